@@ -1,0 +1,59 @@
+//! What a bot must do.
+
+use dyn_clone::DynClone;
+use snake_env::{Direction, Rng};
+
+/// A bot for the game `P`. It needs only [`Agent::choose`] and `Clone`.
+///
+/// Each game is played by a fresh clone, so a bot may keep notes about its game in `self`.
+pub trait Agent<P>: DynClone + Send + Sync {
+    /// The move of `position.mover()`.
+    ///
+    /// `rng` is the bot's own stream, seeded for this game. To look ahead, clone the position and
+    /// play on it with `rng` as the dealer: the real deals cannot be seen from here.
+    fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit>;
+
+    /// One answer for each of several games. It is called instead of [`Agent::choose`] when the
+    /// style is [`AgentStyle::Batched`].
+    fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
+        turns.iter_mut().map(|(position, rng)| self.choose(position, rng)).collect()
+    }
+
+    /// How it is best run.
+    fn style(&self) -> AgentStyle {
+        AgentStyle::Plain
+    }
+
+    /// What it has printed in its game, asked for once at the end.
+    fn take_output(&mut self) -> String {
+        String::new()
+    }
+}
+
+dyn_clone::clone_trait_object!(<P> Agent<P>);
+
+/// How an [`Agent`] is run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AgentStyle {
+    /// A clone for each game, asked one move at a time.
+    Plain,
+    /// One clone answers many games in each call, as a network does. It keeps no notes.
+    Batched,
+    /// Like `Plain`, but it lives in another process, so its games cannot be stored and resumed.
+    Outside,
+}
+
+/// A bot's failure to answer, which loses it the game.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Forfeit {
+    reason: String,
+}
+
+impl Forfeit {
+    /// A forfeit whose `reason` goes into the game's result.
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into() }
+    }
+}

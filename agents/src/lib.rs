@@ -1,0 +1,25 @@
+//! The [`Agent`] trait, and the bots that need no neural network.
+//!
+//! ```
+//! use snake_agents::{Agent, Forfeit};
+//! use snake_env::{Direction, Duel, Position, Rng};
+//!
+//! #[derive(Clone)]
+//! struct FirstSafeMove;
+//!
+//! impl Agent<Duel> for FirstSafeMove {
+//!     fn choose(&mut self, duel: &Duel, _: &mut Rng) -> Result<Direction, Forfeit> {
+//!         Ok(duel.safe_moves().iter().next().unwrap_or(Direction::Up))
+//!     }
+//! }
+//! ```
+
+mod agent;
+mod greedy;
+mod lineup;
+mod random;
+
+pub use agent::{Agent, AgentStyle, Forfeit};
+pub use greedy::Greedy;
+pub use lineup::Lineup;
+pub use random::{Noisy, Random};

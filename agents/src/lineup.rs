@@ -1,0 +1,117 @@
+//! Agents seated at many games at once.
+
+use snake_env::{Direction, Error, Opponent, Position, Rng, Turn};
+
+use crate::{Agent, AgentStyle, Forfeit};
+
+/// A weighted mix of agents that plays one seat at any number of tables. It is the
+/// [`Opponent`] of an environment, and how the match runner seats an agent.
+pub struct Lineup<P> {
+    members: Vec<Box<dyn Agent<P>>>,
+    weights: Vec<f64>,
+    tables: Vec<Table<P>>,
+}
+
+struct Table<P> {
+    member: usize,
+    /// The member's clone for this game, made at its first move.
+    player: Option<Box<dyn Agent<P>>>,
+}
+
+impl<P: Position> Lineup<P> {
+    /// One agent for every game.
+    pub fn of(agent: Box<dyn Agent<P>>) -> Self {
+        Self { members: vec![agent], weights: vec![1.0], tables: Vec::new() }
+    }
+
+    /// A mix from which each game draws an agent in proportion to its weight.
+    pub fn weighted(members: Vec<(Box<dyn Agent<P>>, f64)>) -> Result<Self, Error> {
+        let (members, weights): (Vec<_>, Vec<f64>) = members.into_iter().unzip();
+        let total: f64 = weights.iter().sum();
+        if !(weights.iter().all(|&weight| weight >= 0.0) && total > 0.0 && total.is_finite()) {
+            return Err(Error::Invalid(
+                "the opponents' weights must be 0 or more, and one above 0".into(),
+            ));
+        }
+        Ok(Self { members, weights, tables: Vec::new() })
+    }
+
+    /// Changes how often `member` is drawn from now on.
+    pub fn set_weight(&mut self, member: usize, weight: f64) {
+        self.weights[member] = weight;
+    }
+
+    /// Puts another agent in the place of `member`. A batched one takes over its games at once.
+    pub fn replace(&mut self, member: usize, agent: Box<dyn Agent<P>>) {
+        self.members[member] = agent;
+    }
+
+    /// Gets a move for each `(table, position, rng, token)`, and hands it to `deliver` with its token.
+    /// Every table must have been started with [`Opponent::start`].
+    pub fn ask<'a, T>(
+        &mut self,
+        turns: impl Iterator<Item = (usize, &'a P, &'a mut Rng, T)>,
+        mut deliver: impl FnMut(T, Result<Direction, Forfeit>),
+    ) {
+        let mut batched = Vec::new();
+        for (table, position, rng, token) in turns {
+            let Table { member, player } = &mut self.tables[table];
+            let agent = &self.members[*member];
+            if agent.style() == AgentStyle::Batched {
+                batched.push((*member, (position, rng), token));
+            } else {
+                deliver(token, player.get_or_insert_with(|| agent.clone()).choose(position, rng));
+            }
+        }
+        while let Some(&(member, ..)) = batched.first() {
+            let its_turns = batched.extract_if(.., |turn| turn.0 == member);
+            let (mut turns, tokens): (Vec<_>, Vec<_>) =
+                its_turns.map(|(_, turn, token)| (turn, token)).unzip();
+            let mut answers = self.members[member].choose_many(&mut turns).into_iter();
+            for token in tokens {
+                deliver(
+                    token,
+                    answers.next().unwrap_or_else(|| Err(Forfeit::new("gave too few answers"))),
+                );
+            }
+        }
+    }
+
+    /// Ends the game at `table`, and returns what its player printed.
+    pub fn finish(&mut self, table: usize) -> String {
+        self.tables[table].player.take().map(|mut player| player.take_output()).unwrap_or_default()
+    }
+}
+
+impl<P: Position> Opponent<P> for Lineup<P> {
+    fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>) {
+        let turns = turns.map(|turn| (turn.table, turn.position, turn.rng, turn.answer));
+        self.ask(turns, |answer, choice| *answer = choice.ok());
+    }
+
+    fn draw_member(&self, rng: &mut Rng) -> usize {
+        rng.weighted(&self.weights)
+    }
+
+    fn start(&mut self, table: usize, member: usize) {
+        if self.tables.len() <= table {
+            self.tables.resize_with(table + 1, || Table { member, player: None });
+        }
+        self.tables[table] = Table { member, player: None };
+    }
+
+    fn can_resume(&self, member: usize) -> bool {
+        self.members.get(member).is_some_and(|agent| agent.style() != AgentStyle::Outside)
+    }
+}
+
+impl<P> Clone for Lineup<P> {
+    fn clone(&self) -> Self {
+        let table = |table: &Table<P>| Table { member: table.member, player: table.player.clone() };
+        Self {
+            members: self.members.clone(),
+            weights: self.weights.clone(),
+            tables: self.tables.iter().map(table).collect(),
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! The ASCII boards of both games. The format is described in `docs/environment.md`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::input::suggest;
+use crate::{Bitboard, Cell, Direction, Error, Item, MAX_SIDE, Scene, Seat, Snake};
+
+const EMPTY: char = '.';
+const HEADS: [char; 2] = ['W', 'P'];
+/// Body cells point towards the head, by action number. Diagonals are digits, as on a number pad.
+const ARROWS: [char; 8] = ['v', '>', '<', '^', '3', '9', '7', '1'];
+const ITEMS: [(Item, char); 4] =
+    [(Item::Food, '*'), (Item::Obstacle, '#'), (Item::Speed, 'S'), (Item::Star, 'X')];
+
+/// Draws the board of `scene`, a line a row.
+pub(crate) fn draw(scene: &Scene, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut rows = vec![vec![EMPTY; scene.columns]; scene.rows];
+    let mut put = |cell: Cell, symbol| rows[cell.row() - 1][cell.column() - 1] = symbol;
+    for (item, symbol) in ITEMS {
+        scene
+            .items
+            .iter()
+            .filter(|placed| placed.0 == item)
+            .for_each(|placed| put(placed.1, symbol));
+    }
+    for (snake, head) in scene.snakes.iter().zip(HEADS) {
+        put(snake.cells[0], head);
+        for link in snake.cells.windows(2) {
+            put(link[1], link[1].direction_to(link[0]).map_or('?', |way| ARROWS[way.index()]));
+        }
+    }
+    rows.iter().try_for_each(|row| writeln!(f, "{}", String::from_iter(row)))
+}
+
+/// A drawing split into its parts, not yet checked against any rules.
+pub(crate) struct Drawing {
+    /// Each row with its line number.
+    rows: Vec<(usize, Vec<char>)>,
+    /// The line, key and value of each `key=value` note.
+    notes: Vec<(usize, String, String)>,
+}
+
+impl Drawing {
+    pub(crate) fn read(text: &str, known_keys: &[&str]) -> Result<Self, Error> {
+        let mut drawing = Self { rows: Vec::new(), notes: Vec::new() };
+        for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            if content.contains('=') {
+                drawing.read_notes(line, &content.to_lowercase(), known_keys)?;
+            } else if !content.trim().is_empty() {
+                drawing.read_row(line, content)?;
+            }
+        }
+        if drawing.rows.is_empty() {
+            return Err(Error::Invalid("the drawing has no rows".into()));
+        }
+        Ok(drawing)
+    }
+
+    fn read_notes(&mut self, line: usize, content: &str, known_keys: &[&str]) -> Result<(), Error> {
+        for note in content.split_whitespace() {
+            let Some((key, value)) = note.split_once('=') else {
+                return Err(Error::line(
+                    line,
+                    format!("`{note}` is not key=value, without spaces"),
+                ));
+            };
+            if !known_keys.contains(&key) {
+                return Err(Error::line(
+                    line,
+                    format!("unknown note `{key}`; {}", suggest(key, known_keys)),
+                ));
+            }
+            self.notes.push((line, key.into(), value.into()));
+        }
+        Ok(())
+    }
+
+    fn read_row(&mut self, line: usize, content: &str) -> Result<(), Error> {
+        let usual_case = |symbol: char| match symbol.to_ascii_uppercase() {
+            'V' => 'v',
+            upper => upper,
+        };
+        let row: Vec<char> =
+            content.chars().filter(|symbol| !symbol.is_whitespace()).map(usual_case).collect();
+        let known: String = [EMPTY]
+            .into_iter()
+            .chain(HEADS)
+            .chain(ARROWS)
+            .chain(ITEMS.map(|item| item.1))
+            .collect();
+        if let Some(stranger) = row.iter().find(|&&symbol| !known.contains(symbol)) {
+            return Err(Error::line(
+                line,
+                format!("unknown symbol {stranger:?}; use one of {known}"),
+            ));
+        }
+        if row.len() > MAX_SIDE || self.rows.len() == MAX_SIDE {
+            return Err(Error::line(line, format!("a board is at most {MAX_SIDE} by {MAX_SIDE}")));
+        }
+        if let Some((_, first)) = self.rows.first().filter(|(_, first)| first.len() != row.len()) {
+            return Err(Error::line(
+                line,
+                format!("has {} cells, but the first row has {}", row.len(), first.len()),
+            ));
+        }
+        self.rows.push((line, row));
+        Ok(())
+    }
+
+    pub(crate) fn size(&self) -> (usize, usize) {
+        (self.rows.len(), self.rows[0].1.len())
+    }
+
+    /// The value of note `key`, if it is given. `expected` describes a good one.
+    pub(crate) fn note_with<T>(
+        &self,
+        key: &str,
+        expected: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        let read = |(line, _, value): &(usize, String, String)| {
+            parse(value).ok_or_else(|| {
+                Error::line(*line, format!("`{key}` is `{value}`, but must be {expected}"))
+            })
+        };
+        self.notes.iter().rfind(|note| note.1 == key).map(read).transpose()
+    }
+
+    /// The value of a note that counts something.
+    pub(crate) fn count(&self, key: &str) -> Result<Option<u32>, Error> {
+        let parse = |value: &str| u32::from_str(value).ok().filter(|&count| count <= 1_000_000_000);
+        self.note_with(key, "a whole number up to 1000000000", parse)
+    }
+
+    pub(crate) fn items(&self, item: Item) -> Vec<Cell> {
+        self.find(|symbol| ITEMS.contains(&(item, symbol))).collect()
+    }
+
+    /// Lays `snakes` as drawn, each at most `max_len` long, and adds them to `blocked`.
+    pub(crate) fn lay_snakes(
+        &self,
+        snakes: &mut [Snake],
+        max_len: usize,
+        blocked: &mut Bitboard,
+    ) -> Result<(), Error> {
+        for (snake, seat) in snakes.iter_mut().zip(Seat::BOTH) {
+            let (tail, links) = self.trace(seat)?;
+            if links.len() >= max_len {
+                return Err(Error::Invalid(format!(
+                    "the {seat} snake is longer than the rules allow ({max_len})"
+                )));
+            }
+            snake.lay_tail(tail);
+            links.into_iter().rev().for_each(|direction| snake.advance(direction, true));
+            snake.cells().for_each(|cell| blocked.insert(cell));
+        }
+        let is_snake = |symbol| ARROWS.contains(&symbol) || HEADS.contains(&symbol);
+        match self.find(is_snake).find(|&cell| !blocked.contains(cell)) {
+            Some(stray) => {
+                Err(self.error_at(stray, "belongs to no snake; body cells point towards the head"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The tail of the snake of `seat`, and its links from the head backwards.
+    fn trace(&self, seat: Seat) -> Result<(Cell, Vec<Direction>), Error> {
+        let head = HEADS[seat.index()];
+        let [mut last] = self.find(|symbol| symbol == head).collect::<Vec<_>>()[..] else {
+            return Err(Error::Invalid(format!(
+                "the board needs exactly one {seat} head, `{head}`"
+            )));
+        };
+        let mut links = Vec::new();
+        loop {
+            let points_here =
+                |way: &Direction| self.at(last.step(way.opposite())) == Some(ARROWS[way.index()]);
+            match Direction::ALL.into_iter().filter(points_here).collect::<Vec<_>>()[..] {
+                [] => return Ok((last, links)),
+                [link] => {
+                    links.push(link);
+                    last = last.step(link.opposite());
+                }
+                _ => return Err(self.error_at(last, "has more than one body cell pointing at it")),
+            }
+        }
+    }
+
+    fn at(&self, cell: Cell) -> Option<char> {
+        let (_, row) = self.rows.get(cell.row().checked_sub(1)?)?;
+        row.get(cell.column().checked_sub(1)?).copied()
+    }
+
+    fn find(&self, wanted: impl Fn(char) -> bool) -> impl Iterator<Item = Cell> {
+        let (rows, columns) = self.size();
+        let cells =
+            (1..=rows).flat_map(move |row| (1..=columns).map(move |column| Cell::new(row, column)));
+        cells.filter(move |&cell| self.at(cell).is_some_and(&wanted))
+    }
+
+    fn error_at(&self, cell: Cell, problem: &str) -> Error {
+        Error::line(self.rows[cell.row() - 1].0, format!("cell {cell} {problem}"))
+    }
+}

@@ -1,0 +1,279 @@
+//! Many games stepped at once, on all cores, into buffers that are reused.
+
+use ndarray::{ArrayD, ArrayViewD};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::episode::{Episode, let_opponent_reply};
+use crate::input::check_range;
+use crate::{
+    Direction, Element, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent, Rng,
+    Seat, Step, derive_seed,
+};
+
+/// Games that one thread steps together. It is fixed, so that an opponent is asked about the
+/// same groups of games, and gives the same answers, at any thread count.
+const GROUP: usize = 64;
+const MAX_GAMES: usize = 1 << 16;
+const MAX_OBSERVATION_BYTES: usize = 1 << 31;
+
+/// Many games, each like an [`crate::Env`], that restart by themselves.
+///
+/// When a game ends, its [`Step`] tells of the ending while its observation and mask already
+/// belong to the next game. [`Batch::final_observation`] has the one it ended on.
+///
+/// `E` is `f32` for ordinary tensors and `u8` for the compact form; see [`Element`].
+///
+/// ```
+/// use snake_env::{Batch, Direction, EnvSettings, Solo};
+///
+/// let mut batch: Batch<Solo> = Batch::new(Solo::default(), EnvSettings::default(), 256, 1)?;
+/// let steps = batch.step(&[Direction::Up; 256]);
+/// assert!(steps.iter().all(|step| step.terminated));
+/// assert_eq!(batch.observations().shape(), [256, 5, 10, 10]);
+/// # Ok::<(), snake_env::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Batch<P, O = NoOpponent, E = f32> {
+    settings: EnvSettings,
+    observer: Observer,
+    groups: Vec<Group<P, O>>,
+    observations: ArrayD<E>,
+    masks: Vec<Moves>,
+    steps: Vec<Step>,
+}
+
+/// Up to [`GROUP`] games. They are boxed so that a finished one is set aside without copying.
+#[derive(Debug, Clone)]
+struct Group<P, O> {
+    playing: Vec<Box<Episode<P>>>,
+    finished: Vec<Box<Episode<P>>>,
+    /// For each table, the stream of its games' seeds.
+    seeds: Vec<Rng>,
+    opponent: Option<O>,
+}
+
+/// The games in progress of a [`Batch`] and the seeds of those to come, fit to be stored.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BatchState<P>(Vec<(Episode<P>, Rng)>);
+
+impl<P: Observe, E: Element> Batch<P, NoOpponent, E> {
+    /// `games` games by the rules of `template`, in which the caller plays every seat.
+    pub fn new(template: P, settings: EnvSettings, games: usize, seed: u64) -> Result<Self, Error> {
+        Self::with_opponent(template, settings, games, seed, None)
+    }
+}
+
+impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
+    /// Like [`Batch::new`], with the other seat played by clones of `opponent` if there is one.
+    pub fn with_opponent(
+        template: P,
+        settings: EnvSettings,
+        games: usize,
+        seed: u64,
+        opponent: Option<O>,
+    ) -> Result<Self, Error> {
+        settings.validate()?;
+        let observer = Observer::new(&template, settings.observation, settings.window_radius)?;
+        let shape = E::shape(&observer);
+        let bytes_per_game = shape.iter().product::<usize>() * size_of::<E>();
+        check_range("games", games, 1..=MAX_GAMES.min(MAX_OBSERVATION_BYTES / bytes_per_game))?;
+
+        let mut blank = Box::new(Episode::new(template, 0));
+        let group = |first: usize| {
+            let len = GROUP.min(games - first);
+            let (playing, seeds) = (vec![blank.clone(); len], vec![Rng::new(0); len]);
+            Group { finished: playing.clone(), playing, seeds, opponent: opponent.clone() }
+        };
+        let mut batch = Self {
+            settings,
+            groups: (0..games).step_by(GROUP).map(group).collect(),
+            observations: ArrayD::default([&[games], shape.as_slice()].concat()),
+            masks: vec![Moves::default(); games],
+            steps: vec![blank.report(Seat::White); games],
+            observer,
+        };
+        batch.reset(seed);
+        Ok(batch)
+    }
+
+    /// Starts every game anew. Each gets its own stream of seeds from `seed`.
+    pub fn reset(&mut self, seed: u64) {
+        for (first, group) in (0u64..).step_by(GROUP).zip(&mut self.groups) {
+            for table in 0..group.playing.len() {
+                group.seeds[table] = Rng::new(derive_seed(seed, first + table as u64));
+                group.restart(table, &self.settings);
+            }
+        }
+        self.advance(None);
+    }
+
+    /// Makes one move in every game, and returns what each brought.
+    ///
+    /// # Panics
+    ///
+    /// Unless there is one action for each game.
+    pub fn step(&mut self, actions: &[Direction]) -> &[Step] {
+        assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
+        self.advance(Some(actions));
+        &self.steps
+    }
+
+    /// How many games it holds.
+    pub fn games(&self) -> usize {
+        self.masks.len()
+    }
+
+    /// The observations of all games, the first axis counting games.
+    pub fn observations(&self) -> ArrayViewD<'_, E> {
+        self.observations.view()
+    }
+
+    /// The observation of one game, flattened.
+    #[inline]
+    pub fn observation(&self, game: usize) -> &[E] {
+        let len = E::len(&self.observer);
+        &self.observations.as_slice().expect("a new array is contiguous")[game * len..][..len]
+    }
+
+    /// The action mask of each game.
+    pub fn masks(&self) -> &[Moves] {
+        &self.masks
+    }
+
+    /// What the last [`Batch::step`] returned.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The position of one game.
+    pub fn position(&self, game: usize) -> &P {
+        self.groups[game / GROUP].playing[game % GROUP].position()
+    }
+
+    /// Writes the observation on which the game last ended, and returns the mask that goes with it.
+    pub fn final_observation(&self, game: usize, out: &mut [E]) -> Moves {
+        let episode = &self.groups[game / GROUP].finished[game % GROUP];
+        self.observer.write(episode.position(), episode.viewer(), out);
+        episode.position().mask(episode.viewer())
+    }
+
+    /// What makes the observations.
+    pub fn observer(&self) -> &Observer {
+        &self.observer
+    }
+
+    /// The clones of the opponent, to be changed alike.
+    pub fn opponents_mut(&mut self) -> impl Iterator<Item = &mut O> {
+        self.groups.iter_mut().filter_map(|group| group.opponent.as_mut())
+    }
+
+    /// All that [`Batch::restore`] needs.
+    pub fn state(&self) -> BatchState<P> {
+        let tables = self.groups.iter().flat_map(|group| group.playing.iter().zip(&group.seeds));
+        BatchState(tables.map(|(episode, seeds)| ((**episode).clone(), seeds.clone())).collect())
+    }
+
+    /// Goes on from the state of a batch with the same rules and number of games. A game whose
+    /// opponent cannot resume is replaced by a new one; their numbers are returned.
+    pub fn restore(&mut self, state: BatchState<P>) -> Result<Vec<usize>, Error> {
+        let rules = *self.position(0).rules();
+        if state.0.len() != self.games()
+            || state.0.iter().any(|table| *table.0.position().rules() != rules)
+        {
+            return Err(Error::Invalid(
+                "the stored games have other rules or another number".into(),
+            ));
+        }
+        let mut replaced = Vec::new();
+        for (game, (episode, seeds)) in state.0.into_iter().enumerate() {
+            let (group, table, member) =
+                (&mut self.groups[game / GROUP], game % GROUP, episode.member);
+            (*group.playing[table], group.seeds[table]) = (episode, seeds);
+            match &mut group.opponent {
+                Some(opponent) if opponent.can_resume(member) => opponent.start(table, member),
+                Some(_) => {
+                    group.restart(table, &self.settings);
+                    replaced.push(game);
+                }
+                None => {}
+            }
+        }
+        self.advance(None);
+        Ok(replaced)
+    }
+
+    /// Plays `actions` if there are any, lets the opponent catch up, and observes.
+    fn advance(&mut self, actions: Option<&[Direction]>) {
+        let (settings, observer) = (&self.settings, &self.observer);
+        let run = |(index, (((group, steps), masks), observations)): (usize, Work<'_, P, O, E>)| {
+            if let Some(actions) = actions {
+                group.play(&actions[index * GROUP..], steps, settings);
+            }
+            group.let_opponent_reply(settings);
+            observe_all(&group.playing, observer, observations, masks);
+        };
+        let chunk = GROUP * E::len(observer);
+        let observations = self.observations.as_slice_mut().expect("a new array is contiguous");
+        if self.groups.len() == 1 || rayon::current_num_threads() == 1 {
+            let work = self.groups.iter_mut().zip(self.steps.chunks_mut(GROUP));
+            work.zip(self.masks.chunks_mut(GROUP))
+                .zip(observations.chunks_mut(chunk))
+                .enumerate()
+                .for_each(run);
+        } else {
+            let work = self.groups.par_iter_mut().zip(self.steps.par_chunks_mut(GROUP));
+            work.zip(self.masks.par_chunks_mut(GROUP))
+                .zip(observations.par_chunks_mut(chunk))
+                .enumerate()
+                .for_each(run);
+        }
+    }
+}
+
+/// A group with its parts of the batch's buffers.
+type Work<'a, P, O, E> = (((&'a mut Group<P, O>, &'a mut [Step]), &'a mut [Moves]), &'a mut [E]);
+
+impl<P: Observe, O: Opponent<P>> Group<P, O> {
+    fn play(&mut self, actions: &[Direction], steps: &mut [Step], settings: &EnvSettings) {
+        for ((episode, &action), step) in self.playing.iter_mut().zip(actions).zip(&mut *steps) {
+            step.info.seat = episode.act(action, settings);
+        }
+        self.let_opponent_reply(settings);
+        for (table, step) in steps.iter_mut().enumerate() {
+            *step = self.playing[table].report(step.info.seat);
+            if step.is_last() {
+                std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
+                self.restart(table, settings);
+            }
+        }
+    }
+
+    #[inline]
+    fn restart(&mut self, table: usize, settings: &EnvSettings) {
+        let episode = &mut self.playing[table];
+        episode.restart(self.seeds[table].next_seed(), settings, self.opponent.as_ref());
+        if let Some(opponent) = &mut self.opponent {
+            opponent.start(table, episode.member);
+        }
+    }
+
+    fn let_opponent_reply(&mut self, settings: &EnvSettings) {
+        if let Some(opponent) = &mut self.opponent {
+            let_opponent_reply(&mut self.playing, opponent, settings);
+        }
+    }
+}
+
+fn observe_all<P: Observe, E: Element>(
+    episodes: &[Box<Episode<P>>],
+    observer: &Observer,
+    observations: &mut [E],
+    masks: &mut [Moves],
+) {
+    let outputs = observations.chunks_exact_mut(E::len(observer)).zip(masks);
+    for (episode, (observation, mask)) in episodes.iter().zip(outputs) {
+        observer.write(episode.position(), episode.viewer(), observation);
+        *mask = episode.position().mask(episode.viewer());
+    }
+}

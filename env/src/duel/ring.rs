@@ -1,0 +1,57 @@
+//! Encircling: a snake that follows its own tail round a food keeps it from ever being eaten.
+
+use super::Duel;
+use crate::{Cell, Direction, Position, Seat};
+
+impl Duel {
+    /// How many foods the other snake can never reach while `seat` follows its tail. It is 0
+    /// unless the snake forms a closed loop now.
+    #[inline]
+    pub fn guarded_food(&self, seat: Seat) -> usize {
+        let snake = self.snake(seat);
+        let closing = snake.head().direction_to(snake.tail());
+        if !closing.is_some_and(|direction| self.safe_moves_of(seat).contains(direction)) {
+            return 0;
+        }
+        self.food_inside(seat, snake.cells())
+    }
+
+    /// What [`Duel::guarded_food`] would be after a safe move of `seat` that does not eat.
+    pub fn guarded_food_after(&self, seat: Seat, direction: Direction) -> usize {
+        let snake = self.snake(seat);
+        let head = snake.head().step(direction);
+        if self.distance(seat, head, snake.cell(snake.len() - 2)) != 1 {
+            return 0;
+        }
+        self.food_inside(seat, std::iter::once(head).chain(snake.cells().take(snake.len() - 1)))
+    }
+
+    /// Whether `seat` wins on the idle counter if it keeps `guarded` foods (at least one) from
+    /// being eaten, even if the other snake eats all the rest.
+    #[inline]
+    pub fn is_ahead_by_guarding(&self, seat: Seat, guarded: usize) -> bool {
+        let rest = self.food().len().saturating_sub(guarded) as u32;
+        guarded > 0 && self.score(seat) > self.score(seat.other()) + rest
+    }
+
+    /// The foods inside `ring`, or none if the other snake is inside too.
+    #[inline]
+    fn food_inside(&self, seat: Seat, ring: impl Iterator<Item = Cell> + Clone) -> usize {
+        // The even-odd rule for a whole row at once: each link between two rows flips
+        // everything to its right in the upper one.
+        let mut inside = [0u64; 64];
+        let mut last = ring.clone().last().unwrap_or(Cell::new(0, 0));
+        for cell in ring {
+            let upper = last.min(cell);
+            if last.row() != cell.row() {
+                inside[upper.row()] ^= u64::MAX << upper.column();
+            }
+            last = cell;
+        }
+        let is_inside = |cell: &Cell| inside[cell.row()] >> cell.column() & 1 == 1;
+        if is_inside(&self.snake(seat.other()).head()) {
+            return 0;
+        }
+        self.food().iter().filter(|food| is_inside(food)).count()
+    }
+}

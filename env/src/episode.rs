@@ -1,0 +1,222 @@
+//! One game as a learning problem: who is paid what, and when it is over.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Direction, Ending, EnvSettings, Game, GameKind, Opponent, Outcome, Position, Rewards, Rng,
+    Seat, Turn,
+};
+
+/// What a step brought, apart from the observation.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// The reward of the seat that acted, for its move and for the opponent's replies.
+    pub reward: f32,
+    /// The game reached an end, so nothing follows.
+    pub terminated: bool,
+    /// The game was cut short, so a learner should bootstrap from its final observation.
+    pub truncated: bool,
+    /// The details.
+    pub info: Info,
+}
+
+/// The details of a [`Step`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Info {
+    /// The seat that acted.
+    pub seat: Seat,
+    /// This step's reward for each seat. When seats take turns, the one that did not act is paid here.
+    pub rewards: [f32; 2],
+    /// The food that each seat has eaten.
+    pub scores: [u32; 2],
+    /// The winner and the cause, once the game is over.
+    pub outcome: Option<Outcome>,
+    /// The steps of this episode so far, this one included.
+    pub steps: u32,
+    /// Which member of the opponent plays this game.
+    pub opponent: usize,
+}
+
+impl Step {
+    /// Whether the episode is over, for either reason.
+    #[inline]
+    pub fn is_last(&self) -> bool {
+        self.terminated || self.truncated
+    }
+}
+
+/// A game in progress, with the rewards that have not been reported yet.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Episode<P> {
+    game: Game<P>,
+    /// For the seat, the opponent and early endings. The deals have a stream of their own.
+    rng: Rng,
+    /// `None` when the caller plays every seat.
+    learner: Option<Seat>,
+    pub(crate) member: usize,
+    may_end_early: bool,
+    outcome: Option<Outcome>,
+    unpaid: [f32; 2],
+    steps: u32,
+    #[serde(skip)]
+    answer: Option<Direction>,
+}
+
+impl<P: Position> Episode<P> {
+    /// An episode in which the caller plays every seat, going on from `position`.
+    pub(crate) fn new(position: P, seed: u64) -> Self {
+        Self {
+            outcome: position.outcome(),
+            game: Game::resume(position, seed),
+            rng: Rng::new(!seed),
+            learner: None,
+            member: 0,
+            may_end_early: false,
+            unpaid: [0.0; 2],
+            steps: 0,
+            answer: None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn restart(
+        &mut self,
+        seed: u64,
+        settings: &EnvSettings,
+        opponent: Option<&impl Opponent<P>>,
+    ) {
+        self.game.restart(seed);
+        (self.outcome, self.unpaid, self.steps) = (None, [0.0; 2], 0);
+        if P::KIND == GameKind::Duel {
+            self.rng = Rng::new(!seed);
+            self.may_end_early = self.rng.chance(settings.early_ending.share);
+            let drawn_seat = Seat::BOTH[self.rng.below(2)];
+            self.learner = opponent.map(|_| settings.seat.unwrap_or(drawn_seat));
+            self.member = opponent.map_or(0, |opponent| opponent.draw_member(&mut self.rng));
+        }
+    }
+
+    /// Gives the seat that is not the mover's to a member of `opponent`.
+    pub(crate) fn seat_opponent(&mut self, opponent: &impl Opponent<P>) {
+        self.learner = Some(self.position().mover());
+        self.member = opponent.draw_member(&mut self.rng);
+    }
+
+    #[inline]
+    pub(crate) fn position(&self) -> &P {
+        self.game.position()
+    }
+
+    /// The seat whose side the observation takes.
+    #[inline]
+    pub(crate) fn viewer(&self) -> Seat {
+        self.learner.unwrap_or(self.position().mover())
+    }
+
+    /// Makes the caller's move, and returns the seat that made it.
+    #[inline]
+    pub(crate) fn act(&mut self, action: Direction, settings: &EnvSettings) -> Seat {
+        let seat = self.viewer();
+        if self.outcome.is_none() {
+            self.steps += 1;
+            self.advance(Some(action), settings);
+        }
+        seat
+    }
+
+    /// Hands over all that happened since the last report.
+    #[inline]
+    pub(crate) fn report(&mut self, seat: Seat) -> Step {
+        let rewards = std::mem::take(&mut self.unpaid);
+        let truncated = self.outcome.is_some_and(|outcome| outcome.ending == Ending::Starved);
+        Step {
+            reward: rewards[seat.index()],
+            terminated: self.outcome.is_some() && !truncated,
+            truncated,
+            info: Info {
+                seat,
+                rewards,
+                scores: Seat::BOTH.map(|seat| self.position().score(seat)),
+                outcome: self.outcome,
+                steps: self.steps,
+                opponent: self.member,
+            },
+        }
+    }
+
+    #[inline]
+    fn awaits_opponent(&self) -> bool {
+        self.outcome.is_none() && self.viewer() != self.position().mover()
+    }
+
+    /// Makes the mover's move, or its forfeit, and pays both seats for it.
+    #[inline]
+    fn advance(&mut self, action: Option<Direction>, settings: &EnvSettings) {
+        let rewards = &settings.rewards;
+        let mover = self.position().mover();
+        let score_before = self.position().score(mover);
+        match action {
+            Some(direction) => _ = self.game.play(direction),
+            None => self.game.forfeit(),
+        }
+        self.pay(mover, rewards.step);
+        if self.position().score(mover) > score_before {
+            self.pay(mover, rewards.food);
+            self.pay(mover.other(), rewards.opponent_food);
+        }
+        self.outcome = self.position().outcome().or_else(|| self.adjudicate(mover, settings));
+        if let Some(outcome) = self.outcome {
+            for &seat in P::KIND.seats() {
+                self.pay(seat, final_reward(outcome, seat, rewards));
+            }
+        }
+    }
+
+    #[inline]
+    fn pay(&mut self, seat: Seat, reward: f64) {
+        if P::KIND.seats().contains(&seat) {
+            self.unpaid[seat.index()] += reward as f32;
+        }
+    }
+
+    #[inline]
+    fn adjudicate(&mut self, mover: Seat, settings: &EnvSettings) -> Option<Outcome> {
+        let is_opponent = self.learner == Some(mover.other());
+        let ends = self.may_end_early
+            && self.position().has_decided(mover)
+            && (is_opponent || self.rng.chance(settings.early_ending.win_chance));
+        ends.then_some(Outcome { winner: Some(mover), ending: Ending::Decided })
+    }
+}
+
+#[inline]
+fn final_reward(outcome: Outcome, seat: Seat, rewards: &Rewards) -> f64 {
+    match (outcome.winner, outcome.ending) {
+        (Some(winner), _) if winner == seat => rewards.win,
+        (None, Ending::Starved) => 0.0,
+        (None, Ending::Timeout) => rewards.draw,
+        _ => rewards.loss,
+    }
+}
+
+/// Lets `opponent` move in each of `episodes` until it is the learner's turn or the game is over.
+pub(crate) fn let_opponent_reply<P: Position>(
+    episodes: &mut [Box<Episode<P>>],
+    opponent: &mut impl Opponent<P>,
+    settings: &EnvSettings,
+) {
+    while episodes.iter().any(|episode| episode.awaits_opponent()) {
+        let waiting =
+            episodes.iter_mut().enumerate().filter(|(_, episode)| episode.awaits_opponent());
+        opponent.reply(waiting.map(|(table, episode)| {
+            let Episode { game, rng, answer, .. } = &mut **episode;
+            Turn { table, position: game.position(), rng, answer }
+        }));
+        for episode in episodes.iter_mut().filter(|episode| episode.awaits_opponent()) {
+            let answer = episode.answer.take();
+            episode.advance(answer, settings);
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! What both games have in common.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Bitboard, Cell, Dealer, Direction, DuelRules, Error, Moves, Preview, Rng, Scene, Seat, Snake,
+    SoloRules,
+};
+
+/// The pure rules of a game, and all that a player may know of it.
+///
+/// `Display` draws it as an ASCII board, and [`Position::parse`] reads that back.
+pub trait Position:
+    Clone + Default + fmt::Debug + fmt::Display + Send + Sync + Serialize + DeserializeOwned + 'static
+{
+    /// The game's numbers.
+    type Rules: Copy
+        + Default
+        + fmt::Debug
+        + PartialEq
+        + Serialize
+        + DeserializeOwned
+        + Into<AnyRules>;
+
+    /// Which game this is.
+    const KIND: GameKind;
+
+    /// The snakes in their starting places, with nothing dealt: ready for [`Position::restart`].
+    fn new(rules: Self::Rules) -> Result<Self, Error>;
+
+    /// Reads an ASCII board. The drawing gives the board's size, and `rules` the other numbers.
+    fn parse(text: &str, rules: Self::Rules) -> Result<Self, Error>;
+
+    /// Goes back to the start and makes the first deal, without allocating.
+    fn restart(&mut self, dealer: &mut impl Dealer);
+
+    /// Makes the mover's move and all that follows it up to the next decision, without
+    /// allocating. A fatal move leaves the board as it was. After the end this does nothing.
+    fn play(&mut self, direction: Direction, dealer: &mut impl Dealer);
+
+    /// The mover gives up. After the end this does nothing.
+    fn forfeit(&mut self);
+
+    /// How the game ended, once it has.
+    fn outcome(&self) -> Option<Outcome>;
+
+    /// The numbers it is played by.
+    fn rules(&self) -> &Self::Rules;
+
+    /// The board's rows and columns.
+    fn size(&self) -> (usize, usize);
+
+    /// Whose decision is next. After the end, who made the last one.
+    fn mover(&self) -> Seat;
+
+    /// The round in play, from 1. In solo every move is a round.
+    fn round(&self) -> u32;
+
+    /// The snake of `seat`. Solo has one, whatever the seat.
+    fn snake(&self, seat: Seat) -> &Snake;
+
+    /// How much food `seat` has eaten.
+    fn score(&self, seat: Seat) -> u32;
+
+    /// The food on the board, in dealing order.
+    fn food(&self) -> &[Cell];
+
+    /// The wall, the obstacles and every cell of every snake.
+    fn blocked(&self) -> &Bitboard;
+
+    /// The moves that `seat` can really make: diagonals need a star.
+    fn available_moves(&self, seat: Seat) -> Moves;
+
+    /// The available moves that `seat` would survive if it moved now.
+    fn safe_moves_of(&self, seat: Seat) -> Moves;
+
+    /// Everything that a picture of the position shows.
+    fn scene(&self) -> Scene;
+
+    /// Whether `seat` is sure to win by just following its tail from here on.
+    fn has_decided(&self, _seat: Seat) -> bool {
+        false
+    }
+
+    /// The available moves that the mover survives.
+    #[inline]
+    fn safe_moves(&self) -> Moves {
+        self.safe_moves_of(self.mover())
+    }
+
+    /// The action mask of `seat`. A snake must move, so with no safe move it is all available ones.
+    #[inline]
+    fn mask(&self, seat: Seat) -> Moves {
+        let safe = self.safe_moves_of(seat);
+        if safe.is_empty() { self.available_moves(seat) } else { safe }
+    }
+
+    /// The board just after a safe move of `seat`, before anything is dealt.
+    #[inline]
+    fn preview(&self, seat: Seat, direction: Direction) -> Preview {
+        Preview::new(self.blocked(), self.snake(seat), direction, self.food())
+    }
+}
+
+/// A position with the random stream that deals its items.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Game<P> {
+    position: P,
+    deals: Rng,
+}
+
+impl<P: Position> Game<P> {
+    /// A new game by the rules of `template`, dealt from `seed`.
+    pub fn start(template: P, seed: u64) -> Self {
+        let mut game = Self::resume(template, seed);
+        game.restart(seed);
+        game
+    }
+
+    /// Plays on from `position`, with future deals from `seed`.
+    pub fn resume(position: P, seed: u64) -> Self {
+        Self { position, deals: Rng::new(seed) }
+    }
+
+    /// Starts again, dealt from `seed`, without allocating.
+    #[inline]
+    pub fn restart(&mut self, seed: u64) {
+        self.deals = Rng::new(seed);
+        self.position.restart(&mut self.deals);
+    }
+
+    /// Makes the mover's move, and returns the outcome if the game is over.
+    #[inline]
+    pub fn play(&mut self, direction: Direction) -> Option<Outcome> {
+        self.position.play(direction, &mut self.deals);
+        self.position.outcome()
+    }
+
+    /// The mover gives up.
+    pub fn forfeit(&mut self) {
+        self.position.forfeit();
+    }
+
+    /// What the players see.
+    #[inline]
+    pub fn position(&self) -> &P {
+        &self.position
+    }
+}
+
+/// How a game ended, and for whom.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// `None` for a drawn duel, and for a solo game that did not fill the board.
+    pub winner: Option<Seat>,
+    /// The cause.
+    pub ending: Ending,
+}
+
+/// Why a game ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Ending {
+    /// A snake ate enough to win. In solo, it filled the board.
+    Target,
+    /// A move was fatal.
+    Death,
+    /// The duel's idle counter ran out. This is an outcome of the game, not a truncation.
+    Timeout,
+    /// A bot failed to answer.
+    Forfeit,
+    /// The solo snake went too long without food: a truncation.
+    Starved,
+    /// Training stopped a duel that was already decided; see [`crate::EarlyEnding`].
+    Decided,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["target", "death", "timeout", "forfeit", "starved", "decided"][*self as usize])
+    }
+}
+
+/// The name of a game.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GameKind {
+    /// [`crate::Duel`].
+    #[default]
+    Duel,
+    /// [`crate::Solo`].
+    Solo,
+}
+
+impl GameKind {
+    /// The seats in play.
+    pub const fn seats(self) -> &'static [Seat] {
+        match self {
+            Self::Duel => &Seat::BOTH,
+            Self::Solo => &[Seat::White],
+        }
+    }
+
+    /// How many actions there are.
+    pub const fn actions(self) -> usize {
+        match self {
+            Self::Duel => 8,
+            Self::Solo => 4,
+        }
+    }
+}
+
+impl fmt::Display for GameKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["duel", "solo"][*self as usize])
+    }
+}
+
+impl FromStr for GameKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name.trim().to_lowercase().as_str() {
+            "duel" => Ok(Self::Duel),
+            "solo" => Ok(Self::Solo),
+            _ => Err(Error::Invalid(format!("there is no game `{name}`; use duel or solo"))),
+        }
+    }
+}
+
+/// The rules of a game that is chosen at run time.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AnyRules {
+    /// The duel's.
+    Duel(DuelRules),
+    /// Solo's.
+    Solo(SoloRules),
+}
+
+impl AnyRules {
+    /// The default rules of `kind`.
+    pub fn standard(kind: GameKind) -> Self {
+        match kind {
+            GameKind::Duel => DuelRules::default().into(),
+            GameKind::Solo => SoloRules::default().into(),
+        }
+    }
+
+    /// Which game they are for.
+    pub fn kind(&self) -> GameKind {
+        match self {
+            Self::Duel(_) => GameKind::Duel,
+            Self::Solo(_) => GameKind::Solo,
+        }
+    }
+}
+
+impl From<DuelRules> for AnyRules {
+    fn from(rules: DuelRules) -> Self {
+        Self::Duel(rules)
+    }
+}
+
+impl From<SoloRules> for AnyRules {
+    fn from(rules: SoloRules) -> Self {
+        Self::Solo(rules)
+    }
+}
+
+/// Runs generic code for a game chosen at run time: `with_game!(rules, |template| body)` gives
+/// `body` a [`crate::Duel`] or a [`crate::Solo`] made from [`AnyRules`]. It returns early, by `?`,
+/// if the rules are impossible.
+#[macro_export]
+macro_rules! with_game {
+    ($rules:expr, |$template:ident| $body:expr) => {
+        match $rules {
+            $crate::AnyRules::Duel(rules) => {
+                let $template = <$crate::Duel as $crate::Position>::new(rules)?;
+                $body
+            }
+            $crate::AnyRules::Solo(rules) => {
+                let $template = <$crate::Solo as $crate::Position>::new(rules)?;
+                $body
+            }
+        }
+    };
+}

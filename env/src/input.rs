@@ -1,0 +1,64 @@
+//! Reading and checking what users write, in one way for every crate of the project.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use crate::Error;
+
+/// Reads a whole file, refusing one of more than `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    let unreadable = |cause| Error::file(path, format!("cannot be read: {cause}"));
+    let too_large =
+        || Error::file(path, format!("is larger than the limit of {} KiB", limit >> 10));
+    let file = File::open(path).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > limit {
+        return Err(too_large());
+    }
+    // Pipes and devices report no length, so the read is bounded too.
+    let mut bytes = Vec::new();
+    file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Reads a text file: UTF-8, or UTF-16 with a byte order mark, with any line ends.
+pub fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
+    decode_text(&read_bytes(path, limit)?).map_err(|cause| Error::file(path, cause))
+}
+
+/// Decodes text as [`read_text`] does. Line ends become `\n`.
+pub fn decode_text(bytes: &[u8]) -> Result<String, Error> {
+    // Bytes of another encoding are replaced, not refused: most stand in comments.
+    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(Error::Invalid("is not text; save it as UTF-8".into()));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Refuses a setting outside `range` (or NaN), naming the range.
+pub fn check_range<T: PartialOrd + Display>(
+    key: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), Error> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (low, high) = range.into_inner();
+    Err(Error::setting(key, format!("is {value}, but must be from {low} to {high}")))
+}
+
+/// Advice for an unknown `word`: the nearest of `known` if one is close, otherwise all of them.
+pub fn suggest(word: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    let word = word.to_lowercase();
+    let likeness = |name: &&String| strsim::jaro_winkler(&word, &name.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(&nearest) > 0.8 => format!("did you mean `{nearest}`?"),
+        Some(_) => format!("use one of: {}", known.join(", ")),
+        None => "none is accepted here".into(),
+    }
+}

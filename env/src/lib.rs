@@ -1,0 +1,56 @@
+//! Exact, fast rules and reinforcement-learning environments for two snake games: the
+//! two-snake [`Duel`] and classic [`Solo`] snake.
+//!
+//! - A [`Position`] is the pure rules. It holds no random stream, so whoever is shown one
+//!   cannot see future deals.
+//! - A [`Game`] is a position with the random stream that deals its items.
+//! - An [`Env`] adds observations and rewards, Gym style. A [`Batch`] steps many at once.
+//!
+//! ```
+//! use snake_env::{Env, EnvSettings, Solo};
+//!
+//! let mut env = Env::new(Solo::default(), EnvSettings::default())?;
+//! assert_eq!(env.reset(7).shape(), [5, 10, 10]);
+//! let action = env.mask().iter().next().expect("a mask is never empty");
+//! let (_observation, step) = env.step(action);
+//! assert!(!step.terminated);
+//! # Ok::<(), snake_env::Error>(())
+//! ```
+
+mod ascii;
+mod batch;
+mod bitboard;
+mod deal;
+mod duel;
+mod env;
+mod episode;
+mod error;
+mod game;
+mod geometry;
+pub mod input;
+mod observe;
+mod opponent;
+mod preview;
+mod rng;
+mod scene;
+mod settings;
+mod snake;
+mod solo;
+
+pub use batch::{Batch, BatchState};
+pub use bitboard::Bitboard;
+pub use deal::{Dealer, Item, NoDeals, Vacancies};
+pub use duel::{Duel, DuelRules};
+pub use env::Env;
+pub use episode::{Info, Step};
+pub use error::Error;
+pub use game::{AnyRules, Ending, Game, GameKind, Outcome, Position};
+pub use geometry::{Cell, Direction, MAX_SIDE, Moves, Seat};
+pub use observe::{Element, Observation, Observe, Observer};
+pub use opponent::{NoOpponent, Opponent, Turn};
+pub use preview::Preview;
+pub use rng::{Rng, derive_seed};
+pub use scene::{Scene, SnakeScene};
+pub use settings::{EarlyEnding, EnvSettings, Rewards};
+pub use snake::Snake;
+pub use solo::{Solo, SoloRules};

@@ -1,0 +1,117 @@
+//! `window-v1`: a square round the head, one byte a cell and one bit a plane.
+
+use multiversion::multiversion;
+
+use crate::{Bitboard, Cell, Duel, Item, Position, Seat, Snake, Solo};
+
+pub(crate) const MAX_WINDOW_RADIUS: usize = 15;
+pub(super) const PLANES: usize = 8;
+
+// Plane 0 is the blocked cells.
+const OWN_BODY: u8 = 1 << 1;
+const OWN_TAIL: u8 = 1 << 2;
+const OTHER_BODY: u8 = 1 << 3;
+const OTHER_HEAD: u8 = 1 << 4;
+const FOOD: u8 = 1 << 5;
+/// Food outside the window, shown on the nearest cell of its edge.
+const FAR_FOOD: u8 = 1 << 6;
+const PROP: u8 = 1 << 7;
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
+pub(super) fn expand(compact: &[u8], out: &mut [f32]) {
+    for (bit, plane) in out.chunks_exact_mut(compact.len()).enumerate() {
+        for (value, &cell) in plane.iter_mut().zip(compact) {
+            *value = f32::from(cell >> bit & 1);
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+bmi2", "x86_64+avx2+bmi2"))]
+pub(super) fn write_duel(duel: &Duel, me: Seat, radius: usize, out: &mut [u8]) {
+    let (own, other) = (duel.snake(me), duel.snake(me.other()));
+    let mut window = Window::new(duel.blocked(), own, duel.food(), radius, out);
+    // No cell of a snake is further from its head than its length.
+    if (own.head().chebyshev(other.head()) as usize) < radius + other.len() {
+        other.cells().for_each(|cell| window.paint(cell, OTHER_BODY, 0));
+        window.paint(other.head(), OTHER_HEAD, 0);
+    }
+    for prop in [Item::Speed, Item::Star] {
+        duel.items(prop).iter().for_each(|&cell| window.paint(cell, PROP, 0));
+    }
+}
+
+pub(super) fn write_solo(solo: &Solo, radius: usize, out: &mut [u8]) {
+    Window::new(solo.blocked(), solo.snake(Seat::White), solo.food(), radius, out);
+}
+
+struct Window<'a> {
+    cells: &'a mut [u8],
+    centre: Cell,
+    radius: i32,
+}
+
+impl<'a> Window<'a> {
+    /// Draws what both games have: the blocked cells, the viewer's snake and the food.
+    #[inline(always)]
+    fn new(
+        blocked: &Bitboard,
+        own: &Snake,
+        food: &[Cell],
+        radius: usize,
+        cells: &'a mut [u8],
+    ) -> Self {
+        match radius {
+            // The usual size gets loops of known length, which unroll.
+            5 => draw_blocked(blocked, own.head(), 5, cells),
+            _ => draw_blocked(blocked, own.head(), radius, cells),
+        }
+        let mut window = Self { cells, centre: own.head(), radius: radius as i32 };
+        own.cells().for_each(|cell| window.paint(cell, OWN_BODY, 0));
+        window.paint(own.tail(), OWN_TAIL, 0);
+        food.iter().for_each(|&cell| window.paint(cell, FOOD, FAR_FOOD));
+        window
+    }
+
+    /// Adds `near` to a cell inside the window, or else `far` to the nearest cell of the edge.
+    #[inline(always)]
+    fn paint(&mut self, cell: Cell, near: u8, far: u8) {
+        let (offset, radius) = (self.centre.offset_to(cell), self.radius);
+        let (row, column) = (offset.0.max(-radius).min(radius), offset.1.max(-radius).min(radius));
+        let is_near = (row == offset.0) & (column == offset.1);
+        let index = (row + radius) * (2 * radius + 1) + column + radius;
+        self.cells[index as usize] |= std::hint::select_unpredictable(is_near, near, far);
+    }
+}
+
+/// Sets each cell to 1 if it is blocked or off the board, and to 0 otherwise.
+#[inline(always)]
+fn draw_blocked(blocked: &Bitboard, centre: Cell, radius: usize, out: &mut [u8]) {
+    let side = 2 * radius + 1;
+    let out = &mut out[..side * side];
+    // Columns beyond either end of a row's 64 bits are wall too.
+    let beyond = (!(u128::from(u64::MAX) << radius) >> centre.column()) as u64;
+    let first_column = (centre.column() + 64 - radius) as u32;
+    for index in 0..side {
+        let row = (centre.row() + index).saturating_sub(radius).min(63);
+        let bits = blocked.row(row).rotate_right(first_column) | beyond;
+        for start in (0..side).step_by(8) {
+            let bytes = &BITS_AS_BYTES[usize::from((bits >> start) as u8)];
+            // Writing all eight is quickest, and the next row overwrites what spills over.
+            let target = &mut out[index * side + start..];
+            match target.first_chunk_mut() {
+                Some(eight) => *eight = *bytes,
+                None => target.copy_from_slice(&bytes[..target.len()]),
+            }
+        }
+    }
+}
+
+static BITS_AS_BYTES: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0;
+    while entry < 256 * 8 {
+        table[entry / 8][entry % 8] = (entry / 8) as u8 >> (entry % 8) & 1;
+        entry += 1;
+    }
+    table
+};

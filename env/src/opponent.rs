@@ -1,0 +1,58 @@
+//! The other snake, when the duel is played as one learner against an opponent.
+
+use crate::{Direction, Position, Rng};
+
+/// A move that an [`Opponent`] is asked for.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Turn<'a, P> {
+    /// Which of the games in progress this is, as given to [`Opponent::start`].
+    pub table: usize,
+    /// The position, with the opponent to move.
+    pub position: &'a P,
+    /// The opponent's random stream for this game.
+    pub rng: &'a mut Rng,
+    /// Where the move goes. Leaving it `None` forfeits.
+    pub answer: &'a mut Option<Direction>,
+}
+
+/// Plays the other seat of several games at once. It may be a mix of numbered members.
+///
+/// Any `FnMut(&Duel, &mut Rng) -> Direction` is one, and `snake_agents::Lineup` makes one of agents.
+pub trait Opponent<P>: Send {
+    /// Answers each of `turns`.
+    fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>)
+    where
+        P: 'a;
+
+    /// Draws the member that plays a new game.
+    fn draw_member(&self, _rng: &mut Rng) -> usize {
+        0
+    }
+
+    /// Tells it that `member` now plays a new game at `table`.
+    fn start(&mut self, _table: usize, _member: usize) {}
+
+    /// Whether `member` can take over a game in progress, as when a checkpoint is restored.
+    fn can_resume(&self, _member: usize) -> bool {
+        true
+    }
+}
+
+impl<P: Position, F: FnMut(&P, &mut Rng) -> Direction + Send> Opponent<P> for F {
+    fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>) {
+        for turn in turns {
+            *turn.answer = Some(self(turn.position, turn.rng));
+        }
+    }
+}
+
+/// The opponent type of an environment in which the caller plays every seat.
+#[derive(Debug, Clone, Copy)]
+pub enum NoOpponent {}
+
+impl<P: Position> Opponent<P> for NoOpponent {
+    fn reply<'a>(&mut self, _: impl Iterator<Item = Turn<'a, P>>) {
+        match *self {}
+    }
+}

@@ -1,0 +1,102 @@
+//! What turns a game into a learning problem: the observation, the rewards and early endings.
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::check_range;
+use crate::{Error, Observation, Seat};
+
+/// The settings of an [`crate::Env`] or a [`crate::Batch`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EnvSettings {
+    /// What the learner sees.
+    pub observation: Observation,
+    /// How many cells the `window` observation reaches from the head in each direction.
+    pub window_radius: usize,
+    /// The learner's seat against an opponent. `None` draws one for each game.
+    pub seat: Option<Seat>,
+    /// What the learner is paid.
+    pub rewards: Rewards,
+    /// Ending decided duels early, for training only.
+    pub early_ending: EarlyEnding,
+}
+
+impl Default for EnvSettings {
+    fn default() -> Self {
+        Self {
+            observation: Observation::Grid,
+            window_radius: 5,
+            seat: None,
+            rewards: Rewards::default(),
+            early_ending: EarlyEnding::default(),
+        }
+    }
+}
+
+impl EnvSettings {
+    /// Refuses values that cannot work.
+    pub fn validate(&self) -> Result<(), Error> {
+        let Rewards { win, loss, draw, food, opponent_food, step } = self.rewards;
+        let rewards = [
+            ("win", win),
+            ("loss", loss),
+            ("draw", draw),
+            ("food", food),
+            ("opponent_food", opponent_food),
+            ("step", step),
+        ];
+        for (key, reward) in rewards {
+            check_range(key, reward, -1000.0..=1000.0).map_err(|error| error.within("rewards"))?;
+        }
+        check_range("window_radius", self.window_radius, 1..=crate::observe::MAX_WINDOW_RADIUS)?;
+        check_range("early_ending.share", self.early_ending.share, 0.0..=1.0)?;
+        check_range("early_ending.win_chance", self.early_ending.win_chance, 0.0..=1.0)
+    }
+}
+
+/// What a snake is paid for each event. The rewards of one step add up.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Rewards {
+    /// For winning the duel or filling the solo board.
+    pub win: f64,
+    /// For losing the duel or dying in solo. Starving is a truncation, and pays nothing.
+    pub loss: f64,
+    /// For a drawn duel.
+    pub draw: f64,
+    /// For each food it eats.
+    pub food: f64,
+    /// For each food the other snake eats.
+    pub opponent_food: f64,
+    /// For each move it makes.
+    pub step: f64,
+}
+
+impl Default for Rewards {
+    fn default() -> Self {
+        Self { win: 1.0, loss: -1.0, draw: 0.0, food: 0.1, opponent_food: -0.1, step: 0.0 }
+    }
+}
+
+/// Ends a duel once a snake that is far enough ahead has encircled a food, since the real result
+/// would come 200 rounds too late to learn from.
+///
+/// The opponent's ring wins at once. A learner's ring wins by chance on each move that keeps it
+/// closed, so that the learner also learns to hold it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EarlyEnding {
+    /// The share of games that may end early. 0 plays every game by the real rules.
+    pub share: f64,
+    /// The chance that a move which keeps the learner's ring closed wins.
+    pub win_chance: f64,
+}
+
+impl Default for EarlyEnding {
+    fn default() -> Self {
+        Self { share: 0.0, win_chance: 0.1 }
+    }
+}

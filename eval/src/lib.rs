@@ -1,0 +1,23 @@
+//! Matches between agents, and statistics that can be trusted.
+//!
+//! ```
+//! use snake_agents::{Greedy, Random};
+//! use snake_env::Duel;
+//! use snake_eval::Match;
+//!
+//! let summary = Match::new(&Duel::default(), &Greedy).against(&Random).games(100).seed(1).summary()?;
+//! assert!(summary.score_low > 0.5);
+//! # Ok::<(), snake_env::Error>(())
+//! ```
+
+mod matches;
+mod rows;
+mod runner;
+mod statistics;
+mod summary;
+
+pub use matches::{MAX_GAMES, Match};
+pub use rows::{GameRow, spreadsheet_text};
+pub use runner::{PlayedGame, play_games};
+pub use statistics::{Interval, PairedScores};
+pub use summary::{Summary, Tally, WinsDrawsLosses};

@@ -1,0 +1,115 @@
+//! Many games of one agent, on all cores, in an order that the thread count cannot change.
+
+use std::ops::{ControlFlow, Range};
+
+use rayon::prelude::*;
+use snake_agents::{Agent, AgentStyle};
+use snake_env::input::check_range;
+use snake_env::{Error, GameKind, Position, Seat, derive_seed};
+
+use crate::{PlayedGame, Summary, Tally, play_games};
+
+/// The most games of one match.
+pub const MAX_GAMES: u64 = 1_000_000_000;
+
+/// The seeds that one thread plays together. It is fixed, so that a network sees the same batches
+/// at any thread count.
+const SEEDS_PER_TASK: u64 = 32;
+const TASKS_PER_THREAD: u64 = 32;
+
+/// A series of games that judges one agent. In the duel each seed is played from both seats.
+pub struct Match<'a, P> {
+    template: &'a P,
+    agent: &'a (dyn Agent<P> + 'static),
+    opponent: Option<&'a (dyn Agent<P> + 'static)>,
+    games: u64,
+    seed: u64,
+}
+
+impl<'a, P: Position> Match<'a, P> {
+    /// 1,000 games of `agent` by the rules of `template`, from seed 0.
+    pub fn new(template: &'a P, agent: &'a (dyn Agent<P> + 'static)) -> Self {
+        Self { template, agent, opponent: None, games: 1000, seed: 0 }
+    }
+
+    /// Sets the other snake, which the duel needs and solo refuses.
+    #[must_use]
+    pub fn against(self, opponent: &'a (dyn Agent<P> + 'static)) -> Self {
+        Self { opponent: Some(opponent), ..self }
+    }
+
+    /// Sets the number of games in all. If it is odd, the duel's last seed is played as white only.
+    #[must_use]
+    pub fn games(self, games: u64) -> Self {
+        Self { games, ..self }
+    }
+
+    /// Sets the seed from which each game's is derived.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Plays every game, and sums them up.
+    pub fn summary(&self) -> Result<Summary, Error> {
+        self.play(|_, _| ControlFlow::Continue(()))
+    }
+
+    /// Like [`Match::summary`], showing `visit` each game in order, with the agent's seat.
+    /// If it breaks, the summary covers the games it has been shown.
+    pub fn play(
+        &self,
+        mut visit: impl FnMut(Seat, &PlayedGame) -> ControlFlow<()>,
+    ) -> Result<Summary, Error> {
+        check_range("games", self.games, 1..=MAX_GAMES)?;
+        match (P::KIND, self.opponent) {
+            (GameKind::Duel, None) => {
+                return Err(Error::Invalid("the duel needs an opponent".into()));
+            }
+            (GameKind::Solo, Some(_)) => return Err(Error::Invalid("solo has no opponent".into())),
+            _ => {}
+        }
+        let is_slow = self
+            .opponent
+            .into_iter()
+            .chain([self.agent])
+            .any(|agent| agent.style() == AgentStyle::Outside);
+        let per_task = if is_slow { 1 } else { SEEDS_PER_TASK };
+        let seeds = self.games.div_ceil(P::KIND.seats().len() as u64);
+        let (threads, tasks) = (rayon::current_num_threads() as u64, seeds.div_ceil(per_task));
+
+        let mut tally = Tally::new(P::KIND);
+        // Waves start small, so that progress shows and an early stop wastes little.
+        let mut wave = 0..threads.min(tasks);
+        while !wave.is_empty() {
+            let play_task =
+                |task| self.play_seeds(task * per_task..seeds.min((task + 1) * per_task));
+            let played: Vec<_> = wave.clone().into_par_iter().map(play_task).collect();
+            for (seat, game) in played.iter().flatten() {
+                tally.add(*seat, game);
+                if visit(*seat, game).is_break() {
+                    return Ok(tally.summary());
+                }
+            }
+            wave = wave.end..tasks.min(wave.end + wave.end.min(threads * TASKS_PER_THREAD));
+        }
+        Ok(tally.summary())
+    }
+
+    fn play_seeds(&self, indices: Range<u64>) -> Vec<(Seat, PlayedGame)> {
+        let seeds: Vec<u64> = indices.clone().map(|index| derive_seed(self.seed, index)).collect();
+        let Some(opponent) = self.opponent else {
+            return play_games(self.template, &[self.agent], &seeds)
+                .into_iter()
+                .map(|game| (Seat::White, game))
+                .collect();
+        };
+        let paired = (indices.end.min(self.games / 2) - indices.start) as usize;
+        let as_white = play_games(self.template, &[self.agent, opponent], &seeds);
+        let mut as_pink =
+            play_games(self.template, &[opponent, self.agent], &seeds[..paired]).into_iter();
+        let pair =
+            |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
+        as_white.into_iter().flat_map(pair).flatten().collect()
+    }
+}

@@ -1,0 +1,54 @@
+//! A game as a row of CSV.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use snake_env::{Ending, Seat};
+
+use crate::PlayedGame;
+
+/// One game from the judged agent's side. Its fields are the columns of `eval --csv`.
+#[derive(Debug, Clone, Serialize)]
+pub struct GameRow<'a> {
+    game: u64,
+    /// In hexadecimal, since a spreadsheet rounds numbers of this size.
+    seed: String,
+    agent: Cow<'a, str>,
+    opponent: Cow<'a, str>,
+    seat: Seat,
+    score: f64,
+    ending: Ending,
+    food: u32,
+    opponent_food: u32,
+    moves: u32,
+    rounds: u32,
+    forfeit: String,
+}
+
+impl<'a> GameRow<'a> {
+    /// Game `number` of a match. `names` are the agent's, which had `seat`, and its opponent's.
+    pub fn new(number: u64, names: [&'a str; 2], seat: Seat, game: &PlayedGame) -> Self {
+        let reason = game.forfeit.as_ref().map(ToString::to_string).unwrap_or_default();
+        Self {
+            game: number,
+            seed: format!("{:#018x}", game.seed),
+            agent: spreadsheet_text(names[0]),
+            opponent: spreadsheet_text(names[1]),
+            seat,
+            score: game.score(seat),
+            ending: game.outcome.ending,
+            food: game.food[seat.index()],
+            opponent_food: game.food[seat.other().index()],
+            moves: game.move_counts[seat.index()],
+            rounds: game.rounds,
+            forfeit: spreadsheet_text(&reason).into_owned(),
+        }
+    }
+}
+
+/// `text` as a CSV cell that a spreadsheet will not run: a would-be formula gets a leading `'`.
+pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+    let is_formula =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}

@@ -1,0 +1,156 @@
+//! The one loop that plays games between agents, for matches, tournaments and training alike.
+
+use std::time::{Duration, Instant};
+
+use snake_agents::{Agent, AgentStyle, Forfeit, Lineup};
+use snake_env::{Direction, Game, Opponent, Outcome, Position, Rng, Seat, derive_seed};
+
+/// A finished game. Arrays are indexed by seat.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct PlayedGame {
+    /// The seed of its deals: `Game::start(template, seed)` and `moves` play it again.
+    pub seed: u64,
+    /// Every move of either seat, in order.
+    pub moves: Vec<Direction>,
+    /// The winner and the cause.
+    pub outcome: Outcome,
+    /// The round in which it ended.
+    pub rounds: u32,
+    /// The food eaten.
+    pub food: [u32; 2],
+    /// The moves made, a fatal one included.
+    pub move_counts: [u32; 2],
+    /// The time spent choosing them.
+    pub thinking: [Duration; 2],
+    /// Why the loser forfeited, if it did.
+    pub forfeit: Option<Forfeit>,
+    /// What each bot printed.
+    pub output: [String; 2],
+}
+
+impl PlayedGame {
+    /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
+    pub fn score(&self, seat: Seat) -> f64 {
+        match self.outcome.winner {
+            Some(winner) => f64::from(winner == seat),
+            None if self.outcome.ending == snake_env::Ending::Timeout => 0.5,
+            None => 0.0,
+        }
+    }
+}
+
+/// Plays a game of each seed to its end by the real rules, on the calling thread.
+///
+/// The games go in step when an agent answers many in one call, and otherwise one after another.
+///
+/// # Panics
+///
+/// Unless `agents` has one agent for each seat of the game.
+pub fn play_games<P: Position>(
+    template: &P,
+    agents: &[&(dyn Agent<P> + 'static)],
+    seeds: &[u64],
+) -> Vec<PlayedGame> {
+    assert_eq!(agents.len(), P::KIND.seats().len(), "a game needs one agent for each seat");
+    let mut lineups: Vec<_> =
+        agents.iter().map(|&agent| Lineup::of(dyn_clone::clone_box(agent))).collect();
+    let is_batched = agents.iter().any(|agent| agent.style() == AgentStyle::Batched);
+    let at_once = if is_batched { seeds.len().max(1) } else { 1 };
+    seeds.chunks(at_once).flat_map(|seeds| play_in_step(template, &mut lineups, seeds)).collect()
+}
+
+fn play_in_step<P: Position>(
+    template: &P,
+    lineups: &mut [Lineup<P>],
+    seeds: &[u64],
+) -> Vec<PlayedGame> {
+    let mut tables: Vec<_> = seeds.iter().map(|&seed| Table::new(template, seed)).collect();
+    for lineup in lineups.iter_mut() {
+        (0..tables.len()).for_each(|table| lineup.start(table, 0));
+    }
+    let mut answers = Vec::with_capacity(tables.len());
+    let mut clock = Instant::now();
+    while tables.iter().any(|table| table.game.position().outcome().is_none()) {
+        for (lineup, seat) in lineups.iter_mut().zip(Seat::BOTH) {
+            let waiting = tables.iter_mut().enumerate().filter(|(_, table)| table.awaits(seat));
+            let turns = waiting.map(|(index, table)| {
+                (index, table.game.position(), &mut table.rngs[seat.index()], index)
+            });
+            lineup.ask(turns, |index, answer| answers.push((index, answer)));
+            // Reading the clock costs more than a move does, so one reading serves both seats.
+            let started = std::mem::replace(&mut clock, Instant::now());
+            let thinking = (clock - started) / answers.len().max(1) as u32;
+            answers
+                .drain(..)
+                .for_each(|(index, answer)| tables[index].answer(seat, answer, thinking));
+        }
+    }
+    let finish = |(index, table): (usize, Table<P>)| {
+        table.finish([0, 1].map(|seat| {
+            lineups.get_mut(seat).map(|lineup| lineup.finish(index)).unwrap_or_default()
+        }))
+    };
+    tables.into_iter().enumerate().map(finish).collect()
+}
+
+/// A game in progress.
+struct Table<P> {
+    seed: u64,
+    game: Game<P>,
+    rngs: [Rng; 2],
+    moves: Vec<Direction>,
+    move_counts: [u32; 2],
+    thinking: [Duration; 2],
+    forfeit: Option<Forfeit>,
+}
+
+impl<P: Position> Table<P> {
+    fn new(template: &P, seed: u64) -> Self {
+        Self {
+            seed,
+            game: Game::start(template.clone(), seed),
+            rngs: [0, 1].map(|seat| Rng::new(derive_seed(seed, seat))),
+            moves: Vec::new(),
+            move_counts: [0; 2],
+            thinking: [Duration::ZERO; 2],
+            forfeit: None,
+        }
+    }
+
+    fn awaits(&self, seat: Seat) -> bool {
+        let position = self.game.position();
+        position.outcome().is_none() && position.mover() == seat
+    }
+
+    fn answer(&mut self, seat: Seat, answer: Result<Direction, Forfeit>, thinking: Duration) {
+        self.thinking[seat.index()] += thinking;
+        match answer {
+            Ok(direction) => {
+                self.game.play(direction);
+                self.moves.push(direction);
+                self.move_counts[seat.index()] += 1;
+            }
+            Err(forfeit) => {
+                self.game.forfeit();
+                self.forfeit = Some(forfeit);
+            }
+        }
+    }
+
+    fn finish(self, output: [String; 2]) -> PlayedGame {
+        let Self { seed, game, moves, move_counts, thinking, forfeit, .. } = self;
+        let position = game.position();
+        PlayedGame {
+            seed,
+            moves,
+            outcome: position.outcome().expect("the game was played to its end"),
+            rounds: position.round(),
+            food: Seat::BOTH.map(|seat| position.score(seat)),
+            move_counts,
+            thinking,
+            forfeit,
+            output,
+        }
+    }
+}

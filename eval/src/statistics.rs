@@ -1,0 +1,85 @@
+//! Intervals for means.
+
+use serde::Serialize;
+
+/// The normal quantile of a 95% interval.
+pub(crate) const Z: f64 = 1.959_963_984_540_054;
+
+/// An estimate with its 95% interval.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Interval {
+    /// The estimate.
+    pub value: f64,
+    /// The lower end.
+    pub low: f64,
+    /// The upper end.
+    pub high: f64,
+}
+
+/// Weighted running sums, for a mean and its standard error.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Moments {
+    count: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    pub(crate) fn add(&mut self, value: f64, weight: f64) {
+        self.count += weight;
+        self.sum += weight * value;
+        self.squares += weight * value * value;
+    }
+
+    pub(crate) fn mean(&self) -> f64 {
+        if self.count > 0.0 { self.sum / self.count } else { 0.0 }
+    }
+
+    pub(crate) fn variance(&self) -> f64 {
+        if self.count > 0.0 {
+            (self.squares / self.count - self.mean().powi(2)).max(0.0)
+        } else {
+            0.0
+        }
+    }
+
+    /// The normal interval of the mean.
+    pub(crate) fn interval(&self) -> Interval {
+        let (value, margin) =
+            (self.mean(), Z * (self.variance() / (self.count - 1.0).max(1.0)).sqrt());
+        Interval { value, low: value - margin, high: value + margin }
+    }
+}
+
+/// Scores from 0 to 1 that come in groups: the games of one seed, which share their luck.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct PairedScores {
+    groups: Moments,
+    games: Moments,
+}
+
+impl PairedScores {
+    /// Adds the games of one seed.
+    pub fn add(&mut self, scores: &[f64]) {
+        if !scores.is_empty() {
+            self.groups.add(scores.iter().sum::<f64>() / scores.len() as f64, 1.0);
+            scores.iter().for_each(|&score| self.games.add(score, 1.0));
+        }
+    }
+
+    /// The mean score, with an interval that takes each seed as one observation.
+    ///
+    /// As in Agresti and Coull's interval, about two won and two lost seeds are added, so that
+    /// one-sided results still get an honest width.
+    pub fn interval(&self) -> Interval {
+        let mut padded = self.groups;
+        padded.add(0.0, Z * Z / 2.0);
+        padded.add(1.0, Z * Z / 2.0);
+        let (value, margin) = (self.games.mean(), Z * (padded.variance() / padded.count).sqrt());
+        Interval {
+            value,
+            low: (padded.mean() - margin).clamp(0.0, value),
+            high: (padded.mean() + margin).clamp(value, 1.0),
+        }
+    }
+}

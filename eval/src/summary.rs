@@ -1,0 +1,216 @@
+//! The results of a match, from the judged agent's side.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+use snake_env::{Ending, GameKind, Seat};
+
+use crate::statistics::Moments;
+use crate::{PairedScores, PlayedGame};
+
+/// A count of results.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct WinsDrawsLosses {
+    /// Games won. In solo, boards filled.
+    pub wins: u64,
+    /// Duels drawn.
+    pub draws: u64,
+    /// All other games.
+    pub losses: u64,
+}
+
+impl WinsDrawsLosses {
+    /// Counts a game with a score of 1, 0.5 or 0.
+    pub fn add(&mut self, score: f64) {
+        match score {
+            1.0 => self.wins += 1,
+            0.0 => self.losses += 1,
+            _ => self.draws += 1,
+        }
+    }
+
+    /// All games counted.
+    pub fn games(&self) -> u64 {
+        self.wins + self.draws + self.losses
+    }
+
+    /// The mean score, a draw counting half; 0 without games.
+    pub fn score(&self) -> f64 {
+        (self.wins as f64 + self.draws as f64 / 2.0) / self.games().max(1) as f64
+    }
+}
+
+/// How an agent did in a match. Its fields are the keys of `eval --json`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Which game was played.
+    pub game: GameKind,
+    /// How many games.
+    pub games: u64,
+    /// Their results.
+    #[serde(flatten)]
+    pub results: WinsDrawsLosses,
+    /// Games that the agent forfeited.
+    pub forfeits: u64,
+    /// Games that its opponent forfeited.
+    pub opponent_forfeits: u64,
+    /// Solo games cut short by the starvation limit.
+    pub truncated: u64,
+    /// The mean score, a draw counting half. In solo, the share of boards filled.
+    pub score: f64,
+    /// The lower end of the score's 95% interval.
+    pub score_low: f64,
+    /// The upper end of the score's 95% interval.
+    pub score_high: f64,
+    /// The food it ate in a game.
+    pub mean_food: f64,
+    /// The lower end of that mean's 95% interval.
+    pub mean_food_low: f64,
+    /// The upper end of that mean's 95% interval.
+    pub mean_food_high: f64,
+    /// The food its opponent ate in a game.
+    pub opponent_mean_food: f64,
+    /// Its own moves in a game, a fatal one included.
+    pub mean_moves: f64,
+    /// Its own moves in a game that it won, if it won any.
+    pub mean_moves_to_win: Option<f64>,
+    /// The rounds of a game.
+    pub mean_rounds: f64,
+    /// Its time for a move. Only the two timings differ between repeats of a match.
+    pub seconds_per_move: f64,
+    /// Its opponent's time for a move.
+    pub opponent_seconds_per_move: f64,
+    /// The results in the white seat.
+    pub as_white: WinsDrawsLosses,
+    /// The results in the pink seat.
+    pub as_pink: WinsDrawsLosses,
+    /// The results by how the games ended.
+    pub endings: BTreeMap<Ending, WinsDrawsLosses>,
+    /// The reason for the first forfeit of either side.
+    pub first_forfeit: Option<String>,
+}
+
+/// Sums games up as they come, in constant memory. The games of one seed must come together.
+#[derive(Debug, Clone)]
+pub struct Tally {
+    game: GameKind,
+    results: WinsDrawsLosses,
+    by_seat: [WinsDrawsLosses; 2],
+    endings: BTreeMap<Ending, WinsDrawsLosses>,
+    /// The agent's side, then its opponent's.
+    sides: [Side; 2],
+    moves_to_win: Moments,
+    rounds: Moments,
+    first_forfeit: Option<String>,
+    seeds: BySeed,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Side {
+    food: u64,
+    moves: u64,
+    thinking: Duration,
+}
+
+/// The statistics that take a seed's games as one observation.
+#[derive(Debug, Clone, Default)]
+struct BySeed {
+    scores: PairedScores,
+    food: Moments,
+    open_seed: u64,
+    open_scores: Vec<f64>,
+    open_food: f64,
+}
+
+impl BySeed {
+    fn add(&mut self, seed: u64, score: f64, food: u32) {
+        if std::mem::replace(&mut self.open_seed, seed) != seed {
+            self.close();
+        }
+        self.open_scores.push(score);
+        self.open_food += f64::from(food);
+    }
+
+    fn close(&mut self) {
+        if !self.open_scores.is_empty() {
+            self.scores.add(&self.open_scores);
+            self.food.add(std::mem::take(&mut self.open_food) / self.open_scores.len() as f64, 1.0);
+            self.open_scores.clear();
+        }
+    }
+}
+
+impl Tally {
+    /// No games yet.
+    pub fn new(game: GameKind) -> Self {
+        Self {
+            game,
+            results: WinsDrawsLosses::default(),
+            by_seat: Default::default(),
+            endings: BTreeMap::new(),
+            sides: Default::default(),
+            moves_to_win: Moments::default(),
+            rounds: Moments::default(),
+            first_forfeit: None,
+            seeds: BySeed::default(),
+        }
+    }
+
+    /// Adds a game in which the agent had `seat`.
+    pub fn add(&mut self, seat: Seat, game: &PlayedGame) {
+        let score = game.score(seat);
+        self.results.add(score);
+        self.by_seat[seat.index()].add(score);
+        self.endings.entry(game.outcome.ending).or_default().add(score);
+        for (side, seat) in self.sides.iter_mut().zip([seat.index(), seat.other().index()]) {
+            side.food += u64::from(game.food[seat]);
+            side.moves += u64::from(game.move_counts[seat]);
+            side.thinking += game.thinking[seat];
+        }
+        if score == 1.0 {
+            self.moves_to_win.add(game.move_counts[seat.index()].into(), 1.0);
+        }
+        self.rounds.add(game.rounds.into(), 1.0);
+        self.first_forfeit =
+            self.first_forfeit.take().or_else(|| game.forfeit.as_ref().map(ToString::to_string));
+        self.seeds.add(game.seed, score, game.food[seat.index()]);
+    }
+
+    /// The results so far.
+    pub fn summary(&self) -> Summary {
+        let mut seeds = self.seeds.clone();
+        seeds.close();
+        let (score, food) = (seeds.scores.interval(), seeds.food.interval());
+        let per_game = |total: u64| total as f64 / self.results.games().max(1) as f64;
+        let pace = |side: &Side| side.thinking.as_secs_f64() / side.moves.max(1) as f64;
+        let ended = |ending| self.endings.get(&ending).copied().unwrap_or_default();
+        let [agent, opponent] = &self.sides;
+        let mean_food = per_game(agent.food);
+        Summary {
+            game: self.game,
+            games: self.results.games(),
+            results: self.results,
+            forfeits: ended(Ending::Forfeit).losses,
+            opponent_forfeits: ended(Ending::Forfeit).wins,
+            truncated: ended(Ending::Starved).losses,
+            score: score.value,
+            score_low: score.low,
+            score_high: score.high,
+            mean_food,
+            mean_food_low: food.low.clamp(0.0, mean_food),
+            mean_food_high: food.high.max(mean_food),
+            opponent_mean_food: per_game(opponent.food),
+            mean_moves: per_game(agent.moves),
+            mean_moves_to_win: (self.results.wins > 0).then(|| self.moves_to_win.mean()),
+            mean_rounds: self.rounds.mean(),
+            seconds_per_move: pace(agent),
+            opponent_seconds_per_move: pace(opponent),
+            as_white: self.by_seat[0],
+            as_pink: self.by_seat[1],
+            endings: self.endings.clone(),
+            first_forfeit: self.first_forfeit.clone(),
+        }
+    }
+}
