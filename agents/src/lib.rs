@@ -15,11 +15,15 @@
 //! ```
 
 mod agent;
+mod encircle;
 mod greedy;
+mod heuristic;
 mod lineup;
 mod random;
+mod tactics;
 
 pub use agent::{Agent, AgentStyle, Forfeit};
 pub use greedy::Greedy;
+pub use heuristic::Heuristic;
 pub use lineup::Lineup;
 pub use random::{Noisy, Random};

@@ -60,7 +60,7 @@ impl Bitboard {
 
     /// The moves that `head` survives when these cells, except `passable`, are blocked.
     #[inline]
-    pub(crate) fn safe_moves(&self, head: Cell, passable: Cell) -> Moves {
+    pub fn safe_moves(&self, head: Cell, passable: Cell) -> Moves {
         let three = |row: usize| (self.row(row) >> (head.column().wrapping_sub(1) % 64)) & 7;
         let around =
             three(head.row().wrapping_sub(1)) | three(head.row()) << 3 | three(head.row() + 1) << 6;

@@ -1,0 +1,138 @@
+//! Winning on the idle counter, by closing a ring round a food and following the tail.
+//!
+//! The plan is made afresh at every move. It holds steady because each move along a rectangle
+//! makes that rectangle quicker to close.
+
+mod rectangle;
+
+use rectangle::Rectangle;
+use snake_env::{Bitboard, Cell, Direction, Duel, Position, Seat, Snake};
+
+/// The cells round one food.
+const SMALLEST_RING: usize = 8;
+
+/// The move onto the tail, if the mover's ring is closed and wins.
+#[inline]
+pub(crate) fn holding_move(duel: &Duel) -> Option<Direction> {
+    let snake = duel.snake(duel.mover());
+    snake.head().direction_to(snake.tail()).filter(|_| duel.has_decided(duel.mover()))
+}
+
+/// The cell that the mover should head for to lay a winning ring, if it can lay one.
+#[inline]
+pub(crate) fn waypoint(duel: &Duel) -> Option<Cell> {
+    let (seat, length) = (duel.mover(), duel.snake(duel.mover()).len());
+    // A loop of straight moves has an even length. A diagonal across one corner makes it odd.
+    let can_close = length >= SMALLEST_RING && (length % 2 == 0 || duel.has_star(seat));
+    (can_close && duel.is_ahead_by_guarding(seat, 1)).then(|| Planner::new(duel).best())?
+}
+
+/// A way to lay the snake on a rectangle.
+#[derive(Clone, Copy)]
+struct Route {
+    waypoint: Cell,
+    /// Moves until the ring is closed.
+    moves: u32,
+}
+
+struct Planner<'a> {
+    duel: &'a Duel,
+    seat: Seat,
+    snake: &'a Snake,
+    /// Where no ring may pass: obstacles, food and the other snake.
+    barred: Bitboard,
+}
+
+impl<'a> Planner<'a> {
+    fn new(duel: &'a Duel) -> Self {
+        let (seat, snake) = (duel.mover(), duel.snake(duel.mover()));
+        let mut barred = duel.blocked().clone();
+        snake.cells().for_each(|cell| barred.remove(cell));
+        duel.food().iter().for_each(|&food| barred.insert(food));
+        Self { duel, seat, snake, barred }
+    }
+
+    fn best(&self) -> Option<Cell> {
+        let perimeter = self.snake.len().next_multiple_of(2);
+        let rival = self.duel.snake(self.seat.other()).head();
+        let (mut least, mut best) = (u32::MAX, None);
+        for &food in self.duel.food() {
+            let rival_moves = self.rival_moves_to(food);
+            let cost = |moves: u32| moves + 2 * moves.saturating_sub(rival_moves);
+            Rectangle::around(food, perimeter, self.duel.size()).for_each(|ring| {
+                if let Some(route) = self.route(ring, |moves| cost(moves) < least)
+                    && !ring.covers(rival)
+                {
+                    (least, best) = (cost(route.moves), Some(route.waypoint));
+                }
+            });
+        }
+        best
+    }
+
+    /// How many moves we make while the other snake goes straight to `food`.
+    fn rival_moves_to(&self, food: Cell) -> u32 {
+        let (duel, rival) = (self.duel, self.seat.other());
+        let pace = |seat| 1 + u32::from(duel.speed_rounds_left(seat) > 0);
+        duel.distance(rival, duel.snake(rival).head(), food) * pace(self.seat) / pace(rival)
+    }
+
+    /// The quickest route onto `ring`, if it is open and its number of moves `is_wanted`.
+    #[inline]
+    fn route(&self, ring: Rectangle, is_wanted: impl Fn(u32) -> bool) -> Option<Route> {
+        let head = self.snake.head();
+        if ring.passes(head) {
+            let routes =
+                [true, false].map(|clockwise| self.route_along(ring, clockwise, &is_wanted));
+            return routes.into_iter().flatten().min_by_key(|route| route.moves);
+        }
+        let waypoint = ring.clamp(head);
+        let moves = self.duel.distance(self.seat, head, waypoint) + self.snake.len() as u32 - 1;
+        (waypoint != head && is_wanted(moves) && ring.avoids(&self.barred))
+            .then_some(Route { waypoint, moves })
+    }
+
+    /// The route one way round `ring` for a head that is on it.
+    fn route_along(
+        &self,
+        ring: Rectangle,
+        clockwise: bool,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> Option<Route> {
+        let (laid, mut must_cut) = self.laid_on(ring, clockwise);
+        let moves = (self.snake.len() - laid).max(1);
+        if !is_wanted(moves as u32) || !ring.avoids(&self.barred) {
+            return None;
+        }
+        let (mut cell, mut waypoint) = (self.snake.head(), None);
+        for step in 1..=moves {
+            cell = ring.next(cell, clockwise);
+            if must_cut && ring.has_corner(cell) {
+                (cell, must_cut) = (ring.next(cell, clockwise), false);
+            }
+            let mut still_there = self.snake.cells().take(self.snake.len() - step);
+            if self.duel.blocked().contains(cell) && still_there.any(|body| body == cell) {
+                return None;
+            }
+            waypoint.get_or_insert(cell);
+        }
+        Some(Route { waypoint: waypoint?, moves: moves as u32 })
+    }
+
+    /// How many cells from the head back already follow `ring`, and whether a corner is yet to be cut.
+    fn laid_on(&self, ring: Rectangle, clockwise: bool) -> (usize, bool) {
+        let mut must_cut = ring.perimeter() > self.snake.len();
+        let (mut laid, mut expected) = (1, self.snake.head());
+        for cell in self.snake.cells().skip(1) {
+            expected = ring.next(expected, !clockwise);
+            if must_cut && ring.has_corner(expected) && ring.next(expected, !clockwise) == cell {
+                (expected, must_cut) = (cell, false);
+            }
+            if cell != expected {
+                break;
+            }
+            laid += 1;
+        }
+        (laid, must_cut)
+    }
+}

@@ -1,0 +1,123 @@
+//! The baseline bot: a contest entry in six parts, each of which can be switched off.
+
+use serde::{Deserialize, Serialize};
+use snake_env::{Cell, Direction, Duel, Item, Position, Rng, Seat, Solo};
+
+use crate::tactics::{self, Flaws};
+use crate::{Agent, Forfeit, encircle};
+
+/// The baseline that other bots are measured against; see `docs/agents.md`.
+///
+/// It keeps no notes. By default every part is on. Solo uses only `approach` and `tail`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Heuristic {
+    /// Go for the speed prop, then the stars, before any food. Off, it ignores props.
+    pub target: bool,
+    /// Of equally sound moves, take the one nearest the target. Off, it takes any of them.
+    pub approach: bool,
+    /// Keep a path from the head to the tail, or failing that the most room.
+    pub tail: bool,
+    /// Take the other head's last liberty.
+    pub kill: bool,
+    /// Do not let the other snake take ours.
+    pub danger: bool,
+    /// When far enough ahead, close a ring round a food and wait for the idle counter.
+    pub encircle: bool,
+}
+
+impl Default for Heuristic {
+    fn default() -> Self {
+        Self { target: true, approach: true, tail: true, kill: true, danger: true, encircle: true }
+    }
+}
+
+impl Heuristic {
+    fn duel_move(self, duel: &Duel, rng: &mut Rng) -> Direction {
+        if let Some(way) = self.winning_move(duel) {
+            return way;
+        }
+        let head = duel.snake(duel.mover()).head();
+        let flaws = |way| self.flaws(duel, way);
+        if self.encircle
+            && let Some(waypoint) = encircle::waypoint(duel)
+        {
+            // Growing would spoil the ring's length.
+            let detour = |cell| if duel.food().contains(&cell) { u32::MAX / 2 } else { 0 };
+            let cost = |way| remoteness(head.step(way), waypoint) + detour(head.step(way));
+            return tactics::soundest(duel.safe_moves(), cost, flaws);
+        }
+        self.head_for(self.duel_target(duel), duel, rng, flaws)
+    }
+
+    fn winning_move(self, duel: &Duel) -> Option<Direction> {
+        if self.encircle
+            && let Some(way) = encircle::holding_move(duel)
+        {
+            return Some(way);
+        }
+        tactics::last_bite(duel).or_else(|| self.kill.then(|| tactics::killing_move(duel))?)
+    }
+
+    fn duel_target(self, duel: &Duel) -> Option<Cell> {
+        let wanted: &[Item] =
+            if self.target { &[Item::Speed, Item::Star, Item::Food] } else { &[Item::Food] };
+        let items = wanted.iter().map(|&item| duel.items(item)).find(|cells| !cells.is_empty())?;
+        let (seat, head) = (duel.mover(), duel.snake(duel.mover()).head());
+        items.iter().copied().min_by_key(|&item| duel.distance(seat, head, item))
+    }
+
+    fn flaws(self, duel: &Duel, way: Direction) -> Flaws {
+        let mut flaws = if self.tail { Flaws::of_space(duel, way, true) } else { Flaws::NONE };
+        // A path to the tail starts with a liberty, which only a snake nearby can take.
+        let has_path = self.tail && flaws == Flaws::NONE;
+        if self.danger && (!has_path || tactics::are_in_reach(duel)) {
+            flaws.is_dangerous = tactics::is_dangerous(duel, way);
+        }
+        flaws
+    }
+
+    /// With no target it waits near the centre, which is nearest to the next deal.
+    fn head_for<P: Position>(
+        self,
+        target: Option<Cell>,
+        position: &P,
+        rng: &mut Rng,
+        flaws: impl FnMut(Direction) -> Flaws,
+    ) -> Direction {
+        if !self.approach {
+            return tactics::soundest(position.safe_moves(), |_| rng.next_seed() as u32, flaws);
+        }
+        let (rows, columns) = position.size();
+        let target = target.unwrap_or(Cell::new(rows.div_ceil(2), columns.div_ceil(2)));
+        let head = position.snake(position.mover()).head();
+        tactics::soundest(position.safe_moves(), |way| remoteness(head.step(way), target), flaws)
+    }
+}
+
+impl Agent<Duel> for Heuristic {
+    fn choose(&mut self, duel: &Duel, rng: &mut Rng) -> Result<Direction, Forfeit> {
+        Ok(self.duel_move(duel, rng))
+    }
+}
+
+impl Agent<Solo> for Heuristic {
+    fn choose(&mut self, solo: &Solo, rng: &mut Rng) -> Result<Direction, Forfeit> {
+        let (rows, columns) = solo.size();
+        let fills_board = solo.snake(Seat::White).len() + 1 == rows * columns;
+        let flaws = |way| match self.tail && !fills_board {
+            true => Flaws::of_space(solo, way, solo.rules().follow_tail),
+            false => Flaws::NONE,
+        };
+        Ok(self.head_for(solo.food().first().copied(), solo, rng, flaws))
+    }
+}
+
+/// Euclidean plus Manhattan distance, in 1,024ths of a cell.
+#[inline]
+fn remoteness(from: Cell, to: Cell) -> u32 {
+    let (rows, columns) = from.offset_to(to);
+    let euclidean = ((rows * rows + columns * columns) as f32).sqrt();
+    (euclidean * 1024.0) as u32 + from.manhattan(to) * 1024
+}
