@@ -78,6 +78,24 @@ impl Heuristic {
         flaws
     }
 
+    fn solo_move(self, solo: &Solo, rng: &mut Rng) -> Direction {
+        let (rows, columns) = solo.size();
+        let is_last_food = solo.snake(Seat::White).len() + 1 == rows * columns;
+        let flaws = |way| match self.tail && !is_last_food {
+            true => Flaws::of_space(solo, way, solo.rules().follow_tail),
+            false => Flaws::NONE,
+        };
+        // A long snake that may not take the food yet would circle the same way until it starved.
+        let is_circling = solo.idle() as usize > rows + columns;
+        if is_circling && rng.chance(0.5) {
+            let head = solo.snake(Seat::White).head();
+            let eats = |way| solo.food().contains(&head.step(way));
+            let cost = |way| if eats(way) { 0 } else { rng.next_seed() as u32 };
+            return tactics::soundest(solo.safe_moves(), cost, flaws);
+        }
+        self.head_for(solo.food().first().copied(), solo, rng, flaws)
+    }
+
     /// With no target it waits near the centre, which is nearest to the next deal.
     fn head_for<P: Position>(
         self,
@@ -104,13 +122,7 @@ impl Agent<Duel> for Heuristic {
 
 impl Agent<Solo> for Heuristic {
     fn choose(&mut self, solo: &Solo, rng: &mut Rng) -> Result<Direction, Forfeit> {
-        let (rows, columns) = solo.size();
-        let fills_board = solo.snake(Seat::White).len() + 1 == rows * columns;
-        let flaws = |way| match self.tail && !fills_board {
-            true => Flaws::of_space(solo, way, solo.rules().follow_tail),
-            false => Flaws::NONE,
-        };
-        Ok(self.head_for(solo.food().first().copied(), solo, rng, flaws))
+        Ok(self.solo_move(solo, rng))
     }
 }
 
