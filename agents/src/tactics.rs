@@ -1,6 +1,6 @@
 //! What a move does to a snake's survival, whatever the snake is heading for.
 
-use snake_env::{Bitboard, Cell, Direction, Duel, Moves, Position, Seat};
+use snake_env::{Bitboard, Cell, Direction, Duel, Moves, Position, Preview, Seat};
 
 /// What is wrong with a safe move. Less is better, and earlier fields count for more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,13 +25,25 @@ impl Flaws {
             true => after.reaches_tail(),
             false => after.head.neighbours().into_iter().any(leads_to_tail),
         };
-        if keeps_tail {
+        if keeps_tail { Self::NONE } else { Self::of_cut_off(position, &after, may_enter_tail) }
+    }
+
+    /// The head has no path to where the tail is now, but may have one to where it will be.
+    #[cold]
+    fn of_cut_off<P: Position>(position: &P, after: &Preview, may_enter_tail: bool) -> Self {
+        let room = after.blocked.reachable(after.head);
+        let from_tail =
+            position.snake(position.mover()).cells().rev().skip(usize::from(!after.eats));
+        let moves_until_open = 1 + u32::from(!may_enter_tail)..;
+        let meets_tail = from_tail.zip(moves_until_open).any(|(cell, moves)| {
+            moves <= after.head.manhattan(cell)
+                && cell.neighbours().into_iter().any(|beside| room.contains(beside))
+        });
+        if meets_tail {
             return Self::NONE;
         }
         let (rows, columns) = position.size();
-        let cells = (rows * columns) as u32;
-        let confinement = cells - after.blocked.room(after.head, cells);
-        Self { loses_tail: true, confinement, ..Self::NONE }
+        Self { loses_tail: true, confinement: (rows * columns) as u32 - room.count(), ..Self::NONE }
     }
 }
 

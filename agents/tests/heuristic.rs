@@ -66,6 +66,18 @@ fn tail_check_refuses_a_dead_end() {
 }
 
 #[test]
+fn tail_check_accepts_a_cell_that_the_tail_will_have_reached() {
+    let board = "
+        #v######
+        #v######
+        #v...*##
+        #>>W####
+        ###.....
+        >>P.....";
+    assert_eq!(choice(Heuristic::default(), &duel(board)), Up);
+}
+
+#[test]
 fn with_the_tail_lost_it_takes_the_most_room() {
     let board = "
         ###v#######
