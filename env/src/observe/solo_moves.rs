@@ -5,7 +5,7 @@ use multiversion::multiversion;
 use super::table::{Features, Layout};
 use crate::{Cell, Direction, MAX_SIDE, Position, Seat, Solo};
 
-pub(super) const LAYOUT: Layout = Layout { actions: 4, own: 46, shared: 2 };
+pub(super) const LAYOUT: Layout = Layout { actions: 4, own: 47, shared: 2 };
 
 /// The cells round the new head whose state is given, as steps ahead and to the right.
 const SURROUNDINGS: [(i32, i32); 12] = [
