@@ -185,6 +185,10 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
                 "the stored games have other rules or another number".into(),
             ));
         }
+        let has_opponent = self.groups[0].playing[0].has_opponent();
+        if state.0.iter().any(|table| table.0.has_opponent() != has_opponent) {
+            return Err(Error::Invalid("only one of the two batches has an opponent".into()));
+        }
         let mut replaced = Vec::new();
         for (game, (episode, seeds)) in state.0.into_iter().enumerate() {
             let (group, table, member) =

@@ -66,9 +66,7 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
             return Err(Error::Invalid("the position has other rules than the environment".into()));
         }
         *self.episode = Episode::new(position, seed);
-        if let Some(opponent) = &self.opponent {
-            self.episode.seat_opponent(opponent);
-        }
+        self.episode.take_over(&self.settings, self.opponent.as_ref());
         Ok(self.begin())
     }
 

@@ -98,10 +98,21 @@ impl<P: Position> Episode<P> {
         }
     }
 
-    /// Gives the seat that is not the mover's to a member of `opponent`.
-    pub(crate) fn seat_opponent(&mut self, opponent: &impl Opponent<P>) {
-        self.learner = Some(self.position().mover());
-        self.member = opponent.draw_member(&mut self.rng);
+    /// Does for a game in progress what [`Self::restart`] does for a new one. The seat that is not
+    /// the mover's goes to a member of `opponent`.
+    pub(crate) fn take_over(
+        &mut self,
+        settings: &EnvSettings,
+        opponent: Option<&impl Opponent<P>>,
+    ) {
+        self.may_end_early = self.rng.chance(settings.early_ending.share);
+        self.learner = opponent.map(|_| self.position().mover());
+        self.member = opponent.map_or(0, |opponent| opponent.draw_member(&mut self.rng));
+    }
+
+    /// Whether it is a duel in which the caller plays one seat only.
+    pub(crate) fn has_opponent(&self) -> bool {
+        self.learner.is_some()
     }
 
     #[inline]

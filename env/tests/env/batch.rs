@@ -1,0 +1,103 @@
+//! `Batch`: restarts, threads and stored state.
+
+use std::collections::BTreeSet;
+
+use snake_env::*;
+
+use crate::episodes::Silent;
+use crate::support::*;
+
+type Player = fn(&Duel, &mut Rng) -> Direction;
+
+fn duels(games: usize, seed: u64, opponent: Option<Player>) -> Batch<Duel, Player> {
+    Batch::with_opponent(small_duel(), observing(Observation::Window), games, seed, opponent)
+        .unwrap()
+}
+
+fn actions<P: Observe, O: Opponent<P> + Clone>(
+    batch: &Batch<P, O>,
+    rng: &mut Rng,
+) -> Vec<Direction> {
+    (0..batch.games()).map(|game| hungry_move(batch.position(game), rng)).collect()
+}
+
+fn run(batch: &mut Batch<Duel, Player>) -> (Vec<Step>, Vec<f32>) {
+    let (mut rng, mut steps) = (Rng::new(0), Vec::new());
+    for _ in 0..60 {
+        steps.extend_from_slice(batch.step(&actions(batch, &mut rng)));
+    }
+    (steps, batch.observations().iter().copied().collect())
+}
+
+fn assert_batch_equals_envs<P: Observe, O: Opponent<P> + Clone>(template: P, opponent: Option<O>) {
+    const GAMES: usize = 70;
+    let settings = observing(Observation::Grid);
+    let mut batch =
+        Batch::with_opponent(template.clone(), settings, GAMES, 5, opponent.clone()).unwrap();
+    let mut envs = vec![Env::with_opponent(template, settings, opponent).unwrap(); GAMES];
+    let mut seeds: Vec<Rng> =
+        (0..GAMES as u64).map(|game| Rng::new(derive_seed(5, game))).collect();
+    envs.iter_mut().zip(&mut seeds).for_each(|(env, seeds)| _ = env.reset(seeds.next_seed()));
+    let (mut rng, mut last, mut ended) = (Rng::new(0), vec![0.0; batch.observer().len()], 0);
+    for _ in 0..200 {
+        let actions = actions(&batch, &mut rng);
+        batch.step(&actions);
+        for (game, env) in envs.iter_mut().enumerate() {
+            assert_eq!(batch.steps()[game], env.step(actions[game]).1);
+            if batch.steps()[game].is_last() {
+                assert_eq!(batch.final_observation(game, &mut last), env.mask());
+                assert_eq!(last, env.observation().as_slice().unwrap());
+                env.reset(seeds[game].next_seed());
+                ended += 1;
+            }
+            assert_eq!(batch.observation(game), env.observation().as_slice().unwrap());
+            assert_eq!(batch.masks()[game], env.mask());
+        }
+    }
+    assert!(ended > GAMES / 2);
+}
+
+#[test]
+fn a_batch_is_many_environments_that_restart() {
+    assert_batch_equals_envs(Solo::default(), None::<NoOpponent>);
+    assert_batch_equals_envs(small_duel(), None::<NoOpponent>);
+    assert_batch_equals_envs(small_duel(), Some(hungry_move::<Duel>));
+    assert_batch_equals_envs(small_duel(), Some(Silent));
+}
+
+#[test]
+fn the_thread_count_changes_nothing() {
+    let on = |threads| on_threads(threads, || run(&mut duels(200, 1, Some(hungry_move))));
+    assert!(on(1) == on(3));
+}
+
+#[test]
+fn a_restored_batch_goes_on_as_the_stored_one() {
+    let mut batch = duels(70, 1, Some(hungry_move));
+    run(&mut batch);
+    let stored = serde_json::to_string(&batch.state()).unwrap();
+    let mut restored = duels(70, 2, Some(hungry_move));
+    assert_eq!(restored.restore(serde_json::from_str(&stored).unwrap()), Ok(Vec::new()));
+    assert!(run(&mut restored) == run(&mut batch));
+    assert!(duels(71, 1, Some(hungry_move)).restore(batch.state()).is_err());
+    assert!(duels(70, 1, None).restore(batch.state()).is_err());
+}
+
+#[test]
+fn neighbouring_seeds_share_no_games() {
+    let mut deals = BTreeSet::new();
+    for seed in 0..4 {
+        let batch: Batch<Duel> =
+            Batch::new(Duel::default(), observing(Observation::Window), 100, seed).unwrap();
+        deals.extend((0..100).map(|game| batch.position(game).food().to_vec()));
+    }
+    assert_eq!(deals.len(), 400);
+}
+
+#[test]
+fn the_learner_gets_both_seats_about_equally() {
+    let mut batch = duels(1000, 0, Some(hungry_move));
+    let white =
+        batch.step(&[Direction::Up; 1000]).iter().filter(|step| step.info.seat == Seat::White);
+    assert!((440..560).contains(&white.count()));
+}

@@ -1,0 +1,13 @@
+//! The tests of the rules, environments, observations and records, as one program.
+
+mod allocation;
+mod batch;
+mod boards;
+mod drawn;
+mod episodes;
+mod observations;
+mod records;
+mod reference;
+mod rules;
+mod searches;
+mod support;
