@@ -7,6 +7,7 @@ use snake_agents::{Agent, AgentStyle};
 use snake_env::input::check_range;
 use snake_env::{Error, GameKind, Position, Seat, derive_seed};
 
+use crate::runner::play_leg;
 use crate::{PlayedGame, Summary, Tally, play_games};
 
 /// The most games of one match.
@@ -107,7 +108,7 @@ impl<'a, P: Position> Match<'a, P> {
         let paired = (indices.end.min(self.games / 2) - indices.start) as usize;
         let as_white = play_games(self.template, &[self.agent, opponent], &seeds);
         let mut as_pink =
-            play_games(self.template, &[opponent, self.agent], &seeds[..paired]).into_iter();
+            play_leg(self.template, &[opponent, self.agent], &seeds[..paired], 1).into_iter();
         let pair =
             |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
         as_white.into_iter().flat_map(pair).flatten().collect()

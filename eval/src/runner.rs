@@ -52,20 +52,31 @@ pub fn play_games<P: Position>(
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
 ) -> Vec<PlayedGame> {
+    play_leg(template, agents, seeds, 0)
+}
+
+/// Like [`play_games`]. Each `leg` of a seed has the same deals but other random streams for the
+/// agents; otherwise two copies of a bot would play the very same game from both seats.
+pub(crate) fn play_leg<P: Position>(
+    template: &P,
+    agents: &[&(dyn Agent<P> + 'static)],
+    seeds: &[u64],
+    leg: u64,
+) -> Vec<PlayedGame> {
     assert_eq!(agents.len(), P::KIND.seats().len(), "a game needs one agent for each seat");
     let mut lineups: Vec<_> =
         agents.iter().map(|&agent| Lineup::of(dyn_clone::clone_box(agent))).collect();
     let is_batched = agents.iter().any(|agent| agent.style() == AgentStyle::Batched);
     let at_once = if is_batched { seeds.len().max(1) } else { 1 };
-    seeds.chunks(at_once).flat_map(|seeds| play_in_step(template, &mut lineups, seeds)).collect()
+    let tables =
+        |seeds: &[u64]| seeds.iter().map(|&seed| Table::new(template, seed, leg)).collect();
+    seeds.chunks(at_once).flat_map(|seeds| play_in_step(&mut lineups, tables(seeds))).collect()
 }
 
 fn play_in_step<P: Position>(
-    template: &P,
     lineups: &mut [Lineup<P>],
-    seeds: &[u64],
+    mut tables: Vec<Table<P>>,
 ) -> Vec<PlayedGame> {
-    let mut tables: Vec<_> = seeds.iter().map(|&seed| Table::new(template, seed)).collect();
     for lineup in lineups.iter_mut() {
         (0..tables.len()).for_each(|table| lineup.start(table, 0));
     }
@@ -106,11 +117,11 @@ struct Table<P> {
 }
 
 impl<P: Position> Table<P> {
-    fn new(template: &P, seed: u64) -> Self {
+    fn new(template: &P, seed: u64, leg: u64) -> Self {
         Self {
             seed,
             game: Game::start(template.clone(), seed),
-            rngs: [0, 1].map(|seat| Rng::new(derive_seed(seed, seat))),
+            rngs: [0, 1].map(|seat| Rng::new(derive_seed(seed, 2 * leg + seat))),
             moves: Vec::new(),
             move_counts: [0; 2],
             thinking: [Duration::ZERO; 2],
