@@ -1,1 +1,27 @@
-//! x
+//! Train, benchmark and watch bots for a two-snake contest and for classic solo snake.
+//!
+//! This crate ties the others together: it holds the [`presets`], and a [`Roster`] turns names into
+//! agents.
+//!
+//! ```
+//! use snake_arena::env::Duel;
+//! use snake_arena::eval::Match;
+//! use snake_arena::Roster;
+//!
+//! let (duel, roster) = (Duel::default(), Roster::default());
+//! let timid = roster.agent("heuristic:kill=false", &duel)?;
+//! let greedy = roster.agent("greedy", &duel)?;
+//! assert!(Match::new(&duel, &*timid).against(&*greedy).games(100).summary()?.score > 0.8);
+//! # Ok::<(), snake_arena::env::Error>(())
+//! ```
+
+#[doc(hidden)]
+pub mod cli;
+pub mod presets;
+mod roster;
+
+pub use roster::{AgentSpec, Playable, Roster};
+pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};
+
+/// The program's version, which results carry.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

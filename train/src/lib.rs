@@ -1,1 +1,21 @@
-//! x
+//! Networks, learners and run folders, on [burn](https://burn.dev).
+//!
+//! A [`Trainer`] runs a [`Config`] in a [`RunFolder`]. What it saves there is a [`Model`], which
+//! plays as a [`NeuralAgent`].
+
+mod agent;
+pub mod config;
+mod device;
+mod error;
+mod learn;
+mod model;
+mod network;
+mod run;
+
+pub use agent::NeuralAgent;
+pub use config::Config;
+pub use device::Device;
+pub use error::Error;
+pub use model::{Model, ModelInfo};
+pub use network::{Architecture, Readout};
+pub use run::{EvalRow, Event, Report, RunFolder, TrainRow, Trainer, Verdict, write_atomically};

@@ -1,0 +1,41 @@
+//! `agents` and `presets`.
+
+use anyhow::Result;
+
+use super::output::{print, table};
+use crate::presets::{self, Preset};
+use crate::roster::BuiltIn;
+
+#[derive(clap::Args)]
+pub struct PresetArgs {
+    /// The preset to print
+    name: Option<String>,
+    /// Print every setting, with the defaults that the preset leaves alone
+    #[arg(long, requires = "name")]
+    all: bool,
+}
+
+pub fn agents() -> Result<()> {
+    let row = |agent: BuiltIn| {
+        let games: Vec<_> = agent.games().iter().map(ToString::to_string).collect();
+        vec![agent.name().into(), games.join(", "), agent.description().into()]
+    };
+    print(table(&["agent", "games", "what it does"], 3, BuiltIn::ALL.map(row)))?;
+    print("\nAn agent can also be a run folder or a model file.")?;
+    print("It may carry a label and options: timid=heuristic:kill=false,noise=0.05")
+}
+
+pub fn presets(args: PresetArgs) -> Result<()> {
+    let Some(name) = args.name else {
+        let rows =
+            presets::ALL.iter().map(|preset| vec![preset.name.into(), preset.summary().into()]);
+        return print(table(&["preset", "what it trains"], 2, rows));
+    };
+    let preset = Preset::named(&name)?;
+    match args.all {
+        true => {
+            print(presets::resolve(Some(preset.name), toml::Table::new())?.to_toml()?.trim_end())
+        }
+        false => print(preset.text.trim_end()),
+    }
+}

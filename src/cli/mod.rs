@@ -1,0 +1,94 @@
+//! The command line: it parses, calls the libraries and draws.
+//!
+//! Results go to standard output, and progress and messages to standard error.
+
+mod eval;
+mod interrupt;
+mod list;
+mod options;
+mod output;
+mod summary;
+mod train;
+mod train_progress;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use interrupt::Interrupted;
+use output::note;
+
+const FAILURE: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Train, benchmark and watch bots for a two-snake contest and classic solo snake.
+#[derive(Parser)]
+#[command(name = "snake-arena", bin_name = "snake-arena", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use; results do not depend on it [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train a neural bot, or resume a run
+    Train(train::Args),
+    /// Judge an agent over many games
+    Eval(eval::Args),
+    /// List the built-in agents
+    Agents,
+    /// List the presets, or print one
+    Presets(list::PresetArgs),
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Train(args) => train::run(args),
+            Self::Eval(args) => eval::run(args),
+            Self::Agents => list::agents(),
+            Self::Presets(args) => list::presets(args),
+        }
+    }
+}
+
+/// Runs the program, and returns its exit code. The first argument is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(message) => {
+            _ = message.print();
+            return if message.use_stderr() { BAD_INPUT } else { 0 };
+        }
+    };
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.unwrap_or(0).into())
+        .stack_size(8 << 20)
+        .build();
+    match pool.map_err(Into::into).and_then(|pool| pool.install(|| cli.command.run())) {
+        Ok(()) => 0,
+        Err(error) => report(&error),
+    }
+}
+
+fn report(error: &anyhow::Error) -> u8 {
+    if error.is::<Interrupted>() {
+        return INTERRUPTED;
+    }
+    // A reader such as `head` has seen all that it wants.
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        return 0;
+    }
+    note(format!("error: {error:#}"));
+    let is_bad_input = error.is::<snake_env::Error>()
+        || matches!(error.downcast_ref(), Some(snake_train::Error::Input(_)));
+    if is_bad_input { BAD_INPUT } else { FAILURE }
+}

@@ -1,0 +1,52 @@
+//! Printing that survives a closed pipe.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+/// Prints a result on standard output.
+pub fn print(result: impl Display) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{result}")?)
+}
+
+/// Prints a result as JSON, with the program's version among its keys.
+pub fn print_json(result: &impl Serialize) -> Result<()> {
+    let mut json = serde_json::to_value(result)?;
+    json["version"] = crate::VERSION.into();
+    print(format!("{json:#}"))
+}
+
+/// Prints a message on standard error.
+pub fn note(message: impl Display) {
+    _ = writeln!(io::stderr(), "{message}");
+}
+
+/// A table without borders, whose columns after the first `text_columns` are right-aligned.
+pub fn table(
+    header: &[&str],
+    text_columns: usize,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_preset(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if index >= text_columns {
+            column.set_cell_alignment(comfy_table::CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+/// A bar that counts `unit` on standard error, and is hidden unless that is a terminal.
+pub fn progress_bar(total: u64, unit: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!(
+        "{{bar:30}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left {{msg}}"
+    ));
+    ProgressBar::new(total)
+        .with_style(style.expect("the template is valid"))
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}

@@ -1,0 +1,84 @@
+//! A match's results, for people.
+
+use std::time::Duration;
+
+use snake_env::GameKind;
+use snake_eval::{Summary, WinsDrawsLosses};
+
+use super::output::table;
+
+/// The one figure that matters most, with its interval.
+pub fn headline(summary: &Summary, opponent: &str) -> String {
+    let Summary {
+        games,
+        score,
+        score_low,
+        score_high,
+        mean_food,
+        mean_food_low,
+        mean_food_high,
+        ..
+    } = summary;
+    match summary.game {
+        GameKind::Duel => {
+            format!(
+                "score {score:.3} against {opponent} (95% interval {score_low:.3} to {score_high:.3}, {games} games)"
+            )
+        }
+        GameKind::Solo => format!(
+            "mean food {mean_food:.2} (95% interval {mean_food_low:.2} to {mean_food_high:.2}, {games} games), {:.1}% of boards filled",
+            100.0 * score
+        ),
+    }
+}
+
+/// The split by seat and by ending, with food, moves and time.
+pub fn details(summary: &Summary) -> String {
+    let pace = |seconds| format!("{:.1?}", Duration::from_secs_f64(seconds));
+    let mut text = match summary.game {
+        GameKind::Duel => format!(
+            "{}\n\nfood {:.1} against {:.1}, {:.0} rounds a game, {} a move against {}",
+            duel_table(summary),
+            summary.mean_food,
+            summary.opponent_mean_food,
+            summary.mean_rounds,
+            pace(summary.seconds_per_move),
+            pace(summary.opponent_seconds_per_move)
+        ),
+        GameKind::Solo => format!(
+            "{}\n\n{:.1} moves a game{}, {} a move",
+            table(
+                &["ending", "games"],
+                1,
+                summary
+                    .endings
+                    .iter()
+                    .map(|(ending, results)| vec![ending.to_string(), results.games().to_string()])
+            ),
+            summary.mean_moves,
+            summary
+                .mean_moves_to_win
+                .map(|moves| format!(", {moves:.1} to fill the board"))
+                .unwrap_or_default(),
+            pace(summary.seconds_per_move)
+        ),
+    };
+    if let Some(reason) = &summary.first_forfeit {
+        text += &format!("\nfirst forfeit: {}", reason.replace(char::is_control, " "));
+    }
+    text
+}
+
+fn duel_table(summary: &Summary) -> String {
+    let row = |(name, results): (String, WinsDrawsLosses)| {
+        let counts = [results.games(), results.wins, results.draws, results.losses]
+            .map(|count| count.to_string());
+        [name].into_iter().chain(counts).chain([format!("{:.3}", results.score())]).collect()
+    };
+    let seats =
+        [("all", summary.results), ("as white", summary.as_white), ("as pink", summary.as_pink)];
+    let endings =
+        summary.endings.iter().map(|(ending, &results)| (format!("by {ending}"), results));
+    let rows = seats.into_iter().map(|(name, results)| (name.to_owned(), results)).chain(endings);
+    table(&["", "games", "wins", "draws", "losses", "score"], 1, rows.map(row))
+}

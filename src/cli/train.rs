@@ -1,0 +1,148 @@
+//! `train`: a new run, or the rest of an earlier one.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use snake_env::{Error, with_game};
+use snake_train::{Config, Report, RunFolder, Trainer};
+
+use super::interrupt::{self, Interrupted};
+use super::options::{RosterArgs, count, overrides};
+use super::output::{note, print, print_json};
+use super::summary::headline;
+use super::train_progress::Progress;
+use crate::{Playable, presets};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A preset (see `snake-arena presets`) or a settings file [default: duel]
+    #[arg(value_name = "PRESET|FILE")]
+    settings: Option<String>,
+    /// The run's folder, which must be new or empty [default: runs/PRESET-N]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The seed of everything random
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The learner's moves in all; with --resume, a higher number extends the run
+    #[arg(long, value_name = "N", value_parser = count)]
+    steps: Option<u64>,
+    /// Change a setting, such as dqn.batch=512; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Start from this model's observation, network and weights
+    #[arg(long, value_name = "MODEL")]
+    from: Option<PathBuf>,
+    /// Go on with the run in this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["settings", "out", "seed", "set", "from"])]
+    resume: Option<PathBuf>,
+    /// Stop after this long, such as 10m or 1h30m; the run can be resumed
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    time: Option<Duration>,
+    /// Print the closing result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    roster: RosterArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (folder, mut config) = match &args.resume {
+        Some(path) => RunFolder::open(path).map(|(folder, config)| (Some(folder), config))?,
+        None => (None, presets::resolve(args.settings.as_deref(), overrides(&args.set)?)?),
+    };
+    if folder.is_some() && args.steps.is_some_and(|steps| steps < config.steps) {
+        return Err(Error::setting(
+            "--steps",
+            format!("cannot shorten a run of {} steps; stop it with --time", config.steps),
+        )
+        .into());
+    }
+    config.seed = args.seed.unwrap_or(config.seed);
+    config.steps = args.steps.unwrap_or(config.steps);
+    if folder.is_none() {
+        config.init = args.from.clone().or(config.init);
+        presets::adopt_initial_model(&mut config)?;
+    }
+    with_game!(config.rules()?, |template| train(&args, config, &template, folder))
+}
+
+fn train<P: Playable>(
+    args: &Args,
+    config: Config,
+    template: &P,
+    folder: Option<RunFolder>,
+) -> Result<()> {
+    let roster = args.roster.roster()?;
+    let trainer = Trainer::new(config.clone(), template.clone(), roster.device.clone(), |name| {
+        roster.agent(name, template)
+    })?;
+    interrupt::catch();
+    let folder = match (folder, &args.out) {
+        (Some(folder), _) => folder,
+        (None, Some(path)) => RunFolder::create(path, &config)?,
+        (None, None) => {
+            RunFolder::create(&claim_default_folder(args.settings.as_deref())?, &config)?
+        }
+    };
+
+    let began = Instant::now();
+    let mut progress = Progress::new(&config, folder.path());
+    let report = trainer.run(&folder, |event| {
+        progress.show(event);
+        let is_time_up = args.time.is_some_and(|limit| began.elapsed() >= limit);
+        if is_time_up || interrupt::is_requested() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    });
+    drop(progress);
+
+    match report? {
+        Some(report) if args.json => print_json(&report),
+        Some(report) => print_report(&report, folder.path()),
+        None => {
+            note(format!(
+                "stopped and saved; go on with `snake-arena train --resume {}`",
+                folder.path().display()
+            ));
+            if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(()) }
+        }
+    }
+}
+
+/// Makes the first free one of `runs/NAME-1`, `runs/NAME-2` and so on.
+fn claim_default_folder(settings: Option<&str>) -> Result<PathBuf, Error> {
+    let name = Path::new(settings.unwrap_or(presets::ALL[0].name))
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let unusable = |cause| {
+        Error::file("runs", format!("cannot hold a new run ({cause}); name a folder with --out"))
+    };
+    std::fs::create_dir_all("runs").map_err(unusable)?;
+    let mut number = 1;
+    loop {
+        let path = Path::new("runs").join(format!("{name}-{number}"));
+        match std::fs::create_dir(&path) {
+            Ok(()) => return Ok(path),
+            Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
+            Err(cause) => return Err(unusable(cause)),
+        }
+    }
+}
+
+fn print_report(report: &Report, folder: &Path) -> Result<()> {
+    print(format!(
+        "{} holds the best model, from step {}. On fresh games:",
+        folder.display(),
+        report.best_step
+    ))?;
+    report
+        .results
+        .iter()
+        .try_for_each(|verdict| print(headline(&verdict.summary, &verdict.opponent)))
+}

@@ -1,0 +1,68 @@
+//! Turns names into agents.
+
+mod built_in;
+mod spec;
+
+use snake_agents::{Agent, Noisy};
+use snake_env::{AnyRules, Error};
+use snake_train::config::from_table;
+use snake_train::{Device, Model, NeuralAgent};
+
+pub(crate) use built_in::BuiltIn;
+pub use built_in::Playable;
+use built_in::{CommonOptions, without_options};
+pub use spec::AgentSpec;
+use spec::Source;
+
+/// Makes the agent that a name stands for.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Roster {
+    /// Where models run.
+    pub device: Device,
+}
+
+impl Roster {
+    /// The agent that `name` stands for on the command line, for games like `template`.
+    pub fn agent<P: Playable>(&self, name: &str, template: &P) -> Result<Box<dyn Agent<P>>, Error> {
+        self.build(&name.parse()?, template)
+    }
+
+    /// The agent of `spec`, for games like `template`.
+    pub fn build<P: Playable>(
+        &self,
+        spec: &AgentSpec,
+        template: &P,
+    ) -> Result<Box<dyn Agent<P>>, Error> {
+        let build = || -> Result<Box<dyn Agent<P>>, Error> {
+            let mut options = spec.options.clone();
+            let CommonOptions { noise } = from_table(options.clone())?;
+            options.remove("noise");
+            let agent = match &spec.source {
+                Source::BuiltIn(agent) => template.scripted(*agent, options)?,
+                Source::Model(path) => without_options(
+                    NeuralAgent::new(&Model::load(path)?, template, &self.device)?,
+                    options,
+                )?,
+            };
+            Ok(if noise == 0.0 { agent } else { Box::new(Noisy::new(agent, noise)?) })
+        };
+        build().map_err(|error| match error {
+            Error::File { .. } => error,
+            _ => Error::Invalid(format!("agent `{}`: {error}", spec.label())),
+        })
+    }
+}
+
+impl AgentSpec {
+    /// The rules that it was made for, if it is tied to one game.
+    pub fn own_rules(&self) -> Result<Option<AnyRules>, Error> {
+        Ok(match &self.source {
+            Source::BuiltIn(agent) => match agent.games() {
+                &[game] => Some(AnyRules::standard(game)),
+                _ => None,
+            },
+            Source::Model(path) => Some(Model::load(path)?.info().rules),
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! How an agent is named: `[LABEL=]NAME[:KEY=VALUE,...]` or `[LABEL=]cmd:PROGRAM ARGS`.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use snake_env::Error;
+use snake_env::input::suggest;
+use snake_train::config::{overlay, parse_assignment};
+use toml::Table;
+
+use super::built_in::BuiltIn;
+
+const MAX_LENGTH: usize = 4096;
+
+/// An agent as a user names it, such as `timid=heuristic:kill=false,noise=0.05`.
+#[derive(Debug, Clone)]
+pub struct AgentSpec {
+    label: String,
+    pub(super) source: Source,
+    pub(super) options: Table,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Source {
+    BuiltIn(BuiltIn),
+    /// A model file or a run folder.
+    Model(PathBuf),
+}
+
+impl AgentSpec {
+    /// What results call it: its label, or else all that the user wrote.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+}
+
+impl FromStr for AgentSpec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text.len() > MAX_LENGTH {
+            return Err(Error::Invalid(format!(
+                "an agent's name is limited to {MAX_LENGTH} bytes"
+            )));
+        }
+        // Labels, paths and options may all hold `=`, so the first reading that names an agent wins.
+        let text = text.trim();
+        let labelled = text
+            .match_indices('=')
+            .filter(|&(at, _)| at > 0)
+            .map(|(at, _)| (&text[..at], &text[at + 1..]));
+        let mut readings = [(text, text)].into_iter().chain(labelled);
+        let (label, (source, assignments)) = readings
+            .find_map(|(label, rest)| Some((label, split_source(rest)?)))
+            .ok_or_else(|| unknown(text))?;
+
+        let mut options = Table::new();
+        for assignment in assignments.split(',').filter(|assignment| !assignment.trim().is_empty())
+        {
+            overlay(&mut options, parse_assignment(assignment)?);
+        }
+        // Control characters would let a label drive the terminal that prints it.
+        Ok(Self { label: label.replace(char::is_control, " "), source, options })
+    }
+}
+
+/// The agent that `text` starts with, and its options.
+fn split_source(text: &str) -> Option<(Source, &str)> {
+    let mut readings = [(text, "")].into_iter().chain(text.rsplit_once(':'));
+    readings.find_map(|(name, options)| Some((source(name)?, options)))
+}
+
+fn source(name: &str) -> Option<Source> {
+    let path = Path::new(name);
+    BuiltIn::named(name)
+        .map(Source::BuiltIn)
+        .or_else(|| path.exists().then(|| Source::Model(path.into())))
+}
+
+fn unknown(text: &str) -> Error {
+    let name = text.split(':').next().and_then(|head| head.rsplit('=').next()).unwrap_or(text);
+    Error::Invalid(match name.contains(['/', '\\', '.']) {
+        true => format!("there is no agent `{text}`: no such file or folder"),
+        false => format!(
+            "there is no agent `{name}`, and no file of that name; {}",
+            suggest(name, BuiltIn::ALL.map(BuiltIn::name))
+        ),
+    })
+}

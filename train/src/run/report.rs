@@ -1,0 +1,54 @@
+//! What a run tells its caller.
+
+use serde::Serialize;
+use snake_eval::Summary;
+
+use super::{EvalRow, TrainRow};
+
+/// News from a running [`crate::Trainer`].
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The run starts or resumes.
+    Started {
+        /// The steps done before.
+        step: u64,
+        /// The evaluations made before.
+        evaluations: &'a [EvalRow],
+    },
+    /// This many steps are done. It comes every few milliseconds.
+    Stepped(u64),
+    /// A row was added to `train.csv`.
+    Logged(&'a TrainRow),
+    /// A row was added to `eval.csv`.
+    Evaluated(&'a EvalRow),
+}
+
+/// The closing result of a finished run, as kept in its `result.json`.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the file's format.
+    pub format: u32,
+    /// The program's version.
+    pub version: &'static str,
+    /// The steps done.
+    pub steps: u64,
+    /// The time they took.
+    pub seconds: f64,
+    /// The step of the best model.
+    pub best_step: u64,
+    /// How that model did on fresh games: against each of `eval.opponents`, or alone in solo.
+    pub results: Vec<Verdict>,
+}
+
+/// A model's result against one opponent.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The opponent; empty in solo.
+    pub opponent: String,
+    /// The result.
+    #[serde(flatten)]
+    pub summary: Summary,
+}
