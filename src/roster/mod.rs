@@ -44,6 +44,8 @@ impl Roster {
                     NeuralAgent::new(&Model::load(path)?, template, &self.device)?,
                     options,
                 )?,
+                Source::Header(path) => return Err(Error::file(path, "cannot be run yet")),
+                Source::Program(line) => return Err(Error::file(line, "cannot be run yet")),
             };
             Ok(if noise == 0.0 { agent } else { Box::new(Noisy::new(agent, noise)?) })
         };
@@ -63,6 +65,8 @@ impl AgentSpec {
                 _ => None,
             },
             Source::Model(path) => Some(Model::load(path)?.info().rules),
+            Source::Header(_) => Some(AnyRules::standard(snake_env::GameKind::Duel)),
+            Source::Program(_) => None,
         })
     }
 }

@@ -11,6 +11,8 @@ use toml::Table;
 use super::built_in::BuiltIn;
 
 const MAX_LENGTH: usize = 4096;
+const HEADER_EXTENSIONS: [&str; 4] = ["h", "hh", "hpp", "hxx"];
+const PROGRAM_EXTENSIONS: [&str; 8] = ["py", "sh", "js", "jar", "exe", "c", "cc", "cpp"];
 
 /// An agent as a user names it, such as `timid=heuristic:kill=false,noise=0.05`.
 #[derive(Debug, Clone)]
@@ -25,12 +27,22 @@ pub(super) enum Source {
     BuiltIn(BuiltIn),
     /// A model file or a run folder.
     Model(PathBuf),
+    /// A C++ header for the course's interface.
+    Header(PathBuf),
+    /// The command line of a program that speaks the line protocol.
+    Program(String),
 }
 
 impl AgentSpec {
     /// What results call it: its label, or else all that the user wrote.
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    /// Whether it is a C++ header or a `cmd:` program. If such a bot cannot be built, that is its
+    /// author's failure, which a tournament scores as 0.
+    pub fn is_outside(&self) -> bool {
+        matches!(self.source, Source::Header(_) | Source::Program(_))
     }
 }
 
@@ -53,6 +65,15 @@ impl FromStr for AgentSpec {
         let (label, (source, assignments)) = readings
             .find_map(|(label, rest)| Some((label, split_source(rest)?)))
             .ok_or_else(|| unknown(text))?;
+        if let Source::Model(path) = &source
+            && has_extension(path, &PROGRAM_EXTENSIONS)
+        {
+            return Err(Error::file(
+                path,
+                "is neither a model nor a C++ header (.h); name a program by the command that \
+                 runs it, such as \"cmd:python3 bot.py\" or cmd:./bot",
+            ));
+        }
 
         let mut options = Table::new();
         for assignment in assignments.split(',').filter(|assignment| !assignment.trim().is_empty())
@@ -66,15 +87,24 @@ impl FromStr for AgentSpec {
 
 /// The agent that `text` starts with, and its options.
 fn split_source(text: &str) -> Option<(Source, &str)> {
+    if let Some(command) = text.strip_prefix("cmd:") {
+        return Some((Source::Program(command.into()), ""));
+    }
     let mut readings = [(text, "")].into_iter().chain(text.rsplit_once(':'));
     readings.find_map(|(name, options)| Some((source(name)?, options)))
 }
 
 fn source(name: &str) -> Option<Source> {
     let path = Path::new(name);
-    BuiltIn::named(name)
-        .map(Source::BuiltIn)
-        .or_else(|| path.exists().then(|| Source::Model(path.into())))
+    let file = || match has_extension(path, &HEADER_EXTENSIONS) && !path.is_dir() {
+        true => Source::Header(path.into()),
+        false => Source::Model(path.into()),
+    };
+    BuiltIn::named(name).map(Source::BuiltIn).or_else(|| path.exists().then(file))
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }
 
 fn unknown(text: &str) -> Error {
