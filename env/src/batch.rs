@@ -175,7 +175,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
     }
 
     /// Goes on from the state of a batch with the same rules and number of games. A game whose
-    /// opponent cannot resume is replaced by a new one; their numbers are returned.
+    /// opponent cannot resume is cut short and replaced by a new one; their numbers are returned.
     pub fn restore(&mut self, state: BatchState<P>) -> Result<Vec<usize>, Error> {
         let rules = *self.position(0).rules();
         if state.0.len() != self.games()
@@ -197,6 +197,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
             match &mut group.opponent {
                 Some(opponent) if opponent.can_resume(member) => opponent.start(table, member),
                 Some(_) => {
+                    group.finished[table].clone_from(&group.playing[table]);
                     group.restart(table, &self.settings);
                     replaced.push(game);
                 }

@@ -83,7 +83,7 @@ impl Bitboard {
     }
 
     /// How many free cells can be reached from `from`, counting no further than `enough`.
-    #[inline]
+    #[inline(always)]
     pub fn room(&self, from: Cell, enough: u32) -> u32 {
         let mut room = 0;
         self.flood(from, from.row(), &mut [0; 64], |_, cells| {
@@ -153,7 +153,7 @@ impl Bitboard {
 
     /// Fills outwards from `from` a row at a time, rows near `towards` first, until `is_done`
     /// accepts a row's newly reached cells. Returns whether it did.
-    #[inline]
+    #[inline(always)]
     fn flood(
         &self,
         from: Cell,
@@ -190,7 +190,7 @@ impl Bitboard {
 }
 
 /// The unbroken runs of `free` that hold a bit of `seeds`.
-#[inline]
+#[inline(always)]
 fn runs_touching(mut seeds: u64, free: u64) -> u64 {
     let mut runs = 0;
     seeds &= free;

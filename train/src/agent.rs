@@ -41,31 +41,27 @@ impl<P: Observe> NeuralAgent<P> {
 
     /// The network's value of each action for the mover, or `None` for one outside the mask.
     pub fn move_values(&self, position: &P) -> Vec<Option<f32>> {
-        let (values, mask) =
-            (self.evaluate([position].into_iter())[0], position.mask(position.mover()));
+        let (values, mask) = (self.evaluate(&[position])[0], position.mask(position.mover()));
         Direction::ALL[..P::KIND.actions()]
             .iter()
             .map(|&action| mask.contains(action).then(|| values.of(action)))
             .collect()
     }
 
-    pub(crate) fn evaluate<'a>(
-        &self,
-        positions: impl ExactSizeIterator<Item = &'a P>,
-    ) -> Vec<Values> {
+    pub(crate) fn evaluate(&self, positions: &[&P]) -> Vec<Values> {
         let observer = &self.network.blueprint().observer;
-        let mut inputs = Inputs::new(observer, positions.len());
-        let mut compact = vec![0u8; observer.compact_len()];
-        for position in positions {
-            let (seat, mask) = (position.mover(), position.mask(position.mover()));
-            if observer.observation() == Observation::Moves {
-                observer.write(position, seat, &mut compact);
-                inputs.push(&compact, mask);
-            } else {
-                inputs.push_planes(mask, |planes| observer.write(position, seat, planes));
-            }
+        let masks = positions.iter().map(|position| position.mask(position.mover()));
+        if observer.observation() != Observation::Moves {
+            let write = |index: usize, planes: &mut [f32]| {
+                observer.write(positions[index], positions[index].mover(), planes)
+            };
+            return self.network.evaluate(Inputs::planes(observer, masks.collect(), write));
         }
-        self.network.evaluate(inputs)
+        let mut tables = vec![0u8; positions.len() * observer.compact_len()];
+        for (table, position) in tables.chunks_exact_mut(observer.compact_len()).zip(positions) {
+            observer.write(*position, position.mover(), table);
+        }
+        self.network.values(tables.chunks_exact(observer.compact_len()).zip(masks))
     }
 }
 
@@ -75,9 +71,10 @@ impl<P: Observe> Agent<P> for NeuralAgent<P> {
     }
 
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
-        let positions = turns.iter().map(|turn| turn.0);
-        let values = self.evaluate(positions.clone());
+        let positions: Vec<&P> = turns.iter().map(|turn| turn.0).collect();
+        let values = self.evaluate(&positions);
         positions
+            .iter()
             .zip(values)
             .map(|(position, values)| Ok(values.best(position.mask(position.mover()))))
             .collect()

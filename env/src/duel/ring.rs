@@ -20,7 +20,10 @@ impl Duel {
     pub fn guarded_food_after(&self, seat: Seat, direction: Direction) -> usize {
         let snake = self.snake(seat);
         let head = snake.head().step(direction);
-        if self.distance(seat, head, snake.cell(snake.len() - 2)) != 1 {
+        let tail = snake.cell(snake.len() - 2);
+        let can_close =
+            |way| self.preview(seat, direction).blocked.safe_moves(head, tail).contains(way);
+        if self.distance(seat, head, tail) != 1 || !head.direction_to(tail).is_some_and(can_close) {
             return 0;
         }
         self.food_inside(seat, std::iter::once(head).chain(snake.cells().take(snake.len() - 1)))

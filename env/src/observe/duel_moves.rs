@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 
 use super::table::{Features, Layout};
-use super::tours::{FAR, FOODS, Foods, PerFood, Tour};
+use super::tours::{FAR, FOODS, Foods, PerFood, Tour, least, per_food};
 use crate::{Bitboard, Cell, Direction, Duel, Item, Position, Preview, Seat, Snake};
 
 pub(super) const LAYOUT: Layout = Layout { actions: 8, own: 56, shared: 88 };
@@ -89,7 +89,7 @@ impl Race {
             features.ratio(40 - mine.min(39), 40);
             features.ratio(i32::from(self.theirs[food]) - mine, 12);
             features.ratio(i32::from(self.their_tour[food]) - mine, 24);
-            features.ratio(gaps.into_iter().fold(i16::MAX, i16::min).into(), 16);
+            features.ratio(least(&gaps), 16);
             features.ratio(
                 self.routes.iter().filter(|lengths| i32::from(lengths[food]) < FAR).count() as i32,
                 ROUTE as i32,
@@ -104,16 +104,14 @@ impl Race {
     #[inline(always)]
     fn describe_move(&self, diagonally: bool, after: &Preview, features: &mut Features<'_>) {
         let distances = self.foods.distances(after.head, diagonally);
-        let change: PerFood = std::array::from_fn(|food| distances[food] - self.mine[food]);
+        let change = per_food(|food| distances[food] - self.mine[food]);
         features.flag(after.eats);
         for &change in &change[..FOODS] {
             features.ratio(change.into(), 1);
         }
         for (lengths, their_length) in self.routes.iter().zip(self.their_route) {
-            let before = i32::from(lengths.iter().copied().fold(i16::MAX, i16::min));
-            let shortest = i32::from(
-                (0..16).map(|first| lengths[first] + change[first]).fold(i16::MAX, i16::min),
-            );
+            let before = least(lengths);
+            let shortest = least(&per_food(|first| lengths[first] + change[first]));
             if before < FAR {
                 features.ratio(96 - shortest.min(88), 96);
                 features.ratio(shortest - before, 1);

@@ -10,6 +10,26 @@ pub(super) const FAR: i32 = 1000;
 /// A value for each described food, padded to a size that fills vector registers.
 pub(super) type PerFood = [i16; 16];
 
+/// `array::from_fn`, but always inlined, and so compiled with its caller's vector instructions.
+#[inline(always)]
+pub(super) fn per_food(value: impl Fn(usize) -> i16) -> PerFood {
+    let mut values = [0; 16];
+    for (food, slot) in values.iter_mut().enumerate() {
+        *slot = value(food);
+    }
+    values
+}
+
+/// The least of `values`.
+#[inline(always)]
+pub(super) fn least(values: &PerFood) -> i32 {
+    let mut least = i16::MAX;
+    for &value in values {
+        least = least.min(value);
+    }
+    least.into()
+}
+
 /// The described foods, nearest first.
 pub(super) struct Foods {
     pub(super) cells: [Cell; FOODS],
@@ -45,7 +65,7 @@ impl Foods {
     /// Moves from `from` to each food on an empty board; [`FAR`] past the last food.
     #[inline(always)]
     pub(super) fn distances(&self, from: Cell, diagonally: bool) -> PerFood {
-        std::array::from_fn(|index| {
+        per_food(|index| {
             let rows = (self.rows[index] - from.row() as i16).abs();
             let columns = (self.columns[index] - from.column() as i16).abs();
             let moves = if diagonally { rows.max(columns) } else { rows + columns };
@@ -56,7 +76,11 @@ impl Foods {
     /// The distances between all pairs of foods.
     #[inline(always)]
     pub(super) fn gaps(&self, diagonally: bool) -> [PerFood; FOODS] {
-        self.cells.map(|cell| self.distances(cell, diagonally))
+        let mut gaps = [[0; 16]; FOODS];
+        for (gaps, &cell) in gaps.iter_mut().zip(&self.cells) {
+            *gaps = self.distances(cell, diagonally);
+        }
+        gaps
     }
 }
 
@@ -85,8 +109,7 @@ impl<'a> Tour<'a> {
     pub(super) fn visit(&mut self, food: usize) -> i32 {
         self.moves += self.ahead[food];
         self.ahead = self.gaps[food];
-        self.deadlines =
-            std::array::from_fn(|index| if index == food { -1 } else { self.deadlines[index] });
+        self.deadlines = per_food(|index| if index == food { -1 } else { self.deadlines[index] });
         self.moves.into()
     }
 }
@@ -97,14 +120,15 @@ impl Iterator for Tour<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         // The index rides in the low bits, so one minimum finds both the food and its distance.
-        let keys: PerFood = std::array::from_fn(|index| {
+        let keys: PerFood = per_food(|index| {
             let is_in_time = self.moves + self.ahead[index] <= self.deadlines[index];
             if is_in_time { self.ahead[index] << 4 | index as i16 } else { i16::MAX }
         });
-        let nearest = keys.into_iter().fold(i16::MAX, i16::min);
-        (nearest != i16::MAX).then(|| {
-            let food = (nearest & 15) as usize;
-            (food, self.visit(food))
-        })
+        let nearest = least(&keys);
+        if nearest == i32::from(i16::MAX) {
+            return None;
+        }
+        let food = (nearest & 15) as usize;
+        Some((food, self.visit(food)))
     }
 }

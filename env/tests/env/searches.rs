@@ -107,11 +107,7 @@ fn guarded_food_is_the_food_inside_the_loop() {
             duel.has_decided(seat),
             guarded > 0 && duel.score(seat) > duel.score(seat.other()) + rest
         );
-        // Looking ahead does not check that a closing diagonal has a free side.
-        let closing = duel.snake(seat).head().direction_to(duel.snake(seat).tail());
-        let is_squeezed = closing
-            .is_some_and(|way| duel.has_star(seat) && !duel.safe_moves_of(seat).contains(way));
-        if duel.scene().items == before.scene().items && !is_squeezed {
+        if duel.scene().items == before.scene().items {
             assert_eq!(
                 before.guarded_food_after(seat, direction),
                 guarded,

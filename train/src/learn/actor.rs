@@ -60,7 +60,7 @@ impl<P: Observe> Actor<P> {
     }
 
     /// Each game's observation and mask.
-    pub(crate) fn observations(&self) -> impl ExactSizeIterator<Item = (&[u8], Moves)> {
+    pub(crate) fn observations(&self) -> impl Iterator<Item = (&[u8], Moves)> {
         self.games
             .masks()
             .iter()

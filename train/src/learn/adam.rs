@@ -66,9 +66,10 @@ fn add(sum: &mut [f32], other: &[f32]) {
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn squared_length(values: &[f32]) -> f64 {
     let (blocks, rest) = values.as_chunks::<32>();
-    let lanes = blocks.iter().fold([0.0f32; 32], |lanes, block| {
-        std::array::from_fn(|lane| lanes[lane] + block[lane] * block[lane])
-    });
+    let mut lanes = [0.0f32; 32];
+    for block in blocks {
+        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane += value * value);
+    }
     lanes.into_iter().chain(rest.iter().map(|value| value * value)).map(f64::from).sum()
 }
 

@@ -154,7 +154,7 @@ impl Rollout {
 
 fn best_values<'a>(
     network: &Network,
-    observations: impl ExactSizeIterator<Item = (&'a [u8], Moves)>,
+    observations: impl Iterator<Item = (&'a [u8], Moves)>,
 ) -> Vec<f32> {
     network.values(observations).iter().map(|values| values.of(values.best(Moves::ALL))).collect()
 }

@@ -22,45 +22,50 @@ impl Values {
 
 /// Observations as floats. Of a `moves` table only the rows that are asked about are kept,
 /// which is most of what makes that network fast.
-pub(crate) struct Inputs<'a> {
-    observer: &'a Observer,
+pub(crate) struct Inputs {
     pub(super) floats: Vec<f32>,
     /// For each observation, the actions whose values are worked out.
     pub(super) masks: Vec<Moves>,
 }
 
-impl<'a> Inputs<'a> {
-    /// Room for `count` observations.
-    pub(crate) fn new(observer: &'a Observer, count: usize) -> Self {
-        Self {
-            observer,
-            floats: Vec::with_capacity(count * observer.len()),
-            masks: Vec::with_capacity(count),
-        }
-    }
+impl Inputs {
+    /// Expands compact observations.
+    pub(crate) fn expand<'a>(
+        observer: &Observer,
+        observations: impl Iterator<Item = (&'a [u8], Moves)>,
+    ) -> Self {
+        let (compact, masks): (Vec<&[u8]>, Vec<Moves>) = observations.unzip();
+        // Steps from a replay memory are in no cache. Touching them all first lets the misses overlap.
+        let cache_lines = compact.iter().flat_map(|bytes| bytes.iter().step_by(64));
+        std::hint::black_box(cache_lines.fold(0, |all, byte| all | byte));
 
-    /// Adds a compact observation.
-    pub(crate) fn push(&mut self, compact: &[u8], mask: Moves) {
-        let observer = self.observer;
-        if observer.observation() == Observation::Moves {
-            mask.iter().for_each(|action| {
-                observer.expand_row(compact, action, self.extend(observer.shape()[1]))
+        if observer.observation() != Observation::Moves {
+            return Self::planes(observer, masks, |index, planes| {
+                observer.expand(compact[index], planes)
             });
-        } else {
-            observer.expand(compact, self.extend(observer.len()));
         }
-        self.masks.push(mask);
+        let width = observer.shape()[1];
+        let mut floats = vec![0.0; width * masks.iter().map(|mask| mask.len()).sum::<usize>()];
+        let mut rows = floats.chunks_exact_mut(width);
+        for (compact, mask) in compact.iter().zip(&masks) {
+            mask.iter()
+                .zip(&mut rows)
+                .for_each(|(action, row)| observer.expand_row(compact, action, row));
+        }
+        Self { floats, masks }
     }
 
-    /// Adds an observation of planes that `write` fills in.
-    pub(crate) fn push_planes(&mut self, mask: Moves, write: impl FnOnce(&mut [f32])) {
-        write(self.extend(self.observer.len()));
-        self.masks.push(mask);
-    }
-
-    fn extend(&mut self, len: usize) -> &mut [f32] {
-        let start = self.floats.len();
-        self.floats.resize(start + len, 0.0);
-        &mut self.floats[start..]
+    /// Observations of planes, each filled in by `write` from its index.
+    pub(crate) fn planes(
+        observer: &Observer,
+        masks: Vec<Moves>,
+        write: impl Fn(usize, &mut [f32]),
+    ) -> Self {
+        let mut floats = vec![0.0; masks.len() * observer.len()];
+        floats
+            .chunks_exact_mut(observer.len())
+            .enumerate()
+            .for_each(|(index, planes)| write(index, planes));
+        Self { floats, masks }
     }
 }

@@ -69,17 +69,15 @@ impl Network {
     /// The values of the masked-in moves of each compact observation.
     pub(crate) fn values<'a>(
         &self,
-        observations: impl ExactSizeIterator<Item = (&'a [u8], Moves)>,
+        observations: impl Iterator<Item = (&'a [u8], Moves)>,
     ) -> Vec<Values> {
-        let mut inputs = Inputs::new(&self.blueprint.observer, observations.len());
-        observations.for_each(|(observation, mask)| inputs.push(observation, mask));
-        self.evaluate(inputs)
+        self.evaluate(Inputs::expand(&self.blueprint.observer, observations))
     }
 
     /// The value of one move of each compact observation.
     pub(crate) fn values_of<'a>(
         &self,
-        moves: impl ExactSizeIterator<Item = (&'a [u8], Moves, Direction)> + Clone,
+        moves: impl Iterator<Item = (&'a [u8], Moves, Direction)> + Clone,
     ) -> Vec<f32> {
         let values = self.values(
             moves
@@ -89,8 +87,8 @@ impl Network {
         values.iter().zip(moves).map(|(values, (.., action))| values.of(action)).collect()
     }
 
-    pub(crate) fn evaluate(&self, inputs: Inputs<'_>) -> Vec<Values> {
-        let Inputs { floats, masks, .. } = inputs;
+    pub(crate) fn evaluate(&self, inputs: Inputs) -> Vec<Values> {
+        let Inputs { floats, masks } = inputs;
         let mut all = vec![Values::NONE; masks.len()];
         if !masks.is_empty() {
             let outputs = to_host(self.forward(floats, &masks));
@@ -102,10 +100,10 @@ impl Network {
     }
 
     pub(crate) fn gradient(&self, lessons: &[Lesson<'_>]) -> Gradient {
-        let mut inputs = Inputs::new(&self.blueprint.observer, lessons.len());
-        lessons.iter().for_each(|lesson| {
-            inputs.push(lesson.observation, self.needed(lesson.mask, lesson.action))
-        });
+        let asked = lessons
+            .iter()
+            .map(|lesson| (lesson.observation, self.needed(lesson.mask, lesson.action)));
+        let inputs = Inputs::expand(&self.blueprint.observer, asked);
         let tracked = Self {
             blueprint: Arc::clone(&self.blueprint),
             tensors: self

@@ -1,0 +1,143 @@
+//! `train` and `presets`, with interruptions by real signals.
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::program::Sandbox;
+
+const QUICK: &str = "train smoke --steps 60000 --set log_every=2000 --set dqn.replay=4000 --set eval.games=4 \
+    --set eval.every=20000 --set eval.final_games=20";
+
+fn rows(sandbox: &Sandbox, file: &str) -> Vec<String> {
+    let without_timings = |line: &str| {
+        let timings = if file.ends_with("train.csv") { 1..3 } else { 1..2 };
+        line.split(',')
+            .enumerate()
+            .filter(|(index, _)| !timings.contains(index))
+            .map(|(_, cell)| cell)
+            .collect::<Vec<_>>()
+            .join(",")
+    };
+    std::fs::read_to_string(sandbox.path(file))
+        .unwrap_or_default()
+        .lines()
+        .map(without_timings)
+        .collect()
+}
+
+/// Starts the program, and waits until the run in `broken` has logged more than `logged` rows.
+fn start_until(sandbox: &Sandbox, arguments: &str, logged: usize) -> Child {
+    let child =
+        sandbox.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while rows(sandbox, "broken/train.csv").len() <= logged {
+        assert!(Instant::now() < deadline, "the run made no progress");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child
+}
+
+#[test]
+fn a_run_leaves_its_files_and_prints_its_score() {
+    let sandbox = Sandbox::new();
+    let output = sandbox.ok(&format!("{QUICK} --set eval.every=60000"));
+    assert!(output.contains("against heuristic (95% interval"), "{output}");
+    for file in [
+        "config.toml",
+        "train.csv",
+        "eval.csv",
+        "best.safetensors",
+        "last.safetensors",
+        "checkpoint.bin",
+    ] {
+        assert!(sandbox.path("runs/smoke-1").join(file).is_file(), "{file}");
+    }
+    assert_eq!(sandbox.json("eval runs/smoke-1 --games 10 --json")["games"], 10);
+
+    // The resolved settings repeat the run, in a folder of its own.
+    sandbox.ok("train runs/smoke-1/config.toml");
+    assert_eq!(rows(&sandbox, "runs/smoke-1/train.csv"), rows(&sandbox, "runs/config-1/train.csv"));
+    sandbox.refuses("train smoke --out runs/smoke-1", &["runs/smoke-1", "--resume"]);
+    sandbox.refuses("eval runs/smoke-1 --game solo", &["plays duel"]);
+    sandbox.refuses("train solo --from runs/smoke-1", &["plays duel"]);
+    assert_eq!(sandbox.json("train --resume runs/smoke-1 --steps 64k --json")["steps"], 64_000);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_is_signalled_and_killed_ends_like_a_whole_one() {
+    let sandbox = Sandbox::new();
+    let settings = format!("{QUICK} --set checkpoint_seconds=0.02");
+    sandbox.ok(&format!("{settings} --out whole --threads 1"));
+
+    let resume = "train --resume broken";
+    let stops = [
+        (&*format!("{settings} --out broken"), 0, "KILL"),
+        (resume, 5, "INT"),
+        (resume, 10, "KILL"),
+        (resume, 15, "TERM"),
+    ];
+    for (arguments, logged, signal) in stops {
+        let mut child = start_until(&sandbox, arguments, logged);
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        child.wait().unwrap();
+    }
+    sandbox.ok(resume);
+
+    for file in ["train.csv", "eval.csv", "opponents.csv"] {
+        assert_eq!(
+            rows(&sandbox, &format!("whole/{file}")),
+            rows(&sandbox, &format!("broken/{file}"))
+        );
+    }
+    for file in ["best.safetensors", "last.safetensors"] {
+        let [whole, broken] =
+            ["whole", "broken"].map(|run| std::fs::read(sandbox.path(run).join(file)).unwrap());
+        assert!(whole == broken, "{file}");
+    }
+}
+
+#[test]
+fn a_time_limit_stops_a_run_resumably_and_a_second_process_is_kept_out() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("train smoke --steps 1e12 --time 50ms --out broken");
+    assert!(sandbox.path("broken/checkpoint.bin").is_file());
+    let logged = rows(&sandbox, "broken/train.csv").len();
+    let mut child = start_until(&sandbox, "train --resume broken --time 5m", logged);
+    sandbox.refuses("train --resume broken", &["another process"]);
+    child.kill().unwrap();
+    child.wait().unwrap();
+}
+
+#[test]
+fn bad_input_is_refused_before_any_work() {
+    let sandbox = Sandbox::new();
+    sandbox.write("typo.toml", "[dqn]\nbatc = 3\n");
+    sandbox.write("model.safetensors", "not a model");
+    sandbox.refuses("train typo.toml", &["typo.toml", "dqn.batc", "`batch`"]);
+    sandbox.refuses("train absent.toml", &["absent.toml"]);
+    sandbox.refuses("train smok", &["`smoke`"]);
+    sandbox.refuses("train --set rules.rows=100", &["rules.rows", "3 to 62"]);
+    sandbox.refuses("train --set opponents=heuristc", &["`heuristic`"]);
+    sandbox.refuses("train --set eval.opponents=heuristic:kil=false", &["`kill`"]);
+    sandbox.refuses("train --from model.safetensors", &["model.safetensors", "damaged"]);
+    sandbox.refuses("train --steps 0", &["steps"]);
+    sandbox.refuses("train --resume .", &["config.toml"]);
+    assert!(!sandbox.path("runs").exists());
+}
+
+#[test]
+fn every_preset_is_valid_and_printed() {
+    let sandbox = Sandbox::new();
+    for preset in snake_arena::presets::ALL {
+        assert!(sandbox.ok("presets").contains(preset.summary()));
+        sandbox.write("short.toml", sandbox.ok(&format!("presets {}", preset.name)));
+        sandbox.write("full.toml", sandbox.ok(&format!("presets {} --all", preset.name)));
+        let resolve =
+            |source: &str| snake_arena::presets::resolve(Some(source), toml::Table::new()).unwrap();
+        for file in ["short.toml", "full.toml"] {
+            assert_eq!(resolve(sandbox.path(file).to_str().unwrap()), resolve(preset.name));
+        }
+    }
+}

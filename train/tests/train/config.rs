@@ -1,0 +1,86 @@
+//! Settings as people write them.
+
+use snake_train::config::{parse_table, read_table};
+use snake_train::{Config, Error};
+
+use crate::support::{DUEL, SOLO, config, mangled, train_until, try_config};
+
+#[test]
+fn other_spellings_read_like_clean_ones() {
+    let clean = config(&format!(
+        "{DUEL} steps=1000000 gamma=1.0 algorithm='pqn' dqn.n_step=2 dqn.double=false network.hidden=[5]"
+    ));
+    for steps in ["1e6", "1_000_000", "1000000.0", "'1000000'"] {
+        let sloppy = format!(
+            "{DUEL} Steps={steps} gamma=1 algorithm=PQN DQN.n-step=2 dqn.double=False network.hidden=5 env.observation=Moves-V1"
+        );
+        assert_eq!(config(&sloppy), clean);
+    }
+}
+
+#[test]
+fn files_in_any_usual_encoding_read_alike() {
+    let clean = config(DUEL);
+    let text = format!("# größe\n\n{}", clean.to_toml().unwrap()).replace('\n', "\r\n");
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<_>>()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("settings.toml");
+    for bytes in
+        [format!("\u{feff}{text}").into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+    {
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(Config::from_table(read_table(&path).unwrap()).unwrap(), clean);
+    }
+}
+
+#[test]
+fn errors_name_the_key_and_the_fix() {
+    let cases = [
+        (
+            "optimizer.learning_rat=1",
+            "`optimizer.learning_rat` is not a setting; did you mean `learning_rate`?",
+        ),
+        ("rules.colums=9", "`rules.colums` is not a setting; did you mean `columns`?"),
+        ("rules.rows=63", "`rules.rows` is 63, but must be from 3 to 62"),
+        ("gamma=nan", "`gamma` is NaN, but must be from 0 to 1"),
+        ("gamma=0,9", "`gamma` is \"0,9\", but must be a number"),
+        ("steps=1.5", "`steps` is 1.5, but must be a whole number"),
+        ("steps=-1", "must be a whole number"),
+        ("algorithm=dqm", "did you mean `dqn`?"),
+        ("env.observation=gird", "use one of: grid-v1, window-v1, moves-v1"),
+        ("dqn=3", "must be a table"),
+        ("dqn.replay=5", "`dqn.replay` is 5, but must be from 42"),
+        ("network.channels=[8]", "`network.channels` must be [] for `moves`"),
+        ("opponents=[]", "`opponents` needs an agent"),
+        ("opponents=[{weight=1}]", "needs `agent`"),
+        ("version=2", "newer"),
+        ("steps", "not KEY=VALUE"),
+    ];
+    for (change, expected) in cases {
+        let message = try_config(&format!("{DUEL} {change}")).unwrap_err().to_string();
+        assert!(message.contains(expected), "{change}: {message}");
+    }
+    assert!(parse_table("a = 1\n\nb = \n").unwrap_err().to_string().starts_with("line 3"));
+}
+
+#[test]
+fn settings_too_large_for_the_machine_are_refused_with_an_estimate() {
+    let folder = tempfile::tempdir().unwrap();
+    let huge =
+        config(&format!("{SOLO} env.observation=grid rules={{rows=62,columns=62}} dqn.replay=1e9"));
+    let error = train_until(folder.path(), &huge, 0).unwrap_err();
+    assert!(
+        matches!(error, Error::Input(_)) && error.to_string().contains("GB of memory"),
+        "{error}"
+    );
+}
+
+#[test]
+fn mangled_settings_never_panic() {
+    let good = config(DUEL).to_toml().unwrap();
+    let read =
+        |bad: Vec<u8>| parse_table(&String::from_utf8_lossy(&bad)).and_then(Config::from_table);
+    assert!(mangled(good.as_bytes(), 2000, 300).map(read).filter(Result::is_err).count() > 1000);
+}

@@ -1,0 +1,76 @@
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use snake_agents::{Agent, Greedy, Random};
+use snake_env::{Observe, with_game};
+use snake_train::config::{overlay, parse_assignment, parse_table};
+use snake_train::{Config, Device, Error, Event, Report, RunFolder, Trainer};
+
+/// A run of a fraction of a second.
+const TINY: &str = r#"
+    steps = 1500
+    games_at_once = 7
+    shards = 3
+    log_every = 200
+    env = { observation = "moves", early_ending = { share = 0.5 } }
+    network = { hidden = [8] }
+    dqn = { replay = 300, warmup = 50, batch = 10, update_every = 20, target_every = 7 }
+    pqn = { rollout = 8, batch = 20 }
+    eval = { every = 500, games = 4, final_games = 4 }
+"#;
+pub const DUEL: &str = "opponents=['greedy','random'] eval.opponents=greedy \
+    rules={rows=7,columns=8,food_per_level=3,obstacles=2,target=9,idle_limit=20}";
+pub const SOLO: &str = "game=solo rules={rows=4,columns=5,start_length=2,starvation_limit=9}";
+
+/// The tiny run with changes, given as `KEY=VALUE` words.
+pub fn try_config(changes: &str) -> Result<Config, snake_env::Error> {
+    let mut table = parse_table(TINY)?;
+    for change in changes.split_whitespace() {
+        overlay(&mut table, parse_assignment(change)?);
+    }
+    Config::from_table(table)
+}
+
+pub fn config(changes: &str) -> Config {
+    try_config(changes).unwrap()
+}
+
+fn agent<P: Observe>(name: &str) -> Result<Box<dyn Agent<P>>, snake_env::Error> {
+    Ok(if name == "greedy" { Box::new(Greedy) } else { Box::new(Random) })
+}
+
+/// Starts or resumes the run in `path`, and stops it at step `stop_at` if it gets that far.
+pub fn train_until(path: &Path, config: &Config, stop_at: u64) -> Result<Option<Report>, Error> {
+    let folder = match path.join("config.toml").exists() {
+        true => RunFolder::open(path)?.0,
+        false => RunFolder::create(path, config)?,
+    };
+    let observe = |event: Event<'_>| match event {
+        Event::Stepped(step) if step >= stop_at => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    with_game!(config.rules()?, |template| {
+        Trainer::new(config.clone(), template, Device::default(), agent)?.run(&folder, observe)
+    })
+}
+
+pub fn train(path: &Path, config: &Config) -> Report {
+    train_until(path, config, u64::MAX).unwrap().unwrap()
+}
+
+/// Damaged copies of `bytes`, half of them within the first `focus` bytes.
+pub fn mangled(bytes: &[u8], copies: usize, focus: usize) -> impl Iterator<Item = Vec<u8>> {
+    let mut rng = snake_env::Rng::new(5);
+    (0..copies).map(move |_| {
+        let mut copy = bytes.to_vec();
+        let span = if rng.chance(0.5) { focus.min(copy.len()) } else { copy.len() };
+        let at = rng.below(span);
+        match rng.below(4) {
+            0 => copy.truncate(at),
+            1 => copy[at] ^= 1 << rng.below(8),
+            2 => copy[at] = b"09-[{\"e\xff"[rng.below(8)],
+            _ => _ = copy.remove(at),
+        }
+        copy
+    })
+}
