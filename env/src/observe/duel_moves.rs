@@ -4,9 +4,9 @@ use multiversion::multiversion;
 
 use super::table::{Features, Layout};
 use super::tours::{FAR, FOODS, Foods, PerFood, Tour, least, per_food};
-use crate::{Bitboard, Cell, Direction, Duel, Item, Position, Preview, Seat, Snake};
+use crate::{Bitboard, Cell, Direction, Duel, Item, Moves, Position, Preview, Seat, Snake};
 
-pub(super) const LAYOUT: Layout = Layout { actions: 8, own: 56, shared: 88 };
+pub(super) const LAYOUT: Layout = Layout { actions: 8, own: 64, shared: 88 };
 
 /// Routes through up to this many foods are described.
 const ROUTE: usize = 6;
@@ -48,6 +48,8 @@ struct Race {
     /// For each number of foods and each first food, the length of the nearest-first tour through
     /// foods that it reaches before the other snake's tour does; [`FAR`] if there are too few.
     routes: [PerFood; ROUTE],
+    /// The foods that the viewer, and the other snake, must still eat; see [`foods_needed`].
+    needed: [i32; 2],
 }
 
 impl Race {
@@ -77,7 +79,8 @@ impl Race {
                 lengths[first] = moves as i16;
             }
         }
-        Self { foods, mine, theirs, gaps, their_tour, their_route, routes }
+        let needed = [foods_needed(duel, me), foods_needed(duel, other)];
+        Self { foods, mine, theirs, gaps, their_tour, their_route, routes, needed }
     }
 
     #[inline(always)]
@@ -109,18 +112,39 @@ impl Race {
         for &change in &change[..FOODS] {
             features.ratio(change.into(), 1);
         }
-        for (lengths, their_length) in self.routes.iter().zip(self.their_route) {
-            let before = least(lengths);
-            let shortest = least(&per_food(|first| lengths[first] + change[first]));
-            if before < FAR {
-                features.ratio(96 - shortest.min(88), 96);
-                features.ratio(shortest - before, 1);
-                features.ratio(their_length - shortest, 16);
-            } else {
-                features.skip(3);
-            }
+        for foods in 1..=ROUTE as i32 {
+            self.describe_route([foods; 2], &change, features);
         }
+        // The same for the foods that decide the race, and for one more: the one to guard.
+        self.describe_route(self.needed, &change, features);
+        self.describe_route([self.needed[0] + 1, self.needed[1] + 1], &change, features);
     }
+
+    /// The viewer's shortest route through `mine` foods, against the other's tour of `theirs`.
+    #[inline(always)]
+    fn describe_route(
+        &self,
+        [mine, theirs]: [i32; 2],
+        change: &PerFood,
+        features: &mut Features<'_>,
+    ) {
+        let Some(lengths) =
+            self.routes.get((mine - 1) as usize).filter(|lengths| least(lengths) < FAR)
+        else {
+            return features.skip(3);
+        };
+        let shortest = least(&per_food(|first| lengths[first] + change[first]));
+        features.ratio(96 - shortest.min(88), 96);
+        features.ratio(shortest - least(lengths), 1);
+        features.ratio(self.their_route[theirs.clamp(1, ROUTE as i32) as usize - 1] - shortest, 16);
+    }
+}
+
+/// How many foods `seat` must still eat on this level before guarding one other wins the game.
+#[inline(always)]
+fn foods_needed(duel: &Duel, seat: Seat) -> i32 {
+    let lead = duel.score(seat) as i32 - duel.score(seat.other()) as i32;
+    (duel.food().len() as i32 - lead + 1).div_euclid(2)
 }
 
 /// How many moves the viewer can make while the other snake makes `moves`.
@@ -136,13 +160,11 @@ fn describe_standing(duel: &Duel, me: Seat, features: &mut Features<'_>) {
     let rules = duel.rules();
     let left = duel.food().len() as i32;
     for seat in [me, me.other()] {
-        let (score, against) = (duel.score(seat) as i32, duel.score(seat.other()) as i32);
+        let score = duel.score(seat) as i32;
         let len = duel.snake(seat).len() as i32;
-        // Foods it must still eat before guarding one other wins.
-        let needed = (against + left - score + 1).div_euclid(2);
         features.ratio(rules.target as i32 - score, rules.target as i32);
         features.ratio(rules.target as i32 - score, 6);
-        features.ratio(needed, 6);
+        features.ratio(foods_needed(duel, seat), 6);
         features.flag(duel.is_ahead_by_guarding(seat, 1) && left > 0);
         features.flag(len % 2 == 0);
         features.flag(len == 8);
@@ -153,7 +175,8 @@ fn describe_standing(duel: &Duel, me: Seat, features: &mut Features<'_>) {
     features.ratio(duel.score(me) as i32 - duel.score(me.other()) as i32, 8);
     features.ratio(left, FOODS as i32);
     features.flag(left == 1);
-    features.ratio(duel.idle() as i32, rules.idle_limit as i32);
+    // Games that end early never show a long wait, so beyond this a network would only guess.
+    features.ratio(duel.idle() as i32, 16);
     features.flag(duel.obstacles_dealt());
     features.flag(me == Seat::White);
 }
@@ -209,27 +232,24 @@ fn describe_safety(
     features: &mut Features<'_>,
 ) {
     let (other, blocked) = (duel.snake(me.other()), &after.blocked);
-    let reach = duel.moves_in_turn(me.other());
-    let exits = |seat, head, tail| {
-        blocked
-            .safe_moves(head, tail)
-            .iter()
-            .filter(move |&way| duel.available_moves(seat).contains(way))
-    };
-    let mine = exits(me, after.head, after.tail);
-    let uncontested = mine
-        .clone()
-        .filter(|&way| duel.distance(me.other(), other.head(), after.head.step(way)) > reach);
-
-    features.ratio(mine.count() as i32, 3);
-    features.ratio(uncontested.count() as i32, 2);
-    features.ratio(exits(me.other(), other.head(), other.tail()).count() as i32, 3);
+    let heads = [(me, after.head, after.tail), (me.other(), other.head(), other.tail())];
+    for ((seat, head, tail), (rival, rival_head, _)) in [(heads[0], heads[1]), (heads[1], heads[0])]
+    {
+        let exits = Moves::from_bits(
+            blocked.safe_moves(head, tail).bits() & duel.available_moves(seat).bits(),
+        );
+        let reach = 1 + u32::from(duel.speed_rounds_left(rival) > 0);
+        let mut uncontested = 0;
+        for way in exits.iter() {
+            uncontested += i32::from(duel.distance(rival, rival_head, head.step(way)) > reach);
+        }
+        features.ratio(exits.len() as i32, 3);
+        features.ratio(uncontested, 2);
+        features.flag(blocked.connects(head, tail));
+        features.ratio(blocked.room(head, AMPLE_ROOM) as i32, AMPLE_ROOM as i32);
+        features.ratio(free_nearby(blocked, head), 24);
+    }
     features.ratio(8 - duel.distance(me.other(), other.head(), after.head).min(8) as i32, 8);
-    features.flag(after.reaches_tail());
-    features.ratio(blocked.room(after.head, AMPLE_ROOM) as i32, AMPLE_ROOM as i32);
-    features.ratio(blocked.room(other.head(), AMPLE_ROOM) as i32, AMPLE_ROOM as i32);
-    features.ratio(free_nearby(blocked, after.head), 24);
-    features.ratio(free_nearby(blocked, other.head()), 24);
     features.flag(direction == duel.snake(me).heading());
     features.flag(direction.is_diagonal());
     features.ratio(3 - moves_to_edge(duel, after.head).min(3), 3);
