@@ -1,4 +1,4 @@
-//! Matches between agents, and statistics that can be trusted.
+//! Matches and [`tournament`]s between agents, and statistics that can be trusted.
 //!
 //! ```
 //! use snake_agents::{Greedy, Random};
@@ -11,13 +11,18 @@
 //! ```
 
 mod matches;
+mod ratings;
 mod rows;
 mod runner;
+mod sprt;
 mod statistics;
 mod summary;
+pub mod tournament;
 
 pub use matches::{MAX_GAMES, Match};
+pub use ratings::{Ratings, expected_score};
 pub use rows::{GameRow, spreadsheet_text};
 pub use runner::{PlayedGame, play_games};
+pub use sprt::{Sprt, Verdict};
 pub use statistics::{Interval, PairedScores};
 pub use summary::{Summary, Tally, WinsDrawsLosses};

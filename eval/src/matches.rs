@@ -79,7 +79,7 @@ impl<'a, P: Position> Match<'a, P> {
         let seeds = self.games.div_ceil(P::KIND.seats().len() as u64);
         let (threads, tasks) = (rayon::current_num_threads() as u64, seeds.div_ceil(per_task));
 
-        let mut tally = Tally::new(P::KIND);
+        let mut tally = Tally::new((*self.template.rules()).into());
         // Waves start small, so that progress shows and an early stop wastes little.
         let mut wave = 0..threads.min(tasks);
         while !wave.is_empty() {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use snake_agents::{Agent, AgentStyle, Forfeit, Lineup};
-use snake_env::{Direction, Game, Opponent, Outcome, Position, Rng, Seat, derive_seed};
+use snake_env::{Direction, Game, Opponent, Outcome, Position, Record, Rng, Seat, derive_seed};
 
 /// A finished game. Arrays are indexed by seat.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +37,14 @@ impl PlayedGame {
             None if self.outcome.ending == snake_env::Ending::Timeout => 0.5,
             None => 0.0,
         }
+    }
+
+    /// Its record, with what the bots printed. `players` are white's and pink's names.
+    pub fn record<P: Position>(&self, template: &P, players: [&str; 2]) -> Record {
+        let forfeit = self.forfeit.as_ref().map(ToString::to_string);
+        Record::of_game(template, self.seed, &self.moves, forfeit.as_deref())
+            .with_players(players)
+            .with_output(self.output.clone())
     }
 }
 

@@ -31,6 +31,10 @@ impl Moments {
         self.squares += weight * value * value;
     }
 
+    pub(crate) fn count(&self) -> f64 {
+        self.count
+    }
+
     pub(crate) fn mean(&self) -> f64 {
         if self.count > 0.0 { self.sum / self.count } else { 0.0 }
     }
@@ -43,12 +47,25 @@ impl Moments {
         }
     }
 
-    /// The normal interval of the mean.
-    pub(crate) fn interval(&self) -> Interval {
-        let (value, margin) =
-            (self.mean(), Z * (self.variance() / (self.count - 1.0).max(1.0)).sqrt());
-        Interval { value, low: value - margin, high: value + margin }
+    /// Student's interval for the mean of whole numbers from 0 to `most`. One value tells nothing
+    /// of the spread, so its interval is that whole range.
+    pub(crate) fn interval(&self, most: f64) -> Interval {
+        let (value, freedom) = (self.mean(), self.count - 1.0);
+        // One unit of scatter is added, so that values which happen to agree claim no certainty.
+        let margin = match freedom {
+            1.0.. => student(freedom) * ((self.variance() + 1.0 / self.count) / freedom).sqrt(),
+            _ => most,
+        };
+        Interval { value, low: (value - margin).max(0.0), high: (value + margin).min(most) }
     }
+}
+
+/// Student's quantile of a 95% interval: a table, then Fisher's expansion, good to 0.2%.
+fn student(freedom: f64) -> f64 {
+    let first = (Z.powi(3) + Z) / 4.0;
+    let second = (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / 96.0;
+    let tabled = [12.706, 4.303, 3.182, 2.776, 2.571].get(freedom as usize - 1).copied();
+    tabled.unwrap_or(Z + first / freedom + second / freedom.powi(2))
 }
 
 /// Scores from 0 to 1 that come in groups: the games of one seed, which share their luck.

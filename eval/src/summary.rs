@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
-use snake_env::{Ending, GameKind, Seat};
+use snake_env::{AnyRules, Ending, GameKind, Seat};
 
 use crate::statistics::Moments;
 use crate::{PairedScores, PlayedGame};
@@ -33,6 +33,11 @@ impl WinsDrawsLosses {
     /// All games counted.
     pub fn games(&self) -> u64 {
         self.wins + self.draws + self.losses
+    }
+
+    /// A tournament's points: 3 for a win and 1 for a draw.
+    pub fn points(&self) -> u64 {
+        3 * self.wins + self.draws
     }
 
     /// The mean score, a draw counting half; 0 without games.
@@ -95,7 +100,7 @@ pub struct Summary {
 /// Sums games up as they come, in constant memory. The games of one seed must come together.
 #[derive(Debug, Clone)]
 pub struct Tally {
-    game: GameKind,
+    rules: AnyRules,
     results: WinsDrawsLosses,
     by_seat: [WinsDrawsLosses; 2],
     endings: BTreeMap<Ending, WinsDrawsLosses>,
@@ -143,10 +148,10 @@ impl BySeed {
 }
 
 impl Tally {
-    /// No games yet.
-    pub fn new(game: GameKind) -> Self {
+    /// No games yet by these rules.
+    pub fn new(rules: AnyRules) -> Self {
         Self {
-            game,
+            rules,
             results: WinsDrawsLosses::default(),
             by_seat: Default::default(),
             endings: BTreeMap::new(),
@@ -182,14 +187,18 @@ impl Tally {
     pub fn summary(&self) -> Summary {
         let mut seeds = self.seeds.clone();
         seeds.close();
-        let (score, food) = (seeds.scores.interval(), seeds.food.interval());
+        let most_food = match self.rules {
+            AnyRules::Duel(rules) => f64::from(rules.target),
+            AnyRules::Solo(rules) => (rules.rows * rules.columns - rules.start_length) as f64,
+        };
+        let (score, food) = (seeds.scores.interval(), seeds.food.interval(most_food));
         let per_game = |total: u64| total as f64 / self.results.games().max(1) as f64;
         let pace = |side: &Side| side.thinking.as_secs_f64() / side.moves.max(1) as f64;
         let ended = |ending| self.endings.get(&ending).copied().unwrap_or_default();
         let [agent, opponent] = &self.sides;
         let mean_food = per_game(agent.food);
         Summary {
-            game: self.game,
+            game: self.rules.kind(),
             games: self.results.games(),
             results: self.results,
             forfeits: ended(Ending::Forfeit).losses,
@@ -199,7 +208,7 @@ impl Tally {
             score_low: score.low,
             score_high: score.high,
             mean_food,
-            mean_food_low: food.low.clamp(0.0, mean_food),
+            mean_food_low: food.low.min(mean_food),
             mean_food_high: food.high.max(mean_food),
             opponent_mean_food: per_game(opponent.food),
             mean_moves: per_game(agent.moves),

@@ -3,9 +3,7 @@
 use std::ops::ControlFlow;
 
 use snake_agents::{Agent, AgentStyle, Forfeit, Greedy, Noisy, Random};
-use snake_env::{
-    Direction, Duel, DuelRules, Ending, Position, Record, Rng, Seat, Solo, derive_seed,
-};
+use snake_env::{Direction, Duel, DuelRules, Ending, Position, Rng, Seat, Solo, derive_seed};
 use snake_eval::{GameRow, Match, PairedScores, PlayedGame, Summary, play_games, spreadsheet_text};
 
 /// Plays at random in the given style, and forfeits from the given round on.
@@ -120,8 +118,7 @@ fn a_played_game_replays_from_its_seed_and_moves() {
     let (summary, games) = played(&Match::new(&duel, &quitter).against(&Greedy).games(100), 1);
     assert!(summary.endings.contains_key(&Ending::Forfeit) && summary.endings.len() > 2);
     for (_, game) in games {
-        let reason = game.forfeit.map(|forfeit| forfeit.to_string());
-        let result = Record::of_game(&duel, game.seed, &game.moves, reason.as_deref()).result();
+        let result = game.record(&duel, ["a", "b"]).result();
         assert_eq!(
             (result.winner, result.ending),
             (game.outcome.winner, Some(game.outcome.ending))

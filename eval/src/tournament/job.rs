@@ -1,0 +1,137 @@
+//! A few games of one pair, which can be played apart from all others.
+
+use serde::{Deserialize, Serialize};
+use snake_agents::Agent;
+use snake_env::{Duel, Ending, Error, Outcome, Position, Record, Seat, derive_seed};
+
+use super::Plan;
+use crate::PlayedGame;
+use crate::runner::play_leg;
+
+/// Some games of one pair of entrants, two on each deal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Job {
+    /// Its place among the tournament's jobs, from 0.
+    pub number: usize,
+    /// Its round robin; see [`Plan::stage_name`].
+    pub stage: usize,
+    /// Who plays. The first is white in the first game of each deal.
+    pub entrants: [usize; 2],
+    /// The number of its first game in the tournament, from 1.
+    pub first_game: u64,
+    /// How many games it has.
+    pub games: u64,
+}
+
+/// What [`Job::play`] gives.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct JobResult {
+    /// A checksum of the plan.
+    pub plan: u32,
+    /// What was played.
+    pub job: Job,
+    /// The games, in order.
+    pub games: Vec<GameResult>,
+    /// Each game's record in the `.snake` format, unless they have been taken out to be stored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<String>,
+}
+
+/// How one game went. Arrays are indexed by seat.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GameResult {
+    /// The winner and the cause.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// The food eaten.
+    pub food: [u32; 2],
+    /// The moves made.
+    pub moves: [u32; 2],
+    /// The round in which it ended.
+    pub rounds: u32,
+    /// Why the loser forfeited, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forfeit: Option<String>,
+}
+
+impl Job {
+    /// Plays its games on the calling thread. `agents` are those of [`Job::entrants`].
+    pub fn play(
+        &self,
+        plan: &Plan,
+        agents: [&(dyn Agent<Duel> + 'static); 2],
+    ) -> Result<JobResult, Error> {
+        self.check(plan)?;
+        let template = Duel::new(plan.rules)?;
+        // No two pairs share a deal, so their results are independent.
+        let deals = (0..self.games / 2).map(|deal| self.first_game / 2 + deal);
+        let seeds: Vec<u64> = deals.map(|deal| derive_seed(plan.seed, deal)).collect();
+        let first_legs = play_leg(&template, &agents, &seeds, 0);
+        let second_legs = play_leg(&template, &[agents[1], agents[0]], &seeds, 1);
+        let played = first_legs.iter().zip(&second_legs).flat_map(<[_; 2]>::from);
+        let report = |(game, (_, seated)): (&PlayedGame, (u64, [usize; 2]))| {
+            let names = seated.map(|entrant| plan.entrants[entrant].name.as_str());
+            (GameResult::of(game), game.record(&template, names).to_string())
+        };
+        let (games, records) = played.zip(self.seatings()).map(report).unzip();
+        Ok(JobResult { plan: plan.checksum(), job: *self, games, records })
+    }
+
+    /// Each game's number, with white's and pink's entrant.
+    pub fn seatings(&self) -> impl Iterator<Item = (u64, [usize; 2])> + use<> {
+        let Self { entrants: [a, b], first_game, games, .. } = *self;
+        (first_game..).zip([[a, b], [b, a]].into_iter().cycle()).take(games as usize)
+    }
+
+    /// Refuses a job that `plan` cannot have.
+    pub fn check(&self, plan: &Plan) -> Result<(), Error> {
+        let fits = self.entrants.iter().all(|&entrant| entrant < plan.entrants.len())
+            && self.games <= plan.games_per_job
+            && self.first_game <= u64::from(u32::MAX);
+        fits.then_some(()).ok_or_else(|| self.is_foreign())
+    }
+
+    pub(super) fn is_foreign(&self) -> Error {
+        Error::Invalid(format!("job {} is not one of this tournament's", self.number))
+    }
+}
+
+impl JobResult {
+    /// Refuses a result whose records are missing, or do not replay to what it says.
+    pub fn check_records(&self) -> Result<(), Error> {
+        let agrees = |(game, text): (&GameResult, &String)| {
+            text.parse::<Record>().map(|record| record.result()).is_ok_and(|end| {
+                (end.winner, end.ending) == (game.outcome.winner, Some(game.outcome.ending))
+                    && (end.food, end.rounds) == (game.food, game.rounds)
+            })
+        };
+        let is_sound = self.records.len() == self.games.len()
+            && self.games.iter().zip(&self.records).all(agrees);
+        is_sound.then_some(()).ok_or_else(|| {
+            Error::Invalid(format!("the records of job {} do not show its games", self.job.number))
+        })
+    }
+}
+
+impl GameResult {
+    fn of(game: &PlayedGame) -> Self {
+        Self {
+            outcome: game.outcome,
+            food: game.food,
+            moves: game.move_counts,
+            rounds: game.rounds,
+            forfeit: game.forfeit.as_ref().map(ToString::to_string),
+        }
+    }
+
+    pub(super) fn score(&self, seat: Seat) -> f64 {
+        self.outcome.winner.map_or(0.5, |winner| f64::from(winner == seat))
+    }
+
+    pub(super) fn is_forfeit_of(&self, seat: Seat) -> bool {
+        self.outcome.ending == Ending::Forfeit && self.outcome.winner != Some(seat)
+    }
+}

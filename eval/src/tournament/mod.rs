@@ -1,0 +1,31 @@
+//! Double round robins, in groups with a final if need be.
+//!
+//! A [`Plan`] fixes every game. Its [`Ledger`] hands out numbered [`Job`]s, which [`Job::play`]
+//! turns into [`JobResult`]s in any order, on any thread or machine. The ledger accepts each once,
+//! and ranks the entrants in [`Table`]s.
+//!
+//! ```
+//! use snake_agents::{Agent, Greedy, Random};
+//! use snake_env::{Duel, DuelRules};
+//! use snake_eval::tournament::{Entrant, Ledger, Plan};
+//!
+//! let agents: [&dyn Agent<Duel>; 2] = [&Random, &Greedy];
+//! let entrants = vec![Entrant::new("random"), Entrant::new("greedy")];
+//! let mut ledger = Ledger::new(Plan::new(vec![entrants], DuelRules::default(), 10, 0)?)?;
+//! while let Some(job) = ledger.pending().pop() {
+//!     let result = job.play(ledger.plan(), job.entrants.map(|entrant| agents[entrant]))?;
+//!     ledger.accept(result)?;
+//! }
+//! assert_eq!(ledger.tables()[0].standings[0].name, "greedy");
+//! # Ok::<(), snake_env::Error>(())
+//! ```
+
+mod job;
+mod ledger;
+mod plan;
+mod table;
+
+pub use job::{GameResult, Job, JobResult};
+pub use ledger::Ledger;
+pub use plan::{Entrant, Plan};
+pub use table::{Standing, Table};
