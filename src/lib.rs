@@ -19,8 +19,10 @@
 pub mod cli;
 pub mod presets;
 mod roster;
+mod view;
 
 pub use roster::{AgentSpec, Playable, Roster};
+pub use view::{Image, render};
 pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};
 
 /// The program's version, which results carry.

@@ -7,6 +7,8 @@ mod interrupt;
 mod list;
 mod options;
 mod output;
+mod play;
+mod replay;
 mod summary;
 mod train;
 mod train_progress;
@@ -40,6 +42,10 @@ enum Command {
     Train(train::Args),
     /// Judge an agent over many games
     Eval(eval::Args),
+    /// Watch a recorded game, or export it as a web page or a GIF
+    Replay(replay::Args),
+    /// Play from the keyboard, or watch agents live
+    Play(play::Args),
     /// List the built-in agents
     Agents,
     /// List the presets, or print one
@@ -51,6 +57,8 @@ impl Command {
         match self {
             Self::Train(args) => train::run(args),
             Self::Eval(args) => eval::run(args),
+            Self::Replay(args) => replay::run(args),
+            Self::Play(args) => play::run(args),
             Self::Agents => list::agents(),
             Self::Presets(args) => list::presets(args),
         }

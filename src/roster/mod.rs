@@ -1,6 +1,7 @@
 //! Turns names into agents.
 
 mod built_in;
+mod network;
 mod spec;
 
 use snake_agents::{Agent, Noisy};

@@ -1,0 +1,149 @@
+//! `play`: a live game in the terminal.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use snake_env::{Error, GameKind, Record, with_game};
+
+use super::options::{GameArgs, RosterArgs};
+use super::output::{note, print};
+use super::replay::{speed, watch};
+use crate::view::terminal::{self, Live, Setup};
+use crate::view::timeline::Timeline;
+use crate::view::wording::Verdict;
+use crate::{AgentSpec, Playable};
+
+const PLAYING_SPEED: f64 = 6.0;
+const WATCHING_SPEED: f64 = 15.0;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Your opponent [default: heuristic]; or, to watch, an agent for each snake
+    #[arg(value_name = "AGENT")]
+    agents: Vec<String>,
+    /// The same as a last AGENT
+    #[arg(long, value_name = "AGENT")]
+    vs: Option<String>,
+    #[command(flatten)]
+    game: GameArgs,
+    /// Your snake in the duel, or that of the first of two agents
+    #[arg(long, default_value = "white", ignore_case = true)]
+    seat: Side,
+    /// The seed that deals the first game [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Rounds a second [default: 6 to play, 15 to watch]
+    #[arg(long, value_name = "N", value_parser = speed)]
+    speed: Option<f64>,
+    /// Move only when a key is pressed
+    #[arg(long)]
+    turns: bool,
+    /// Save each game as FILE (.snake or .rec), with a number added if that name is taken
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    roster: RosterArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Side {
+    White,
+    Pink,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let names = args.agents.iter().chain(&args.vs);
+    let agents: Vec<AgentSpec> = names.map(|name| name.parse()).collect::<Result<_, _>>()?;
+    let rules = args.game.rules(&agents.iter().collect::<Vec<_>>())?;
+    let players = seat(&args, rules.kind(), agents)?;
+    if !terminal::is_available() {
+        let problem = "`play` needs a terminal; without one, use `eval` to play games";
+        return Err(Error::Invalid(problem.into()).into());
+    }
+    with_game!(rules, |template| play(&args, template, &players))
+}
+
+/// The player of each seat, where `None` is the person.
+fn seat(
+    args: &Args,
+    game: GameKind,
+    agents: Vec<AgentSpec>,
+) -> Result<Vec<Option<AgentSpec>>, Error> {
+    let refuse = |problem: &str| Err(Error::Invalid(problem.into()));
+    let mut players: Vec<_> = agents.into_iter().map(Some).collect();
+    match (game, players.len()) {
+        (GameKind::Solo, count) if count > 1 || args.vs.is_some() || args.seat == Side::Pink => {
+            return refuse("solo has one snake; name no agent to play it, or one to watch");
+        }
+        (GameKind::Duel, 3..) => {
+            return refuse("the duel has two snakes; name one agent to play it, or two to watch");
+        }
+        (GameKind::Duel, 0) => players = vec![None, Some("heuristic".parse()?)],
+        (GameKind::Duel, 1) | (GameKind::Solo, 0) => players.insert(0, None),
+        _ => {}
+    }
+    if args.seat == Side::Pink {
+        players.reverse();
+    }
+    Ok(players)
+}
+
+fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) -> Result<()> {
+    if let Some(path) = &args.record {
+        // Better to fail now than after a good game.
+        std::fs::remove_file(save(&Record::of_game(&template, 0, &[], None), path)?)?;
+    }
+    let mut games = Vec::new();
+    let mut keep = |record: Record| {
+        let timeline = Timeline::new(&record, template.clone(), None)?;
+        let verdict = Verdict::new(&timeline.frame(timeline.last), record.forfeit());
+        games.push((verdict, args.record.as_ref().map(|path| save(&record, path)).transpose()?));
+        Ok(())
+    };
+    let mut live = Live::new(setup(args, &template, players)?, &mut keep)?;
+    let watched = watch(&mut live);
+    let kept = live.wind_up();
+    for (verdict, path) in games {
+        print(verdict)?;
+        path.inspect(|path| note(format!("wrote {}", path.display())));
+    }
+    kept.and(watched)
+}
+
+fn setup<P: Playable>(
+    args: &Args,
+    template: &P,
+    players: &[Option<AgentSpec>],
+) -> Result<Setup<P>> {
+    let roster = args.roster.roster()?;
+    let build = |spec| roster.build(spec, template);
+    let agents = players.iter().map(|player| player.as_ref().map(build).transpose());
+    let name = |player: &Option<AgentSpec>| player.as_ref().map_or("you", AgentSpec::label).into();
+    let has_person = players.iter().any(Option::is_none);
+    Ok(Setup {
+        template: template.clone(),
+        agents: agents.collect::<Result<_, _>>()?,
+        names: [0, 1].map(|seat| players.get(seat).map(name).unwrap_or_default()),
+        seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(())),
+        speed: args.speed.unwrap_or(if has_person { PLAYING_SPEED } else { WATCHING_SPEED }),
+        is_turn_based: args.turns,
+    })
+}
+
+/// Writes `record` to the first free one of `game.snake`, `game-2.snake` and so on.
+fn save(record: &Record, wanted: &Path) -> Result<PathBuf, Error> {
+    if wanted.is_dir() {
+        return Err(Error::file(wanted, "is a folder; name a file, such as game.snake"));
+    }
+    let (mut path, mut number) = (wanted.to_owned(), 1);
+    while path.exists() {
+        number += 1;
+        let mut name = wanted.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        path = wanted
+            .with_file_name(name)
+            .with_added_extension(wanted.extension().unwrap_or_default());
+    }
+    record.write(&path).map(|()| path)
+}

@@ -1,0 +1,12 @@
+//! Pictures of games: in a terminal, on a web page, as a GIF and as plain pixels.
+
+pub(crate) mod animation;
+mod canvas;
+pub(crate) mod page;
+mod palette;
+mod picture;
+pub(crate) mod terminal;
+pub(crate) mod timeline;
+pub(crate) mod wording;
+
+pub use picture::{Image, render};

@@ -1,0 +1,130 @@
+//! The board as pixels.
+
+use snake_env::input::check_range;
+use snake_env::{Cell, Error, Item, Scene, Seat};
+
+use super::canvas::{Canvas, Point, colours};
+use super::palette::Paint;
+
+const MAX_CELL_SIZE: usize = 64;
+
+/// The outlines of the props, within 1 of the origin.
+pub const BOLT: [Point; 6] =
+    [(0.35, -1.0), (-0.7, 0.2), (-0.1, 0.2), (-0.35, 1.0), (0.7, -0.25), (0.1, -0.25)];
+pub const STAR: [Point; 10] = [
+    (0.0, -0.95),
+    (0.28, -0.33),
+    (0.98, -0.25),
+    (0.46, 0.2),
+    (0.6, 0.9),
+    (0.0, 0.54),
+    (-0.6, 0.9),
+    (-0.46, 0.2),
+    (-0.98, -0.25),
+    (-0.28, -0.33),
+];
+
+/// A picture of a board.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Image {
+    /// Pixels across.
+    pub width: usize,
+    /// Pixels down.
+    pub height: usize,
+    /// Red, green and blue of each pixel, row by row from the top left.
+    pub rgb: Vec<u8>,
+}
+
+/// Draws the board and the wall round it, with cells of `cell_size` pixels a side, from 1 to 64.
+///
+/// ```
+/// use snake_arena::env::{Position, Solo};
+///
+/// let image = snake_arena::render(&Solo::default().scene(), 16)?;
+/// assert_eq!((image.width, image.height, image.rgb.len()), (192, 192, 192 * 192 * 3));
+/// # Ok::<(), snake_arena::env::Error>(())
+/// ```
+pub fn render(scene: &Scene, cell_size: usize) -> Result<Image, Error> {
+    check_range("cell_size", cell_size, 1..=MAX_CELL_SIZE)?;
+    let mut canvas = Canvas::new((scene.columns + 2) * cell_size, (scene.rows + 2) * cell_size);
+    let board = Board { corner: (0.0, 0.0), cell_size: cell_size as f32 };
+    board.draw_wall(&mut canvas, scene);
+    board.draw_pieces(&mut canvas, scene);
+    let colours = colours();
+    let rgb = canvas.pixels.iter().flat_map(|&pixel| colours[usize::from(pixel)]).collect();
+    Ok(Image { width: canvas.width, height: canvas.height, rgb })
+}
+
+/// Where a board lies on a canvas.
+pub struct Board {
+    /// The top left of the wall.
+    pub corner: Point,
+    pub cell_size: f32,
+}
+
+impl Board {
+    pub fn draw_wall(&self, canvas: &mut Canvas, scene: &Scene) {
+        let (size, half) = (self.cell_size, self.cell_size / 2.0);
+        let inner = (scene.columns as f32 * half, scene.rows as f32 * half);
+        let centre = (self.corner.0 + size + inner.0, self.corner.1 + size + inner.1);
+        let thickness = (size * 0.4).ceil();
+        canvas.fill(centre, (inner.0 + thickness, inner.1 + thickness), Paint::Wall, |(x, y)| {
+            x.abs() > inner.0 || y.abs() > inner.1
+        });
+        for row in 1..=scene.rows {
+            for column in 1..=scene.columns {
+                let centre = self.centre(Cell::new(row, column));
+                canvas.line(centre, centre, size * 0.06, Paint::Wall);
+            }
+        }
+    }
+
+    pub fn draw_pieces(&self, canvas: &mut Canvas, scene: &Scene) {
+        for &(item, cell) in &scene.items {
+            draw_item(canvas, item, self.centre(cell), self.cell_size);
+        }
+        for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
+            for pair in snake.cells.windows(2) {
+                let (from, to) = (self.centre(pair[0]), self.centre(pair[1]));
+                canvas.line(from, to, self.cell_size * 0.33, Paint::body(seat));
+            }
+            self.draw_head(canvas, &snake.cells, seat);
+        }
+    }
+
+    pub fn draw_crash(&self, canvas: &mut Canvas, cell: Cell) {
+        let ((x, y), arm) = (self.centre(cell), self.cell_size * 0.36);
+        for slope in [arm, -arm] {
+            canvas.line((x - arm, y - slope), (x + arm, y + slope), arm * 0.4, Paint::Crash);
+        }
+    }
+
+    fn draw_head(&self, canvas: &mut Canvas, cells: &[Cell], seat: Seat) {
+        let (head, size) = (self.centre(cells[0]), self.cell_size);
+        canvas.line(head, head, size * 0.48, Paint::head(seat));
+        let (down, right) = cells.get(1).map_or((0, 1), |neck| neck.offset_to(cells[0]));
+        let heading = (down as f32).atan2(right as f32);
+        for angle in [heading - 0.95, heading + 0.95] {
+            let eye = (head.0 + angle.cos() * size * 0.25, head.1 + angle.sin() * size * 0.25);
+            canvas.line(eye, eye, size * 0.1, Paint::Floor);
+        }
+    }
+
+    fn centre(&self, cell: Cell) -> Point {
+        let offset = |index: usize| (index as f32 + 0.5) * self.cell_size;
+        (self.corner.0 + offset(cell.column()), self.corner.1 + offset(cell.row()))
+    }
+}
+
+pub fn draw_item(canvas: &mut Canvas, item: Item, centre: Point, size: f32) {
+    let (paint, side) = (Paint::item(item), size * 0.44);
+    match item {
+        Item::Food => canvas.line(centre, centre, size * 0.32, paint),
+        Item::Speed => canvas.polygon(centre, size * 0.56, &BOLT, paint),
+        Item::Star => canvas.polygon(centre, size * 0.56, &STAR, paint),
+        _ => canvas.fill(centre, (side, side), paint, |(x, y)| {
+            (x / side).powi(8) + (y / side).powi(8) <= 1.0
+        }),
+    }
+}

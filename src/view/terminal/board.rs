@@ -1,0 +1,105 @@
+//! The board in characters.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Rect, Size};
+use ratatui::style::{Color, Style};
+use ratatui::widgets::Widget;
+use snake_env::{Cell, Item, Scene, Seat};
+
+use crate::view::palette::Paint;
+use crate::view::timeline::Frame;
+
+impl From<Paint> for Color {
+    fn from(paint: Paint) -> Self {
+        Self::Indexed(paint.ansi())
+    }
+}
+
+/// How large a cell is drawn. Both sizes are about square.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Zoom {
+    /// Two characters.
+    Large,
+    /// Half a character.
+    Small,
+}
+
+impl Zoom {
+    /// The characters that the board takes with its wall.
+    pub fn size(self, scene: &Scene) -> Size {
+        let (rows, columns) = (scene.rows as u16 + 2, scene.columns as u16 + 2);
+        match self {
+            Self::Large => Size::new(2 * columns, rows),
+            Self::Small => Size::new(columns, rows.div_ceil(2)),
+        }
+    }
+
+    /// What stands for `item` in a legend.
+    pub fn symbol(self, item: Item) -> &'static str {
+        match self {
+            Self::Large => symbol(Paint::item(item)).trim_end(),
+            Self::Small => "▄",
+        }
+    }
+}
+
+pub struct Board<'a> {
+    pub frame: &'a Frame,
+    pub zoom: Zoom,
+}
+
+impl Board<'_> {
+    /// The paint of each cell by row and column, the wall included.
+    fn paints(&self) -> Vec<Vec<Paint>> {
+        let scene = &self.frame.scene;
+        let mut paints = vec![vec![Paint::Wall; scene.columns + 2]; scene.rows + 2];
+        for row in &mut paints[1..=scene.rows] {
+            row[1..=scene.columns].fill(Paint::Floor);
+        }
+        let mut put = |cell: Cell, paint| paints[cell.row()][cell.column()] = paint;
+        scene.items.iter().for_each(|&(item, cell)| put(cell, Paint::item(item)));
+        for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
+            snake.cells.iter().for_each(|&cell| put(cell, Paint::body(seat)));
+            put(snake.cells[0], Paint::head(seat));
+        }
+        self.frame.crash().into_iter().for_each(|cell| put(cell, Paint::Crash));
+        paints
+    }
+}
+
+impl Widget for Board<'_> {
+    fn render(self, area: Rect, buffer: &mut Buffer) {
+        let paints = self.paints();
+        let mut put = |x: usize, y: usize, text, ink: Paint, paper: Paint| {
+            let style = Style::new().fg(ink.into()).bg(paper.into());
+            buffer.set_string(area.x + x as u16, area.y + y as u16, text, style);
+        };
+        for (y, row) in paints.iter().enumerate() {
+            for (x, &paint) in row.iter().enumerate() {
+                match (self.zoom, paint) {
+                    (Zoom::Large, Paint::WhiteHead | Paint::PinkHead | Paint::Crash) => {
+                        put(2 * x, y, symbol(paint), Paint::Floor, paint);
+                    }
+                    (Zoom::Large, _) => put(2 * x, y, symbol(paint), paint, Paint::Floor),
+                    (Zoom::Small, _) if y % 2 == 0 => {
+                        let below = paints.get(y + 1).map_or(Paint::Floor, |row| row[x]);
+                        put(x, y / 2, if below == paint { " " } else { "▄" }, below, paint);
+                    }
+                    (Zoom::Small, _) => {}
+                }
+            }
+        }
+    }
+}
+
+fn symbol(paint: Paint) -> &'static str {
+    match paint {
+        Paint::Floor => "  ",
+        Paint::Food => "● ",
+        Paint::Speed => "» ",
+        Paint::Star => "★ ",
+        Paint::WhiteHead | Paint::PinkHead => "••",
+        Paint::Crash => "><",
+        _ => "██",
+    }
+}
