@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Direction, Ending, EnvSettings, Game, GameKind, Opponent, Outcome, Position, Rewards, Rng,
-    Seat, Turn,
+    Direction, Ending, EnvSettings, Game, GameKind, Opponent, Outcome, Position, Rng, Seat, Turn,
 };
 
 /// What a step brought, apart from the observation.
@@ -180,7 +179,7 @@ impl<P: Position> Episode<P> {
         self.outcome = self.position().outcome().or_else(|| self.adjudicate(mover, settings));
         if let Some(outcome) = self.outcome {
             for &seat in P::KIND.seats() {
-                self.pay(seat, final_reward(outcome, seat, rewards));
+                self.pay(seat, rewards.for_outcome(outcome, seat));
             }
         }
     }
@@ -199,16 +198,6 @@ impl<P: Position> Episode<P> {
             && self.position().has_decided(mover)
             && (is_opponent || self.rng.chance(settings.early_ending.win_chance));
         ends.then_some(Outcome { winner: Some(mover), ending: Ending::Decided })
-    }
-}
-
-#[inline]
-fn final_reward(outcome: Outcome, seat: Seat, rewards: &Rewards) -> f64 {
-    match (outcome.winner, outcome.ending) {
-        (Some(winner), _) if winner == seat => rewards.win,
-        (None, Ending::Starved) => 0.0,
-        (None, Ending::Timeout) => rewards.draw,
-        _ => rewards.loss,
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::input::check_range;
-use crate::{Error, Observation, Seat};
+use crate::{Ending, Error, Observation, Outcome, Seat};
 
 /// The settings of an [`crate::Env`] or a [`crate::Batch`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -72,6 +72,19 @@ pub struct Rewards {
     pub opponent_food: f64,
     /// For each move it makes.
     pub step: f64,
+}
+
+impl Rewards {
+    /// What `seat` is paid for the end of the game.
+    #[inline]
+    pub fn for_outcome(&self, outcome: Outcome, seat: Seat) -> f64 {
+        match (outcome.winner, outcome.ending) {
+            (Some(winner), _) if winner == seat => self.win,
+            (None, Ending::Starved) => 0.0,
+            (None, Ending::Timeout) => self.draw,
+            _ => self.loss,
+        }
+    }
 }
 
 impl Default for Rewards {
