@@ -19,6 +19,7 @@ mod encircle;
 mod greedy;
 mod heuristic;
 mod lineup;
+mod outside;
 mod random;
 mod tactics;
 
@@ -26,4 +27,5 @@ pub use agent::{Agent, AgentStyle, Forfeit};
 pub use greedy::Greedy;
 pub use heuristic::Heuristic;
 pub use lineup::Lineup;
+pub use outside::{Limits, OutsideBot};
 pub use random::{Noisy, Random};

@@ -1,20 +1,31 @@
 //! Ctrl-C and SIGTERM, for commands that have something to save or to clean up.
+//!
+//! Outside bots need nothing from here: they are killed however the program ends.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-static REQUESTED: AtomicBool = AtomicBool::new(false);
+/// Signals this close together are one request: `timeout`, for one, sends its signal twice.
+const ECHO: Duration = Duration::from_secs(1);
+
+static REQUESTED: OnceLock<Instant> = OnceLock::new();
 
 /// The error of a command that stopped because it was asked to. It has already said so.
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted")]
 pub struct Interrupted;
 
-/// From now on, a signal makes [`is_requested`] true instead of ending the process.
+/// From now on, a signal makes [`is_requested`] true instead of ending the process. A later one
+/// does end it, since a slow bot can make the orderly stop take minutes.
 pub fn catch() {
     // This fails only if a handler is already in place.
-    _ = ctrlc::set_handler(|| REQUESTED.store(true, Ordering::Relaxed));
+    _ = ctrlc::set_handler(|| {
+        if REQUESTED.get_or_init(Instant::now).elapsed() > ECHO {
+            std::process::exit(super::INTERRUPTED.into());
+        }
+    });
 }
 
 pub fn is_requested() -> bool {
-    REQUESTED.load(Ordering::Relaxed)
+    REQUESTED.get().is_some()
 }

@@ -1,5 +1,8 @@
 //! Options that several commands share.
 
+use std::time::Duration;
+
+use snake_agents::Limits;
 use snake_env::{AnyRules, Error, GameKind};
 use snake_train::config::{overlay, parse_assignment};
 use toml::Table;
@@ -13,11 +16,33 @@ pub struct RosterArgs {
     /// Where networks run: cpu, wgpu or cuda
     #[arg(long, default_value = "cpu")]
     device: String,
+    /// An outside bot's time for each move, such as 200ms
+    #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = humantime::parse_duration)]
+    move_time: Duration,
+    /// An outside bot's time to get ready for each game
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
+    start_time: Duration,
+    /// The time for compiling a C++ header
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = humantime::parse_duration)]
+    compile_time: Duration,
+    /// The memory that an outside bot may use, in MiB
+    #[arg(long, value_name = "MIB", default_value_t = Limits::default().memory_mib)]
+    bot_memory: u32,
+    /// What an outside bot may print in a game, in MiB
+    #[arg(long, value_name = "MIB", default_value_t = Limits::default().output_mib)]
+    bot_output: u32,
 }
 
 impl RosterArgs {
     pub fn roster(&self) -> Result<Roster, Error> {
-        Ok(Roster { device: self.device.parse()? })
+        let mut limits = Limits::default();
+        limits.move_time = self.move_time;
+        limits.start_time = self.start_time;
+        limits.compile_time = self.compile_time;
+        limits.memory_mib = self.bot_memory;
+        limits.output_mib = self.bot_output;
+        limits.validate()?;
+        Ok(Roster { device: self.device.parse()?, limits })
     }
 }
 

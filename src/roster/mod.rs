@@ -4,8 +4,8 @@ mod built_in;
 mod network;
 mod spec;
 
-use snake_agents::{Agent, Noisy};
-use snake_env::{AnyRules, Error};
+use snake_agents::{Agent, Limits, Noisy, OutsideBot};
+use snake_env::{AnyRules, Error, GameKind};
 use snake_train::config::from_table;
 use snake_train::{Device, Model, NeuralAgent};
 
@@ -21,6 +21,8 @@ use spec::Source;
 pub struct Roster {
     /// Where models run.
     pub device: Device,
+    /// What outside bots may use.
+    pub limits: Limits,
 }
 
 impl Roster {
@@ -45,8 +47,13 @@ impl Roster {
                     NeuralAgent::new(&Model::load(path)?, template, &self.device)?,
                     options,
                 )?,
-                Source::Header(path) => return Err(Error::file(path, "cannot be run yet")),
-                Source::Program(line) => return Err(Error::file(line, "cannot be run yet")),
+                Source::Header(path) => without_options(
+                    OutsideBot::header(path, (*template.rules()).into(), self.limits)?,
+                    options,
+                )?,
+                Source::Program(line) => {
+                    Box::new(OutsideBot::program(line, template, self.limits)?)
+                }
             };
             Ok(if noise == 0.0 { agent } else { Box::new(Noisy::new(agent, noise)?) })
         };
@@ -66,7 +73,7 @@ impl AgentSpec {
                 _ => None,
             },
             Source::Model(path) => Some(Model::load(path)?.info().rules),
-            Source::Header(_) => Some(AnyRules::standard(snake_env::GameKind::Duel)),
+            Source::Header(_) => Some(AnyRules::standard(GameKind::Duel)),
             Source::Program(_) => None,
         })
     }

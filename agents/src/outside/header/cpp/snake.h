@@ -1,0 +1,37 @@
+// A portable stand-in for the course's snake.h.
+#ifndef SNAKE_ARENA_SNAKE_H
+#define SNAKE_ARENA_SNAKE_H
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <math.h>
+#include <time.h>
+
+#include "interface.h"
+
+using namespace std;
+
+#define MEM(a, b) memset((a), (b), sizeof(a))
+
+inline int brand() { return rand(); }
+
+// Bots give their globals names that the C library has taken on Unix.
+#define j0 j0_
+#define j1 j1_
+#define jn jn_
+#define y0 y0_
+#define y1 y1_
+#define yn yn_
+#define dup dup_
+#define gamma gamma_
+#define index index_
+
+#ifndef _WIN32
+#define __int64 long long
+#endif
+
+#endif

@@ -1,0 +1,168 @@
+//! A bot's files, made fit for today's compilers on any system. The originals are only read.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use snake_env::Error;
+use snake_env::input::{decode_text, read_bytes};
+
+const MAX_BYTES: u64 = 8 << 20;
+const MAX_FILES: usize = 256;
+
+const OUR_FILES: [(&str, &str); 6] = [
+    ("snake.h", include_str!("cpp/snake.h")),
+    ("windows-shim.h", include_str!("cpp/windows-shim.h")),
+    ("conio-shim.h", include_str!("cpp/conio-shim.h")),
+    ("interface.h", include_str!("cpp/interface.h")),
+    ("harness.cpp", include_str!("cpp/harness.cpp")),
+    ("bot.cpp", include_str!("cpp/bot.cpp")),
+];
+/// The files that are handed to the compiler.
+pub(super) const UNITS: [&str; 2] = ["bot.cpp", "harness.cpp"];
+/// Windows finds these in any letter case.
+const C_HEADERS: [&str; 10] =
+    ["assert", "ctype", "float", "limits", "malloc", "math", "stdio", "stdlib", "string", "time"];
+
+static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?s)//(\\\n|[^\n])*|/\*.*?\*/|R"\(.*?\)"|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n]){1,4}'"#)
+});
+static DISABLED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s)#[ \t]*if[ \t]+0\b.*?#[ \t]*(else|elif|endif)"));
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"#[ \t]*include[ \t]*(["<])([^">\n]+)[">]"#));
+static DEFINITION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(machine_move_?[0-9]*)\s*\([^;{}]*\)\s*(noexcept|try)?\s*\{"));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// The names and contents of all the files that make up the program of the header at `path`.
+pub(super) fn gather(path: &Path) -> Result<Vec<(String, String)>, Error> {
+    let mut paths = vec![path.to_owned()];
+    let mut files = Vec::new();
+    let mut entries = BTreeSet::new();
+    while let Some(file) = paths.get(files.len()).cloned() {
+        if paths.len() > MAX_FILES {
+            return Err(Error::file(path, format!("includes more than {MAX_FILES} files")));
+        }
+        let text = read_source(&file)?;
+        // An included file may hold another entry, which the header plays against in thought.
+        if entries.is_empty() {
+            entries = entry_points(&text);
+        }
+        let text =
+            INCLUDE.replace_all(&text, |found: &Captures| redirect(found, &file, &mut paths));
+        // The compiler's messages then name the user's file.
+        let shown = escape(file.to_string_lossy().bytes());
+        files.push((copy_name(files.len()), format!("#line 1 \"{shown}\"\n{text}\n\n")));
+    }
+    let entry = choose_entry(path, &entries)?;
+    files.extend(OUR_FILES.map(|(name, text)| (name.into(), text.replace("ENTRY_POINT", entry))));
+    Ok(files)
+}
+
+fn copy_name(index: usize) -> String {
+    format!("source-{index}.h")
+}
+
+/// Reads UTF-8, UTF-16 or GBK. In GBK a character's second byte may be that of a backslash, which
+/// a compiler would take for an escape, or for joining the next line to a comment.
+fn read_source(path: &Path) -> Result<String, Error> {
+    let bytes = read_bytes(path, MAX_BYTES)?;
+    let is_gbk =
+        encoding_rs::Encoding::for_bom(&bytes).is_none() && str::from_utf8(&bytes).is_err();
+    let bytes = if is_gbk { encoding_rs::GBK.decode(&bytes).0.into_owned().into() } else { bytes };
+    let text = decode_text(&bytes).map_err(|cause| Error::file(path, cause))?;
+    // Old editors end a file with Ctrl-Z.
+    let text = text.trim_end().trim_end_matches('\x1a');
+    Ok(if is_gbk { keep_literals_in_gbk(text) } else { text.into() })
+}
+
+/// Strings keep their bytes, and so their lengths.
+fn keep_literals_in_gbk(text: &str) -> String {
+    let restore = |character: char| match character.is_ascii() {
+        true => character.to_string(),
+        false => escape(encoding_rs::GBK.encode(&character.to_string()).0.iter().copied()),
+    };
+    let replace = |found: &Captures| {
+        let before = &text[..found.get_match().start()];
+        let is_file_name = before.trim_end().ends_with("include");
+        match found[0].starts_with(['"', '\'']) && !is_file_name {
+            true => found[0].chars().map(restore).collect(),
+            false => found[0].to_owned(),
+        }
+    };
+    COMMENT_OR_LITERAL.replace_all(text, replace).into_owned()
+}
+
+fn escape(bytes: impl Iterator<Item = u8>) -> String {
+    bytes.map(|byte| format!("\\{byte:03o}")).collect()
+}
+
+/// Points an `#include` in `file` at our own header, or at the copy of a file that joins `paths`.
+fn redirect(found: &Captures, file: &Path, paths: &mut Vec<PathBuf>) -> String {
+    let name = found[2].trim().replace('\\', "/");
+    let lower = name.to_lowercase();
+    let neighbour = || (&found[1] == "\"").then(|| find_beside(file, &name)).flatten();
+    let target = match lower.rsplit('/').next().unwrap_or_default() {
+        "snake.h" => "snake.h".into(),
+        "windows.h" => "windows-shim.h".into(),
+        "conio.h" => "conio-shim.h".into(),
+        _ => match neighbour() {
+            Some(path) => copy_name(index_of(path, paths)),
+            None if C_HEADERS.contains(&lower.trim_end_matches(".h")) => lower,
+            None => return found[0].into(),
+        },
+    };
+    format!("#include \"{target}\"")
+}
+
+fn index_of(path: PathBuf, paths: &mut Vec<PathBuf>) -> usize {
+    let real = path.canonicalize().ok();
+    paths.iter().position(|known| known.canonicalize().ok() == real).unwrap_or_else(|| {
+        paths.push(path);
+        paths.len() - 1
+    })
+}
+
+/// Looks up `name` from the folder of `file` as Windows would, in any letter case.
+fn find_beside(file: &Path, name: &str) -> Option<PathBuf> {
+    let step = |folder: PathBuf, part: std::path::Component| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let names =
+            Path::new(".").join(&folder).read_dir().ok()?.flatten().map(|it| it.file_name());
+        names.filter(|name| name.eq_ignore_ascii_case(part)).min().map(|name| folder.join(name))
+    };
+    Path::new(name).components().try_fold(file.parent()?.into(), step).filter(|path| path.is_file())
+}
+
+fn entry_points(text: &str) -> BTreeSet<String> {
+    let code = COMMENT_OR_LITERAL.replace_all(text, " ");
+    let code = DISABLED.replace_all(&code, " ");
+    DEFINITION.captures_iter(&code).map(|found| found[1].to_owned()).collect()
+}
+
+/// The only one; or else the one with the file's number; or else the one without a number.
+fn choose_entry<'a>(path: &Path, entries: &'a BTreeSet<String>) -> Result<&'a str, Error> {
+    let number = |name: &str| name.replace(|it: char| !it.is_ascii_digit(), "").parse::<u64>().ok();
+    let own_number = number(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let with_number = |wanted| entries.iter().find(|entry| number(entry) == wanted);
+    let only = entries.first().filter(|_| entries.len() == 1);
+    let chosen = only.or_else(|| with_number(own_number)).or_else(|| with_number(None));
+    chosen.map(String::as_str).ok_or_else(|| match entries.is_empty() {
+        true => Error::file(path, "defines no `machine_move`, with or without a number"),
+        false => Error::file(
+            path,
+            format!(
+                "defines {}; put the number of the one that plays in the file's name",
+                Vec::from_iter(entries.iter().map(String::as_str)).join(" and ")
+            ),
+        ),
+    })
+}

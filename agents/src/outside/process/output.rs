@@ -1,0 +1,47 @@
+//! What a process prints, of which the beginning and the end are kept.
+
+use std::collections::VecDeque;
+
+const HEAD: usize = 16 << 10;
+const TAIL: usize = 48 << 10;
+
+#[derive(Default)]
+pub(super) struct Output {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    total: u64,
+}
+
+impl Output {
+    pub(super) fn push(&mut self, bytes: &[u8]) {
+        self.total += bytes.len() as u64;
+        let (first, rest) = bytes.split_at(bytes.len().min(HEAD - self.head.len()));
+        self.head.extend(first);
+        self.tail.extend(rest);
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL));
+    }
+
+    /// The bytes printed, kept or not.
+    pub(super) fn total(&self) -> u64 {
+        self.total
+    }
+
+    /// What is kept, without the control characters that would drive a terminal.
+    pub(super) fn text(&self) -> String {
+        let mut bytes = self.head.clone();
+        let dropped = self.total - (self.head.len() + self.tail.len()) as u64;
+        if dropped > 0 {
+            bytes.extend(format!("\n[{dropped} bytes left out]\n").bytes());
+        }
+        bytes.extend(&self.tail);
+        let text: String = bytes.split_inclusive(|&byte| byte == b'\n').map(decode).collect();
+        text.replace(|character: char| character.is_control() && !"\n\t".contains(character), "")
+    }
+}
+
+/// A header that was saved as GBK prints GBK.
+fn decode(line: &[u8]) -> std::borrow::Cow<'_, str> {
+    (str::from_utf8(line).ok().map(Into::into))
+        .or_else(|| encoding_rs::GBK.decode_without_bom_handling_and_without_replacement(line))
+        .unwrap_or_else(|| String::from_utf8_lossy(line))
+}
