@@ -1,4 +1,5 @@
 //! The program, run as users run it.
 
+mod outside;
 mod program;
 mod train;

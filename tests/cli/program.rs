@@ -31,6 +31,7 @@ impl Sandbox {
         let mut command = Command::new(env!("CARGO_BIN_EXE_snake-arena"));
         command.args(shell_words::split(arguments).unwrap());
         command.current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("SNAKE_ARENA_CACHE", self.path("cache"));
         command
     }
 

@@ -182,3 +182,16 @@ fn resident_memory(processes: &[u32]) -> u64 {
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&processes), false, memory);
     system.processes().values().map(sysinfo::Process::memory).sum()
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_never_reads_cannot_block_us() {
+        let mut process =
+            Process::start(&Launch::new(["sleep", "60"]), &Limits::default()).unwrap();
+        let answer = process.ask(&vec![b'x'; 1 << 20], Duration::from_millis(20));
+        assert!(matches!(answer, Err(Failure::Late(_))));
+    }
+}

@@ -27,8 +27,14 @@ inline int brand() { return rand(); }
 #define y1 y1_
 #define yn yn_
 #define dup dup_
+#define dup2 dup2_
 #define gamma gamma_
 #define index index_
+#define select select_
+// A newer bot may mean the library's random(), so this waits for the second attempt, as C++98.
+#if __cplusplus < 201103L
+#define random random_
+#endif
 
 #ifndef _WIN32
 #define __int64 long long

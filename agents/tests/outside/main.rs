@@ -1,0 +1,20 @@
+//! Outside bots, as real processes. These tests need a C++ compiler and a POSIX shell.
+#![cfg(unix)]
+
+mod headers;
+mod programs;
+
+use snake_agents::{Agent, OutsideBot};
+use snake_env::{Duel, Game, Position, Rng};
+
+/// The bot's first action or its forfeit, and what it printed.
+fn ask_once<P: Position>(bot: &OutsideBot, position: &P) -> (Result<usize, String>, String) {
+    let mut player = bot.clone();
+    let answer = player.choose(position, &mut Rng::new(0));
+    let answer = answer.map(|direction| direction.index()).map_err(|forfeit| forfeit.to_string());
+    (answer, Agent::<P>::take_output(&mut player))
+}
+
+fn opening() -> Duel {
+    Game::start(Duel::default(), 0).position().clone()
+}

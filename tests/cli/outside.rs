@@ -1,0 +1,106 @@
+//! Outside bots, through the program.
+#![cfg(unix)]
+
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::program::Sandbox;
+
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/bots");
+
+/// It notes its own id and that of a child, at its first move. The child ignores the polite signals.
+const PARENT: &str = "trap '' INT TERM HUP
+while read -r line; do case $line in
+    start) echo ready;;
+    go) sleep 600 & echo $$ $! >> ids; eval \"$1\";;
+esac; done";
+
+fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !is_done() {
+        assert!(began.elapsed() < Duration::from_secs(30), "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn assert_none_left(sandbox: &Sandbox) {
+    let ids = sandbox.read("ids").split_whitespace().collect::<Vec<_>>().join(",");
+    wait_until("the bots were gone", || {
+        let states = Command::new("ps").args(["-o", "stat=", "-p", &ids]).output().unwrap().stdout;
+        String::from_utf8(states).unwrap().lines().all(|state| state.trim().starts_with('Z'))
+    });
+}
+
+/// Signals the program's whole group, as a terminal does, once a bot is thinking.
+fn signal_when_playing(sandbox: &Sandbox, arguments: &str, signal: &str) -> Child {
+    let mut command = sandbox.command(arguments);
+    let child = command.process_group(0).stderr(Stdio::null()).spawn().unwrap();
+    wait_until("a bot played", || sandbox.path("ids").metadata().is_ok_and(|file| file.len() > 0));
+    let kill = format!("kill -s {signal} -- -{}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    child
+}
+
+#[test]
+fn the_examples_play_both_games_alike() {
+    let sandbox = Sandbox::new();
+    let mut compiler = Command::new("c++");
+    compiler.args(["-std=c++11", &format!("{EXAMPLES}/bot.cpp"), "-o"]).arg(sandbox.path("bot"));
+    assert!(compiler.status().unwrap().success());
+    for game in ["--vs random", "--game solo"] {
+        let rows =
+            |bot: &str| sandbox.ok(&format!("eval \"bot=cmd:{bot}\" {game} --games 4 --csv"));
+        let played = rows("./bot");
+        assert!(!played.contains("forfeit,") || played.matches("forfeit").count() == 1, "{played}");
+        assert_eq!(played, rows(&format!("python3 '{EXAMPLES}/bot.py'")));
+    }
+}
+
+#[test]
+fn a_header_is_compiled_once_and_trains_an_agent() {
+    let sandbox = Sandbox::new();
+    std::fs::copy(format!("{EXAMPLES}/machine25.h"), sandbox.path("bot.h")).unwrap();
+    let summary = sandbox.json("eval bot.h --vs random --games 20 --json");
+    assert!(summary["score"].as_f64().unwrap() > 0.6, "{summary}");
+    let cached = || {
+        let files = std::fs::read_dir(sandbox.path("cache/bots")).unwrap();
+        files.map(|file| file.unwrap().metadata().unwrap().modified().unwrap()).collect::<Vec<_>>()
+    };
+    let compiled = cached();
+    assert_eq!(compiled.len(), 1);
+
+    let small = "--set eval.games=2 --set eval.final_games=2";
+    sandbox.ok(&format!("train smoke --set opponents=bot.h {small} --steps 3000 --out run"));
+    sandbox.ok("train --resume run --steps 6000");
+    assert_eq!(cached(), compiled);
+}
+
+#[test]
+fn bad_bots_and_limits_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bad.h", "int machine_move() { return }");
+    sandbox.write("bot.py", "");
+    sandbox.refuses("eval bad.h", &["does not compile", "bad.h:1:"]);
+    sandbox.refuses("eval bad.h --game solo", &["only the duel"]);
+    sandbox.refuses("eval missing.h", &["no such file"]);
+    sandbox.refuses("eval bot.py", &["cmd:python3 bot.py"]);
+    sandbox.refuses("eval cmd:./missing", &["could not be started"]);
+    sandbox.refuses("eval greedy --move-time 0s", &["move-time", "1ms"]);
+    let output = sandbox.command("eval bad.h").env("CXX", "no-such-compiler").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("set CXX"));
+}
+
+#[test]
+fn no_process_outlives_the_program() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bot.sh", PARENT);
+    sandbox.ok("eval 'cmd:sh bot.sh \"echo 9\"' --games 4");
+    assert_none_left(&sandbox);
+    for signal in ["INT", "TERM", "KILL"] {
+        sandbox.write("ids", "");
+        let arguments = "eval 'cmd:sh bot.sh wait' --games 2 --move-time 10m";
+        assert!(!signal_when_playing(&sandbox, arguments, signal).wait().unwrap().success());
+        assert_none_left(&sandbox);
+    }
+}
