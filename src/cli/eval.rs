@@ -4,14 +4,16 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Serialize;
-use snake_env::{AnyRules, Error, GameKind, with_game};
-use snake_eval::{GameRow, Match, Summary};
+use snake_env::input::check_range;
+use snake_env::{AnyRules, Error, GameKind, Seat, with_game};
+use snake_eval::{GameRow, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
 
+use super::files::{claim_empty_folder, record_name};
 use super::options::{GameArgs, RosterArgs, count};
-use super::output::{print, print_json, progress_bar};
-use super::summary::{details, headline};
+use super::output::{note, print, print_json, progress_bar};
+use super::summary::{details, headline, verdict};
 use crate::{AgentSpec, Playable};
 
 #[derive(clap::Args)]
@@ -23,9 +25,9 @@ pub struct Args {
     vs: Option<String>,
     #[command(flatten)]
     game: GameArgs,
-    /// Games in all; the duel plays each seed from both seats
-    #[arg(long, value_name = "N", default_value = "1000", value_parser = count)]
-    games: u64,
+    /// Games in all; the duel plays each seed from both seats [default: 1000, or 100000 with --sprt]
+    #[arg(long, value_name = "N", value_parser = count)]
+    games: Option<u64>,
     /// The seed that the games are derived from
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -35,6 +37,18 @@ pub struct Args {
     /// Write a row for each game to FILE, or without FILE to standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     csv: Option<PathBuf>,
+    /// Keep the games' records, with what the bots printed, in this new or empty folder
+    #[arg(long, value_name = "DIR")]
+    records: Option<PathBuf>,
+    /// Keep only the records of games that the agent lost
+    #[arg(long, requires = "records")]
+    only_losses: bool,
+    /// Stop once it is clear who is stronger, or that neither leads by ELO [default: 20]
+    #[arg(long, value_name = "ELO", num_args = 0..=1, default_missing_value = "20")]
+    sprt: Option<f64>,
+    /// The chance that the verdict of --sprt is wrong
+    #[arg(long, value_name = "CHANCE", default_value_t = 0.05, requires = "sprt")]
+    sprt_error: f64,
     #[command(flatten)]
     roster: RosterArgs,
 }
@@ -47,6 +61,8 @@ struct Json<'a> {
     rules: AnyRules,
     #[serde(flatten)]
     summary: &'a Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sprt: Option<Sprt>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -72,19 +88,34 @@ pub fn run(args: Args) -> Result<()> {
         .into());
     }
 
-    let summary = with_game!(rules, |template| play(&args, &template, &agent, opponent.as_ref())?);
+    let mut sprt = args.sprt.map(|margin| Sprt::new(margin, args.sprt_error)).transpose()?;
+    if sprt.is_some() && opponent.is_none() {
+        return Err(Error::setting("--sprt", "compares two duel agents, but this is solo").into());
+    }
+
+    let summary = with_game!(rules, |template| {
+        play(&args, &template, &agent, opponent.as_ref(), sprt.as_mut())?
+    });
     let (agent, opponent) = (agent.label(), opponent.as_ref().map(AgentSpec::label));
     if args.json {
-        print_json(&Json { agent, opponent, seed: args.seed, rules, summary: &summary })
-    } else if is_csv_printed {
-        Ok(())
-    } else {
-        print(format!(
-            "{agent}: {}\n\n{}",
-            headline(&summary, opponent.unwrap_or_default()),
-            details(&summary)
-        ))
+        return print_json(&Json {
+            agent,
+            opponent,
+            seed: args.seed,
+            rules,
+            summary: &summary,
+            sprt,
+        });
     }
+    let opponent = opponent.unwrap_or_default();
+    let verdict = sprt.map(|test| verdict(&test, agent, opponent));
+    if is_csv_printed {
+        verdict.into_iter().for_each(note);
+        return Ok(());
+    }
+    print(format!("{agent}: {}", headline(&summary, opponent)))?;
+    verdict.into_iter().try_for_each(print)?;
+    print(format!("\n{}", details(&summary)))
 }
 
 fn play<P: Playable>(
@@ -92,30 +123,77 @@ fn play<P: Playable>(
     template: &P,
     agent: &AgentSpec,
     opponent: Option<&AgentSpec>,
+    mut sprt: Option<&mut Sprt>,
 ) -> Result<Summary> {
+    let games = args.games.unwrap_or(if sprt.is_some() { 100_000 } else { 1000 });
+    check_range("games", games, 1..=MAX_GAMES)?;
     let roster = args.roster.roster()?;
     let names = [agent.label(), opponent.map_or("", AgentSpec::label)];
     let agent = roster.build(agent, template)?;
     let opponent = opponent.map(|spec| roster.build(spec, template)).transpose()?;
-    let mut series = Match::new(template, &*agent).games(args.games).seed(args.seed);
+    let mut series = Match::new(template, &*agent).games(games).seed(args.seed);
     if let Some(opponent) = &opponent {
         series = series.against(&**opponent);
     }
 
-    let mut rows = args.csv.as_deref().map(open_csv).transpose()?;
-    let progress = progress_bar(args.games, "games");
-    let mut written = Ok(());
+    let mut log = Log::open(args, names, games)?;
+    let progress = progress_bar(games, "games");
+    let (mut written, mut scores) = (Ok(()), [0.0; 2]);
     let summary = series.play(|seat, game| {
         progress.inc(1);
-        if let Some(rows) = &mut rows {
-            written = rows.serialize(GameRow::new(progress.position(), names, seat, game));
+        written = log.add(progress.position(), template, seat, game);
+        scores[seat.index()] = game.score(seat);
+        // The game as pink completes a seed's pair.
+        let test = sprt.as_mut().filter(|_| seat == Seat::Pink);
+        let is_decided = test.is_some_and(|test| test.add_pair(scores) != Verdict::Undecided);
+        if is_decided || written.is_err() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
         }
-        if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     // Flushing first reports a closed pipe as the I/O error that it is.
-    rows.iter_mut().try_for_each(csv::Writer::flush)?;
+    log.rows.iter_mut().try_for_each(csv::Writer::flush)?;
     written?;
     Ok(summary)
+}
+
+/// What is kept of each game: a row of CSV, a record, both or neither.
+struct Log<'a> {
+    args: &'a Args,
+    /// The agent's and its opponent's.
+    names: [&'a str; 2],
+    games: u64,
+    rows: Option<csv::Writer<Box<dyn Write>>>,
+}
+
+impl<'a> Log<'a> {
+    fn open(args: &'a Args, names: [&'a str; 2], games: u64) -> Result<Self, Error> {
+        if let Some(folder) = &args.records {
+            claim_empty_folder(folder, &[], "name another folder for the records")?;
+        }
+        Ok(Self { args, names, games, rows: args.csv.as_deref().map(open_csv).transpose()? })
+    }
+
+    fn add(
+        &mut self,
+        number: u64,
+        template: &impl Playable,
+        seat: Seat,
+        game: &PlayedGame,
+    ) -> Result<()> {
+        if let Some(rows) = &mut self.rows {
+            rows.serialize(GameRow::new(number, self.names, seat, game))?;
+        }
+        let is_wanted = !self.args.only_losses || game.score(seat) == 0.0;
+        if let Some(folder) = self.args.records.as_ref().filter(|_| is_wanted) {
+            let players = [seat, seat.other()].map(|side| self.names[side.index()]);
+            let path = folder.join(record_name(number, self.games, players));
+            std::fs::write(&path, game.record(template, players).to_string())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(())
+    }
 }
 
 fn open_csv(path: &Path) -> Result<csv::Writer<Box<dyn Write>>, Error> {

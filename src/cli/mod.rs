@@ -3,6 +3,7 @@
 //! Results go to standard output, and progress and messages to standard error.
 
 mod eval;
+mod files;
 mod interrupt;
 mod list;
 mod options;
@@ -10,6 +11,7 @@ mod output;
 mod play;
 mod replay;
 mod summary;
+mod tournament;
 mod train;
 mod train_progress;
 
@@ -46,6 +48,8 @@ enum Command {
     Replay(replay::Args),
     /// Play from the keyboard, or watch agents live
     Play(play::Args),
+    /// Rank many agents in a double round robin
+    Tournament(tournament::Args),
     /// List the built-in agents
     Agents,
     /// List the presets, or print one
@@ -59,6 +63,7 @@ impl Command {
             Self::Eval(args) => eval::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Play(args) => play::run(args),
+            Self::Tournament(args) => tournament::run(args),
             Self::Agents => list::agents(),
             Self::Presets(args) => list::presets(args),
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use snake_env::GameKind;
-use snake_eval::{Summary, WinsDrawsLosses};
+use snake_eval::{Sprt, Summary, Verdict, WinsDrawsLosses};
 
 use super::output::table;
 
@@ -30,6 +30,17 @@ pub fn headline(summary: &Summary, opponent: &str) -> String {
             100.0 * score
         ),
     }
+}
+
+/// What a sequential test concluded.
+pub fn verdict(test: &Sprt, agent: &str, opponent: &str) -> String {
+    let finding = match test.verdict {
+        Verdict::Stronger => format!("{agent} is stronger than {opponent}"),
+        Verdict::Weaker => format!("{agent} is weaker than {opponent}"),
+        Verdict::Even => "neither leads by the margin".into(),
+        Verdict::Undecided => "undecided; allow more --games or a wider margin".into(),
+    };
+    format!("sequential test: {finding} (margin {} Elo, error rate {})", test.margin, test.error)
 }
 
 /// The split by seat and by ending, with food, moves and time.

@@ -8,6 +8,7 @@ use anyhow::Result;
 use snake_env::{Error, with_game};
 use snake_train::{Config, Report, RunFolder, Trainer};
 
+use super::files::claim_default_folder;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, overrides};
 use super::output::{note, print, print_json};
@@ -84,7 +85,9 @@ fn train<P: Playable>(
         (Some(folder), _) => folder,
         (None, Some(path)) => RunFolder::create(path, &config)?,
         (None, None) => {
-            RunFolder::create(&claim_default_folder(args.settings.as_deref())?, &config)?
+            let settings = Path::new(args.settings.as_deref().unwrap_or(presets::ALL[0].name));
+            let name = settings.file_stem().unwrap_or_default().to_string_lossy();
+            RunFolder::create(&claim_default_folder(&name)?, &config)?
         }
     };
 
@@ -110,27 +113,6 @@ fn train<P: Playable>(
                 folder.path().display()
             ));
             if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(()) }
-        }
-    }
-}
-
-/// Makes the first free one of `runs/NAME-1`, `runs/NAME-2` and so on.
-fn claim_default_folder(settings: Option<&str>) -> Result<PathBuf, Error> {
-    let name = Path::new(settings.unwrap_or(presets::ALL[0].name))
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let unusable = |cause| {
-        Error::file("runs", format!("cannot hold a new run ({cause}); name a folder with --out"))
-    };
-    std::fs::create_dir_all("runs").map_err(unusable)?;
-    let mut number = 1;
-    loop {
-        let path = Path::new("runs").join(format!("{name}-{number}"));
-        match std::fs::create_dir(&path) {
-            Ok(()) => return Ok(path),
-            Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
-            Err(cause) => return Err(unusable(cause)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Turns names into agents.
 
 mod built_in;
+mod checksum;
 mod network;
 mod spec;
 

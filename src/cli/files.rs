@@ -1,0 +1,50 @@
+//! Names for the folders and files that commands make.
+
+use std::path::{Path, PathBuf};
+
+use snake_env::{Error, Record};
+
+const MAX_NAME_CHARS: usize = 24;
+
+/// Makes the first free one of `runs/NAME-1`, `runs/NAME-2` and so on.
+pub fn claim_default_folder(name: &str) -> Result<PathBuf, Error> {
+    let unusable = |cause| {
+        Error::file("runs", format!("cannot hold a new run ({cause}); name a folder with --out"))
+    };
+    std::fs::create_dir_all("runs").map_err(unusable)?;
+    let mut number = 1;
+    loop {
+        let path = Path::new("runs").join(format!("{name}-{number}"));
+        match std::fs::create_dir(&path) {
+            Ok(()) => return Ok(path),
+            Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
+            Err(cause) => return Err(unusable(cause)),
+        }
+    }
+}
+
+/// Makes `path` if need be, and refuses it with `advice` if it holds anything but `allowed` files.
+pub fn claim_empty_folder(path: &Path, allowed: &[&str], advice: &str) -> Result<(), Error> {
+    let unusable = |cause| Error::file(path, format!("cannot be used as a folder: {cause}"));
+    std::fs::create_dir_all(path).map_err(unusable)?;
+    let mut entries = std::fs::read_dir(path).map_err(unusable)?.flatten();
+    match entries.all(|entry| allowed.iter().any(|&name| entry.file_name() == name)) {
+        true => Ok(()),
+        false => Err(Error::file(path, format!("is not empty; {advice}"))),
+    }
+}
+
+/// A name such as `007-greedy-vs-random.snake` for game `number` of `total`, which is safe on any
+/// system whatever white and pink are called.
+pub fn record_name(number: u64, total: u64, players: [&str; 2]) -> String {
+    let plain = |name: &str| {
+        // The end of a path says more than its start.
+        let last = name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(name);
+        let letters =
+            last.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' });
+        letters.take(MAX_NAME_CHARS).collect::<String>()
+    };
+    let names: Vec<_> = players.into_iter().filter(|name| !name.is_empty()).map(plain).collect();
+    let width = total.to_string().len();
+    format!("{number:0width$}-{}.{}", names.join("-vs-"), Record::EXTENSION)
+}

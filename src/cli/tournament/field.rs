@@ -1,0 +1,111 @@
+//! The entrants' agents.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use snake_agents::{Agent, AgentStyle, Forfeit};
+use snake_env::{Direction, Duel, Error, Position, Rng};
+use snake_eval::tournament::{Job, JobResult, Plan};
+
+use super::folder::Setup;
+use crate::cli::interrupt::{self, Interrupted};
+use crate::cli::output::note;
+use crate::{AgentSpec, Roster};
+
+/// The agents that have been built so far, by entrant.
+pub struct Field {
+    roster: Roster,
+    agents: HashMap<usize, Box<dyn Agent<Duel>>>,
+}
+
+impl Field {
+    pub fn new(roster: Roster) -> Self {
+        Self { roster, agents: HashMap::new() }
+    }
+
+    /// Builds every entrant of a new tournament. Only an outside bot may fail to build.
+    pub fn enrol(&mut self, plan: Plan) -> Result<Setup, Error> {
+        let template = Duel::new(plan.rules)?;
+        let mut setup = Setup::new(plan);
+        for (index, entrant) in setup.plan.entrants.iter().enumerate() {
+            let spec: AgentSpec = entrant.agent.parse()?;
+            match self.roster.build(&spec, &template) {
+                Ok(agent) => self.seat(index, agent),
+                Err(error) if spec.is_outside() => {
+                    let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
+                    let reason = error.to_string().replace(is_unsafe, " ");
+                    note(format!("{} forfeits its games: {reason}", entrant.name));
+                    setup.cannot_run.push(index);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(setup)
+    }
+
+    /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.
+    pub fn prepare(&mut self, setup: &Setup, jobs: &[Job]) -> Result<(), Error> {
+        let template = Duel::new(setup.plan.rules)?;
+        for index in jobs.iter().flat_map(|job| job.entrants) {
+            if self.agents.contains_key(&index) || setup.cannot_run.contains(&index) {
+                continue;
+            }
+            let entrant = &setup.plan.entrants[index];
+            let spec: AgentSpec = entrant.agent.parse()?;
+            if spec.checksum() != entrant.checksum {
+                return Err(Error::Invalid(format!(
+                    "the file of `{}` has changed since the tournament began; put the old one \
+                     back, or start a new tournament",
+                    entrant.name
+                )));
+            }
+            self.seat(index, self.roster.build(&spec, &template)?);
+        }
+        Ok(())
+    }
+
+    /// Plays a job that was prepared.
+    pub fn play(&self, setup: &Setup, job: &Job) -> Result<JobResult> {
+        let agent = |index| self.agents.get(&index).map_or(&Absent as &dyn Agent<_>, |one| &**one);
+        let result = job.play(&setup.plan, job.entrants.map(agent))?;
+        // A forfeit may now be the signal's doing, so these games must not count.
+        if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(result) }
+    }
+
+    fn seat(&mut self, index: usize, agent: Box<dyn Agent<Duel>>) {
+        let is_outside = agent.style() == AgentStyle::Outside;
+        self.agents.insert(index, if is_outside { Box::new(Stoppable(agent)) } else { agent });
+    }
+}
+
+/// Stands in for a bot that could not be built.
+#[derive(Clone)]
+struct Absent;
+
+impl Agent<Duel> for Absent {
+    fn choose(&mut self, _: &Duel, _: &mut Rng) -> Result<Direction, Forfeit> {
+        Err(Forfeit::new("does not compile or cannot run"))
+    }
+}
+
+/// An outside bot that gives up after Ctrl-C, since its game could last for minutes.
+#[derive(Clone)]
+struct Stoppable(Box<dyn Agent<Duel>>);
+
+impl Agent<Duel> for Stoppable {
+    fn choose(&mut self, duel: &Duel, rng: &mut Rng) -> Result<Direction, Forfeit> {
+        if interrupt::is_requested() {
+            Err(Forfeit::new("stopped"))
+        } else {
+            self.0.choose(duel, rng)
+        }
+    }
+
+    fn style(&self) -> AgentStyle {
+        self.0.style()
+    }
+
+    fn take_output(&mut self) -> String {
+        self.0.take_output()
+    }
+}

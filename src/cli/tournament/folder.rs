@@ -1,0 +1,206 @@
+//! A tournament's folder: its setup, and a journal with a line for each finished job.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use snake_env::Error;
+use snake_env::input::read_text;
+use snake_eval::tournament::{JobResult, Ledger, Plan};
+use snake_train::write_atomically;
+
+use crate::cli::files::{claim_empty_folder, record_name};
+
+const FORMAT: u32 = 1;
+const SETUP: &str = "tournament.json";
+const JOURNAL: &str = "journal.jsonl";
+const RECORDS: &str = "records";
+const LOCK: &str = ".lock";
+/// What a process leaves if it is killed before its setup is written.
+const LEFTOVERS: [&str; 2] = [LOCK, "tournament.json.partial"];
+pub const MAX_SETUP_BYTES: u64 = 128 << 20;
+
+/// All that must stay the same from a tournament's first game to its last.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    /// The version of this and of the journal's lines.
+    format: u32,
+    #[serde(flatten)]
+    pub plan: Plan,
+    /// The entrants that could not be built.
+    pub cannot_run: Vec<usize>,
+}
+
+impl Setup {
+    pub fn new(plan: Plan) -> Self {
+        Self { format: FORMAT, plan, cannot_run: Vec::new() }
+    }
+
+    /// Reads JSON that holds a setup, looking at its version first.
+    pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+        let unreadable = |cause| Error::Invalid(format!("is not a tournament's JSON: {cause}"));
+        let json: Value = serde_json::from_str(text).map_err(unreadable)?;
+        match json.get("format").filter(|&format| format != FORMAT) {
+            Some(format) => Err(Error::Invalid(format!(
+                "has format {format}, not {FORMAT}; a newer release may read it"
+            ))),
+            None => serde_json::from_value(json).map_err(unreadable),
+        }
+    }
+
+    /// The keys in which two setups differ.
+    fn differences(&self, other: &Self) -> Result<Vec<String>> {
+        let (own, other) = (serde_json::to_value(self)?, serde_json::to_value(other)?);
+        let differing =
+            own.as_object().into_iter().flatten().filter(|(key, is)| other[key] != **is);
+        Ok(differing.map(|(key, _)| format!("`{key}`")).collect())
+    }
+}
+
+/// The folder of a tournament, locked against other processes for as long as this value lives.
+pub struct Folder {
+    path: PathBuf,
+    setup: Setup,
+    ledger: Ledger,
+    journal: File,
+    _lock: File,
+}
+
+impl Folder {
+    /// Starts `setup` in a new or empty folder, or opens the folder where it was started.
+    pub fn create_or_open(path: &Path, setup: Setup) -> Result<Self> {
+        let file = path.join(SETUP);
+        if !file.exists() {
+            claim_empty_folder(path, &LEFTOVERS, "it holds no tournament, so name another folder")?;
+            let _lock = lock(path)?;
+            if !file.exists() {
+                let json = serde_json::to_string_pretty(&setup)?;
+                write_atomically(&file, |file| writeln!(file, "{json}"))?;
+            }
+        }
+        let folder = Self::open(path)?;
+        match &folder.setup.differences(&setup)?.join(", ")[..] {
+            "" => Ok(folder),
+            keys => Err(Error::file(
+                path,
+                format!(
+                    "holds another tournament, which differs in {keys}; name another folder, or \
+                     go on with that one by --resume"
+                ),
+            ))?,
+        }
+    }
+
+    /// Opens the folder of an earlier tournament, and counts what it has played.
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = path.join(SETUP);
+        if !file.is_file() {
+            Err(Error::file(path, format!("is not a tournament's folder: it has no {SETUP}")))?;
+        }
+        let in_file = |cause| Error::file(&file, cause);
+        let setup: Setup = Setup::parse(&read_text(&file, MAX_SETUP_BYTES)?).map_err(in_file)?;
+        let mut ledger = Ledger::new(setup.plan.clone()).map_err(in_file)?;
+        let _lock = lock(path)?;
+        let journal = recover(&path.join(JOURNAL), &mut ledger)?;
+        fs::create_dir_all(path.join(RECORDS)).with_context(|| writing(&path.join(RECORDS)))?;
+        Ok(Self { path: path.into(), setup, ledger, journal, _lock })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Where a game's record is, within the folder.
+    pub fn record_path(&self, game: u64, seated: [usize; 2]) -> String {
+        let plan = &self.setup.plan;
+        let names = seated.map(|entrant| plan.entrants[entrant].name.as_str());
+        format!("{RECORDS}/{}", record_name(game, plan.total_games(), names))
+    }
+
+    /// Stores and counts `result`, unless its job is done already.
+    pub fn accept(&mut self, mut result: JobResult) -> Result<()> {
+        if !self.ledger.wants(&result)? {
+            return Ok(());
+        }
+        // Records go first, so that a job in the journal has them all.
+        for ((game, seated), text) in result.job.seatings().zip(result.records.drain(..)) {
+            let path = self.path.join(self.record_path(game, seated));
+            fs::write(&path, text).with_context(|| writing(&path))?;
+        }
+        let line = serde_json::to_string(&result)? + "\n";
+        let (length, journal) = (self.journal.metadata()?.len(), &mut self.journal);
+        journal
+            .write_all(line.as_bytes())
+            // Another thread may append next, which must not be to half a line.
+            .inspect_err(|_| _ = journal.set_len(length))
+            .with_context(|| writing(&self.path.join(JOURNAL)))?;
+        self.ledger.accept(result)?;
+        Ok(())
+    }
+}
+
+/// Reads a line of JSON as a job's result. A blank one has none.
+pub fn parse_result(line: &[u8]) -> Result<Option<JobResult>, Error> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    let result = (!line.is_empty()).then(|| serde_json::from_slice(line)).transpose();
+    result.map_err(|cause| Error::Invalid(format!("is not a job's result ({cause})")))
+}
+
+/// Counts the journal's jobs in `ledger`, and drops a last line that was only half written.
+fn recover(path: &Path, ledger: &mut Ledger) -> Result<File> {
+    let journal = File::options().create(true).read(true).append(true).open(path);
+    let mut journal = journal.with_context(|| writing(path))?;
+    let (length, mut start) = (journal.metadata()?.len(), 0);
+    for (line, number) in BufReader::new(&journal).split(b'\n').zip(1..) {
+        let line = line?;
+        let end = start + line.len() as u64;
+        let damaged = |cause| {
+            let advice = format!("{cause}; delete the line to play its games again");
+            Error::file(path, Error::line(number, advice))
+        };
+        match parse_result(&line) {
+            // Windows cannot shorten a file through a handle that appends.
+            Err(_) if end == length => {
+                File::options().write(true).open(path)?.set_len(start)?;
+                return Ok(journal);
+            }
+            result => {
+                _ = result
+                    .and_then(|one| one.map(|one| ledger.accept(one)).transpose())
+                    .map_err(damaged)?
+            }
+        }
+        start = end + 1;
+    }
+    if start > length {
+        writeln!(journal).with_context(|| writing(path))?;
+    }
+    Ok(journal)
+}
+
+/// The system lets go of the lock when the process ends, however that happens.
+fn lock(folder: &Path) -> Result<File> {
+    let path = folder.join(LOCK);
+    let file = File::create(&path).with_context(|| writing(&path))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(cause)) => Err(cause).context(writing(&path)),
+        Err(_) => Err(Error::file(folder, "another process is playing this tournament"))?,
+    }
+}
+
+fn writing(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

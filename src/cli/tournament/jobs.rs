@@ -1,0 +1,85 @@
+//! Playing a tournament elsewhere: its jobs and their results as JSON.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use snake_env::Error;
+use snake_env::input::{decode_text, read_text};
+use snake_eval::tournament::Job;
+
+use super::field::Field;
+use super::folder::{Folder, MAX_SETUP_BYTES, Setup, parse_result};
+use crate::cli::interrupt;
+use crate::cli::output::{print, print_json};
+use crate::{Roster, VERSION};
+
+const MAX_RESULT_BYTES: u64 = 1 << 30;
+
+/// Jobs, with all that is needed to play them. Any part of `jobs` makes a valid list.
+#[derive(Serialize, Deserialize)]
+struct JobList {
+    version: String,
+    folder: String,
+    #[serde(flatten)]
+    setup: Setup,
+    jobs: Vec<Job>,
+}
+
+pub fn list(folder: &Folder) -> Result<()> {
+    print_json(&JobList {
+        version: VERSION.into(),
+        folder: folder.path().display().to_string(),
+        setup: folder.setup().clone(),
+        jobs: folder.ledger().pending(),
+    })
+}
+
+pub fn play(path: &Path, roster: Roster) -> Result<()> {
+    let text = read_input(path, MAX_SETUP_BYTES)?;
+    let JobList { setup, jobs, .. } =
+        parse_list(&text).map_err(|cause| Error::file(path, cause))?;
+    let mut field = Field::new(roster);
+    field.prepare(&setup, &jobs)?;
+    interrupt::catch();
+    let play_one = |job| print(serde_json::to_string(&field.play(&setup, job)?)?);
+    jobs.iter().par_bridge().try_for_each(play_one)
+}
+
+pub fn accept(path: &Path, folder: &mut Folder) -> Result<()> {
+    for (line, number) in read_input(path, MAX_RESULT_BYTES)?.lines().zip(1..) {
+        let at_line = |cause| Error::file(path, Error::line(number, cause));
+        if let Some(result) = parse_result(line.as_bytes()).map_err(at_line)? {
+            folder.ledger().wants(&result).and(result.check_records()).map_err(at_line)?;
+            folder.accept(result)?;
+        }
+    }
+    Ok(())
+}
+
+fn parse_list(text: &str) -> Result<JobList, Error> {
+    let list: JobList = Setup::parse(text)?;
+    if list.version != VERSION {
+        return Err(Error::Invalid(format!(
+            "is from version {:?}, whose games may differ from those of this {VERSION}",
+            list.version
+        )));
+    }
+    list.setup.plan.validate()?;
+    list.jobs.iter().try_for_each(|job| job.check(&list.setup.plan))?;
+    Ok(list)
+}
+
+/// The text of a file, or for `-` of standard input.
+fn read_input(path: &Path, limit: u64) -> Result<String> {
+    if path != Path::new("-") {
+        return Ok(read_text(path, limit)?);
+    }
+    let mut bytes = Vec::new();
+    if io::stdin().take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        Err(Error::Invalid(format!("standard input is limited to {} MiB", limit >> 20)))?;
+    }
+    Ok(decode_text(&bytes).map_err(|cause| Error::file(path, cause))?)
+}

@@ -1,0 +1,61 @@
+//! A tournament's results, for people.
+
+use snake_eval::tournament::{Standing, Table};
+
+use crate::cli::output::table;
+
+/// A wider cross table would wrap on any screen.
+const MAX_CROSS_TABLE: usize = 40;
+
+/// The standings and the cross table of each round robin.
+pub fn tables(tables: &[Table]) -> String {
+    let show = |one: &Table| {
+        let title =
+            if tables.len() > 1 { format!("== {} ==\n\n", one.name) } else { String::new() };
+        format!("{title}{}\n\n{}", standings(&one.standings), cross_table(one))
+    };
+    let played = tables.iter().filter(|one| !one.standings.is_empty());
+    played.map(show).collect::<Vec<_>>().join("\n\n")
+}
+
+fn standings(standings: &[Standing]) -> String {
+    let mut header = vec!["rank", "name", "points", "wins", "draws", "losses", "forfeits", "food"];
+    header.extend(["Elo", "95% interval"]);
+    header.extend(standings[0].grade.map(|_| "grade"));
+    table(&header, 2, standings.iter().map(row))
+}
+
+fn row(one: &Standing) -> Vec<String> {
+    let Standing { points, results, forfeits, food, .. } = *one;
+    let counts = [points, results.wins, results.draws, results.losses, forfeits, food];
+    let rating = match [one.elo, one.elo_low, one.elo_high]
+        .map(|elo| elo.map(|elo| elo.round() as i64))
+    {
+        [Some(elo), Some(low), Some(high)] => [format!("{elo:+}"), format!("{low:+} to {high:+}")],
+        _ if one.cannot_run => ["-".into(), "cannot run".into()],
+        _ => ["-".into(), "-".into()],
+    };
+    let mut cells = vec![one.rank.to_string(), one.name.clone()];
+    cells.extend(counts.map(|count| count.to_string()));
+    cells.extend(rating);
+    cells.extend(one.grade.map(|grade| grade.to_string()));
+    cells
+}
+
+fn cross_table(of: &Table) -> String {
+    if of.standings.len() > MAX_CROSS_TABLE {
+        return "the cross table is in cross-table.csv".into();
+    }
+    let numbers: Vec<_> = (1..=of.standings.len()).map(|number| number.to_string()).collect();
+    let header: Vec<_> =
+        ["", "points against"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
+    let rows =
+        of.standings.iter().zip(&of.cross_table).zip(&numbers).map(|((one, row), number)| {
+            let cells = row.iter().map(|results| match results.games() {
+                0 => "-".into(),
+                _ => results.points().to_string(),
+            });
+            [number.clone(), one.name.clone()].into_iter().chain(cells).collect()
+        });
+    table(&header, 2, rows)
+}

@@ -1,0 +1,107 @@
+//! A tournament's results, as JSON and CSV.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+use snake_env::DuelRules;
+use snake_eval::spreadsheet_text;
+use snake_eval::tournament::{Ledger, Standing, Table};
+use snake_train::write_atomically;
+
+use super::folder::Folder;
+
+/// What `--json` prints and `results.json` holds.
+#[derive(Serialize)]
+pub struct Results {
+    version: &'static str,
+    seed: u64,
+    rules: DuelRules,
+    games_per_pair: u64,
+    games: usize,
+    /// Those of the last table: the final's, or the only one's.
+    standings: Vec<Standing>,
+    pub tables: Vec<Table>,
+}
+
+impl Results {
+    pub fn new(ledger: &Ledger, with_grades: bool) -> Self {
+        let (plan, mut tables) = (ledger.plan(), ledger.tables());
+        for one in tables.iter_mut().flat_map(|table| &mut table.standings) {
+            one.grade = one.grade.filter(|_| with_grades);
+        }
+        Self {
+            version: crate::VERSION,
+            seed: plan.seed,
+            rules: plan.rules,
+            games_per_pair: plan.games,
+            games: ledger.games().count(),
+            standings: tables.last().map(|table| table.standings.clone()).unwrap_or_default(),
+            tables,
+        }
+    }
+}
+
+pub fn write(folder: &Folder, results: &Results) -> Result<()> {
+    let save = |name: &str, bytes: Vec<u8>| {
+        write_atomically(&folder.path().join(name), |file| file.write_all(&bytes))
+    };
+    save("results.json", (serde_json::to_string_pretty(results)? + "\n").into())?;
+    save("standings.csv", standings(&results.tables)?)?;
+    save("cross-table.csv", cross_tables(&results.tables)?)?;
+    Ok(save("games.csv", games(folder)?)?)
+}
+
+fn standings(tables: &[Table]) -> Result<Vec<u8>> {
+    let rows = tables.iter().flat_map(|table| {
+        table.standings.iter().map(|one| {
+            let who = (&table.name, one.rank, spreadsheet_text(&one.name));
+            let rating = (one.elo, one.elo_low, one.elo_high);
+            (who, one.points, one.games, one.results, one.forfeits, one.food, rating, one.grade)
+        })
+    });
+    let header =
+        "table,rank,name,points,games,wins,draws,losses,forfeits,food,elo,elo_low,elo_high,grade";
+    sheet(header, rows)
+}
+
+fn cross_tables(tables: &[Table]) -> Result<Vec<u8>> {
+    let rows = tables.iter().flat_map(|table| {
+        table.standings.iter().zip(&table.cross_table).flat_map(move |(one, row)| {
+            let met = table.standings.iter().zip(row).filter(|(_, results)| results.games() > 0);
+            met.map(move |(other, results)| {
+                let names = [&one.name, &other.name].map(|name| spreadsheet_text(name));
+                (&table.name, names, results.points(), results)
+            })
+        })
+    });
+    sheet("table,name,opponent,points,wins,draws,losses", rows)
+}
+
+fn games(folder: &Folder) -> Result<Vec<u8>> {
+    let plan = folder.ledger().plan();
+    let rows = folder.ledger().games().map(|(stage, number, seated, game)| {
+        let names = seated.map(|entrant| spreadsheet_text(&plan.entrants[entrant].name));
+        let forfeit = game.forfeit.as_deref().map(spreadsheet_text);
+        let record = folder.record_path(number, seated);
+        (
+            number,
+            plan.stage_name(stage),
+            names,
+            game.outcome,
+            game.food,
+            game.rounds,
+            forfeit,
+            record,
+        )
+    });
+    sheet("game,table,white,pink,winner,ending,white_food,pink_food,rounds,forfeit,record", rows)
+}
+
+/// Tuples, arrays and structs within a row spread over several columns.
+fn sheet(header: &str, mut rows: impl Iterator<Item = impl Serialize>) -> Result<Vec<u8>> {
+    let mut sheet = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+    sheet.write_record(header.split(','))?;
+    rows.try_for_each(|row| sheet.serialize(row))?;
+    Ok(sheet.into_inner()?)
+}
