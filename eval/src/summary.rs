@@ -189,7 +189,7 @@ impl Tally {
         seeds.close();
         let most_food = match self.rules {
             AnyRules::Duel(rules) => f64::from(rules.target),
-            AnyRules::Solo(rules) => (rules.rows * rules.columns - rules.start_length) as f64,
+            AnyRules::Solo(rules) => (rules.cells() - rules.start_length) as f64,
         };
         let (score, food) = (seeds.scores.interval(), seeds.food.interval(most_food));
         let per_game = |total: u64| total as f64 / self.results.games().max(1) as f64;

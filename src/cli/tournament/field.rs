@@ -31,7 +31,7 @@ impl Field {
             let spec: AgentSpec = entrant.agent.parse()?;
             match self.roster.build(&spec, &template) {
                 Ok(agent) => self.seat(index, agent),
-                Err(error) if spec.is_outside() => {
+                Err(error) if self.is_own_fault(&spec, &template) => {
                     let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
                     let reason = error.to_string().replace(is_unsafe, " ");
                     note(format!("{} forfeits its games: {reason}", entrant.name));
@@ -70,6 +70,13 @@ impl Field {
         let result = job.play(&setup.plan, job.entrants.map(agent))?;
         // A forfeit may now be the signal's doing, so these games must not count.
         if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(result) }
+    }
+
+    /// An outside bot answers for its failure to build, unless the organiser's rules caused it.
+    fn is_own_fault(&self, spec: &AgentSpec, template: &Duel) -> bool {
+        let usual = Duel::default();
+        spec.is_outside()
+            && (template.rules() == usual.rules() || self.roster.build(spec, &usual).is_err())
     }
 
     fn seat(&mut self, index: usize, agent: Box<dyn Agent<Duel>>) {

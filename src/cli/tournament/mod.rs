@@ -21,7 +21,7 @@ use super::options::{GameArgs, RosterArgs, count};
 use super::output::{note, print, print_json, progress_bar};
 use crate::AgentSpec;
 use field::Field;
-use folder::{Folder, Setup};
+use folder::Folder;
 use groups::Groups;
 
 /// The arguments that describe a new tournament.
@@ -49,7 +49,7 @@ pub struct Args {
     /// Go on with the tournament in this folder, or show its results again
     #[arg(long, value_name = "DIR", conflicts_with_all = SETUP_ARGS)]
     resume: Option<PathBuf>,
-    /// Show the course's grades
+    /// Show the course's grades, which the JSON and CSV always have
     #[arg(long)]
     grades: bool,
     /// Print the results as JSON
@@ -92,12 +92,12 @@ pub fn run(args: Args) -> Result<()> {
     }
 
     play(&mut folder, &mut field)?;
-    let results = sheets::Results::new(folder.ledger(), args.grades);
+    let results = sheets::Results::new(folder.ledger());
     sheets::write(&folder, &results)?;
     if args.json {
         print_json(&results)?
     } else {
-        print(report::tables(&results.tables))?
+        print(report::tables(&results.tables, args.grades))?
     }
     note(format!("results and records are in {}", folder.path().display()));
     Ok(())
@@ -127,7 +127,7 @@ fn plan(args: &Args) -> Result<Plan, Error> {
 
 /// Plays whatever is missing, on all threads.
 fn play(folder: &mut Folder, field: &mut Field) -> Result<()> {
-    let setup: Setup = folder.setup().clone();
+    let setup = folder.setup().clone();
     let progress = progress_bar(setup.plan.total_games(), "games");
     while let jobs @ [_, ..] = &folder.ledger().pending()[..] {
         progress.suspend(|| field.prepare(&setup, jobs))?;

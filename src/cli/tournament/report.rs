@@ -8,21 +8,21 @@ use crate::cli::output::table;
 const MAX_CROSS_TABLE: usize = 40;
 
 /// The standings and the cross table of each round robin.
-pub fn tables(tables: &[Table]) -> String {
+pub fn tables(tables: &[Table], with_grades: bool) -> String {
     let show = |one: &Table| {
         let title =
             if tables.len() > 1 { format!("== {} ==\n\n", one.name) } else { String::new() };
-        format!("{title}{}\n\n{}", standings(&one.standings), cross_table(one))
+        format!("{title}{}\n\n{}", standings(&one.standings, with_grades), cross_table(one))
     };
     let played = tables.iter().filter(|one| !one.standings.is_empty());
     played.map(show).collect::<Vec<_>>().join("\n\n")
 }
 
-fn standings(standings: &[Standing]) -> String {
+fn standings(standings: &[Standing], with_grades: bool) -> String {
     let mut header = vec!["rank", "name", "points", "wins", "draws", "losses", "forfeits", "food"];
     header.extend(["Elo", "95% interval"]);
-    header.extend(standings[0].grade.map(|_| "grade"));
-    table(&header, 2, standings.iter().map(row))
+    header.extend(standings[0].grade.filter(|_| with_grades).map(|_| "grade"));
+    table(&header, 2, standings.iter().map(|one| row(one)[..header.len()].to_vec()))
 }
 
 fn row(one: &Standing) -> Vec<String> {

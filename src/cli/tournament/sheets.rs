@@ -25,11 +25,8 @@ pub struct Results {
 }
 
 impl Results {
-    pub fn new(ledger: &Ledger, with_grades: bool) -> Self {
-        let (plan, mut tables) = (ledger.plan(), ledger.tables());
-        for one in tables.iter_mut().flat_map(|table| &mut table.standings) {
-            one.grade = one.grade.filter(|_| with_grades);
-        }
+    pub fn new(ledger: &Ledger) -> Self {
+        let (plan, tables) = (ledger.plan(), ledger.tables());
         Self {
             version: crate::VERSION,
             seed: plan.seed,

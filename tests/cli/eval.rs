@@ -1,0 +1,104 @@
+//! `eval`.
+
+use serde_json::Value;
+use snake_arena::env::{Record, Seat};
+
+use crate::program::Sandbox;
+
+fn without_timings(mut json: Value) -> Value {
+    json.as_object_mut().unwrap().retain(|key, _| !key.ends_with("seconds_per_move"));
+    json
+}
+
+fn records(sandbox: &Sandbox, folder: &str) -> Vec<Record> {
+    let files = std::fs::read_dir(sandbox.path(folder)).unwrap();
+    files.map(|file| Record::read(file.unwrap().path()).unwrap()).collect()
+}
+
+#[test]
+fn json_has_the_promised_keys() {
+    let sandbox = Sandbox::new();
+    let duel = sandbox.json("eval heuristic --vs greedy --games 21 --json");
+    let number = |key: &str| duel[key].as_f64().unwrap_or_else(|| panic!("no `{key}`"));
+    assert_eq!([number("games"), number("wins") + number("draws") + number("losses")], [21.0; 2]);
+    assert_eq!(number("score"), (number("wins") + number("draws") / 2.0) / 21.0);
+    assert!(0.5 < number("score_low") && number("score_low") < number("score_high"));
+    assert_eq!([number("forfeits"), number("opponent_forfeits")], [0.0; 2]);
+    assert!(number("mean_moves") > number("mean_food") && duel["version"].is_string());
+
+    let solo = sandbox.json("eval greedy --game solo --games 500 --json");
+    assert_eq!([&solo["games"], &solo["wins"], &solo["truncated"]], [500, 0, 0]);
+    assert!((15.0..18.0).contains(&solo["mean_food"].as_f64().unwrap()));
+    assert!(solo["mean_moves"].is_f64() && solo.get("mean_moves_to_win") == Some(&Value::Null));
+}
+
+#[test]
+fn results_depend_on_the_seed_and_not_on_the_threads() {
+    let sandbox = Sandbox::new();
+    let run = |options| {
+        let json =
+            sandbox.json(&format!("eval greedy --vs random --sprt --csv g --json {options}"));
+        (without_timings(json), sandbox.read("g"))
+    };
+    assert_eq!(run("--threads 1"), run("--threads 3"));
+    assert_ne!(run("--seed 0").1, run("--seed 1").1);
+}
+
+#[test]
+fn csv_has_a_row_for_each_game_and_names_stay_text() {
+    let printed = Sandbox::new().ok(r#"eval '=1,"x"=greedy' --vs @a=random --games 6 --csv"#);
+    let rows: Vec<_> = csv::Reader::from_reader(printed.as_bytes()).records().flatten().collect();
+    assert_eq!(rows.len(), 6);
+    assert_eq!([&rows[1][2], &rows[1][3], &rows[1][4]], [r#"'=1,"x""#, "'@a", "pink"]);
+}
+
+#[test]
+fn records_are_kept_of_all_games_or_of_the_losses() {
+    let sandbox = Sandbox::new();
+    let eval = "eval ../me=greedy --vs random --games 40 --json --records";
+    let losses = sandbox.json(&format!("{eval} all"))["losses"].as_u64().unwrap() as usize;
+    sandbox.ok(&format!("{eval} lost --only-losses"));
+    let is_loss = |record: &&Record| {
+        record.result().winner.is_some_and(|seat| record.player(seat) == "random")
+    };
+    let (all, lost) = (records(&sandbox, "all"), records(&sandbox, "lost"));
+    assert!(losses > 0 && all.len() == 40 && lost.len() == losses);
+    assert_eq!([&all, &lost].map(|kept| kept.iter().filter(is_loss).count()), [losses; 2]);
+    let second = Record::read(sandbox.path("all/02-random-vs-me.snake")).unwrap();
+    assert_eq!(second.player(Seat::Pink), "../me");
+    sandbox.refuses(&format!("{eval} all"), &["all", "not empty"]);
+
+    sandbox.ok("eval greedy --game solo --games 3 --records solo");
+    assert_eq!(records(&sandbox, "solo").len(), 3);
+}
+
+#[test]
+fn the_sequential_test_stops_on_a_whole_pair_once_it_knows() {
+    let sandbox = Sandbox::new();
+    for (agents, verdict) in [
+        ("heuristic --vs random", "stronger"),
+        ("random --vs heuristic", "weaker"),
+        ("greedy --vs greedy", "even"),
+        ("heuristic --vs random --games 10", "undecided"),
+    ] {
+        let json = sandbox.json(&format!("eval {agents} --sprt --json"));
+        let games = json["games"].as_u64().unwrap();
+        assert!(json["sprt"]["verdict"] == verdict && games < 300 && games.is_multiple_of(2));
+    }
+    assert!(sandbox.ok("eval heuristic --vs random --sprt 50").contains("heuristic is stronger"));
+}
+
+#[test]
+fn bad_input_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.refuses("eval gredy", &["did you mean `greedy`"]);
+    sandbox.refuses("eval greedy --games 0", &["games", "from 1"]);
+    sandbox.refuses("eval greedy --games 2e9", &["games", "1000000000"]);
+    sandbox.refuses("eval greedy --game solo --vs random", &["--vs"]);
+    sandbox.refuses("eval greedy --game solo --sprt", &["--sprt", "solo"]);
+    sandbox.refuses("eval greedy --sprt nan", &["sprt", "must be from"]);
+    sandbox.refuses("eval greedy --sprt --sprt-error 0.9", &["sprt-error"]);
+    sandbox.refuses("eval greedy --only-losses", &["--records"]);
+    sandbox.refuses("eval greedy --csv --json", &["--csv"]);
+    sandbox.refuses("eval greedy --csv no/such.csv", &["no/such.csv"]);
+}
