@@ -72,6 +72,19 @@ fn records_are_kept_of_all_games_or_of_the_losses() {
     assert_eq!(records(&sandbox, "solo").len(), 3);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_record_keeps_what_an_outside_bot_printed() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "bot.sh",
+        "echo ready; while read word _; do [ $word = go ] && break; done; echo stuck >&2; exit 3",
+    );
+    sandbox.ok("eval 'me=cmd:sh bot.sh' --vs greedy --games 2 --records lost --only-losses");
+    let record = Record::read(sandbox.path("lost/2-greedy-vs-me.snake")).unwrap();
+    assert!(record.output(Seat::Pink).contains("stuck") && record.forfeit().is_some());
+}
+
 #[test]
 fn the_sequential_test_stops_on_a_whole_pair_once_it_knows() {
     let sandbox = Sandbox::new();

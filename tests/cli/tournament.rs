@@ -172,12 +172,26 @@ fn a_bot_that_cannot_be_built_scores_nothing_and_the_rest_goes_on() {
 }
 
 #[test]
+fn rules_that_a_header_cannot_be_given_are_the_organisers_error() {
+    let sandbox = Sandbox::new();
+    let signature = "int machine_move(point s[5][100], int l[5], int d[5], int t, GamePanel gp)";
+    sandbox.write("up.h", format!("#include \"snake.h\"\n{signature} {{ return 3; }}"));
+    sandbox.write("big.toml", "game = 'duel'\nrules.rows = 60");
+    if sandbox.run("eval up.h --games 1").status.success() {
+        sandbox.refuses("tournament up.h greedy --game big.toml", &["up.h", "rows"]);
+    } else {
+        println!("skipped: no C++ compiler");
+    }
+}
+
+#[test]
 fn a_folder_of_something_else_is_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.ok("tournament greedy random --out out");
     let before = contents(&sandbox, "out");
     sandbox.refuses("tournament greedy heuristic --out out", &["`entrants`"]);
     sandbox.refuses("tournament greedy random --seed 1 --games 4 --out out", &["`games`, `seed`"]);
+    sandbox.refuses("tournament greedy random --move-time 5s --out out", &["`limits`"]);
     sandbox.refuses("tournament greedy random --out out/records", &["not empty"]);
     sandbox.refuses("tournament greedy random --out out/games.csv", &["games.csv", "folder"]);
     sandbox.refuses("tournament --resume out/records", &["tournament.json"]);

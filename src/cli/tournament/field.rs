@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use snake_agents::{Agent, AgentStyle, Forfeit};
+use snake_agents::{Agent, AgentStyle, Forfeit, Limits};
 use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult, Plan};
 
@@ -26,7 +26,7 @@ impl Field {
     /// Builds every entrant of a new tournament. Only an outside bot may fail to build.
     pub fn enrol(&mut self, plan: Plan) -> Result<Setup, Error> {
         let template = Duel::new(plan.rules)?;
-        let mut setup = Setup::new(plan);
+        let mut setup = Setup::new(plan, self.roster.limits);
         for (index, entrant) in setup.plan.entrants.iter().enumerate() {
             let spec: AgentSpec = entrant.agent.parse()?;
             match self.roster.build(&spec, &template) {
@@ -45,6 +45,13 @@ impl Field {
 
     /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.
     pub fn prepare(&mut self, setup: &Setup, jobs: &[Job]) -> Result<(), Error> {
+        if ![Limits::default(), setup.limits].contains(&self.roster.limits) {
+            let problem =
+                "a tournament keeps the limits on bots that it began with; leave them out";
+            return Err(Error::Invalid(problem.into()));
+        }
+        setup.limits.validate()?;
+        self.roster.limits = setup.limits;
         let template = Duel::new(setup.plan.rules)?;
         for index in jobs.iter().flat_map(|job| job.entrants) {
             if self.agents.contains_key(&index) || setup.cannot_run.contains(&index) {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::read_text;
 use snake_eval::tournament::{JobResult, Ledger, Plan};
@@ -31,13 +32,14 @@ pub struct Setup {
     format: u32,
     #[serde(flatten)]
     pub plan: Plan,
+    pub limits: Limits,
     /// The entrants that could not be built.
     pub cannot_run: Vec<usize>,
 }
 
 impl Setup {
-    pub fn new(plan: Plan) -> Self {
-        Self { format: FORMAT, plan, cannot_run: Vec::new() }
+    pub fn new(plan: Plan, limits: Limits) -> Self {
+        Self { format: FORMAT, plan, limits, cannot_run: Vec::new() }
     }
 
     /// Reads JSON that holds a setup, looking at its version first.
