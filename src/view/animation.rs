@@ -1,6 +1,7 @@
 //! A game as a GIF.
 
 use std::io::Write;
+use std::ops::Range;
 
 use gif::{DisposalMethod, Encoder, EncodingError, Repeat};
 use snake_env::{Item, Scene, Seat};
@@ -125,18 +126,35 @@ impl<W: Write> Film<W> {
     }
 
     fn add(&mut self, canvas: Canvas, delay: u16) -> Result<(), EncodingError> {
-        let changes = (canvas.pixels.iter().zip(&self.shown))
-            .map(|(&new, &old)| if new == old { self.transparent } else { new });
+        let (rows, columns) = self.changed_area(&canvas);
+        let change = |index: usize| match canvas.pixels[index] {
+            same if same == self.shown[index] => self.transparent,
+            new => new,
+        };
+        let indices = |row: usize| columns.clone().map(move |column| row * canvas.width + column);
         let frame = gif::Frame {
             delay,
             dispose: DisposalMethod::Keep,
             transparent: Some(self.transparent),
-            width: canvas.width as u16,
-            height: canvas.height as u16,
-            buffer: changes.collect(),
+            left: columns.start as u16,
+            top: rows.start as u16,
+            width: columns.len() as u16,
+            height: rows.len() as u16,
+            buffer: rows.flat_map(indices).map(change).collect(),
             ..gif::Frame::default()
         };
         self.shown = canvas.pixels;
         self.encoder.write_frame(&frame)
+    }
+
+    /// The rows and columns that hold every change, and at least one pixel.
+    fn changed_area(&self, canvas: &Canvas) -> (Range<usize>, Range<usize>) {
+        let changes = (0..self.shown.len()).filter(|&at| self.shown[at] != canvas.pixels[at]);
+        let cells = changes.map(|at| (at / canvas.width, at % canvas.width));
+        let join = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+        cells
+            .map(|(row, column)| (row..row + 1, column..column + 1))
+            .reduce(|a, b| (join(a.0, b.0), join(a.1, b.1)))
+            .unwrap_or((0..1, 0..1))
     }
 }

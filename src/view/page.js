@@ -226,7 +226,7 @@ const cards = trails.map((_, seat) => addPlayer(seat));
 document.title = `${game.names.slice(0, trails.length).join(" vs ")} · snake-arena`;
 $("#result").textContent = game.verdict.result;
 $("#cause").textContent = game.verdict.cause;
-$("#model").textContent = `Values of ${game.model}`;
+$("#model").textContent = `Next move, valued by ${game.model}`;
 $("#legend").hidden = !isDuel;
 $("#seek").max = last;
 play();

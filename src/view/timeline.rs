@@ -1,5 +1,7 @@
 //! Any moment of a recorded game, on demand.
 
+use std::cell::RefCell;
+
 use snake_env::{Cell, Direction, Ending, Error, Observe, Position, Record, Replay, Scene};
 use snake_train::NeuralAgent;
 
@@ -73,8 +75,15 @@ impl<'a> Timeline<'a> {
             std::iter::successors(Some(record.replay(template)?), |from| Some(skip(from, stride)))
                 .take(last / stride + 1)
                 .collect();
+        // Going on from the latest frame makes a pass through the whole game linear.
+        let latest = RefCell::new((0, bookmarks[0].clone()));
         let frames = Box::new(move |index: usize| {
-            let replay = skip(&bookmarks[index / stride], index % stride);
+            let (at, replay) = &mut *latest.borrow_mut();
+            *replay = match index.checked_sub(*at).filter(|&ahead| ahead < stride) {
+                Some(ahead) => skip(replay, ahead),
+                None => skip(&bookmarks[index / stride], index % stride),
+            };
+            *at = index;
             let position = replay.position();
             let mut frame = Frame::new(position, last_move, replay.next_move());
             if let (Some(network), None) = (&network, position.outcome()) {

@@ -2,6 +2,9 @@
 
 mod eval;
 mod outside;
+mod play;
 mod program;
+mod replay;
+mod tools;
 mod tournament;
 mod train;
