@@ -8,7 +8,7 @@ mod spec;
 use snake_agents::{Agent, Limits, Noisy, OutsideBot};
 use snake_env::{AnyRules, Error, GameKind};
 use snake_train::config::from_table;
-use snake_train::{Device, Model, NeuralAgent};
+use snake_train::{Device, Model};
 
 pub(crate) use built_in::BuiltIn;
 pub use built_in::Playable;
@@ -44,10 +44,7 @@ impl Roster {
             options.remove("noise");
             let agent = match &spec.source {
                 Source::BuiltIn(agent) => template.scripted(*agent, options)?,
-                Source::Model(path) => without_options(
-                    NeuralAgent::new(&Model::load(path)?, template, &self.device)?,
-                    options,
-                )?,
+                Source::Model(_) => without_options(self.network(spec, template)?, options)?,
                 Source::Header(path) => without_options(
                     OutsideBot::header(path, (*template.rules()).into(), self.limits)?,
                     options,

@@ -92,3 +92,22 @@ fn a_game_is_saved_when_the_window_closes() {
     let record = eventually(|| Record::read(sandbox.path("a.rec")).map_err(|e| e.to_string()));
     assert_eq!((record.moves().count(), record.result().ending), (2, None));
 }
+
+#[test]
+fn a_hanging_or_forfeiting_bot_leaves_the_keys_working() {
+    let sandbox = Sandbox::new();
+    // It hangs in its first game, and answers nonsense in the next.
+    let bot = "while read -r word rest; do case $word in
+        start) echo ready;;
+        go) echo puzzled >&2; if [ -e met ]; then echo banana; else touch met; sleep 300; fi;;
+    esac; done";
+    sandbox.write("bot.sh", bot);
+    let arguments = "play 'bot=cmd:sh bot.sh' --seat pink --move-time 200s --record a.snake";
+    let Some(view) = Terminal::open(&sandbox, arguments) else { return };
+    view.shows(&["bot is thinking"]).press("+").shows(&["8 rounds/s"]);
+    eventually(|| sandbox.path("met").metadata().map_err(|cause| cause.to_string()));
+    view.press("r").shows(&["Pink wins", "White forfeited", "banana"]);
+    assert!(view.signal("TERM"));
+    view.exits_restored(130);
+    assert!(record(&sandbox, "a.snake").output(Seat::White).contains("puzzled"));
+}
