@@ -52,7 +52,7 @@ fn the_examples_play_both_games_alike() {
         let rows =
             |bot: &str| sandbox.ok(&format!("eval \"bot=cmd:{bot}\" {game} --games 4 --csv"));
         let played = rows("./bot");
-        assert!(!played.contains("forfeit,") || played.matches("forfeit").count() == 1, "{played}");
+        assert!(!played.contains(",forfeit,"), "{played}");
         assert_eq!(played, rows(&format!("python3 '{EXAMPLES}/bot.py'")));
     }
 }
@@ -103,4 +103,19 @@ fn no_process_outlives_the_program() {
         assert!(!signal_when_playing(&sandbox, arguments, signal).wait().unwrap().success());
         assert_none_left(&sandbox);
     }
+}
+
+#[test]
+fn ctrl_c_does_not_reach_the_bots_of_a_run_that_saves_itself() {
+    let sandbox = Sandbox::new();
+    let bot = "trap 'touch interrupted' INT
+        while read -r line; do case $line in
+            start) echo ready;;
+            go) [ -d run ] && echo $$ >> ids; echo 0;;
+        esac; done";
+    sandbox.write("bot.sh", bot);
+    let arguments = "train smoke --set 'opponents=cmd:sh bot.sh' --out run";
+    assert_eq!(signal_when_playing(&sandbox, arguments, "INT").wait().unwrap().code(), Some(130));
+    assert!(sandbox.path("run/checkpoint.bin").exists() && !sandbox.path("interrupted").exists());
+    assert_none_left(&sandbox);
 }

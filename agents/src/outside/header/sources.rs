@@ -49,7 +49,7 @@ pub(super) fn gather(path: &Path) -> Result<Vec<(String, String)>, Error> {
             return Err(Error::file(path, format!("includes more than {MAX_FILES} files")));
         }
         let text = read_source(&file)?;
-        // An included file may hold another entry, which the header plays against in thought.
+        // The header's own entry wins over one in a file that it includes.
         if entries.is_empty() {
             entries = entry_points(&text);
         }

@@ -7,6 +7,7 @@ use std::io::{self, Read, Write};
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::Duration;
@@ -28,7 +29,8 @@ pub(super) struct Child {
     leader: std::process::Child,
     job: Option<Job>,
     requests: Sender<Vec<u8>>,
-    events: Receiver<Event>,
+    /// An agent must be `Sync`, which a bare receiver is not.
+    events: Mutex<Receiver<Event>>,
 }
 
 impl Child {
@@ -48,7 +50,7 @@ impl Child {
         let (sender, events) = mpsc::sync_channel(QUEUED_CHUNKS);
         forward(leader.stdout.take().expect("it is piped"), Event::Answers, sender.clone());
         forward(leader.stderr.take().expect("it is piped"), Event::Printed, sender);
-        Ok(Self { leader, job: Some(job), requests, events })
+        Ok(Self { leader, job: Some(job), requests, events: Mutex::new(events) })
     }
 
     /// Sends `request`, then waits up to `time` for anything to arrive.
@@ -66,7 +68,7 @@ impl Child {
 
     /// Returns whether anything arrived.
     fn receive(&mut self, inbox: &mut Inbox, time: Duration) -> bool {
-        match self.events.recv_timeout(time) {
+        match self.events.get_mut().expect("it is never locked").recv_timeout(time) {
             Ok(Event::Answers(bytes)) if bytes.is_empty() => inbox.is_closed = true,
             Ok(Event::Answers(bytes)) => inbox.answers.extend(bytes),
             Ok(Event::Printed(bytes)) => inbox.printed.push(&bytes),
