@@ -21,7 +21,9 @@ mod heuristic;
 mod lineup;
 mod outside;
 mod random;
+mod search;
 mod tactics;
+mod territory;
 
 pub use agent::{Agent, AgentStyle, Forfeit};
 pub use greedy::Greedy;
@@ -29,3 +31,5 @@ pub use heuristic::Heuristic;
 pub use lineup::Lineup;
 pub use outside::{Limits, OutsideBot};
 pub use random::{Noisy, Random};
+pub use search::Search;
+pub use territory::Territory;

@@ -21,18 +21,37 @@ pub(crate) fn holding_move(duel: &Duel) -> Option<Direction> {
 /// The cell that the mover should head for to lay a winning ring, if it can lay one.
 #[inline]
 pub(crate) fn waypoint(duel: &Duel) -> Option<Cell> {
-    let (seat, length) = (duel.mover(), duel.snake(duel.mover()).len());
-    // A loop of straight moves has an even length. A diagonal across one corner makes it odd.
-    let can_close = length >= SMALLEST_RING && (length % 2 == 0 || duel.has_star(seat));
-    (can_close && duel.is_ahead_by_guarding(seat, 1)).then(|| Planner::new(duel).best())?
+    let seat = duel.mover();
+    can_lay(duel, seat).then(|| Planner::new(duel, seat).best())?
+}
+
+/// The quickest route of `seat` to a winning ring round each food that allows one.
+pub(crate) fn routes(duel: &Duel, seat: Seat) -> Vec<(Cell, Route)> {
+    if !can_lay(duel, seat) {
+        return Vec::new();
+    }
+    let planner = Planner::new(duel, seat);
+    duel.food().iter().filter_map(|&food| Some((food, planner.quickest(food)?))).collect()
+}
+
+/// Whether a snake of this length can close a ring. A loop of straight moves has an even length,
+/// and a diagonal across one corner makes it odd.
+#[inline]
+pub(crate) fn fits_ring(length: usize, has_star: bool) -> bool {
+    length >= SMALLEST_RING && (length.is_multiple_of(2) || has_star)
+}
+
+#[inline]
+fn can_lay(duel: &Duel, seat: Seat) -> bool {
+    fits_ring(duel.snake(seat).len(), duel.has_star(seat)) && duel.is_ahead_by_guarding(seat, 1)
 }
 
 /// A way to lay the snake on a rectangle.
 #[derive(Clone, Copy)]
-struct Route {
-    waypoint: Cell,
+pub(crate) struct Route {
+    pub waypoint: Cell,
     /// Moves until the ring is closed.
-    moves: u32,
+    pub moves: u32,
 }
 
 struct Planner<'a> {
@@ -44,8 +63,8 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(duel: &'a Duel) -> Self {
-        let (seat, snake) = (duel.mover(), duel.snake(duel.mover()));
+    fn new(duel: &'a Duel, seat: Seat) -> Self {
+        let snake = duel.snake(seat);
         let mut barred = duel.blocked().clone();
         snake.cells().for_each(|cell| barred.remove(cell));
         duel.food().iter().for_each(|&food| barred.insert(food));
@@ -68,6 +87,15 @@ impl<'a> Planner<'a> {
             });
         }
         best
+    }
+
+    fn quickest(&self, food: Cell) -> Option<Route> {
+        let perimeter = self.snake.len().next_multiple_of(2);
+        let rival = self.duel.snake(self.seat.other()).head();
+        Rectangle::around(food, perimeter, self.duel.size()).fold(None, |best, ring| {
+            let least = best.map_or(u32::MAX, |best: Route| best.moves);
+            self.route(ring, |moves| moves < least).filter(|_| !ring.covers(rival)).or(best)
+        })
     }
 
     /// How many moves we make while the other snake goes straight to `food`.
