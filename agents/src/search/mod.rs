@@ -47,9 +47,19 @@ impl Default for Search {
 
 impl Agent<Duel> for Search {
     fn choose(&mut self, duel: &Duel, _: &mut Rng) -> Result<Direction, Forfeit> {
-        let winning = encircle::holding_move(duel).or_else(|| tactics::last_bite(duel));
+        let winning = encircle::holding_move(duel)
+            .or_else(|| tactics::last_bite(duel))
+            .or_else(|| closing_move(duel));
         Ok(winning.unwrap_or_else(|| best_move(duel, self.nodes.min(MAX_NODES))))
     }
+}
+
+/// A move that closes a winning ring.
+fn closing_move(duel: &Duel) -> Option<Direction> {
+    let (seat, head) = (duel.mover(), duel.snake(duel.mover()).head());
+    let mut fasting =
+        duel.safe_moves().iter().filter(|&way| !duel.food().contains(&head.step(way)));
+    fasting.find(|&way| duel.is_ahead_by_guarding(seat, duel.guarded_food_after(seat, way)))
 }
 
 fn best_move(duel: &Duel, nodes: u32) -> Direction {
@@ -62,9 +72,6 @@ fn best_move(duel: &Duel, nodes: u32) -> Direction {
     let fights = fight::values(&mut board, &ways, nodes);
     let value = |index: usize| {
         let (way, fight) = (ways[index], fights[index]);
-        if duel.is_ahead_by_guarding(duel.mover(), duel.guarded_food_after(duel.mover(), way)) {
-            return f32::MAX;
-        }
         let race = progress(&goals, index, duel.snake(duel.mover()).head().step(way));
         // Even a lost race is worth staying alive for, and a won one ending at once.
         let stake = if fight < 0.0 { race } else { 1.0 - race }.max(0.0) + 0.2;
