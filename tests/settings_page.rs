@@ -1,0 +1,71 @@
+//! Keeps `docs/settings.md` true.
+
+use std::collections::BTreeMap;
+
+use snake_arena::presets::resolve;
+use snake_arena::train::config::parse_assignment;
+use toml::{Table, Value};
+
+const PAGE: &str = include_str!("../docs/settings.md");
+
+/// The other cells of each table row, by the key in its first.
+fn rows() -> BTreeMap<&'static str, Vec<&'static str>> {
+    let cells =
+        |line: &'static str| line.split('|').skip(1).map(|cell| cell.trim()).collect::<Vec<_>>();
+    let rows = PAGE.lines().filter(|line| line.starts_with("| `")).map(cells);
+    rows.map(|cells| (cells[0].trim_matches('`'), cells[1..].to_vec())).collect()
+}
+
+fn flatten(prefix: &str, table: Table, into: &mut BTreeMap<String, Value>) {
+    for (key, value) in table {
+        match value {
+            Value::Table(inner) => flatten(&format!("{prefix}{key}."), inner, into),
+            value => _ = into.insert(format!("{prefix}{key}"), value),
+        }
+    }
+}
+
+fn settings(preset: &str) -> BTreeMap<String, Value> {
+    let mut settings = BTreeMap::new();
+    flatten(
+        "",
+        resolve(Some(preset), Table::new()).unwrap().to_toml().unwrap().parse().unwrap(),
+        &mut settings,
+    );
+    settings
+}
+
+#[test]
+fn every_setting_is_listed_with_its_value() {
+    let set = rows().into_iter().filter(|(_, cells)| cells[0] != "unset");
+    let listed: BTreeMap<String, Value> =
+        set.map(|(key, cells)| (key.into(), cells[0].trim_matches('`').parse().unwrap())).collect();
+    assert_eq!(listed, settings("duel"));
+    for key in settings("solo").keys() {
+        assert!(PAGE.contains(&format!("{}`", key.trim_start_matches("rules."))), "{key}");
+    }
+}
+
+#[test]
+fn the_listed_ranges_are_the_real_ones() {
+    let mut checked = 0;
+    for (key, cells) in rows() {
+        let Some(highest) =
+            cells.get(1).and_then(|range| range.rsplit_once(" to ")?.1.parse::<f64>().ok())
+        else {
+            continue;
+        };
+        let accepts = |value: f64| {
+            let mut overrides = parse_assignment(&format!("{key}={value:e}")).unwrap();
+            overrides.insert(
+                "algorithm".into(),
+                if key.starts_with("dqn") { "dqn" } else { "pqn" }.into(),
+            );
+            resolve(None, overrides).is_ok()
+        };
+        assert!(!accepts(highest + 1.0), "{key} above {highest}");
+        assert!(highest > 1e18 || accepts(highest), "{key} at {highest}");
+        checked += 1;
+    }
+    assert!(checked > 40, "{checked}");
+}
