@@ -20,7 +20,7 @@ pub fn agents() -> Result<()> {
         let games: Vec<_> = agent.games().iter().map(ToString::to_string).collect();
         vec![agent.name().into(), games.join(", "), agent.description().into()]
     };
-    print(table(&["agent", "games", "what it does"], 3, BuiltIn::ALL.map(row)))?;
+    print(table(&["agent", "games", "what it does"], 3, BuiltIn::all().map(row)))?;
     print("\nAn agent can also be a run folder, a model file, a C++ header for the course's")?;
     print("interface (machine25.h), or a program of the line protocol (\"cmd:python3 bot.py\").")?;
     print("It may carry a label and options: timid=heuristic:kill=false,noise=0.05")

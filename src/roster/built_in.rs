@@ -12,35 +12,49 @@ pub enum BuiltIn {
     Random,
     Greedy,
     Heuristic,
+    Champion,
+    ChampionSearch,
 }
 
+const BOTH: &[GameKind] = &[GameKind::Duel, GameKind::Solo];
+
+/// Each one's name, games and description, in the order of the enum.
+const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 5] = [
+    (BuiltIn::Random, "random", BOTH, "a random safe move"),
+    (BuiltIn::Greedy, "greedy", BOTH, "straight for the nearest food; solo's baseline"),
+    (BuiltIn::Heuristic, "heuristic", BOTH, "the duel's baseline, a contest entry in six parts"),
+    (BuiltIn::Champion, "champion", BOTH, "the shipped network, alone"),
+    (
+        BuiltIn::ChampionSearch,
+        "champion-search",
+        BOTH,
+        "the shipped network with look-ahead on top",
+    ),
+];
+
 impl BuiltIn {
-    pub(crate) const ALL: [Self; 3] = [Self::Random, Self::Greedy, Self::Heuristic];
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        CATALOGUE.iter().map(|entry| entry.0)
+    }
 
     pub(super) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name.trim()))
+        Self::all().find(|agent| agent.name().eq_ignore_ascii_case(name.trim()))
     }
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Random => "random",
-            Self::Greedy => "greedy",
-            Self::Heuristic => "heuristic",
-        }
+        CATALOGUE[self as usize].1
     }
 
     pub(crate) fn games(self) -> &'static [GameKind] {
-        &[GameKind::Duel, GameKind::Solo]
+        CATALOGUE[self as usize].2
     }
 
     pub(crate) fn description(self) -> &'static str {
-        match self {
-            Self::Random => "a random safe move",
-            Self::Greedy => "straight for the nearest food; solo's baseline",
-            Self::Heuristic => {
-                "the duel's baseline; options: target, approach, tail, kill, danger, encircle"
-            }
-        }
+        CATALOGUE[self as usize].3
+    }
+
+    pub(super) fn is_learned(self) -> bool {
+        matches!(self, Self::Champion | Self::ChampionSearch)
     }
 }
 
@@ -70,6 +84,7 @@ where
         BuiltIn::Random => without_options(Random, options)?,
         BuiltIn::Greedy => without_options(Greedy, options)?,
         BuiltIn::Heuristic => Box::new(from_table::<Heuristic>(options)?),
+        _ => return Err(Error::Invalid(format!("it does not play {}", P::KIND))),
     })
 }
 

@@ -43,8 +43,12 @@ impl Roster {
             let CommonOptions { noise } = from_table(options.clone())?;
             options.remove("noise");
             let agent = match &spec.source {
-                Source::BuiltIn(agent) => template.scripted(*agent, options)?,
-                Source::Model(_) => without_options(self.network(spec, template)?, options)?,
+                Source::BuiltIn(agent) if !agent.is_learned() => {
+                    template.scripted(*agent, options)?
+                }
+                Source::BuiltIn(_) | Source::Model(_) => {
+                    self.model_agent(spec, options, template)?
+                }
                 Source::Header(path) => without_options(
                     OutsideBot::header(path, (*template.rules()).into(), self.limits)?,
                     options,

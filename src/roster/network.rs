@@ -1,10 +1,28 @@
-//! The network behind an agent's name.
+//! Agents that play a model: alone, or with look-ahead on top.
 
-use snake_env::Error;
-use snake_train::{Model, NeuralAgent};
+use serde::Deserialize;
+use snake_agents::{Agent, AgentStyle};
+use snake_env::{Error, GameKind};
+use snake_train::config::from_table;
+use snake_train::{Lookahead, Model, NeuralAgent};
+use toml::Table;
 
 use super::spec::Source;
-use super::{AgentSpec, Playable, Roster};
+use super::{AgentSpec, BuiltIn, Playable, Roster};
+
+const DUEL_CHAMPION: &[u8] = include_bytes!("../../models/duel-champion.safetensors");
+const SOLO_CHAMPION: &[u8] = include_bytes!("../../models/solo-champion.safetensors");
+/// The look-ahead that takes `champion-search` about a millisecond a move.
+const CHAMPION_LOOKAHEAD: usize = 32;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ModelOptions {
+    /// Own moves to look ahead; 0 plays the network alone.
+    lookahead: Option<usize>,
+    /// The opponents that the look-ahead plays against, joined by `+`. `self` is the network.
+    expect: Option<String>,
+}
 
 impl Roster {
     /// The network of `spec`, which can tell what it thinks each move is worth.
@@ -13,11 +31,65 @@ impl Roster {
         spec: &AgentSpec,
         template: &P,
     ) -> Result<NeuralAgent<P>, Error> {
-        match &spec.source {
-            Source::Model(path) => NeuralAgent::new(&Model::load(path)?, template, &self.device),
+        NeuralAgent::new(&spec.model(P::KIND)?, template, &self.device)
+    }
+
+    pub(super) fn model_agent<P: Playable>(
+        &self,
+        spec: &AgentSpec,
+        options: Table,
+        template: &P,
+    ) -> Result<Box<dyn Agent<P>>, Error> {
+        let ModelOptions { lookahead, expect } = from_table(options)?;
+        let model = spec.model(P::KIND)?;
+        let network = NeuralAgent::new(&model, template, &self.device)?;
+        let searches = matches!(spec.source, Source::BuiltIn(BuiltIn::ChampionSearch));
+        let depth = lookahead.unwrap_or(if searches { CHAMPION_LOOKAHEAD } else { 0 });
+        if expect.is_some() && (depth == 0 || P::KIND == GameKind::Solo) {
+            return Err(Error::setting("expect", "needs the duel, and a `lookahead` above 0"));
+        }
+        if depth == 0 {
+            return Ok(Box::new(network));
+        }
+
+        let opponent = |name: &str| -> Result<Box<dyn Agent<P>>, Error> {
+            let agent = if name == "self" {
+                Box::new(network.clone())
+            } else {
+                self.agent(name, template)?
+            };
+            match agent.style() {
+                AgentStyle::Outside => Err(Error::setting("expect", "cannot be an outside bot")),
+                _ => Ok(agent),
+            }
+        };
+        let expected = match P::KIND {
+            GameKind::Duel => expect
+                .as_deref()
+                .unwrap_or("self+heuristic")
+                .split('+')
+                .map(opponent)
+                .collect::<Result<_, _>>()?,
+            GameKind::Solo => Vec::new(),
+        };
+        Ok(Box::new(Lookahead::new(&model, network, depth, expected)?))
+    }
+}
+
+impl AgentSpec {
+    /// The model that it plays. A champion has one for each game.
+    pub fn model(&self, game: GameKind) -> Result<Model, Error> {
+        match (&self.source, game) {
+            (Source::Model(path), _) => Model::load(path),
+            (Source::BuiltIn(agent), GameKind::Duel) if agent.is_learned() => {
+                Model::from_bytes(DUEL_CHAMPION)
+            }
+            (Source::BuiltIn(agent), GameKind::Solo) if agent.is_learned() => {
+                Model::from_bytes(SOLO_CHAMPION)
+            }
             _ => Err(Error::Invalid(format!(
-                "agent `{}` has no network; name a run folder or a model file",
-                spec.label()
+                "agent `{}` has no network; name `champion`, a run folder or a model file",
+                self.label()
             ))),
         }
     }

@@ -113,7 +113,7 @@ fn unknown(text: &str) -> Error {
         true => format!("there is no agent `{text}`: no such file or folder"),
         false => format!(
             "there is no agent `{name}`, and no file of that name; {}",
-            suggest(name, BuiltIn::ALL.map(BuiltIn::name))
+            suggest(name, BuiltIn::all().map(BuiltIn::name))
         ),
     })
 }

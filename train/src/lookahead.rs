@@ -1,0 +1,199 @@
+//! Search on top of any model: each move is judged by playing on from it.
+
+use snake_agents::{Agent, Forfeit};
+use snake_env::input::check_range;
+use snake_env::{Direction, Ending, Error, GameKind, NoDeals, Observe, Rewards, Rng, Seat};
+
+use crate::{Model, NeuralAgent};
+
+/// The share of a line's weight that each step passes on to the next. Averaging the values along
+/// a line damps the errors of single ones.
+const LAMBDA: f32 = 0.93;
+/// What another move must gain over the network's own choice, which keeps it from dithering.
+const MARGIN: f32 = 0.01;
+
+/// Plays each safe move on with the network, against each opponent that it expects, and takes the
+/// move whose lines the network values most.
+///
+/// A line stops where food would be dealt, so nothing is guessed about future deals.
+#[derive(Clone)]
+pub struct Lookahead<P> {
+    network: NeuralAgent<P>,
+    expected: Vec<Box<dyn Agent<P>>>,
+    depth: usize,
+    gamma: f32,
+    rewards: Rewards,
+}
+
+/// One way the game may go on.
+struct Line<P> {
+    position: P,
+    first_move: Direction,
+    opponent: usize,
+    scores: [u32; 2],
+    /// The rewards so far, and what a later one is worth.
+    earned: f32,
+    discount: f32,
+    /// The latest estimate of the whole line, and the λ-weighted average that it is part of.
+    latest: f32,
+    average: f32,
+    latest_weight: f32,
+    is_open: bool,
+}
+
+impl<P: Observe> Lookahead<P> {
+    /// Looks `depth` of its own moves ahead with `network`, which plays `model`. The duel needs at
+    /// least one `expected` opponent, which may be the network itself and must keep no notes.
+    pub fn new(
+        model: &Model,
+        network: NeuralAgent<P>,
+        depth: usize,
+        expected: Vec<Box<dyn Agent<P>>>,
+    ) -> Result<Self, Error> {
+        check_range("lookahead", depth, 1..=1000)?;
+        if P::KIND == GameKind::Duel && expected.is_empty() {
+            return Err(Error::setting("expect", "needs an opponent"));
+        }
+        Ok(Self {
+            network,
+            expected,
+            depth,
+            gamma: model.info().gamma as f32,
+            rewards: model.info().rewards,
+        })
+    }
+
+    /// Lets the expected opponents move until each open line is back at `me`.
+    fn reply(&mut self, lines: &mut [Line<P>], me: Seat, rng: &mut Rng) {
+        for (index, opponent) in self.expected.iter_mut().enumerate() {
+            loop {
+                let is_waiting = |line: &&mut Line<P>| {
+                    line.is_open && line.opponent == index && line.position.mover() != me
+                };
+                let waiting: Vec<_> = lines.iter_mut().filter(is_waiting).collect();
+                if waiting.is_empty() {
+                    break;
+                }
+                // The same luck in every line keeps the comparison fair.
+                let mut rngs = vec![Rng::new(rng.next_seed()); waiting.len()];
+                let answers = opponent.choose_many(
+                    &mut waiting
+                        .iter()
+                        .map(|line| &line.position)
+                        .zip(&mut rngs)
+                        .collect::<Vec<_>>(),
+                );
+                for (line, answer) in waiting
+                    .into_iter()
+                    .zip(answers.into_iter().map(Result::ok).chain(std::iter::repeat(None)))
+                {
+                    line.play(answer, me, &self.rewards);
+                }
+            }
+        }
+    }
+
+    /// Values each open line, and makes the network's move there.
+    fn extend(&self, lines: &mut [Line<P>], me: Seat) {
+        let open: Vec<_> = lines.iter_mut().filter(|line| line.is_open).collect();
+        let values =
+            self.network.evaluate(&open.iter().map(|line| &line.position).collect::<Vec<_>>());
+        for (line, values) in open.into_iter().zip(values) {
+            let best = values.best(line.position.mask(me));
+            line.discount *= self.gamma;
+            line.revise(values.of(best), LAMBDA);
+            line.play(Some(best), me, &self.rewards);
+        }
+    }
+}
+
+impl<P: Observe> Agent<P> for Lookahead<P> {
+    fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
+        let (me, values) = (position.mover(), self.network.evaluate(&[position])[0]);
+        let (moves, opponents) = (position.mask(me), self.expected.len().max(1));
+        let own_choice = values.best(moves);
+        if moves.len() == 1 {
+            return Ok(own_choice);
+        }
+
+        let starts = moves
+            .iter()
+            .flat_map(|first_move| (0..opponents).map(move |opponent| (first_move, opponent)));
+        let mut lines: Vec<_> = starts
+            .map(|(first_move, opponent)| {
+                Line::new(position, first_move, opponent, values.of(first_move))
+            })
+            .collect();
+        lines.iter_mut().for_each(|line| line.play(Some(line.first_move), me, &self.rewards));
+        for _ in 0..self.depth {
+            self.reply(&mut lines, me, rng);
+            self.extend(&mut lines, me);
+            if !lines.iter().any(|line| line.is_open) {
+                break;
+            }
+        }
+
+        let worth = |first_move| {
+            let total: f32 = lines
+                .iter()
+                .filter(|line| line.first_move == first_move)
+                .map(|line| line.average)
+                .sum();
+            total / opponents as f32 + if first_move == own_choice { MARGIN } else { 0.0 }
+        };
+        Ok(moves.iter().max_by(|&a, &b| worth(a).total_cmp(&worth(b))).unwrap_or(own_choice))
+    }
+}
+
+impl<P: Observe> Line<P> {
+    fn new(position: &P, first_move: Direction, opponent: usize, value: f32) -> Self {
+        Self {
+            position: position.clone(),
+            first_move,
+            opponent,
+            scores: Seat::BOTH.map(|seat| position.score(seat)),
+            earned: 0.0,
+            discount: 1.0,
+            latest: value,
+            average: value,
+            latest_weight: 1.0,
+            is_open: true,
+        }
+    }
+
+    /// Takes `value` as the worth of what is still to come, and gives it `share` of the last
+    /// estimate's weight.
+    fn revise(&mut self, value: f32, share: f32) {
+        let estimate = self.earned + self.discount * value;
+        self.latest_weight *= share;
+        self.average += self.latest_weight * (estimate - self.latest);
+        self.latest = estimate;
+    }
+
+    /// Makes the mover's move, or its forfeit.
+    fn play(&mut self, direction: Option<Direction>, me: Seat, rewards: &Rewards) {
+        let mover = self.position.mover();
+        match direction {
+            Some(direction) => self.position.play(direction, &mut NoDeals),
+            None => self.position.forfeit(),
+        }
+        let score = self.position.score(mover);
+        let eaten = score - std::mem::replace(&mut self.scores[mover.index()], score);
+        let reward = if mover == me {
+            rewards.step + rewards.food * f64::from(eaten)
+        } else {
+            rewards.opponent_food * f64::from(eaten)
+        };
+        self.earned += self.discount * reward as f32;
+
+        let decided = self
+            .position
+            .has_decided(mover)
+            .then_some(snake_env::Outcome { winner: Some(mover), ending: Ending::Decided });
+        if let Some(outcome) = self.position.outcome().or(decided) {
+            self.revise(rewards.for_outcome(outcome, me) as f32, 1.0);
+            self.is_open = false;
+        }
+        self.is_open &= !self.position.food().is_empty();
+    }
+}
