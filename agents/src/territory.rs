@@ -1,16 +1,14 @@
 //! A bot that plays for ground: it splits the board by who gets where first.
 
 use serde::{Deserialize, Serialize};
-use snake_env::{Bitboard, Cell, Direction, Duel, Item, Position, Rng, Seat};
+use snake_env::{Cell, Direction, Duel, Item, Position, Preview, Rng, Seat};
 
 use crate::{Agent, Forfeit, encircle};
 
 /// The pull of each kind of item, at no distance.
 const PULLS: [(Item, f32); 3] = [(Item::Food, 1.0), (Item::Star, 4.0), (Item::Speed, 5.0)];
-/// The share of its pull that an item keeps on the other snake's ground.
+/// The share of its pull that an item has on anyone's ground.
 const FOREIGN: f32 = 0.1;
-/// The worth of one cell of ground.
-const GROUND: f32 = 0.00002;
 /// The cost of having no ground at all.
 const CRAMP: f32 = 3.0;
 /// The worth of a step to the next cell of a winning ring.
@@ -38,46 +36,60 @@ impl Agent<Duel> for Territory {
 
 /// How good the board is for the mover after a safe move.
 fn potential(duel: &Duel, way: Direction, waypoint: Option<Cell>) -> f32 {
-    let (seat, rival) = (duel.mover(), duel.mover().other());
-    let after = duel.preview(seat, way);
-    let mut blocked = after.blocked.clone();
-    blocked.remove(after.tail);
-    let mut ours = Reach::new(duel, seat, after.head);
-    let mut theirs = Reach::new(duel, rival, duel.snake(rival).head());
-    let of_kind = |(kind, pull)| duel.items(kind).iter().map(move |&cell| (cell, pull));
-    let mut items: Vec<(Cell, f32)> = PULLS.into_iter().flat_map(of_kind).collect();
-
-    let (mut attraction, mut ground) = (0.0, [0; 2]);
-    let mut free = std::array::from_fn(|row| !blocked.row(row));
-    for moves in 0.. {
-        for (cell, pull) in items.extract_if(.., |(cell, _)| ours.holds(*cell)) {
-            attraction += pull / (moves.max(after.head.chebyshev(cell) / 2) + 1) as f32;
-        }
-        let gains = [theirs.advance(&mut free), ours.advance(&mut free)];
-        ground = [ground[0] + gains[0], ground[1] + gains[1]];
-        if gains[1] == 0 {
-            break;
-        }
-    }
-    for (cell, pull) in items {
-        attraction += FOREIGN * pull / (duel.distance(seat, after.head, cell) + 1) as f32;
-    }
-    if let Some(waypoint) = waypoint {
-        let moves = duel.distance(seat, after.head, waypoint) + 2 * u32::from(after.eats);
-        attraction = RING / (moves + 1) as f32;
-    }
-    let cramp = |seat, cells: u32| {
-        let needed = 2 * duel.snake(seat).len() + 4;
-        CRAMP * (1.0 - cells as f32 / needed as f32).max(0.0)
-    };
-    let is_sealed =
-        !after.reaches_tail() && is_pocket(&blocked, after.head, duel.snake(seat).len());
-    attraction + GROUND * ground[1] as f32 - cramp(seat, ground[1]) - CRAMP * f32::from(is_sealed)
-        + if ground[0] == 0 { CRAMP } else { 0.0 }
+    let (seat, after) = (duel.mover(), duel.preview(duel.mover(), way));
+    let length = duel.snake(seat).len() as u32;
+    let needed = 2 * length + 4;
+    let share = Share::new(duel, &after, needed);
+    let attraction = waypoint.map_or(share.attraction, |waypoint| {
+        RING / (duel.distance(seat, after.head, waypoint) + 2 * u32::from(after.eats) + 1) as f32
+    });
+    let lack = needed.saturating_sub(share.ground) as f32 / needed as f32;
+    let is_sealed = after.blocked.room(after.head, length) < length && !after.reaches_tail();
+    attraction + CRAMP * (f32::from(share.kills) - lack - f32::from(is_sealed))
 }
 
-fn is_pocket(blocked: &Bitboard, head: Cell, length: usize) -> bool {
-    blocked.room(head, length as u32) < length as u32
+/// The mover's side of the split.
+struct Share {
+    /// The pull of the items, each divided by the rounds to it.
+    attraction: f32,
+    /// Its cells, counted until there are enough.
+    ground: u32,
+    /// Whether the other snake is left no cell.
+    kills: bool,
+}
+
+impl Share {
+    fn new(duel: &Duel, after: &Preview, enough: u32) -> Self {
+        let (seat, rival) = (duel.mover(), duel.mover().other());
+        let mut free = std::array::from_fn(|row| !after.blocked.row(row));
+        free[after.tail.row()] |= 1 << after.tail.column();
+        let mut ours = Reach::new(duel, seat, after.head);
+        let mut theirs = Reach::new(duel, rival, duel.snake(rival).head());
+        let of_kind = |(kind, pull)| duel.items(kind).iter().map(move |&cell| (cell, pull));
+        let mut items: Vec<(Cell, f32)> = PULLS.into_iter().flat_map(of_kind).collect();
+        let foreign = |&(cell, pull): &(Cell, f32)| {
+            FOREIGN * pull / (duel.distance(seat, after.head, cell) + 1) as f32
+        };
+
+        let (mut attraction, mut ground) = (items.iter().map(foreign).sum(), 0);
+        for rounds in 1.. {
+            for (cell, pull) in
+                items.extract_if(.., |(cell, _)| ours.holds(*cell) || theirs.holds(*cell))
+            {
+                attraction += if ours.holds(cell) { pull / rounds as f32 } else { 0.0 };
+            }
+            theirs.advance(&mut free);
+            if !ours.advance(&mut free) || (items.is_empty() && ground >= enough) {
+                break;
+            }
+            if ground < enough {
+                ground = ours.count() - 1;
+            }
+        }
+        let kills =
+            after.blocked.safe_moves(duel.snake(rival).head(), duel.snake(rival).tail()).is_empty();
+        Self { attraction, ground, kills }
+    }
 }
 
 /// A breadth-first search from one head, a round at a time.
@@ -100,20 +112,24 @@ impl Reach {
         self.cells[cell.row()] >> cell.column() & 1 == 1
     }
 
-    /// Claims the `free` cells that one more round reaches, and counts them.
-    fn advance(&mut self, free: &mut [u64; 64]) -> u32 {
-        let mut count = 0;
+    fn count(&self) -> u32 {
+        self.cells[..=self.rows].iter().map(|row| row.count_ones()).sum()
+    }
+
+    /// Claims the `free` cells that one more round reaches, and tells whether there were any.
+    fn advance(&mut self, free: &mut [u64; 64]) -> bool {
+        let (mut gained, diagonals) = (0, if self.has_star { u64::MAX } else { 0 });
         for _ in 0..self.pace {
             let old = self.cells;
             for row in 1..self.rows.min(62) + 1 {
                 let upright = (old[row - 1] | old[row + 1]) & free[row];
-                let middle = old[row] | if self.has_star { upright } else { 0 };
+                let middle = old[row] | upright & diagonals;
                 let new = (upright | middle << 1 | middle >> 1) & free[row];
                 self.cells[row] |= new;
                 free[row] &= !new;
-                count += new.count_ones();
+                gained |= new;
             }
         }
-        count
+        gained != 0
     }
 }

@@ -5,9 +5,9 @@ use snake_env::{Direction, Position, Seat};
 use super::board::{Board, Flood};
 
 /// Heads that are more moves apart than this cannot trouble each other yet.
-const REACH: f32 = 7.0;
+const REACH: u32 = 7;
 /// The cells in which a short snake is at ease.
-const EASE: f32 = 16.0;
+const EASE: u32 = 16;
 /// What being cramped is worth at most, to the mover and to its rival, where death is 1.
 const OWN_CRAMP: f32 = 0.6;
 const RIVAL_CRAMP: f32 = 0.4;
@@ -28,7 +28,7 @@ pub(super) fn values(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> V
     };
     let [white, pink] = Seat::BOTH.map(|seat| duel.snake(seat).head());
     let gap = Seat::BOTH.map(|seat| duel.distance(seat, white, pink));
-    let is_close = gap[0].min(gap[1]) as f32 <= REACH;
+    let is_close = gap[0].min(gap[1]) <= REACH;
 
     let mut values = deepen(&mut fight, u32::from(is_close)).unwrap_or_default();
     fight.nodes_left = nodes;
@@ -127,7 +127,7 @@ struct Room {
 
 impl Room {
     fn new(length: usize) -> Self {
-        Self { cells: 0, enough: EASE as u32 + length as u32 / 2, moves: 0 }
+        Self { cells: 0, enough: EASE + length as u32 / 2, moves: 0 }
     }
 
     fn is_shut(&self) -> bool {

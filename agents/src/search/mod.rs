@@ -3,7 +3,6 @@
 mod board;
 mod fight;
 mod race;
-mod runner;
 
 use serde::{Deserialize, Serialize};
 use snake_env::{Cell, Direction, Duel, Position, Rng};
@@ -16,7 +15,7 @@ use race::Race;
 /// More nodes than this would only make a move slow.
 const MAX_NODES: u32 = 1_000_000;
 /// Distances go round obstacles and snakes for this many moves.
-const HORIZON: f32 = 12.0;
+const HORIZON: u32 = 12;
 
 // What a move costs, in chances of winning.
 const DETOUR: f32 = 0.02;
@@ -111,9 +110,9 @@ impl Goal {
 fn goals(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> Vec<Goal> {
     let (duel, seat) = (board.duel, board.duel.mover());
     let (race, head) = (Race::new(duel), board.head(seat));
-    let rival_distances = board.distances(seat.other(), &race.cells, HORIZON as u32);
+    let rival_distances = board.distances(seat.other(), &race.cells, HORIZON);
     let start = race.start(&rival_distances);
-    let measure = |board: &mut Board<'_>| board.distances(seat, &race.cells, HORIZON as u32);
+    let measure = |board: &mut Board<'_>| board.distances(seat, &race.cells, HORIZON);
     let distances: Vec<_> = ways.iter().map(|&way| board.with_move(seat, way, measure)).collect();
     let moves_to = |item: usize| distances.iter().map(move |after| 1 + after[item]);
     let least = |item| moves_to(item).min().unwrap_or(1);

@@ -3,29 +3,24 @@
 //! We choose the order of our targets. The rival takes the speed prop, the stars and the food
 //! nearest first, and lays a ring as soon as one would win. Values are our chances of winning.
 
+mod odds;
+mod runner;
+
 use arrayvec::ArrayVec;
 use snake_env::{Cell, Duel, Item, Position};
 
-use super::runner::{ROUND, Runner};
 use crate::encircle::{self, Route};
+use runner::Runner;
 
 /// The race looks at this many items at most, the nearest ones.
 const MAX_ITEMS: usize = 16;
 
-// What counts at the end of a level, in log-odds.
-const PER_FOOD: f32 = 0.3;
-const PER_STAR: f32 = 1.2;
-const PER_FAST_ROUND: f32 = 0.025;
-const PER_MOVE_FROM_CENTRE: f32 = 0.015;
-
 /// Early bites are surer than late ones, whatever the rival really does.
-const HASTE: f32 = 0.02;
+const HASTE: f32 = 0.04;
 /// The cost of counting on an item that the rival could get to first.
-const RISK: f32 = 0.01;
-/// The chance that the rival drops everything to spoil our ring.
-const VIGILANCE: f32 = 0.5;
-/// The chance that a ring which the rival has time for comes to nothing.
-const REPRIEVE: f32 = 0.2;
+const RISK: f32 = 0.025;
+/// The chance that the rival does not chase what we will get first.
+const WISDOM: f32 = 0.7;
 /// The share of a line's budget that goes to its nearest untried target.
 const FOCUS: f32 = 0.45;
 
@@ -47,6 +42,8 @@ struct Line {
     rival: Runner,
     errand: Errand,
     left: Items,
+    /// Whether the rival sees at once that we will beat it to an item.
+    is_wise: bool,
     /// Small preferences, gathered on the way.
     bonus: f32,
 }
@@ -96,7 +93,14 @@ impl<'a> Race<'a> {
         let seat = self.duel.mover();
         let (us, rival) = (Runner::new(self.duel, seat), Runner::new(self.duel, seat.other()));
         let errand = Errand { item: 0, is_ring: false, done_at: i32::MAX };
-        let mut line = Line { us, rival, errand, left: (1 << self.cells.len()) - 1, bonus: 0.0 };
+        let mut line = Line {
+            us,
+            rival,
+            errand,
+            left: (1 << self.cells.len()) - 1,
+            is_wise: false,
+            bonus: 0.0,
+        };
         let routes = encircle::routes(self.duel, seat.other());
         let ring_moves = |item: usize| {
             let route = routes.iter().find(|(food, _)| *food == self.cells[item]);
@@ -177,13 +181,30 @@ impl<'a> Race<'a> {
         line.bonus -= haste(done_at);
     }
 
+    /// Turns a wise rival away from `item`, if we get there first, at `time`.
+    #[inline]
+    fn concede(&self, line: &mut Line, item: usize, time: i32) {
+        let Errand { item: wanted, is_ring, done_at } = line.errand;
+        if line.is_wise && wanted == item && !is_ring && done_at >= time {
+            let rival = line.rival.towards(self.cells[item], line.us.clock);
+            let rest = Line { rival, left: line.left & !(1 << item), ..*line };
+            if let Some(errand) = self.meal_errand(&rest) {
+                (line.rival, line.errand) = (rival, errand);
+            }
+        }
+    }
+
     /// The value of going for `item`, which we reach at `time`, or `None` if it is gone by then.
     fn pursue(&self, mut line: Line, item: usize, time: i32, budget: f32) -> Option<f32> {
         let cell = self.cells[item];
         if line.rival.arrival(cell) < time {
             line.bonus -= RISK;
         }
-        while line.errand.done_at < time {
+        loop {
+            self.concede(&mut line, item, time);
+            if line.errand.done_at >= time {
+                break;
+            }
             if line.errand.is_ring {
                 return Some(self.encircled(&line, line.us.towards(cell, line.errand.done_at)));
             }
@@ -242,63 +263,16 @@ impl<'a> Race<'a> {
         }
         best.unwrap_or_else(|| self.wait(*line))
     }
-
-    /// The value of leaving the rest to the rival, and waiting in the centre for the next deal.
-    fn wait(&self, mut line: Line) -> f32 {
-        while !self.is_over(&line) {
-            if line.errand.is_ring {
-                return self.encircled(&line, line.us);
-            }
-            self.feed_rival(&mut line);
-            self.redirect_rival(&mut line);
-        }
-        line.us = line.us.towards(self.centre, line.rival.clock);
-        self.standing(&line)
-    }
-
-    /// The value of a ring round `item` in `moves`, which the rival could reach at `rushed`.
-    fn ring(&self, line: &Line, item: usize, moves: i32, rushed: i32) -> f32 {
-        let closed = line.us.time_after(moves);
-        let mut unaware = *line;
-        while unaware.errand.item != item && unaware.errand.done_at < closed {
-            self.feed_rival(&mut unaware);
-            unaware.errand = self.meal_errand(&unaware).unwrap_or(unaware.errand);
-        }
-        let Errand { item: last, done_at, .. } = unaware.errand;
-        let strolled = done_at + ROUND * self.cells[last].manhattan(self.cells[item]) as i32;
-        let in_time = |arrival: i32| chance((arrival - closed) as f32 / ROUND as f32 - 1.0);
-        let holds = VIGILANCE * in_time(rushed) + (1.0 - VIGILANCE) * in_time(strolled.max(rushed));
-        let mut spoiled = *line;
-        spoiled.rival.length += (self.food(line).count_ones() as i32 + 1) / 2;
-        holds + (1.0 - holds) * (self.standing(&spoiled) - line.bonus) + line.bonus
-    }
-
-    /// The value as the rival's ring closes, with us at `us`: the nearer, the more hope.
-    fn encircled(&self, line: &Line, us: Runner) -> f32 {
-        let late = us.distance(self.cells[line.errand.item]) as f32;
-        let hope = REPRIEVE + (1.0 - REPRIEVE) * chance(1.0 - late / 2.0);
-        hope * (self.standing(line) - line.bonus) + line.bonus
-    }
-
-    /// The value of a line that goes no further.
-    fn standing(&self, line: &Line) -> f32 {
-        let now = line.us.clock.max(line.rival.clock);
-        let worth = |runner: &Runner| {
-            let wins = if runner.length >= self.winning_length() { 20.0 } else { 0.0 };
-            wins + PER_FOOD * runner.length as f32
-                + PER_STAR * f32::from(runner.has_star)
-                + PER_FAST_ROUND * ((runner.fast_until - now).max(0) / ROUND) as f32
-                - PER_MOVE_FROM_CENTRE * runner.cell.manhattan(self.centre) as f32
-        };
-        chance(worth(&line.us) - worth(&line.rival)) + line.bonus
-    }
 }
 
 impl Start<'_> {
     /// The value of going first for `item`, `moves` away, found in about `nodes` bites.
     pub fn pursue(&self, item: usize, moves: u32, nodes: f32) -> Option<f32> {
         let lines = nodes / (1.0 + self.race.cells.len() as f32 / 2.0);
-        self.race.pursue(self.line, item, self.line.us.time_after(moves as i32), lines)
+        let time = self.line.us.time_after(moves as i32);
+        let against =
+            |is_wise| self.race.pursue(Line { is_wise, ..self.line }, item, time, lines / 2.0);
+        Some((1.0 - WISDOM) * against(false)? + WISDOM * against(true)?)
     }
 
     /// The value of laying a ring round `food` now.
@@ -332,10 +306,4 @@ fn unpack(rank: i32) -> (i32, usize) {
 #[inline]
 fn haste(time: i32) -> f32 {
     HASTE * 80.0 / (80 + time) as f32
-}
-
-/// Close to the logistic function, with longer tails.
-#[inline]
-fn chance(log_odds: f32) -> f32 {
-    0.5 + 0.5 * log_odds / (log_odds * log_odds + 4.0).sqrt()
 }
