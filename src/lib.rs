@@ -17,8 +17,10 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod plot;
 pub mod presets;
 mod roster;
+mod sweep;
 mod view;
 
 pub use roster::{AgentSpec, Playable, Roster};

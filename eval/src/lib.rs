@@ -10,6 +10,7 @@
 //! # Ok::<(), snake_env::Error>(())
 //! ```
 
+mod bootstrap;
 mod matches;
 mod ratings;
 mod rows;
@@ -19,6 +20,7 @@ mod statistics;
 mod summary;
 pub mod tournament;
 
+pub use bootstrap::{bootstrap_interval, interquartile_mean};
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use rows::{GameRow, spreadsheet_text};

@@ -61,7 +61,7 @@ impl Moments {
 }
 
 /// Student's quantile of a 95% interval: a table, then Fisher's expansion, good to 0.2%.
-fn student(freedom: f64) -> f64 {
+pub(crate) fn student(freedom: f64) -> f64 {
     let first = (Z.powi(3) + Z) / 4.0;
     let second = (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / 96.0;
     let tabled = [12.706, 4.303, 3.182, 2.776, 2.571].get(freedom as usize - 1).copied();

@@ -9,8 +9,10 @@ mod list;
 mod options;
 mod output;
 mod play;
+mod plot;
 mod replay;
 mod summary;
+mod sweep;
 mod tournament;
 mod train;
 mod train_progress;
@@ -18,7 +20,7 @@ mod train_progress;
 use std::ffi::OsString;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use interrupt::Interrupted;
 use output::note;
@@ -50,10 +52,20 @@ enum Command {
     Play(play::Args),
     /// Rank many agents in a double round robin
     Tournament(tournament::Args),
+    /// Train many settings with many seeds, and rank them
+    Sweep(sweep::Args),
+    /// Draw learning curves as SVG or PNG
+    Plot(plot::Args),
     /// List the built-in agents
     Agents,
     /// List the presets, or print one
     Presets(list::PresetArgs),
+    /// Print a script that completes commands and options in a shell
+    Completions {
+        /// The shell that will read it
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -64,10 +76,19 @@ impl Command {
             Self::Replay(args) => replay::run(args),
             Self::Play(args) => play::run(args),
             Self::Tournament(args) => tournament::run(args),
+            Self::Sweep(args) => sweep::run(args),
+            Self::Plot(args) => plot::run(args),
+            Self::Completions { shell } => completions(shell),
             Self::Agents => list::agents(),
             Self::Presets(args) => list::presets(args),
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "snake-arena", &mut script);
+    output::print(String::from_utf8_lossy(&script).trim_end())
 }
 
 /// Runs the program, and returns its exit code. The first argument is the program's name.

@@ -103,6 +103,7 @@ fn train<P: Playable>(
         }
     });
     drop(progress);
+    super::plot::leave_curve(folder.path());
 
     match report? {
         Some(report) if args.json => print_json(&report),

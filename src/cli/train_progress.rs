@@ -1,18 +1,36 @@
-//! What a run shows while it trains.
+//! What a run shows while it trains: a live curve in a terminal, and plain lines in a pipe.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Alignment, Rect};
+use ratatui::symbols::Marker;
+use ratatui::widgets::{Axis, Chart, Dataset, GraphType, Widget};
 use snake_env::GameKind;
-use snake_train::{Config, EvalRow, Event};
+use snake_train::{Config, EvalRow, Event, TrainRow};
 
-use super::output::{note, progress_bar};
+use super::output::note;
+use crate::plot::compact;
+
+const REDRAW_EVERY: Duration = Duration::from_millis(250);
+const LINE_EVERY: Duration = Duration::from_secs(10);
+const CURVE_COLUMNS: u16 = 78;
+const CURVE_ROWS: u16 = 12;
 
 pub struct Progress {
     bar: ProgressBar,
+    folder: PathBuf,
     game: GameKind,
     steps: u64,
-    steps_per_second: f64,
+    /// The time and the step at which this sitting began.
+    began: (Instant, u64),
+    shown: Instant,
+    training: Vec<(f64, f64)>,
+    /// Against the first judge.
+    evaluations: Vec<(f64, f64)>,
+    judge: String,
 }
 
 impl Progress {
@@ -23,34 +41,135 @@ impl Progress {
             config.steps,
             folder.display()
         ));
+        let style = ProgressStyle::with_template("{prefix}{bar:20} {wide_msg}");
         Self {
-            bar: progress_bar(config.steps, "steps"),
+            bar: ProgressBar::new(config.steps)
+                .with_style(style.expect("the template is valid"))
+                .with_finish(ProgressFinish::AndClear),
+            folder: folder.into(),
             game: config.game,
             steps: config.steps,
-            steps_per_second: 0.0,
+            began: (Instant::now(), 0),
+            shown: Instant::now(),
+            training: Vec::new(),
+            evaluations: Vec::new(),
+            judge: String::new(),
         }
     }
 
     pub fn show(&mut self, event: Event<'_>) {
         match event {
-            Event::Stepped(step) => self.bar.set_position(step),
-            Event::Logged(row) => self.steps_per_second = row.steps_per_second,
-            Event::Evaluated(row) => self.bar.suspend(|| note(self.line(row))),
+            Event::Started { step, evaluations } => {
+                self.began = (Instant::now(), step);
+                evaluations.iter().for_each(|row| self.add_evaluation(row));
+                if let Ok(mut log) = csv::Reader::from_path(self.folder.join("train.csv")) {
+                    log.deserialize().flatten().for_each(|row| self.add_training(&row));
+                }
+            }
+            Event::Logged(row) => self.add_training(row),
+            Event::Evaluated(row) => {
+                self.add_evaluation(row);
+                self.print_line(row.step, &self.result(row));
+            }
+            Event::Stepped(step) if self.shown.elapsed() >= REDRAW_EVERY => self.refresh(step),
             _ => {}
         }
     }
 
-    fn line(&self, row: &EvalRow) -> String {
-        let result = match self.game {
+    fn add_training(&mut self, row: &TrainRow) {
+        let value = if self.game == GameKind::Duel { row.episode_score } else { row.episode_food };
+        self.training.extend(value.map(|value| (row.step as f64, value)));
+    }
+
+    fn add_evaluation(&mut self, row: &EvalRow) {
+        if self.evaluations.is_empty() {
+            self.judge.clone_from(&row.opponent);
+        }
+        if row.opponent == self.judge {
+            let value = if self.game == GameKind::Duel { row.score } else { row.mean_food };
+            self.evaluations.push((row.step as f64, value));
+        }
+    }
+
+    fn refresh(&mut self, step: u64) {
+        if !self.bar.is_hidden() {
+            self.bar.set_prefix(self.curve());
+            self.bar.set_message(self.status(step));
+            self.bar.set_position(step);
+            self.shown = Instant::now();
+        } else if self.shown.elapsed() >= LINE_EVERY {
+            let latest = self.training.last();
+            let result = latest.map(|(_, value)| format!("training {} {value:.3}", self.measure()));
+            self.print_line(step, &result.unwrap_or_default());
+        }
+    }
+
+    fn print_line(&mut self, step: u64, result: &str) {
+        self.bar.suspend(|| note(format!("{}  {result}", self.status(step)).trim_end()));
+        if self.bar.is_hidden() {
+            self.shown = Instant::now();
+        }
+    }
+
+    fn status(&self, step: u64) -> String {
+        let speed = (step - self.began.1).max(1) as f64 / self.began.0.elapsed().as_secs_f64();
+        let left = (self.steps.saturating_sub(step) as f64 / speed).ceil() as u64;
+        let rough = |count: f64| compact(format!("{count:.2e}").parse().unwrap_or(count));
+        format!(
+            "{:3}%  step {:>5}  {:>5} steps/s  {}:{:02}:{:02} left",
+            (100 * step / self.steps).min(100),
+            rough(step as f64),
+            rough(speed),
+            left / 3600,
+            left / 60 % 60,
+            left % 60
+        )
+    }
+
+    fn measure(&self) -> &'static str {
+        if self.game == GameKind::Duel { "score" } else { "food" }
+    }
+
+    fn result(&self, row: &EvalRow) -> String {
+        match self.game {
             GameKind::Duel => format!("score {:.3} against {}", row.score, row.opponent),
             GameKind::Solo => {
                 format!("mean food {:.1}, {:.0}% filled", row.mean_food, 100.0 * row.score)
             }
+        }
+    }
+
+    /// Whole lines of text; none if there is nothing to draw, or no room.
+    fn curve(&self) -> String {
+        let (kind, points) = match self.evaluations.is_empty() {
+            true => ("training", &self.training),
+            false => ("evaluation", &self.evaluations),
         };
-        let percent = (100 * row.step / self.steps).min(100);
-        format!(
-            "{percent:3}%  step {:>10}  {:4.0} s  {:7.0} steps/s  {result}",
-            row.step, row.seconds, self.steps_per_second
-        )
+        let (columns, rows) = ratatui::crossterm::terminal::size().unwrap_or_default();
+        let Some((_, latest)) = points.last().filter(|_| columns > 30 && rows > CURVE_ROWS + 3)
+        else {
+            return String::new();
+        };
+        let top = match self.game {
+            GameKind::Duel => 1.0,
+            GameKind::Solo => {
+                points.iter().map(|(_, y)| (y / 10.0).ceil() * 10.0).fold(10.0, f64::max)
+            }
+        };
+        let axis = |end: f64| {
+            Axis::default().bounds([0.0, end]).labels([0.0, end / 2.0, end].map(compact))
+        };
+        let line = Dataset::default().marker(Marker::Braille).graph_type(GraphType::Line);
+        let mut buffer =
+            Buffer::empty(Rect::new(0, 0, CURVE_COLUMNS.min(columns - 1), CURVE_ROWS - 1));
+        Chart::new(vec![line.data(points)])
+            .x_axis(axis(self.steps as f64))
+            .y_axis(axis(top).labels_alignment(Alignment::Right))
+            .render(buffer.area, &mut buffer);
+        let mut text = format!("{kind} {} {latest:.3}\n", self.measure());
+        for row in buffer.content.chunks(buffer.area.width.into()) {
+            text.extend(row.iter().map(|cell| cell.symbol()).chain(["\n"]));
+        }
+        text
     }
 }

@@ -10,7 +10,7 @@ use super::palette::Paint;
 const SHADES: u8 = 4;
 const SAMPLES: [f32; 3] = [1.0 / 6.0, 0.5, 5.0 / 6.0];
 
-static FONT: LazyLock<FontRef<'static>> =
+pub static FONT: LazyLock<FontRef<'static>> =
     LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the font is valid"));
 
 /// A place in pixels: right, then down.

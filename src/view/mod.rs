@@ -1,7 +1,7 @@
 //! Pictures of games: in a terminal, on a web page, as a GIF and as plain pixels.
 
 pub(crate) mod animation;
-mod canvas;
+pub(crate) mod canvas;
 pub(crate) mod page;
 mod palette;
 mod picture;

@@ -3,8 +3,10 @@
 mod eval;
 mod outside;
 mod play;
+mod plot;
 mod program;
 mod replay;
+mod sweep;
 mod tools;
 mod tournament;
 mod train;

@@ -59,6 +59,12 @@ impl<P: Observe> Trainer<P> {
         })
     }
 
+    /// How many runs like this one the machine's memory holds at once; at least 1.
+    pub fn copies_that_fit(&self) -> usize {
+        let copies = installed_memory() / memory_needed(&self.config, &self.student.blueprint);
+        usize::try_from(copies).unwrap_or(usize::MAX).max(1)
+    }
+
     /// Takes the weights of `config.init`, if it names a model.
     pub(super) fn take_initial_weights(&mut self) -> Result<(), InputError> {
         let Some(path) = &self.config.init else { return Ok(()) };
@@ -96,14 +102,19 @@ fn model_info(config: &Config, rules: AnyRules, steps: u64) -> ModelInfo {
     }
 }
 
-fn check_memory(config: &Config, blueprint: &Blueprint) -> Result<(), InputError> {
+fn installed_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
-    let installed =
-        system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    let needed = memory_needed(config, blueprint);
-    // A system that does not tell its memory reports 0.
-    if installed == 0 || needed <= installed {
+    match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
+        // The system does not tell.
+        0 => u64::MAX,
+        bytes => bytes,
+    }
+}
+
+fn check_memory(config: &Config, blueprint: &Blueprint) -> Result<(), InputError> {
+    let (needed, installed) = (memory_needed(config, blueprint), installed_memory());
+    if needed <= installed {
         return Ok(());
     }
     let gigabytes = |bytes| bytes as f64 / 1e9;

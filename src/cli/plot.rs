@@ -1,0 +1,57 @@
+//! `plot`: learning curves as a picture.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::output::{note, print};
+use crate::plot::{self, Across, Baseline, Chart, Request};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run folders, sweep folders or CSV files
+    #[arg(value_name = "RUN_OR_CSV", required = true)]
+    sources: Vec<PathBuf>,
+    /// The picture, ending in .svg or .png
+    #[arg(long, short, value_name = "FILE", default_value = "plot.svg")]
+    out: PathBuf,
+    /// Any logged column, such as loss or opponents.score [default: score, or mean_food in solo]
+    #[arg(long, short = 'y', value_name = "NAME")]
+    column: Option<String>,
+    /// What runs from left to right
+    #[arg(long, short = 'x', value_enum, ignore_case = true, default_value = "steps")]
+    against: Across,
+    /// The reference line's height, or none [default: 0.5 for a duel's score, greedy's food in solo]
+    #[arg(long, value_name = "X", allow_negative_numbers = true, value_parser = baseline)]
+    baseline: Option<Baseline>,
+    /// The heading [default: the column]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+}
+
+fn baseline(text: &str) -> Result<Baseline, &'static str> {
+    match text.parse::<f64>() {
+        Ok(height) if height.abs() <= plot::MAX_VALUE => Ok(Baseline::At(height)),
+        _ if text.eq_ignore_ascii_case("none") => Ok(Baseline::Hidden),
+        _ => Err("use a number, such as 0.5, or none"),
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let baseline = args.baseline.unwrap_or_default();
+    let request = Request { column: args.column, across: args.against, baseline };
+    let mut chart = Chart::of(&args.sources, &request)?;
+    chart.title = args.title.unwrap_or(chart.title);
+    for name in &chart.left_out {
+        note(format!("{name} has no values to draw"));
+    }
+    chart.save(&args.out)?;
+    print(args.out.display())
+}
+
+/// Draws the curve of a run or a sweep into its folder. The work is saved, so a failure only warns.
+pub fn leave_curve(folder: &Path) {
+    if let Err(error) = plot::leave_curve(folder) {
+        note(format!("warning: no curve was drawn: {error:#}"));
+    }
+}

@@ -1,0 +1,135 @@
+//! `sweep`: many settings times many seeds, ranked.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use snake_env::Error;
+use snake_train::write_atomically;
+
+use super::interrupt::{self, Interrupted};
+use super::options::RosterArgs;
+use super::output::{note, print, print_json, progress_bar, table};
+use crate::sweep::{News, Plan, Ranking, State, SweepFolder, Trial, run_trials, trials_that_fit};
+use crate::{Roster, plot};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The sweep file, such as configs/sweeps/dqn-ablation.toml
+    file: PathBuf,
+    /// The sweep's folder; what it already holds is not run again [default: runs/FILE]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Trials to run at once [default: one for each thread, as far as memory allows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Run nothing, and rank what is finished
+    #[arg(long)]
+    summary: bool,
+    /// Run nothing, and print the unfinished trials' folders and settings as JSON
+    #[arg(long, conflicts_with = "summary")]
+    pending: bool,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    roster: RosterArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (plan, roster) = (Plan::read(&args.file)?, args.roster.roster()?);
+    let fit = trials_that_fit(&plan, &roster).map_err(|error| Error::file(&args.file, error))?;
+    let by_name = || Path::new("runs").join(args.file.file_stem().unwrap_or_default());
+    let path = args.out.clone().unwrap_or_else(by_name);
+    let folder = SweepFolder::open(&path, &plan)?;
+    let unfinished = folder.unfinished();
+    if args.pending {
+        return print_pending(&path, &unfinished);
+    }
+    note(format!(
+        "{} trials in {}, {} to do",
+        folder.trials.len(),
+        path.display(),
+        unfinished.len()
+    ));
+    if !args.summary && !unfinished.is_empty() {
+        let wanted = args.jobs.map_or(rayon::current_num_threads(), usize::from);
+        let wanted = wanted.min(unfinished.len());
+        if fit < wanted {
+            note(format!("this machine's memory holds only {fit} at once"));
+        }
+        work(&unfinished, wanted.min(fit), &roster, plot::measure(plan.game));
+    }
+
+    let ranking = Ranking::of(&folder, plan.game);
+    write_atomically(&path.join("summary.csv"), |file| ranking.write_csv(file))?;
+    super::plot::leave_curve(&path);
+    if args.json { print_json(&ranking) } else { print_ranking(&ranking) }?;
+    if interrupt::is_requested() {
+        note("stopped and saved; the same command goes on from here");
+        return Err(Interrupted.into());
+    }
+    match folder.unfinished().len() {
+        failed @ 1.. if !args.summary => {
+            bail!(
+                "{failed} of {} trials failed; the same command tries them again",
+                folder.trials.len()
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+fn work(trials: &[&Trial], jobs: usize, roster: &Roster, measure: &str) {
+    interrupt::catch();
+    let bar = progress_bar(trials.iter().map(|trial| trial.config.steps).sum(), "steps");
+    let ended = AtomicUsize::new(0);
+    run_trials(trials, jobs, roster, interrupt::is_requested, |news| match news {
+        News::Stepped(steps) => bar.inc(steps),
+        News::Ended(trial, state) => {
+            let outcome = match state {
+                State::Finished(result) => format!("{measure} {result:.3}"),
+                State::Failed(error) => format!("failed: {error}"),
+                State::Pending => "stopped".into(),
+            };
+            let number = ended.fetch_add(1, Ordering::Relaxed) + 1;
+            bar.suspend(|| note(format!("{number}/{}  {}  {outcome}", trials.len(), trial.name)));
+        }
+    });
+}
+
+fn print_pending(path: &Path, trials: &[&Trial]) -> Result<()> {
+    let entry =
+        |trial: &&Trial| Ok(json!({"folder": trial.name, "config": trial.config.to_toml()?}));
+    let pending = trials.iter().map(entry).collect::<Result<Vec<_>>>()?;
+    print_json(&json!({"format": 1, "out": path.to_string_lossy(), "pending": pending}))
+}
+
+fn print_ranking(ranking: &Ranking) -> Result<()> {
+    let span = |low: Option<f64>, high: Option<f64>| {
+        low.zip(high).map_or("-".into(), |(low, high)| format!("{low:.3} to {high:.3}"))
+    };
+    let rows = ranking.settings.iter().map(|row| {
+        vec![
+            row.rank.map_or("-".into(), |rank| rank.to_string()),
+            row.setting.clone(),
+            row.iqm.map_or("-".into(), |iqm| format!("{iqm:.3}")),
+            span(row.iqm_low, row.iqm_high),
+            span(row.min, row.max),
+            format!("{}/{}", row.finished, row.trials.len()),
+            row.failed.to_string(),
+        ]
+    });
+    let iqm = format!("IQM {}", ranking.measure.replace('_', " "));
+    print(table(&["rank", "setting", &iqm, "95% interval", "range", "seeds", "failed"], 2, rows))?;
+    if ranking.settings.iter().any(|row| (1..5).contains(&row.finished)) {
+        print("\nAn interval needs 3 seeds, and is rough with fewer than 5.")?;
+    }
+    for trial in ranking.settings.iter().flat_map(|row| &row.trials) {
+        if let Some(error) = &trial.error {
+            print(format!("{} failed: {error}", trial.folder))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Many settings times many seeds. `docs/experiments.md` describes the file and the folder.
+
+mod folder;
+mod plan;
+mod ranking;
+mod runner;
+mod space;
+
+pub use folder::{Manifest, State, SweepFolder, Trial};
+pub use plan::Plan;
+pub use ranking::Ranking;
+pub use runner::{News, run_trials, trials_that_fit};

@@ -1,0 +1,140 @@
+//! Reads a sweep file into checked settings and seeds.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use snake_env::input::check_range;
+use snake_env::{Error, GameKind};
+use snake_train::Config;
+use snake_train::config::{from_table, nest, overlay, read_table};
+use toml::{Table, Value};
+
+use super::space::{self, Choice, Random};
+use crate::presets;
+
+const FORMAT_VERSION: i64 = 1;
+const DEFAULT_SEEDS: u64 = 5;
+pub(super) const MAX_TRIALS: usize = 10_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct SweepFile {
+    #[serde(rename = "version")]
+    _version: u32,
+    base: Option<String>,
+    seeds: Option<Value>,
+    settings: Table,
+    variants: Vec<Table>,
+    grid: Table,
+    random: Option<Random>,
+}
+
+/// What a sweep runs: each setting with each seed.
+pub struct Plan {
+    pub game: GameKind,
+    pub settings: Vec<Setting>,
+    pub seeds: Vec<u64>,
+}
+
+pub struct Setting {
+    pub name: String,
+    pub config: Config,
+}
+
+impl Plan {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::from_table(read_table(path)?).map_err(|error| Error::file(path, error))
+    }
+
+    fn from_table(table: Table) -> Result<Self, Error> {
+        // A later format may have keys that this one lacks, so its version is the better error.
+        if let Some(version) = table.get("version").and_then(Value::as_integer) {
+            check_range("version", version, 1..=FORMAT_VERSION)?;
+        }
+        let file: SweepFile = from_table(table)?;
+        let seeds = seeds(file.seeds)?;
+        let mut axes = vec![space::variants(file.variants)?];
+        axes.extend(space::grid(file.grid)?);
+        axes.extend(file.random.map(Random::draw).transpose()?);
+        axes.retain(|axis| !axis.is_empty());
+        check_no_key_is_varied_twice(&axes)?;
+        let trials = axes.iter().fold(seeds.len(), |count, axis| count.saturating_mul(axis.len()));
+        check_range("the number of trials", trials, 1..=MAX_TRIALS)?;
+
+        let mut fixed = Choice { name: String::new(), values: space::leaves(file.settings) };
+        fixed.values.extend(file.base.map(|base| ("base".into(), base.into())));
+        let choices = axes.iter().fold(vec![fixed], |choices, axis| {
+            choices.iter().flat_map(|choice| axis.iter().map(|next| choice.and(next))).collect()
+        });
+        let mut settings: Vec<Setting> = Vec::new();
+        for choice in choices {
+            if settings.iter().all(|earlier| earlier.name != choice.name) {
+                settings.push(Setting::new(choice)?);
+            }
+        }
+        let game = settings[0].config.game;
+        if settings.iter().any(|setting| setting.config.game != game) {
+            return Err(Error::setting("game", "must be the same in all of a sweep's settings"));
+        }
+        Ok(Self { game, settings, seeds })
+    }
+}
+
+impl Setting {
+    fn new(Choice { name, values }: Choice) -> Result<Self, Error> {
+        let name =
+            if name.is_empty() { "base".into() } else { name.replace(char::is_control, " ") };
+        let resolve = || {
+            let mut table = Table::new();
+            for (key, value) in values {
+                if key == "seed" {
+                    return Err(Error::setting(key, "comes from `seeds`, at the top of the file"));
+                }
+                overlay(&mut table, nest(&key, value)?);
+            }
+            let mut config = presets::from_table(table)?;
+            presets::adopt_initial_model(&mut config)?;
+            Ok(config)
+        };
+        let config = resolve().map_err(|error| fault_of(&name, error))?;
+        Ok(Self { name, config })
+    }
+}
+
+pub(super) fn fault_of(setting: &str, error: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!("in `{setting}`: {error}"))
+}
+
+/// A count stands for the seeds from 1 up to it.
+fn seeds(written: Option<Value>) -> Result<Vec<u64>, Error> {
+    #[derive(Deserialize)]
+    struct Listed {
+        seeds: Vec<u64>,
+    }
+    let Some(written) = written else { return Ok((1..=DEFAULT_SEEDS).collect()) };
+    let is_count = !written.is_array();
+    let Listed { mut seeds } = from_table(nest("seeds", written)?)?;
+    if is_count {
+        check_range("seeds", seeds[0], 1..=MAX_TRIALS as u64)?;
+        return Ok((1..=seeds[0]).collect());
+    }
+    seeds.sort_unstable();
+    seeds.dedup();
+    let highest = seeds.last().ok_or_else(|| Error::setting("seeds", "needs a seed"))?;
+    check_range("seeds", *highest, 0..=i64::MAX as u64)?;
+    Ok(seeds)
+}
+
+/// One of the two would win, and the setting's name would not tell which.
+fn check_no_key_is_varied_twice(axes: &[Vec<Choice>]) -> Result<(), Error> {
+    let mut axis_of = std::collections::HashMap::new();
+    for (index, axis) in axes.iter().enumerate() {
+        for (key, _) in axis.iter().flat_map(|choice| &choice.values) {
+            if *axis_of.entry(key).or_insert(index) != index {
+                let problem = "is varied twice; keep it in one of `variants`, `grid` and `random`";
+                return Err(Error::setting(key, problem));
+            }
+        }
+    }
+    Ok(())
+}

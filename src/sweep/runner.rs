@@ -1,0 +1,118 @@
+//! Runs trials side by side in this process, each on a pool of its own.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+use anyhow::{Result, anyhow};
+use snake_env::{Error, with_game};
+use snake_train::{Config, Event, RunFolder, Trainer};
+
+use super::plan::fault_of;
+use super::{Plan, State, Trial};
+use crate::{Playable, Roster, plot};
+
+/// What a running sweep tells its caller.
+pub enum News<'a> {
+    /// A trial has this many more steps behind it.
+    Stepped(u64),
+    /// A trial finished or failed.
+    Ended(&'a Trial, State),
+}
+
+/// Sets every setting up once, which refuses all that cannot work, and returns how many of the
+/// largest the machine's memory holds.
+pub fn trials_that_fit(plan: &Plan, roster: &Roster) -> Result<usize, Error> {
+    let fit = |config: &Config| -> Result<usize, snake_train::Error> {
+        with_game!(config.rules()?, |game| Ok(trainer(config, &game, roster)?.copies_that_fit()))
+    };
+    plan.settings.iter().try_fold(usize::MAX, |fewest, setting| {
+        Ok(fewest.min(fit(&setting.config).map_err(|error| fault_of(&setting.name, error))?))
+    })
+}
+
+/// Runs `trials`, `jobs` at a time, sharing out the current pool's number of threads. Once
+/// `must_stop` holds, those under way are saved and no more begin.
+pub fn run_trials(
+    trials: &[&Trial],
+    jobs: usize,
+    roster: &Roster,
+    must_stop: impl Fn() -> bool + Sync,
+    tell: impl Fn(News<'_>) + Sync,
+) {
+    let threads = (rayon::current_num_threads() / jobs.max(1)).max(1);
+    let queue = Mutex::new(trials.iter());
+    let next = || queue.lock().ok()?.next().filter(|_| !must_stop());
+    let work = || {
+        while let Some(trial) = next() {
+            let mut done = 0;
+            let outcome = run_apart(trial, threads, roster, |event| {
+                if let Event::Stepped(step) = event {
+                    let step = step.min(trial.config.steps);
+                    tell(News::Stepped(step - std::mem::replace(&mut done, step)));
+                }
+                if must_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            let state =
+                outcome.map_or_else(|error| record_failure(trial, &error), |()| trial.state());
+            if !matches!(state, State::Pending) {
+                tell(News::Stepped(trial.config.steps - done));
+                tell(News::Ended(trial, state));
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..jobs).for_each(|_| _ = scope.spawn(work)));
+}
+
+fn record_failure(trial: &Trial, error: &anyhow::Error) -> State {
+    let message = format!("{error:#}").replace(char::is_control, " ");
+    // If even this cannot be written, the trial stays pending and is tried again all the same.
+    _ = fs::create_dir_all(&trial.path)
+        .and_then(|()| fs::write(trial.error_file(), format!("{message}\n")));
+    State::Failed(message)
+}
+
+/// Runs a trial on a new pool, and turns its panic into an error.
+fn run_apart(
+    trial: &Trial,
+    threads: usize,
+    roster: &Roster,
+    observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
+) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build()?;
+    let run = || with_game!(trial.config.rules()?, |game| train(trial, &game, roster, observe));
+    catch_unwind(AssertUnwindSafe(|| pool.install(run))).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        Err(anyhow!("panicked: {}", text.or(panic.downcast_ref().copied()).unwrap_or_default()))
+    })
+}
+
+fn train<P: Playable>(
+    trial: &Trial,
+    template: &P,
+    roster: &Roster,
+    observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
+) -> Result<()> {
+    _ = fs::remove_file(trial.error_file());
+    let folder = match trial.has_begun() {
+        true => RunFolder::open(&trial.path)?.0,
+        false => RunFolder::create(&trial.path, &trial.config)?,
+    };
+    let report = trainer(&trial.config, template, roster)?.run(&folder, observe);
+    // A missing picture is no reason to fail a trial.
+    _ = plot::leave_curve(&trial.path);
+    if report?.is_some() {
+        trial.drop_checkpoint();
+    }
+    Ok(())
+}
+
+fn trainer<P: Playable>(
+    config: &Config,
+    template: &P,
+    roster: &Roster,
+) -> Result<Trainer<P>, snake_train::Error> {
+    let agent = |name: &str| roster.agent(name, template);
+    Trainer::new(config.clone(), template.clone(), roster.device.clone(), agent)
+}
