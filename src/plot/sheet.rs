@@ -72,7 +72,7 @@ impl Sheet {
     /// Whether it is solo's `eval.csv`, whose opponents are blank.
     pub fn has_blank_opponents(&self) -> bool {
         let is_blank = |index| self.rows.iter().all(|(_, row)| cell(row, index).is_empty());
-        self.index("opponent").is_some_and(is_blank)
+        !self.rows.is_empty() && self.index("opponent").is_some_and(is_blank)
     }
 
     /// The values of column `y` against column `x`, for each opponent.

@@ -47,6 +47,11 @@ impl Plan {
     }
 
     fn from_table(table: Table) -> Result<Self, Error> {
+        if table.is_empty() {
+            return Err(Error::Invalid(
+                "is empty; a sweep needs at least `base` or `seeds`".into(),
+            ));
+        }
         // A later format may have keys that this one lacks, so its version is the better error.
         if let Some(version) = table.get("version").and_then(Value::as_integer) {
             check_range("version", version, 1..=FORMAT_VERSION)?;

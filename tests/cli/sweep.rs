@@ -163,6 +163,8 @@ fn a_bad_file_is_refused_before_any_work() {
         write(&sandbox, seeds, rest);
         sandbox.refuses("sweep s.toml", &["s.toml", word]);
     }
+    sandbox.write("s.toml", "");
+    sandbox.refuses("sweep s.toml", &["s.toml", "empty"]);
     assert!(!sandbox.path("runs").exists());
     write(&sandbox, "1", "");
     sandbox.refuses("sweep s.toml --out .", &["--out"]);
