@@ -100,6 +100,19 @@ fn search_traps_a_snake_against_the_wall() {
 }
 
 #[test]
+fn search_does_not_wait_out_the_idle_counter_unless_it_leads() {
+    for seed in 0..30 {
+        let mut game = Game::start(Duel::default(), seed);
+        while !game.position().has_decided(game.position().mover()) {
+            if let Some(outcome) = game.play(choice(search(50), game.position())) {
+                assert_ne!(outcome.ending, Ending::Timeout, "{}", game.position());
+                break;
+            }
+        }
+    }
+}
+
+#[test]
 fn both_win_their_share_of_games() {
     assert!(wins(search(200), Heuristic::default()) >= 68);
     assert!(wins(Territory::default(), Heuristic::default()) >= 45);

@@ -19,7 +19,7 @@ const HORIZON: u32 = 12;
 
 // What a move costs, in chances of winning.
 const DETOUR: f32 = 0.02;
-const RING_DETOUR: f32 = 0.06;
+const URGENT_DETOUR: f32 = 0.06;
 const LOST_TAIL: f32 = 0.3;
 /// How much the goals other than the best count, and how soon they fade as they get worse.
 const OPENNESS: f32 = 0.005;
@@ -116,6 +116,12 @@ fn goals(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> Vec<Goal> {
     let distances: Vec<_> = ways.iter().map(|&way| board.with_move(seat, way, measure)).collect();
     let moves_to = |item: usize| distances.iter().map(move |after| 1 + after[item]);
     let least = |item| moves_to(item).min().unwrap_or(1);
+    if must_eat(duel) {
+        let is_food = |&item: &usize| duel.food().contains(&race.cells[item]);
+        if let Some(item) = (0..race.cells.len()).filter(is_food).min_by_key(|&item| least(item)) {
+            return vec![Goal::new(race.cells[item], 0.5, URGENT_DETOUR, moves_to(item))];
+        }
+    }
     // Near items get more of the budget.
     let weight = |item| 1.0 / (4 + least(item)) as f32;
     let nodes_per_weight = nodes as f32 / (0..race.cells.len()).map(weight).sum::<f32>();
@@ -131,10 +137,16 @@ fn goals(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> Vec<Goal> {
     };
     let rings = encircle::routes(duel, seat).into_iter().filter_map(|(food, route)| {
         let value = start.ring(food, route)?;
-        Some(Goal::new(route.waypoint, value, RING_DETOUR, fasting(route.waypoint)))
+        Some(Goal::new(route.waypoint, value, URGENT_DETOUR, fasting(route.waypoint)))
     });
     let centre = Goal::new(race.centre, start.wait(), DETOUR, fasting(race.centre));
     meals.chain(rings).chain([centre]).collect()
+}
+
+/// The race expects the other snake to eat, but one that leads may just wait for the idle counter.
+fn must_eat(duel: &Duel) -> bool {
+    let is_ahead = duel.score(duel.mover()) > duel.score(duel.mover().other());
+    !is_ahead && duel.idle() > duel.rules().idle_limit / 3
 }
 
 /// The race's value after the safe move `index`, to `cell`. Of moves that serve the best goal
