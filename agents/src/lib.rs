@@ -22,6 +22,7 @@ mod lineup;
 mod outside;
 mod random;
 mod search;
+mod solo;
 mod tactics;
 mod territory;
 
@@ -32,4 +33,5 @@ pub use lineup::Lineup;
 pub use outside::{Limits, OutsideBot};
 pub use random::{Noisy, Random};
 pub use search::Search;
+pub use solo::{Hamilton, Solver};
 pub use territory::Territory;
