@@ -1,8 +1,8 @@
 //! The agents that are known by name.
 
 use serde::Deserialize;
-use snake_agents::{Agent, Greedy, Heuristic, Random};
-use snake_env::{Duel, Error, GameKind, Observe, Solo};
+use snake_agents::{Agent, Greedy, Hamilton, Heuristic, Random, Search, Solver, Territory};
+use snake_env::{Duel, Error, GameKind, Observe, Position, Solo};
 use snake_train::config::from_table;
 use toml::Table;
 
@@ -12,17 +12,27 @@ pub enum BuiltIn {
     Random,
     Greedy,
     Heuristic,
+    Search,
+    Territory,
+    Hamilton,
+    Solver,
     Champion,
     ChampionSearch,
 }
 
+const DUEL: &[GameKind] = &[GameKind::Duel];
+const SOLO: &[GameKind] = &[GameKind::Solo];
 const BOTH: &[GameKind] = &[GameKind::Duel, GameKind::Solo];
 
 /// Each one's name, games and description, in the order of the enum.
-const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 5] = [
+const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 9] = [
     (BuiltIn::Random, "random", BOTH, "a random safe move"),
     (BuiltIn::Greedy, "greedy", BOTH, "straight for the nearest food; solo's baseline"),
     (BuiltIn::Heuristic, "heuristic", BOTH, "the duel's baseline, a contest entry in six parts"),
+    (BuiltIn::Search, "search", DUEL, "plans the race for food, and looks ahead for traps"),
+    (BuiltIn::Territory, "territory", DUEL, "splits the board by who gets where first"),
+    (BuiltIn::Hamilton, "hamilton", SOLO, "a fixed cycle through every cell, with shortcuts"),
+    (BuiltIn::Solver, "solver", SOLO, "the shortest route that keeps such a cycle open"),
     (BuiltIn::Champion, "champion", BOTH, "the shipped network, alone"),
     (
         BuiltIn::ChampionSearch,
@@ -66,13 +76,21 @@ pub trait Playable: Observe {
 
 impl Playable for Duel {
     fn scripted(&self, agent: BuiltIn, options: Table) -> Result<Box<dyn Agent<Self>>, Error> {
-        for_both_games(agent, options)
+        match agent {
+            BuiltIn::Search => Ok(Box::new(from_table::<Search>(options)?)),
+            BuiltIn::Territory => without_options(Territory::default(), options),
+            _ => for_both_games(agent, options),
+        }
     }
 }
 
 impl Playable for Solo {
     fn scripted(&self, agent: BuiltIn, options: Table) -> Result<Box<dyn Agent<Self>>, Error> {
-        for_both_games(agent, options)
+        match agent {
+            BuiltIn::Hamilton => without_options(Hamilton::new(self.rules())?, options),
+            BuiltIn::Solver => without_options(Solver::new(self.rules())?, options),
+            _ => for_both_games(agent, options),
+        }
     }
 }
 
