@@ -176,3 +176,28 @@ fn observations_do_not_show_the_random_stream() {
         assert_eq!(env.reset_to(last_food.clone(), 2).unwrap(), first);
     }
 }
+
+/// FNV-1a over the compact `moves` tables of seeded games, by the standard rules and by odd ones.
+fn moves_checksum<P: Observe>(random_rules: fn(&mut Rng) -> P, games: u64) -> u64 {
+    let mut checksum = 0xcbf2_9ce4_8422_2325_u64;
+    let mut add = |position: &P| {
+        let observer = Observer::new(position, Observation::Moves, 5).unwrap();
+        let mut table = vec![0u8; observer.compact_len()];
+        for &seat in P::KIND.seats() {
+            observer.write(position, seat, &mut table);
+            for &byte in &table {
+                checksum = (checksum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            }
+        }
+    };
+    (0..games / 4).for_each(|seed| _ = play_hungrily(&P::default(), seed, &mut add));
+    random_positions(random_rules, games, add);
+    checksum
+}
+
+/// Stored models read these very bytes. Other features need a new version of the observation.
+#[test]
+fn moves_tables_never_change() {
+    assert_eq!(moves_checksum(random_duel, 400), 14_463_797_420_171_484_585);
+    assert_eq!(moves_checksum(random_solo, 80), 8_265_036_465_132_104_163);
+}
