@@ -71,7 +71,7 @@ impl Bitboard {
     }
 
     /// Whether a path of free cells leads from `from` to `to`. Either end may be blocked.
-    #[inline]
+    #[inline(always)]
     pub fn connects(&self, from: Cell, to: Cell) -> bool {
         let bit = 1u64 << to.column();
         from.manhattan(to) <= 1

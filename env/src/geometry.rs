@@ -64,6 +64,12 @@ impl Cell {
         rows.unsigned_abs().max(columns.unsigned_abs())
     }
 
+    /// Whether `other` is one of the eight neighbours.
+    #[inline]
+    pub(crate) fn touches(self, other: Self) -> bool {
+        self.chebyshev(other) == 1
+    }
+
     /// The move from here to `other`, if it is one of the eight neighbours.
     #[inline]
     pub fn direction_to(self, other: Self) -> Option<Direction> {

@@ -8,7 +8,8 @@ use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 
 pub use rules::DuelRules;
-use rules::{MAX_FOOD, MAX_OBSTACLES, MAX_PROPS};
+pub(crate) use rules::MAX_FOOD;
+use rules::{MAX_OBSTACLES, MAX_PROPS};
 
 use crate::{
     Bitboard, Cell, Dealer, Direction, Ending, Error, GameKind, Item, Moves, NoDeals, Outcome,

@@ -13,24 +13,31 @@ const ROUTE: usize = 6;
 /// Room is counted up to this many cells.
 const AMPLE_ROOM: u32 = 48;
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512vl+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 pub(super) fn write(duel: &Duel, me: Seat, out: &mut [u8]) {
     let (mut rows, mut shared) = LAYOUT.split(out);
     let race = Race::new(duel, me);
     describe_standing(duel, me, &mut shared);
     race.describe(&mut shared);
-    describe_props(duel, me, &mut shared);
+    let props = [nearest_prop(duel, me, Item::Speed), nearest_prop(duel, me, Item::Star)];
+    describe_props(duel, me, props, &mut shared);
     describe_other_ring(duel, me, &mut shared);
     shared.finish();
 
     let nearest_food = race.foods.cells[0];
+    // Food or an obstacle next to a food stands in the way of the tightest ring.
+    let mut clutter = duel.food().iter().chain(duel.items(Item::Obstacle));
+    let is_cluttered = clutter.any(|cell| cell.touches(nearest_food));
     for direction in duel.safe_moves_of(me).iter() {
         let after = duel.preview(me, direction);
         let mut features = rows.safe_move(direction);
         race.describe_move(duel.has_star(me), &after, &mut features);
-        describe_approach_to_props(duel, me, &after, &mut features);
+        describe_approach_to_props(duel, me, props, &after, &mut features);
         describe_safety(duel, me, direction, &after, &mut features);
-        describe_ring(duel, me, direction, &after, nearest_food, &mut features);
+        describe_ring(duel, me, direction, &after, nearest_food, is_cluttered, &mut features);
         features.finish();
     }
 }
@@ -62,23 +69,17 @@ impl Race {
         let (gaps, their_gaps) = (foods.gaps(duel.has_star(me)), foods.gaps(duel.has_star(other)));
 
         let (mut their_tour, mut their_route) = ([-1; 16], [FAR; ROUTE]);
-        for (place, (food, moves)) in Tour::new(&their_gaps, theirs, Tour::NO_DEADLINES).enumerate()
-        {
-            let moves = in_my_moves(duel, me, moves).min(FAR - 1);
+        let mut tour = Tour::new(&their_gaps, &theirs, Tour::NO_DEADLINES);
+        for place in 0..foods.count {
+            let (food, moves) = tour.visit_nearest();
+            let moves = in_my_moves(duel, me, moves.into()).min(FAR - 1);
             their_tour[food] = moves as i16;
             if let Some(length) = their_route.get_mut(place) {
                 *length = moves;
             }
         }
 
-        let mut routes = [[FAR as i16; 16]; ROUTE];
-        for first in (0..foods.count).filter(|&food| mine[food] <= their_tour[food]) {
-            let mut tour = Tour::new(&gaps, mine, their_tour);
-            routes[0][first] = tour.visit(first) as i16;
-            for (lengths, (_, moves)) in routes[1..].iter_mut().zip(tour) {
-                lengths[first] = moves as i16;
-            }
-        }
+        let routes = Tour::from_each_food(&gaps, &mine, their_tour);
         let needed = [foods_needed(duel, me), foods_needed(duel, other)];
         Self { foods, mine, theirs, gaps, their_tour, their_route, routes, needed }
     }
@@ -87,8 +88,8 @@ impl Race {
     fn describe(&self, features: &mut Features<'_>) {
         for food in 0..self.foods.count {
             let mine = i32::from(self.mine[food]);
-            let mut gaps = self.gaps[food];
-            gaps[food] = FAR as i16;
+            let gaps =
+                per_food(|other| if other == food { FAR as i16 } else { self.gaps[food][other] });
             features.ratio(40 - mine.min(39), 40);
             features.ratio(i32::from(self.theirs[food]) - mine, 12);
             features.ratio(i32::from(self.their_tour[food]) - mine, 24);
@@ -181,18 +182,15 @@ fn describe_standing(duel: &Duel, me: Seat, features: &mut Features<'_>) {
     features.flag(me == Seat::White);
 }
 
-/// The speed prop and the star that are nearest to the viewer.
 #[inline(always)]
-fn nearest_props(duel: &Duel, me: Seat) -> [Option<Cell>; 2] {
+fn nearest_prop(duel: &Duel, me: Seat, prop: Item) -> Option<Cell> {
     let head = duel.snake(me).head();
-    [Item::Speed, Item::Star].map(|prop| {
-        duel.items(prop).iter().copied().min_by_key(|&cell| (duel.distance(me, head, cell), cell))
-    })
+    duel.items(prop).iter().copied().min_by_key(|&cell| (duel.distance(me, head, cell), cell))
 }
 
 #[inline(always)]
-fn describe_props(duel: &Duel, me: Seat, features: &mut Features<'_>) {
-    for prop in nearest_props(duel, me) {
+fn describe_props(duel: &Duel, me: Seat, props: [Option<Cell>; 2], features: &mut Features<'_>) {
+    for prop in props {
         match prop {
             Some(cell) => {
                 let [mine, theirs] = [me, me.other()]
@@ -207,12 +205,18 @@ fn describe_props(duel: &Duel, me: Seat, features: &mut Features<'_>) {
 }
 
 #[inline(always)]
-fn describe_approach_to_props(duel: &Duel, me: Seat, after: &Preview, features: &mut Features<'_>) {
+fn describe_approach_to_props(
+    duel: &Duel,
+    me: Seat,
+    props: [Option<Cell>; 2],
+    after: &Preview,
+    features: &mut Features<'_>,
+) {
     let change = |cell| {
         duel.distance(me, after.head, cell) as i32
             - duel.distance(me, duel.snake(me).head(), cell) as i32
     };
-    for prop in nearest_props(duel, me) {
+    for prop in props {
         features.ratio(prop.map_or(0, change), 1);
     }
     features.ratio(change(duel.snake(me.other()).head()), 1);
@@ -259,8 +263,12 @@ fn describe_safety(
 #[inline(always)]
 fn free_nearby(blocked: &Bitboard, centre: Cell) -> i32 {
     let columns = (0b11111u128 << centre.column() >> 2) as u64;
-    let rows = centre.row().saturating_sub(2)..(centre.row() + 3).min(64);
-    rows.map(|row| (!blocked.row(row) & columns).count_ones() as i32).sum()
+    let mut free = 0;
+    // Rows wrap round from one wall to the other.
+    for offset in 62..67 {
+        free += (!blocked.row(centre.row() + offset) & columns).count_ones() as i32;
+    }
+    free
 }
 
 #[inline(always)]
@@ -278,6 +286,7 @@ fn describe_ring(
     direction: Direction,
     after: &Preview,
     food: Cell,
+    is_cluttered: bool,
     features: &mut Features<'_>,
 ) {
     if after.eats || duel.food().is_empty() {
@@ -286,7 +295,7 @@ fn describe_ring(
     let snake = duel.snake(me);
     let body = std::iter::once(after.head).chain(snake.cells().take(snake.len() - 1));
     let guarded = duel.guarded_food_after(me, direction);
-    let hugging = hugging(body.clone(), duel.food());
+    let hugging = hugging(body.clone(), after.head, duel.food());
     let turned = winding(body, food);
     features.flag(guarded > 0);
     features.flag(duel.is_ahead_by_guarding(me, guarded));
@@ -301,9 +310,7 @@ fn describe_ring(
             - duel.distance(me, snake.head(), snake.tail()) as i32,
         2,
     );
-    // Food or an obstacle next to a food stands in the way of the tightest ring.
-    let clutter = duel.food().iter().chain(duel.items(Item::Obstacle));
-    features.flag(clutter.filter(|cell| cell.chebyshev(food) == 1).count() > 0);
+    features.flag(is_cluttered);
 }
 
 /// How much of a ring the other snake has laid round the food nearest to it.
@@ -313,15 +320,18 @@ fn describe_other_ring(duel: &Duel, me: Seat, features: &mut Features<'_>) {
     let nearest =
         duel.food().iter().copied().min_by_key(|&food| (snake.head().manhattan(food), food));
     features.flag(duel.guarded_food(me.other()) > 0);
-    features.ratio(hugging(snake.cells(), duel.food()), 8);
+    features.ratio(hugging(snake.cells(), snake.head(), duel.food()), 8);
     features.ratio(nearest.map_or(0, |food| winding(snake.cells(), food).abs()), 8);
 }
 
 /// The most cells in a row, from the head, that all touch one food.
 #[inline(always)]
-fn hugging(body: impl Iterator<Item = Cell> + Clone, food: &[Cell]) -> i32 {
-    let touching = |food: &Cell| body.clone().take_while(|cell| cell.chebyshev(*food) == 1).count();
-    food.iter().map(touching).max().unwrap_or(0) as i32
+fn hugging(body: impl Iterator<Item = Cell> + Clone, head: Cell, food: &[Cell]) -> i32 {
+    let mut most = 0;
+    for &food in food.iter().filter(|food| food.touches(head)) {
+        most = most.max(body.clone().take_while(|cell| cell.touches(food)).count());
+    }
+    most as i32
 }
 
 /// How far `body` winds round `centre`, in signed eighths of a turn.

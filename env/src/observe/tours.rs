@@ -1,5 +1,6 @@
 //! Distances along nearest-first tours of the food, which tell how it is clustered.
 
+use crate::duel::MAX_FOOD;
 use crate::{Cell, Duel, Position, Seat};
 
 /// How many foods are described: the ones nearest to the viewer.
@@ -42,22 +43,25 @@ impl Foods {
     #[inline(always)]
     pub(super) fn nearest_to(duel: &Duel, seat: Seat) -> Self {
         let head = duel.snake(seat).head();
-        // Ties go by cell, so that the order of dealing leaves no trace.
-        let mut sorted: arrayvec::ArrayVec<(u16, Cell), 64> = duel
-            .food()
-            .iter()
-            .map(|&food| (duel.distance(seat, head, food) as u16, food))
-            .collect();
-        sorted.sort_unstable();
+        let (food, mut keys) = (duel.food(), [i32::MAX; MAX_FOOD]);
+        for (key, &cell) in keys.iter_mut().zip(food) {
+            // Ties go by cell, so that the order of dealing leaves no trace.
+            *key = (duel.distance(seat, head, cell) as i32) << 12
+                | (cell.row() << 6 | cell.column()) as i32;
+        }
         let mut foods = Self {
             cells: [head; FOODS],
-            count: sorted.len().min(FOODS),
+            count: food.len().min(FOODS),
             rows: [0; 16],
             columns: [0; 16],
         };
-        for (index, &(_, cell)) in sorted.iter().take(FOODS).enumerate() {
-            foods.cells[index] = cell;
-            (foods.rows[index], foods.columns[index]) = (cell.row() as i16, cell.column() as i16);
+        // Counting the nearer foods ranks each without the branches of a sort.
+        for (&key, &cell) in keys.iter().zip(food) {
+            let rank = keys.iter().map(|&other| u32::from(other < key)).sum::<u32>() as usize;
+            if rank < FOODS {
+                foods.cells[rank] = cell;
+                (foods.rows[rank], foods.columns[rank]) = (cell.row() as i16, cell.column() as i16);
+            }
         }
         foods
     }
@@ -69,7 +73,7 @@ impl Foods {
             let rows = (self.rows[index] - from.row() as i16).abs();
             let columns = (self.columns[index] - from.column() as i16).abs();
             let moves = if diagonally { rows.max(columns) } else { rows + columns };
-            if index < self.count { moves } else { FAR as i16 }
+            if (index as i16) < self.count as i16 { moves } else { FAR as i16 }
         })
     }
 
@@ -77,18 +81,18 @@ impl Foods {
     #[inline(always)]
     pub(super) fn gaps(&self, diagonally: bool) -> [PerFood; FOODS] {
         let mut gaps = [[0; 16]; FOODS];
-        for (gaps, &cell) in gaps.iter_mut().zip(&self.cells) {
-            *gaps = self.distances(cell, diagonally);
+        for (food, gaps) in gaps.iter_mut().enumerate() {
+            *gaps = self.distances(self.cells[food], diagonally);
         }
         gaps
     }
 }
 
 /// A walk that always goes on to the nearest food that it can reach by that food's deadline.
-/// It yields each food with the moves made so far.
+#[derive(Clone, Copy)]
 pub(super) struct Tour<'a> {
     gaps: &'a [PerFood; FOODS],
-    ahead: PerFood,
+    ahead: &'a PerFood,
     /// -1 for a food that has been visited.
     deadlines: PerFood,
     moves: i16,
@@ -100,35 +104,61 @@ impl<'a> Tour<'a> {
 
     /// A tour from a cell that is `distances` away from the foods.
     #[inline(always)]
-    pub(super) fn new(gaps: &'a [PerFood; FOODS], distances: PerFood, deadlines: PerFood) -> Self {
+    pub(super) fn new(
+        gaps: &'a [PerFood; FOODS],
+        distances: &'a PerFood,
+        deadlines: PerFood,
+    ) -> Self {
         Self { gaps, ahead: distances, deadlines, moves: 0 }
     }
 
-    /// Goes to `food` next, however far it is.
+    /// For each number of foods and each first food, the length of the tour through that many;
+    /// [`FAR`] if it cannot reach them in time.
     #[inline(always)]
-    pub(super) fn visit(&mut self, food: usize) -> i32 {
-        self.moves += self.ahead[food];
-        self.ahead = self.gaps[food];
-        self.deadlines = per_food(|index| if index == food { -1 } else { self.deadlines[index] });
-        self.moves.into()
+    pub(super) fn from_each_food<const LONGEST: usize>(
+        gaps: &'a [PerFood; FOODS],
+        distances: &'a PerFood,
+        deadlines: PerFood,
+    ) -> [PerFood; LONGEST] {
+        let mut lengths = [[FAR as i16; 16]; LONGEST];
+        let mut tours = [(0, Self::new(gaps, distances, deadlines)); FOODS];
+        let mut count = 0;
+        for first in 0..FOODS {
+            tours[count].0 = first;
+            count += usize::from(distances[first] <= deadlines[first]);
+        }
+        for (first, tour) in &mut tours[..count] {
+            lengths[0][*first] = tour.visit(*first, distances[*first]);
+        }
+        // The tours take turns, so that the processor can work on several at once.
+        for lengths in &mut lengths[1..] {
+            for (first, tour) in &mut tours[..count] {
+                lengths[*first] = tour.visit_nearest().1;
+            }
+        }
+        lengths
     }
-}
 
-impl Iterator for Tour<'_> {
-    type Item = (usize, i32);
-
+    /// Goes on to the next food, and returns it with the moves made so far. Once no food is in
+    /// time, those are [`FAR`].
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
+    pub(super) fn visit_nearest(&mut self) -> (usize, i16) {
         // The index rides in the low bits, so one minimum finds both the food and its distance.
-        let keys: PerFood = per_food(|index| {
+        let keys = per_food(|index| {
             let is_in_time = self.moves + self.ahead[index] <= self.deadlines[index];
-            if is_in_time { self.ahead[index] << 4 | index as i16 } else { i16::MAX }
+            if is_in_time { self.ahead[index] << 4 | index as i16 } else { (FAR as i16) << 4 }
         });
         let nearest = least(&keys);
-        if nearest == i32::from(i16::MAX) {
-            return None;
-        }
         let food = (nearest & 15) as usize;
-        Some((food, self.visit(food)))
+        (food, self.visit(food, (nearest >> 4) as i16))
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, food: usize, distance: i16) -> i16 {
+        self.moves = (self.moves + distance).min(FAR as i16);
+        self.ahead = &self.gaps[food];
+        self.deadlines =
+            per_food(|index| if index as i16 == food as i16 { -1 } else { self.deadlines[index] });
+        self.moves
     }
 }
