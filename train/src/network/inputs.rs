@@ -2,6 +2,8 @@
 
 use snake_env::{Direction, Moves, Observation, Observer};
 
+use super::levels::Levels;
+
 /// The value of each action. Those outside the mask are minus infinity.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Values(pub(crate) [f32; 8]);
@@ -20,15 +22,26 @@ impl Values {
     }
 }
 
-/// Observations as floats. Of a `moves` table only the rows that are asked about are kept,
+/// Observations ready for a device. Of a `moves` table only the rows that are asked about are kept,
 /// which is most of what makes that network fast.
 pub(crate) struct Inputs {
-    pub(super) floats: Vec<f32>,
+    pub(super) payload: Payload,
     /// For each observation, the actions whose values are worked out.
     pub(super) masks: Vec<Moves>,
 }
 
+pub(super) enum Payload {
+    Floats(Vec<f32>),
+    Levels(Levels),
+}
+
 impl Inputs {
+    /// Leaves compact grids for the device to expand.
+    pub(super) fn levels<'a>(grids: impl Iterator<Item = (&'a [u8], Moves)>) -> Self {
+        let (grids, masks): (Vec<&[u8]>, Vec<Moves>) = grids.unzip();
+        Self { payload: Payload::Levels(Levels::pack(&grids)), masks }
+    }
+
     /// Expands compact observations.
     pub(crate) fn expand<'a>(
         observer: &Observer,
@@ -52,7 +65,7 @@ impl Inputs {
                 .zip(&mut rows)
                 .for_each(|(action, row)| observer.expand_row(compact, action, row));
         }
-        Self { floats, masks }
+        Self { payload: Payload::Floats(floats), masks }
     }
 
     /// Observations of planes, each filled in by `write` from its index.
@@ -66,6 +79,6 @@ impl Inputs {
             .chunks_exact_mut(observer.len())
             .enumerate()
             .for_each(|(index, planes)| write(index, planes));
-        Self { floats, masks }
+        Self { payload: Payload::Floats(floats), masks }
     }
 }

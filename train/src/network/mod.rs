@@ -3,8 +3,11 @@
 //! Weights live in one flat list on the host, and a [`Network`] is a copy of them on a device.
 //! So saving, summing gradients and moving between devices are all plain operations on a slice.
 
+#[cfg(test)]
+mod agreement;
 mod architecture;
 mod inputs;
+mod levels;
 
 use std::sync::Arc;
 
@@ -16,6 +19,7 @@ use snake_env::{Direction, Moves, Observation};
 
 pub(crate) use architecture::Blueprint;
 pub use architecture::{Architecture, Readout};
+use inputs::Payload;
 pub(crate) use inputs::{Inputs, Values};
 
 use crate::Device;
@@ -30,6 +34,7 @@ pub(crate) struct Network {
     /// Flat, in the blueprint's order.
     tensors: Vec<Tensor<1>>,
     device: burn::tensor::Device,
+    is_on_gpu: bool,
 }
 
 /// A move whose value should come closer to a target.
@@ -59,7 +64,12 @@ impl Network {
         );
         let tensors =
             blueprint.tensors.iter().map(|spec| all.clone().slice(spec.range.clone())).collect();
-        Self { blueprint: Arc::clone(blueprint), tensors, device: device.burn.clone() }
+        Self {
+            blueprint: Arc::clone(blueprint),
+            tensors,
+            device: device.burn.clone(),
+            is_on_gpu: device.is_gpu(),
+        }
     }
 
     pub(crate) fn blueprint(&self) -> &Blueprint {
@@ -71,7 +81,7 @@ impl Network {
         &self,
         observations: impl Iterator<Item = (&'a [u8], Moves)>,
     ) -> Vec<Values> {
-        self.evaluate(Inputs::expand(&self.blueprint.observer, observations))
+        self.evaluate(self.inputs(observations))
     }
 
     /// The value of one move of each compact observation.
@@ -88,10 +98,10 @@ impl Network {
     }
 
     pub(crate) fn evaluate(&self, inputs: Inputs) -> Vec<Values> {
-        let Inputs { floats, masks } = inputs;
+        let Inputs { payload, masks } = inputs;
         let mut all = vec![Values::NONE; masks.len()];
         if !masks.is_empty() {
-            let outputs = to_host(self.forward(floats, &masks));
+            let outputs = to_host(self.forward(payload, &masks));
             for (output, (index, action)) in self.layout(&masks) {
                 all[index].0[action.index()] = outputs[output];
             }
@@ -103,7 +113,7 @@ impl Network {
         let asked = lessons
             .iter()
             .map(|lesson| (lesson.observation, self.needed(lesson.mask, lesson.action)));
-        let inputs = Inputs::expand(&self.blueprint.observer, asked);
+        let inputs = self.inputs(asked);
         let tracked = Self {
             blueprint: Arc::clone(&self.blueprint),
             tensors: self
@@ -112,8 +122,9 @@ impl Network {
                 .map(|tensor| tensor.clone().autodiff().require_grad())
                 .collect(),
             device: self.device.clone().autodiff(),
+            is_on_gpu: self.is_on_gpu,
         };
-        let outputs = tracked.forward(inputs.floats, &inputs.masks);
+        let outputs = tracked.forward(inputs.payload, &inputs.masks);
 
         // Every output has a target and a weight, the weight being 0 for all but the lessons' moves.
         let (mut targets, mut weights) =
@@ -144,6 +155,15 @@ impl Network {
         }
     }
 
+    fn inputs<'a>(&self, observations: impl Iterator<Item = (&'a [u8], Moves)>) -> Inputs {
+        let observer = &self.blueprint.observer;
+        if self.is_on_gpu && observer.observation() == Observation::Grid {
+            Inputs::levels(observations)
+        } else {
+            Inputs::expand(observer, observations)
+        }
+    }
+
     /// The moves that must be worked out to value `action`: a dueling head compares it with the rest.
     fn needed(&self, mask: Moves, action: Direction) -> Moves {
         if self.blueprint.architecture.dueling { mask } else { Moves::from_iter([action]) }
@@ -168,15 +188,18 @@ impl Network {
         })
     }
 
-    fn forward(&self, floats: Vec<f32>, masks: &[Moves]) -> Tensor<1> {
+    fn forward(&self, payload: Payload, masks: &[Moves]) -> Tensor<1> {
         let Blueprint { architecture, observer, .. } = &*self.blueprint;
         let mut weights = Weights { network: self, next: 0 };
+        let input = match payload {
+            Payload::Floats(floats) => self.vector(floats),
+            Payload::Levels(levels) => levels.upload(&self.device),
+        };
         let mut hidden = match *observer.shape() {
-            [planes, rows, columns] => self.convolve(
-                self.vector(floats).reshape([masks.len(), planes, rows, columns]),
-                &mut weights,
-            ),
-            _ => self.vector(floats).reshape([-1, observer.shape()[1] as i32]),
+            [planes, rows, columns] => {
+                self.convolve(input.reshape([masks.len(), planes, rows, columns]), &mut weights)
+            }
+            _ => input.reshape([-1, observer.shape()[1] as i32]),
         };
         for _ in &architecture.hidden {
             hidden = weights.dense(hidden);
