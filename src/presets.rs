@@ -25,7 +25,8 @@ macro_rules! presets {
 }
 
 /// Every preset. The first is the default.
-pub const ALL: &[Preset] = presets!["duel", "solo", "solo-grid", "smoke", "solo-champion"];
+pub const ALL: &[Preset] =
+    presets!["duel", "duel-gpu", "solo", "solo-grid", "smoke", "solo-champion"];
 
 impl Preset {
     /// The preset of this name, in any letter case.

@@ -1,0 +1,93 @@
+//! Runs on a GPU, and between it and the CPU. `scripts/check-gpu.sh` runs these.
+#![cfg(any(feature = "wgpu", feature = "cuda"))]
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use snake_env::{AnyRules, Game, Position, Solo};
+use snake_train::config::parse_table;
+use snake_train::{Config, Device, Event, Model, NeuralAgent, Report, RunFolder, Trainer};
+
+/// About 120 updates of a small residual network.
+const SETTINGS: &str = r#"
+    game = "solo"
+    rules = { rows = 4, columns = 4, start_length = 2, starvation_limit = 16 }
+    steps = 8000
+    gamma = 0.8
+    games_at_once = 64
+    shards = 1
+    env = { observation = "grid", rewards = { food = 1 } }
+    network = { channels = [8], blocks = 1, readout = "head", hidden = [32], dueling = true }
+    optimizer = { learning_rate = 0.01, decay_steps = 8000, decay_to = 0.1 }
+    exploration = { start = 1, end = 0.1, steps = 4000 }
+    dqn = { replay = 8000, warmup = 256, batch = 64, update_every = 64, target_every = 10, n_step = 2, double = false }
+    eval = { every = 1e6, games = 1, final_games = 32 }
+"#;
+
+fn gpu() -> Device {
+    let built_in = if cfg!(feature = "wgpu") { "wgpu" } else { "cuda" };
+    std::env::var("SNAKE_TEST_DEVICE").as_deref().unwrap_or(built_in).parse().unwrap()
+}
+
+fn config(steps: u64) -> Config {
+    let mut config = Config::from_table(parse_table(SETTINGS).unwrap()).unwrap();
+    config.steps = steps;
+    config
+}
+
+fn template() -> Solo {
+    let Ok(AnyRules::Solo(rules)) = config(1).rules() else { panic!("the game is solo") };
+    Solo::new(rules).unwrap()
+}
+
+/// Starts or resumes the run in `path`, and stops it at step `stop_at` if it gets that far.
+fn train(path: &Path, steps: u64, device: Device, stop_at: u64) -> Option<Report> {
+    let folder = match path.join("config.toml").exists() {
+        true => RunFolder::open(path).unwrap().0,
+        false => RunFolder::create(path, &config(steps)).unwrap(),
+    };
+    let trainer = Trainer::new(config(steps), template(), device, |_| unreachable!()).unwrap();
+    let observe = |event: Event<'_>| match event {
+        Event::Stepped(step) if step >= stop_at => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    trainer.run(&folder, observe).unwrap()
+}
+
+/// Checks that the run's last model values moves alike on both devices, and returns those values.
+fn values_on_both(path: &Path) -> Vec<f32> {
+    let model = Model::load(&path.join("last.safetensors")).unwrap();
+    let [on_cpu, on_gpu] = [Device::default(), gpu()].map(|device| {
+        let agent = NeuralAgent::new(&model, &template(), &device).unwrap();
+        let values = |seed| agent.move_values(Game::start(template(), seed).position());
+        (0..4).flat_map(values).flatten().collect::<Vec<f32>>()
+    });
+    let is_close = on_cpu.iter().zip(&on_gpu).all(|(cpu, gpu)| (cpu - gpu).abs() < 1e-2);
+    assert!(is_close, "{on_cpu:?} on the CPU, but {on_gpu:?}");
+    on_cpu
+}
+
+#[test]
+fn a_short_run_learns() {
+    let food = |steps, device| {
+        let folder = tempfile::tempdir().unwrap();
+        train(folder.path(), steps, device, u64::MAX).unwrap().results[0].summary.mean_food
+    };
+    let (before, after) = (food(1, Device::default()), food(8000, gpu()));
+    println!("mean food: {before:.2} untrained, {after:.2} trained");
+    assert!(after > before + 1.5);
+}
+
+#[test]
+fn runs_and_their_models_move_between_devices() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut previous = Vec::new();
+    for (device, stop_at) in [(Device::default(), 512), (gpu(), 768), (Device::default(), 1024)] {
+        assert!(train(folder.path(), 8000, device, stop_at).is_none());
+        let model = Model::load(&folder.path().join("last.safetensors")).unwrap();
+        assert_eq!(model.info().steps, stop_at);
+        let values = values_on_both(folder.path());
+        assert_ne!(values, previous, "each device changes the weights");
+        previous = values;
+    }
+}
