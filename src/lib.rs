@@ -15,6 +15,7 @@
 //! # Ok::<(), snake_arena::env::Error>(())
 //! ```
 
+mod bench;
 #[doc(hidden)]
 pub mod cli;
 mod plot;

@@ -2,6 +2,7 @@
 //!
 //! Results go to standard output, and progress and messages to standard error.
 
+mod bench;
 mod eval;
 mod files;
 mod interrupt;
@@ -56,6 +57,8 @@ enum Command {
     Sweep(sweep::Args),
     /// Draw learning curves as SVG or PNG
     Plot(plot::Args),
+    /// Measure how fast this machine plays and trains
+    Bench(bench::Args),
     /// List the built-in agents
     Agents,
     /// List the presets, or print one
@@ -79,6 +82,7 @@ impl Command {
             Self::Sweep(args) => sweep::run(args),
             Self::Plot(args) => plot::run(args),
             Self::Completions { shell } => completions(shell),
+            Self::Bench(args) => bench::run(args),
             Self::Agents => list::agents(),
             Self::Presets(args) => list::presets(args),
         }

@@ -1,5 +1,6 @@
 //! The program, run as users run it.
 
+mod bench;
 mod eval;
 mod outside;
 mod play;

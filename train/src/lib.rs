@@ -19,5 +19,5 @@ pub use device::Device;
 pub use error::Error;
 pub use lookahead::Lookahead;
 pub use model::{Model, ModelInfo};
-pub use network::{Architecture, Readout};
+pub use network::{Architecture, Readout, matrix_product};
 pub use run::{EvalRow, Event, Report, RunFolder, TrainRow, Trainer, Verdict, write_atomically};

@@ -290,6 +290,13 @@ impl Weights<'_> {
     }
 }
 
+/// A product of two square matrices to run again and again: a benchmark of what `device` can do.
+#[doc(hidden)]
+pub fn matrix_product(side: usize, device: &Device) -> impl Fn() -> Vec<f32> + use<> {
+    let matrix = Tensor::<2>::ones([side, side], &device.burn);
+    move || to_host(matrix.clone().matmul(matrix.clone()).reshape([-1]))
+}
+
 fn to_host(tensor: Tensor<1>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("the tensor holds f32")
 }

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Measures snake-arena, Jumanji and Stable-Baselines3 in one run, and prints Markdown tables.
+# Run it on a quiet Linux machine. See docs/performance.md.
+#
+#   PEERS_VENV   the virtual environment, made if it is missing [default: target/peers]
+#   SNAKE_ARENA  the program to measure [default: a fresh release build]
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+venv=${PEERS_VENV:-$root/target/peers}
+
+[ -x "$venv/bin/python" ] || python3 -m venv "$venv"
+# Jumanji imports dm-tree without asking for it.
+"$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    'jumanji==1.1.*' dm-tree 'stable-baselines3==2.9.*' >&2
+
+if [ -z "${SNAKE_ARENA:-}" ]; then
+    cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
+    SNAKE_ARENA=$root/target/release/snake-arena
+fi
+exec "$venv/bin/python" "$root/scripts/peers.py" "$SNAKE_ARENA"

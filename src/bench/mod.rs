@@ -1,0 +1,96 @@
+//! Benchmarks of the product's own code paths; see `docs/performance.md`.
+
+mod work;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use snake_agents::{Heuristic, Random};
+
+use Threads::{All, One};
+use work::Work;
+
+/// The rate is the median of this many timings, after one more that warms up.
+const TIMINGS: usize = 5;
+
+/// One figure that `bench` reports.
+pub struct Benchmark {
+    /// Its key in the JSON.
+    pub name: &'static str,
+    pub description: &'static str,
+    pub threads: Threads,
+    prepare: fn() -> Result<Work>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Threads {
+    One,
+    /// As many as the current pool has.
+    All,
+}
+
+impl Threads {
+    pub fn count(self) -> usize {
+        match self {
+            One => 1,
+            All => rayon::current_num_threads(),
+        }
+    }
+}
+
+#[rustfmt::skip]
+pub const BENCHMARKS: &[Benchmark] = &[
+    row("duel_moves", One, "bare rules, random safe moves", || work::duel_moves(Random)),
+    row("heuristic_moves", One, "heuristic against itself", || work::duel_moves(Heuristic::default())),
+    row("solo_grid_steps", One, "256 games, 5 float planes", || work::solo_grids(256)),
+    row("solo_grid_steps_2560", One, "the same, 2,560 games", || work::solo_grids(2560)),
+    row("duel_window_steps", One, "256 games, 11×11 bytes", || work::duel_windows(256)),
+    row("duel_window_steps_all", All, "the same", || work::duel_windows(256)),
+    row("duel_window_steps_2560", One, "the same, 2,560 games", || work::duel_windows(2560)),
+    row("duel_window_steps_2560_all", All, "the same", || work::duel_windows(2560)),
+    row("duel_table_steps", One, "256 games, moves table, against heuristic", || work::duel_tables(256)),
+    row("duel_table_steps_all", All, "the same", || work::duel_tables(256)),
+    row("duel_table_steps_2560", One, "the same, 2,560 games", || work::duel_tables(2560)),
+    row("eval_games", One, "a match of heuristic against itself", work::evaluation),
+    row("eval_games_all", All, "the same", work::evaluation),
+    row("dqn_steps_one", One, "plain DQN, 200-128-64-8, against random", work::plain_dqn),
+    row("dqn_steps", All, "the same", work::plain_dqn),
+    row("preset_steps", One, "training by the duel preset", work::duel_preset),
+    row("preset_steps_all", All, "the same", work::duel_preset),
+    row("matmul_flops", One, "256×256 matrices of f32, through burn", work::matrix_products),
+];
+
+const fn row(
+    name: &'static str,
+    threads: Threads,
+    description: &'static str,
+    prepare: fn() -> Result<Work>,
+) -> Benchmark {
+    Benchmark { name, description, threads, prepare }
+}
+
+impl Benchmark {
+    /// The work done per second, measured in about `time`.
+    pub fn measure(&self, time: Duration) -> Result<f64> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.count()).build()?;
+        pool.install(|| {
+            let (mut work, each) = ((self.prepare)()?, time / (TIMINGS as u32 + 1));
+            rate(&mut work, each)?;
+            let mut rates: Vec<f64> =
+                (0..TIMINGS).map(|_| rate(&mut work, each)).collect::<Result<_>>()?;
+            rates.sort_by(f64::total_cmp);
+            Ok(rates[TIMINGS / 2])
+        })
+    }
+}
+
+fn rate(work: &mut Work, time: Duration) -> Result<f64> {
+    let (began, mut done) = (Instant::now(), 0);
+    loop {
+        done += work()?;
+        let elapsed = began.elapsed();
+        if elapsed > time {
+            return Ok(done as f64 / elapsed.as_secs_f64());
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What each benchmark does. Choosing the actions and restarting games are always part of it.
+
+use std::hint::black_box;
+
+use anyhow::Result;
+use snake_agents::{Agent, Heuristic, Lineup};
+use snake_env::{
+    Batch, Direction, Duel, Element, EnvSettings, Game, Moves, Observation, Observe, Opponent, Rng,
+    Solo,
+};
+use snake_eval::Match;
+use snake_train::{Config, Device, Trainer};
+use toml::Table;
+
+use crate::{Roster, presets};
+
+/// Does a little of the work, and returns how many units that was.
+pub type Work = Box<dyn FnMut() -> Result<u64>>;
+
+const SEED: u64 = 1;
+
+/// The work that `scripts/peers.py` gives Stable-Baselines3, here with a real game and 200 inputs.
+const PLAIN_DQN: &str = r#"
+    games_at_once = 128
+    opponents = [{ agent = "random" }]
+    env = { observation = "window-v1", window_radius = 2 }
+    network = { hidden = [128, 64] }
+    exploration = { start = 0.05, end = 0.05 }
+    eval = { opponents = ["random"] }
+
+    [dqn]
+    replay = 100_000
+    warmup = 0
+    batch = 256
+    update_every = 256
+    n_step = 1
+    double = false
+"#;
+
+/// Moves of one game after another, with `agent` in both seats.
+pub fn duel_moves(mut agent: impl Agent<Duel> + 'static) -> Result<Work> {
+    const MOVES: u64 = 10_000;
+    let (mut game, mut rng) = (Game::start(Duel::default(), SEED), Rng::new(!SEED));
+    Ok(Box::new(move || {
+        for _ in 0..MOVES {
+            if game.play(agent.choose(game.position(), &mut rng)?).is_some() {
+                game.restart(rng.next_seed());
+            }
+        }
+        Ok(MOVES)
+    }))
+}
+
+/// Steps of solo with any random actions, so that most games are over within a few.
+pub fn solo_grids(games: usize) -> Result<Work> {
+    let batch: Batch<Solo> =
+        Batch::new(Solo::default(), observing(Observation::Grid), games, SEED)?;
+    Ok(random_steps(batch, |_| Moves::STRAIGHT))
+}
+
+/// Random safe moves of both seats, with a window written after each.
+pub fn duel_windows(games: usize) -> Result<Work> {
+    let batch: Batch<Duel, _, u8> =
+        Batch::new(Duel::default(), observing(Observation::Window), games, SEED)?;
+    Ok(random_steps(batch, |mask| mask))
+}
+
+/// Steps of the environment that the duel preset trains in.
+pub fn duel_tables(games: usize) -> Result<Work> {
+    let (settings, opponent) =
+        (observing(Observation::Moves), Lineup::of(Box::new(Heuristic::default())));
+    let batch: Batch<Duel, _, u8> =
+        Batch::with_opponent(Duel::default(), settings, games, SEED, Some(opponent))?;
+    Ok(random_steps(batch, |mask| mask))
+}
+
+/// Games of the match runner.
+pub fn evaluation() -> Result<Work> {
+    let (duel, agent) = (Duel::default(), Heuristic::default());
+    let games = 512 * rayon::current_num_threads() as u64;
+    Ok(Box::new(move || {
+        black_box(Match::new(&duel, &agent).against(&agent).games(games).seed(SEED).summary()?);
+        Ok(games)
+    }))
+}
+
+/// Training steps by [`PLAIN_DQN`].
+pub fn plain_dqn() -> Result<Work> {
+    training(Config::from_table(PLAIN_DQN.parse()?)?)
+}
+
+/// Training steps by the duel preset.
+pub fn duel_preset() -> Result<Work> {
+    let mut config = presets::resolve(Some("duel"), Table::new())?;
+    config.dqn.warmup = 0;
+    training(config)
+}
+
+/// Floating-point operations.
+pub fn matrix_products() -> Result<Work> {
+    const SIDE: usize = 256;
+    let multiply = snake_train::matrix_product(SIDE, &Device::default());
+    Ok(Box::new(move || {
+        black_box(multiply());
+        Ok(2 * SIDE.pow(3) as u64)
+    }))
+}
+
+fn observing(observation: Observation) -> EnvSettings {
+    let mut settings = EnvSettings::default();
+    settings.observation = observation;
+    settings
+}
+
+/// Steps `batch` with actions drawn from what `choices` makes of each mask.
+fn random_steps<P: Observe, O: Opponent<P> + Clone + 'static, E: Element + 'static>(
+    mut batch: Batch<P, O, E>,
+    choices: impl Fn(Moves) -> Moves + 'static,
+) -> Work {
+    let (mut actions, mut rng) = (vec![Direction::Up; batch.games()], Rng::new(!SEED));
+    Box::new(move || {
+        for (action, &mask) in actions.iter_mut().zip(batch.masks()) {
+            *action = choices(mask).pick(&mut rng);
+        }
+        black_box(batch.step(&actions));
+        Ok(actions.len() as u64)
+    })
+}
+
+fn training(config: Config) -> Result<Work> {
+    let (duel, roster) = (Duel::default(), Roster::default());
+    let mut trainer =
+        Trainer::new(config, duel.clone(), Device::default(), |name| roster.agent(name, &duel))?;
+    let mut steps = 0;
+    Ok(Box::new(move || {
+        let before = std::mem::replace(&mut steps, trainer.advance()?);
+        Ok(steps - before)
+    }))
+}
