@@ -26,7 +26,7 @@ macro_rules! presets {
 
 /// Every preset. The first is the default.
 pub const ALL: &[Preset] =
-    presets!["duel", "duel-gpu", "solo", "solo-grid", "smoke", "solo-champion"];
+    presets!["duel", "duel-gpu", "solo", "solo-grid", "smoke", "champion", "solo-champion"];
 
 impl Preset {
     /// The preset of this name, in any letter case.
