@@ -132,6 +132,7 @@ struct Skirmish<'a> {
 }
 
 impl<'a> Skirmish<'a> {
+    #[inline]
     fn new(duel: &'a Duel) -> Self {
         let snakes = Seat::BOTH.map(|seat| duel.snake(seat));
         Self {
@@ -146,11 +147,13 @@ impl<'a> Skirmish<'a> {
         self.duel.snake(seat).cell(self.tail_indices[seat.index()])
     }
 
+    #[inline]
     fn safe_moves(&self, seat: Seat) -> Moves {
         let safe = self.blocked.safe_moves(self.heads[seat.index()], self.tail(seat));
         Moves::from_bits(safe.bits() & self.duel.available_moves(seat).bits())
     }
 
+    #[inline(always)]
     fn after(&self, seat: Seat, way: Direction) -> Self {
         let mut next = self.clone();
         let head = self.heads[seat.index()].step(way);

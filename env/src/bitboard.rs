@@ -64,10 +64,19 @@ impl Bitboard {
         let three = |row: usize| (self.row(row) >> (head.column().wrapping_sub(1) % 64)) & 7;
         let around =
             three(head.row().wrapping_sub(1)) | three(head.row()) << 3 | three(head.row() + 1) << 6;
-        let (rows, columns) = head.offset_to(passable);
-        let is_near = ((rows + 1) as u32 <= 2) & ((columns + 1) as u32 <= 2);
-        let freed = u64::from(is_near) << ((rows * 3 + columns + 4) & 15);
-        SAFE_MOVES[(around & !freed) as usize]
+        let offset = (passable.index() + 65).wrapping_sub(head.index());
+        let freed = BIT_AROUND[offset.min(BIT_AROUND.len() - 1)];
+        SAFE_MOVES[around as usize & !usize::from(freed)]
+    }
+
+    /// Whether `direction` is one of [`Self::safe_moves`], which is quicker than finding them all.
+    #[inline(always)]
+    pub(crate) fn is_safe(&self, head: Cell, direction: Direction, passable: Cell) -> bool {
+        let target = head.step(direction);
+        match direction.is_diagonal() {
+            true => self.safe_moves(head, passable).contains(direction),
+            false => !self.contains(target) || target == passable,
+        }
     }
 
     /// Whether a path of free cells leads from `from` to `to`. Either end may be blocked.
@@ -203,6 +212,18 @@ fn runs_touching(mut seeds: u64, free: u64) -> u64 {
     }
     runs
 }
+
+/// A cell's bit in the pattern of a 3×3 square, by its index less that of the square's first cell.
+/// The last entry stands for all cells further on.
+static BIT_AROUND: [u16; 132] = {
+    let mut table = [0; 132];
+    let mut bit = 0;
+    while bit < 9 {
+        table[bit / 3 * 64 + bit % 3] = 1 << bit;
+        bit += 1;
+    }
+    table
+};
 
 /// The safe moves for each pattern of blocked cells in the 3×3 square round a head.
 static SAFE_MOVES: [Moves; 512] = {

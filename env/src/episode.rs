@@ -126,7 +126,7 @@ impl<P: Position> Episode<P> {
     }
 
     /// Makes the caller's move, and returns the seat that made it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn act(&mut self, action: Direction, settings: &EnvSettings) -> Seat {
         let seat = self.viewer();
         if self.outcome.is_none() {
@@ -162,7 +162,7 @@ impl<P: Position> Episode<P> {
     }
 
     /// Makes the mover's move, or its forfeit, and pays both seats for it.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, action: Option<Direction>, settings: &EnvSettings) {
         let rewards = &settings.rewards;
         let mover = self.position().mover();

@@ -100,7 +100,7 @@ pub trait Position:
     }
 
     /// The board just after a safe move of `seat`, before anything is dealt.
-    #[inline]
+    #[inline(always)]
     fn preview(&self, seat: Seat, direction: Direction) -> Preview {
         Preview::new(self.blocked(), self.snake(seat), direction, self.food())
     }
@@ -134,7 +134,7 @@ impl<P: Position> Game<P> {
     }
 
     /// Makes the mover's move, and returns the outcome if the game is over.
-    #[inline]
+    #[inline(always)]
     pub fn play(&mut self, direction: Direction) -> Option<Outcome> {
         self.position.play(direction, &mut self.deals);
         self.position.outcome()
@@ -199,6 +199,7 @@ pub enum GameKind {
 
 impl GameKind {
     /// The seats in play.
+    #[inline]
     pub const fn seats(self) -> &'static [Seat] {
         match self {
             Self::Duel => &Seat::BOTH,
@@ -207,6 +208,7 @@ impl GameKind {
     }
 
     /// How many actions there are.
+    #[inline]
     pub const fn actions(self) -> usize {
         match self {
             Self::Duel => 8,

@@ -30,6 +30,12 @@ impl Cell {
         self.0 as usize % 64
     }
 
+    /// Its place in a list of 64 by 64 cells, row by row.
+    #[inline]
+    pub(crate) const fn index(self) -> usize {
+        self.0 as usize
+    }
+
     /// The neighbour in `direction`, which may be wall.
     #[inline]
     #[must_use]

@@ -17,7 +17,7 @@ pub struct Preview {
 }
 
 impl Preview {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         blocked: &Bitboard,
         snake: &Snake,

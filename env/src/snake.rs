@@ -31,9 +31,12 @@ impl Snake {
     #[inline]
     pub(crate) fn lay_straight(&mut self, tail: Cell, heading: Direction, len: usize) {
         self.lay_tail(tail);
-        for _ in 1..len {
-            self.advance(heading, true);
+        let mut head = tail;
+        for slot in &mut self.ring[1..len] {
+            head = head.step(heading);
+            *slot = head;
         }
+        (self.head_slot, self.len, self.head, self.heading) = (len - 1, len, head, heading);
     }
 
     /// Makes it one cell long, ready to be grown with [`Self::advance`].
@@ -47,10 +50,10 @@ impl Snake {
     /// Moves the head on. The tail follows unless the snake `grows`.
     #[inline]
     pub(crate) fn advance(&mut self, direction: Direction, grows: bool) {
-        self.head = self.head.step(direction);
-        self.heading = direction;
-        self.head_slot = (self.head_slot + 1) & (self.ring.len() - 1);
-        self.ring[self.head_slot] = self.head;
+        let (head, head_slot) =
+            (self.head.step(direction), (self.head_slot + 1) & (self.ring.len() - 1));
+        self.ring[head_slot] = head;
+        (self.head, self.head_slot, self.heading) = (head, head_slot, direction);
         self.len += usize::from(grows);
         self.tail = self.cell(self.len - 1);
     }

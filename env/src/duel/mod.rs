@@ -311,25 +311,31 @@ impl Position for Duel {
         self.begin_round(dealer);
     }
 
-    #[inline]
+    #[inline(always)]
     fn play(&mut self, direction: Direction, dealer: &mut impl Dealer) {
         if self.outcome.is_some() {
             return;
         }
         let mover = self.mover;
-        let direction = if self.has_star(mover) { direction } else { direction.sideways() };
-        if !self.safe_moves().contains(direction) {
+        let direction = if direction.is_diagonal() && !self.has_star(mover) {
+            std::hint::cold_path();
+            direction.sideways()
+        } else {
+            direction
+        };
+        let (head, tail) = (self.snake(mover).head(), self.snake(mover).tail());
+        if !self.blocked.is_safe(head, direction, tail) {
             return self.end(Some(mover.other()), Ending::Death);
         }
 
-        let target = self.snake(mover).head().step(direction);
+        let target = head.step(direction);
         let grows = self.edible.contains(target) && self.eat(target);
         let snake = &mut self.snakes[mover.index()];
         if !grows {
-            self.blocked.remove(snake.tail());
+            self.blocked.remove(tail);
         }
-        self.blocked.insert(target);
         snake.advance(direction, grows);
+        self.blocked.insert(target);
 
         if grows && self.score(mover) >= self.rules.target {
             self.end(Some(mover), Ending::Target);

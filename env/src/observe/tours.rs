@@ -46,8 +46,7 @@ impl Foods {
         let (food, mut keys) = (duel.food(), [i32::MAX; MAX_FOOD]);
         for (key, &cell) in keys.iter_mut().zip(food) {
             // Ties go by cell, so that the order of dealing leaves no trace.
-            *key = (duel.distance(seat, head, cell) as i32) << 12
-                | (cell.row() << 6 | cell.column()) as i32;
+            *key = (duel.distance(seat, head, cell) as i32) << 12 | cell.index() as i32;
         }
         let mut foods = Self {
             cells: [head; FOODS],

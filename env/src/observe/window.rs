@@ -1,5 +1,7 @@
 //! `window-v1`: a square round the head, one byte a cell and one bit a plane.
 
+use std::hint::select_unpredictable;
+
 use multiversion::multiversion;
 
 use crate::{Bitboard, Cell, Duel, Item, Position, Seat, Snake, Solo};
@@ -32,11 +34,12 @@ pub(super) fn write_duel(duel: &Duel, me: Seat, radius: usize, out: &mut [u8]) {
     let mut window = Window::new(duel.blocked(), own, duel.food(), radius, out);
     // No cell of a snake is further from its head than its length.
     if (own.head().chebyshev(other.head()) as usize) < radius + other.len() {
-        other.cells().for_each(|cell| window.paint(cell, OTHER_BODY, 0));
-        window.paint(other.head(), OTHER_HEAD, 0);
+        window.paint::<5>(other.len(), |index| other.cell(index), OTHER_BODY, 0);
+        window.paint::<1>(1, |_| other.head(), OTHER_HEAD, 0);
     }
     for prop in [Item::Speed, Item::Star] {
-        duel.items(prop).iter().for_each(|&cell| window.paint(cell, PROP, 0));
+        let cells = duel.items(prop);
+        window.paint::<2>(cells.len(), |index| cells[index], PROP, 0);
     }
 }
 
@@ -46,8 +49,9 @@ pub(super) fn write_solo(solo: &Solo, radius: usize, out: &mut [u8]) {
 
 struct Window<'a> {
     cells: &'a mut [u8],
-    centre: Cell,
-    radius: i32,
+    /// The part of [`PLACES`] for the board's rows and columns.
+    rows: &'static [u16],
+    columns: &'static [u16],
 }
 
 impl<'a> Window<'a> {
@@ -65,23 +69,64 @@ impl<'a> Window<'a> {
             5 => draw_blocked(blocked, own.head(), 5, cells),
             _ => draw_blocked(blocked, own.head(), radius, cells),
         }
-        let mut window = Self { cells, centre: own.head(), radius: radius as i32 };
-        own.cells().for_each(|cell| window.paint(cell, OWN_BODY, 0));
-        window.paint(own.tail(), OWN_TAIL, 0);
-        food.iter().for_each(|&cell| window.paint(cell, FOOD, FAR_FOOD));
+        let [rows, columns] = &PLACES[radius];
+        let (rows, columns) =
+            (&rows[64 - own.head().row()..][..64], &columns[64 - own.head().column()..][..64]);
+        let mut window = Self { cells, rows, columns };
+        window.paint::<5>(own.len(), |index| own.cell(index), OWN_BODY, 0);
+        window.paint::<1>(1, |_| own.tail(), OWN_TAIL, 0);
+        window.paint::<5>(food.len(), |index| food[index], FOOD, FAR_FOOD);
         window
     }
 
-    /// Adds `near` to a cell inside the window, or else `far` to the nearest cell of the edge.
+    /// Adds `near` to each of `count` cells that is inside the window, and for each other one
+    /// `far` to the nearest cell of the edge.
     #[inline(always)]
-    fn paint(&mut self, cell: Cell, near: u8, far: u8) {
-        let (offset, radius) = (self.centre.offset_to(cell), self.radius);
-        let (row, column) = (offset.0.max(-radius).min(radius), offset.1.max(-radius).min(radius));
-        let is_near = (row == offset.0) & (column == offset.1);
-        let index = (row + radius) * (2 * radius + 1) + column + radius;
-        self.cells[index as usize] |= std::hint::select_unpredictable(is_near, near, far);
+    fn paint<const AT_ONCE: usize>(
+        &mut self,
+        count: usize,
+        cell: impl Fn(usize) -> Cell,
+        near: u8,
+        far: u8,
+    ) {
+        let mut first = 0;
+        while first < count {
+            // Painting the last cell again does no harm, and spares a branch that is hard to predict.
+            let mut places = [0; AT_ONCE];
+            for (index, place) in places.iter_mut().enumerate() {
+                let cell = cell((first + index).min(count - 1));
+                *place = self.rows[cell.row()] + self.columns[cell.column()];
+            }
+            for place in places {
+                self.cells[usize::from(place % OUTSIDE)] |=
+                    select_unpredictable(place < OUTSIDE, near, far);
+            }
+            first += AT_ONCE;
+        }
     }
 }
+
+/// Added to the place of a row or column beyond the window. It exceeds every index.
+const OUTSIDE: u16 = 1 << 10;
+
+/// For each radius, what a row and what a column adds to a cell's index in the window, by its
+/// offset from the centre plus 64. Two look-ups take half the time of clamping a cell.
+static PLACES: [[[u16; 128]; 2]; MAX_WINDOW_RADIUS + 1] = {
+    let mut table = [[[0; 128]; 2]; MAX_WINDOW_RADIUS + 1];
+    let mut entry = 0;
+    while entry < table.len() * 128 {
+        let (radius, offset) = (entry / 128, entry % 128);
+        let (line, outside) = match (offset + radius).checked_sub(64) {
+            None => (0, OUTSIDE),
+            Some(line) if line > 2 * radius => (2 * radius, OUTSIDE),
+            Some(line) => (line, 0),
+        };
+        table[radius][0][offset] = (line * (2 * radius + 1)) as u16 + outside;
+        table[radius][1][offset] = line as u16 + outside;
+        entry += 1;
+    }
+    table
+};
 
 /// Sets each cell to 1 if it is blocked or off the board, and to 0 otherwise.
 #[inline(always)]

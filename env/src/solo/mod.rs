@@ -30,6 +30,14 @@ impl Solo {
         self.idle
     }
 
+    /// The tail if the head may enter its cell, and otherwise the head, which frees nothing.
+    #[inline]
+    fn passable(&self) -> Cell {
+        // At length 2 the tail is the neck, and entering it would be reversing.
+        let follows_tail = self.rules.follow_tail && self.snake.len() > 2;
+        if follows_tail { self.snake.tail() } else { self.snake.head() }
+    }
+
     #[inline]
     fn deal(&mut self, dealer: &mut impl Dealer) {
         let vacancies = Vacancies {
@@ -92,7 +100,7 @@ impl Position for Solo {
             return;
         }
         let direction = direction.sideways();
-        if !self.safe_moves().contains(direction) {
+        if !self.blocked.is_safe(self.snake.head(), direction, self.passable()) {
             return self.end(Ending::Death);
         }
 
@@ -174,10 +182,7 @@ impl Position for Solo {
 
     #[inline]
     fn safe_moves_of(&self, _: Seat) -> Moves {
-        // At length 2 the tail is the neck, and entering it would be reversing.
-        let follows_tail = self.rules.follow_tail && self.snake.len() > 2;
-        let passable = if follows_tail { self.snake.tail() } else { self.snake.head() };
-        let safe = self.blocked.safe_moves(self.snake.head(), passable);
+        let safe = self.blocked.safe_moves(self.snake.head(), self.passable());
         Moves::from_bits(safe.bits() & Moves::STRAIGHT.bits())
     }
 
