@@ -18,6 +18,9 @@ impl Flaws {
     /// tail's cell needs a free cell on the way there.
     #[inline]
     pub fn of_space<P: Position>(position: &P, way: Direction, may_enter_tail: bool) -> Self {
+        if may_enter_tail && plainly_keeps_tail(position, way) {
+            return Self::NONE;
+        }
         let after = position.preview(position.mover(), way);
         let leads_to_tail =
             |cell| !after.blocked.contains(cell) && after.blocked.connects(cell, after.tail);
@@ -45,6 +48,17 @@ impl Flaws {
         let (rows, columns) = position.size();
         Self { loses_tail: true, confinement: (rows * columns) as u32 - room.count(), ..Self::NONE }
     }
+}
+
+/// Whether the new head reaches the new tail even on the board as it is. That settles most moves
+/// without a copy of the board.
+#[inline]
+fn plainly_keeps_tail<P: Position>(position: &P, way: Direction) -> bool {
+    let snake = position.snake(position.mover());
+    let head = snake.head().step(way);
+    let from_end = if position.food().contains(&head) { 1 } else { 2 };
+    let tail = snake.len().checked_sub(from_end).map_or(head, |index| snake.cell(index));
+    position.blocked().connects(head, tail)
 }
 
 /// The cheapest of the least flawed `moves`, or `Down` if there is none. It judges them cheapest
