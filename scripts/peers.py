@@ -117,13 +117,13 @@ def baselines_steps() -> float:
     from stable_baselines3 import DQN
     from stable_baselines3.common.logger import Logger
 
-    steps = 8192
+    steps, replay = 8192, 100_000
     model = DQN(
         "MlpPolicy",
         free_env(games=128, inputs=186, actions=8),
         policy_kwargs={"net_arch": [128, 64]},
-        buffer_size=100_000,
-        learning_starts=0,
+        buffer_size=replay,
+        learning_starts=replay,
         batch_size=256,
         train_freq=2,
         target_update_interval=200 * 256,
@@ -131,6 +131,7 @@ def baselines_steps() -> float:
         device="cpu",
     )
     model.set_logger(Logger(None, []))
+    model.learn(replay)
 
     def work() -> int:
         model.learn(steps, reset_num_timesteps=False, log_interval=sys.maxsize)
@@ -176,7 +177,7 @@ def report(rates: Rates) -> None:
     cpu = Path("/proc/cpuinfo").read_text().partition("model name")[2].partition("\n")[0]
     peers = ("jumanji", "jax", "stable-baselines3", "torch")
     versions = ", ".join(f"{name} {version(name)}" for name in peers)
-    print(f"{cpu.strip(': ' + chr(9))}, {rates['threads']} threads; {versions}.")
+    print(f"{cpu.partition(': ')[2]}, {rates['threads']} threads; {versions}.")
     print(f"One core multiplies matrices at {rates['matmul_flops'] / 1e9:.0f} GFLOP/s.")
     print_table(
         ["row", "peer", "its rate", "ours", "ratio", "target"],

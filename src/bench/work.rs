@@ -30,7 +30,6 @@ const PLAIN_DQN: &str = r#"
 
     [dqn]
     replay = 100_000
-    warmup = 0
     batch = 256
     update_every = 256
     n_step = 1
@@ -91,9 +90,7 @@ pub fn plain_dqn() -> Result<Work> {
 
 /// Training steps by the duel preset.
 pub fn duel_preset() -> Result<Work> {
-    let mut config = presets::resolve(Some("duel"), Table::new())?;
-    config.dqn.warmup = 0;
-    training(config)
+    training(presets::resolve(Some("duel"), Table::new())?)
 }
 
 /// Floating-point operations.
@@ -127,11 +124,17 @@ fn random_steps<P: Observe, O: Opponent<P> + Clone + 'static, E: Element + 'stat
     })
 }
 
-fn training(config: Config) -> Result<Work> {
+/// The replay memory is filled first, as it is for nearly all of a real run.
+fn training(mut config: Config) -> Result<Work> {
+    let replay = config.dqn.replay as u64;
+    config.dqn.warmup = replay;
     let (duel, roster) = (Duel::default(), Roster::default());
     let mut trainer =
         Trainer::new(config, duel.clone(), Device::default(), |name| roster.agent(name, &duel))?;
     let mut steps = 0;
+    while steps < replay {
+        steps = trainer.advance()?;
+    }
     Ok(Box::new(move || {
         let before = std::mem::replace(&mut steps, trainer.advance()?);
         Ok(steps - before)
