@@ -41,6 +41,7 @@ pub struct Batch<P, O = NoOpponent, E = f32> {
     observations: ArrayD<E>,
     masks: Vec<Moves>,
     steps: Vec<Step>,
+    is_parallel: bool,
 }
 
 /// Up to [`GROUP`] games. They are boxed so that a finished one is set aside without copying.
@@ -92,6 +93,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
             masks: vec![Moves::default(); games],
             steps: vec![blank.report(Seat::White); games],
             observer,
+            is_parallel: true,
         };
         batch.reset(seed);
         Ok(batch)
@@ -99,13 +101,18 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// Starts every game anew. Each gets its own stream of seeds from `seed`.
     pub fn reset(&mut self, seed: u64) {
-        for (first, group) in (0u64..).step_by(GROUP).zip(&mut self.groups) {
+        self.reset_each(|game| derive_seed(seed, game as u64));
+    }
+
+    /// Like [`Batch::reset`], with the stream of each game started from `seed_of(game)`.
+    pub fn reset_each(&mut self, seed_of: impl Fn(usize) -> u64) {
+        for (first, group) in (0..).step_by(GROUP).zip(&mut self.groups) {
             for table in 0..group.playing.len() {
-                group.seeds[table] = Rng::new(derive_seed(seed, first + table as u64));
+                group.seeds[table] = Rng::new(seed_of(first + table));
                 group.restart(table, &self.settings);
             }
         }
-        self.advance(None);
+        self.advance(Orders::Wait, None);
     }
 
     /// Makes one move in every game, and returns what each brought.
@@ -115,8 +122,32 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
     /// Unless there is one action for each game.
     pub fn step(&mut self, actions: &[Direction]) -> &[Step] {
         assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
-        self.advance(Some(actions));
+        self.advance(Orders::Play(actions), None);
         &self.steps
+    }
+
+    /// Like [`Batch::step`], but the observations go to `out`, and the batch's own are left behind.
+    ///
+    /// # Panics
+    ///
+    /// Unless there is one action, and room for one observation, for each game.
+    pub fn step_into(&mut self, actions: &[Direction], out: &mut [E]) -> &[Step] {
+        assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
+        self.advance(Orders::Play(actions), Some(out));
+        &self.steps
+    }
+
+    /// Like [`Batch::step_into`], but a game that ends stays as it ended until its action is
+    /// `None`. That starts the next game, with a [`Step`] in which nothing happened.
+    pub fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &mut [E]) -> &[Step] {
+        assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
+        self.advance(Orders::PlayOrRestart(actions), Some(out));
+        &self.steps
+    }
+
+    /// Whether it steps on rayon's threads, as it does at first, or on the calling one alone.
+    pub fn set_parallel(&mut self, is_parallel: bool) {
+        self.is_parallel = is_parallel;
     }
 
     /// How many games it holds.
@@ -156,6 +187,11 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         let episode = &self.groups[game / GROUP].finished[game % GROUP];
         self.observer.write(episode.position(), episode.viewer(), out);
         episode.position().mask(episode.viewer())
+    }
+
+    /// The seat that the next step moves in one game.
+    pub fn seat(&self, game: usize) -> Seat {
+        self.groups[game / GROUP].playing[game % GROUP].viewer()
     }
 
     /// What makes the observations.
@@ -204,23 +240,29 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
                 None => {}
             }
         }
-        self.advance(None);
+        self.advance(Orders::Wait, None);
         Ok(replaced)
     }
 
-    /// Plays `actions` if there are any, lets the opponent catch up, and observes.
-    fn advance(&mut self, actions: Option<&[Direction]>) {
+    /// Carries out `orders`, lets the opponent catch up, and observes.
+    fn advance(&mut self, orders: Orders<'_>, out: Option<&mut [E]>) {
         let (settings, observer) = (&self.settings, &self.observer);
         let run = |(index, (((group, steps), masks), observations)): (usize, Work<'_, P, O, E>)| {
-            if let Some(actions) = actions {
-                group.play(&actions[index * GROUP..], steps, settings);
+            match orders {
+                Orders::Wait => {}
+                Orders::Play(actions) => group.play(&actions[index * GROUP..], steps, settings),
+                Orders::PlayOrRestart(actions) => {
+                    group.play_or_restart(&actions[index * GROUP..], steps, settings);
+                }
             }
             group.let_opponent_reply(settings);
             observe_all(&group.playing, observer, observations, masks);
         };
         let chunk = GROUP * E::len(observer);
-        let observations = self.observations.as_slice_mut().expect("a new array is contiguous");
-        if self.groups.len() == 1 || rayon::current_num_threads() == 1 {
+        let own = self.observations.as_slice_mut().expect("a new array is contiguous");
+        assert!(out.as_ref().is_none_or(|out| out.len() == own.len()), "the buffer does not fit");
+        let observations = out.unwrap_or(own);
+        if !self.is_parallel || self.groups.len() == 1 || rayon::current_num_threads() == 1 {
             let work = self.groups.iter_mut().zip(self.steps.chunks_mut(GROUP));
             work.zip(self.masks.chunks_mut(GROUP))
                 .zip(observations.chunks_mut(chunk))
@@ -234,6 +276,14 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
                 .for_each(run);
         }
     }
+}
+
+/// What the games do before they are observed.
+#[derive(Clone, Copy)]
+enum Orders<'a> {
+    Wait,
+    Play(&'a [Direction]),
+    PlayOrRestart(&'a [Option<Direction>]),
 }
 
 /// A group with its parts of the batch's buffers.
@@ -250,6 +300,30 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
             if step.is_last() {
                 std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
                 self.restart(table, settings);
+            }
+        }
+    }
+
+    fn play_or_restart(
+        &mut self,
+        actions: &[Option<Direction>],
+        steps: &mut [Step],
+        settings: &EnvSettings,
+    ) {
+        for (table, (&action, step)) in actions.iter().zip(&mut *steps).enumerate() {
+            if let Some(action) = action {
+                step.info.seat = self.playing[table].act(action, settings);
+            } else {
+                self.restart(table, settings);
+                // What the opponent's opening brings is left for the learner's first step.
+                let seat = self.playing[table].viewer();
+                *step = self.playing[table].report(seat);
+            }
+        }
+        self.let_opponent_reply(settings);
+        for ((episode, action), step) in self.playing.iter_mut().zip(actions).zip(steps) {
+            if action.is_some() {
+                *step = episode.report(step.info.seat);
             }
         }
     }

@@ -161,6 +161,18 @@ pub struct Outcome {
     pub ending: Ending,
 }
 
+impl Outcome {
+    /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
+    #[inline]
+    pub fn score(self, seat: Seat) -> f64 {
+        match self.winner {
+            Some(winner) => f64::from(winner == seat),
+            None if self.ending == Ending::Timeout => 0.5,
+            None => 0.0,
+        }
+    }
+}
+
 /// Why a game ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

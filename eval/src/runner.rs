@@ -32,11 +32,7 @@ pub struct PlayedGame {
 impl PlayedGame {
     /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
     pub fn score(&self, seat: Seat) -> f64 {
-        match self.outcome.winner {
-            Some(winner) => f64::from(winner == seat),
-            None if self.outcome.ending == snake_env::Ending::Timeout => 0.5,
-            None => 0.0,
-        }
+        self.outcome.score(seat)
     }
 
     /// Its record, with what the bots printed. `players` are white's and pink's names.

@@ -1,7 +1,7 @@
 //! A model as a player.
 
 use snake_agents::{Agent, AgentStyle, Forfeit};
-use snake_env::{Direction, Error, Observation, Observe, Observer, Rng};
+use snake_env::{Direction, Error, Moves, Observation, Observe, Observer, Rng};
 
 use crate::network::{Inputs, Network, Values};
 use crate::{Device, Model};
@@ -46,6 +46,19 @@ impl<P: Observe> NeuralAgent<P> {
             .iter()
             .map(|&action| mask.contains(action).then(|| values.of(action)))
             .collect()
+    }
+
+    /// The value of each action for observations of the model's kind, with minus infinity for
+    /// those outside the mask.
+    ///
+    /// # Panics
+    ///
+    /// Unless each observation has a mask that holds some of the game's actions and no others.
+    pub fn observed_values(&self, observations: &[f32], masks: &[Moves]) -> Vec<f32> {
+        let observer = &self.network.blueprint().observer;
+        assert_eq!(observations.len(), masks.len() * observer.len(), "each needs one mask");
+        let values = self.network.evaluate(Inputs::select(observer, observations, masks));
+        values.iter().flat_map(|values| &values.0[..P::KIND.actions()]).copied().collect()
     }
 
     pub(crate) fn evaluate(&self, positions: &[&P]) -> Vec<Values> {

@@ -66,6 +66,29 @@ fn a_batch_is_many_environments_that_restart() {
 }
 
 #[test]
+fn games_restarted_by_hand_are_those_of_an_environment() {
+    let (settings, opponent) = (observing(Observation::Window), Some(hungry_move as Player));
+    let mut env = Env::with_opponent(small_duel(), settings, opponent).unwrap();
+    let (mut batch, mut seeds, mut rng) = (duels(1, 0, opponent), Rng::new(9), Rng::new(0));
+    let mut out = vec![0.0; batch.observer().len()];
+    batch.reset_each(|_| 9);
+    for _ in 0..10 {
+        env.reset(seeds.next_seed());
+        loop {
+            let action = hungry_move(env.position(), &mut rng);
+            let step = batch.step_or_restart(&[Some(action)], &mut out)[0];
+            assert_eq!(step, env.step(action).1);
+            assert_eq!((&*out, batch.seat(0)), (env.observation().as_slice().unwrap(), env.seat()));
+            if step.is_last() {
+                break;
+            }
+        }
+        let opening = batch.step_or_restart(&[None], &mut out)[0];
+        assert_eq!((opening.reward, opening.is_last()), (0.0, false));
+    }
+}
+
+#[test]
 fn the_thread_count_changes_nothing() {
     let on = |threads| on_threads(threads, || run(&mut duels(200, 1, Some(hungry_move))));
     assert!(on(1) == on(3));

@@ -68,6 +68,19 @@ impl Inputs {
         Self { payload: Payload::Floats(floats), masks }
     }
 
+    /// Observations that are floats already, one after another.
+    pub(crate) fn select(observer: &Observer, observations: &[f32], masks: &[Moves]) -> Self {
+        if observer.observation() != Observation::Moves {
+            return Self { payload: Payload::Floats(observations.to_vec()), masks: masks.to_vec() };
+        }
+        let width = observer.shape()[1];
+        let tables = observations.chunks_exact(observer.len()).zip(masks);
+        let rows = tables.flat_map(|(table, mask)| {
+            mask.iter().map(move |action| &table[action.index() * width..][..width])
+        });
+        Self { payload: Payload::Floats(rows.collect::<Vec<_>>().concat()), masks: masks.to_vec() }
+    }
+
     /// Observations of planes, each filled in by `write` from its index.
     pub(crate) fn planes(
         observer: &Observer,
