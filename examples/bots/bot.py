@@ -12,7 +12,7 @@ STEPS = [(1, 0), (0, 1), (0, -1), (-1, 0), (1, 1), (-1, 1), (-1, -1), (1, -1)]
 
 
 def cells(numbers: list[int]) -> list[Cell]:
-    return list(zip(numbers[::2], numbers[1::2]))
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
 def choose(state: dict[str, list[int]]) -> int:

@@ -1,0 +1,73 @@
+"""One game as a Gymnasium environment."""
+
+from typing import Any, Unpack
+
+import gymnasium
+import numpy as np
+
+from snake_arena._common import (
+    METADATA,
+    DuelSettings,
+    Flags,
+    Floats,
+    Games,
+    Info,
+    Opponent,
+    SoloSettings,
+    required,
+)
+
+
+class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
+    """What `DuelEnv` and `SoloEnv` share."""
+
+    metadata = METADATA
+
+    def __init__(self, games: Games) -> None:
+        self._games = games
+        self.render_mode = games.render_mode
+        self.observation_space = games.observation_space()
+        self.action_space = games.action_space()
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        engine, observation = self._games.engine, np.empty(self._games.shape, np.float32)
+        self._games.reset(None if seed is None else [seed], observation)
+        super().reset(seed=None if seed is None else int(seed))
+        return observation, engine.info(engine.seat)
+
+    def step(self, action: int | np.integer[Any]) -> tuple[Floats, float, bool, bool, Info]:
+        engine, observation = self._games.engine, np.empty(self._games.shape, np.float32)
+        rewards, terminated, truncated = engine.play(action, observation)
+        seat = engine.seat
+        return observation, rewards[seat], terminated, truncated, engine.info(seat)
+
+    def action_masks(self) -> Flags:
+        """Which actions are worth trying, in the form that MaskablePPO asks for."""
+        mask: Flags = self._games.engine.masks()[0]
+        return mask
+
+    def render(self) -> Any:
+        frames = self._games.frames()
+        return frames[0] if frames else None
+
+
+class DuelEnv(SnakeEnv):
+    """`snake_arena/Duel-v0`: one seat of the duel. A step includes the opponent's replies.
+
+    `opponent` is an agent as the command line names it, or a dict of names and weights.
+    """
+
+    def __init__(
+        self,
+        opponent: Opponent = "heuristic",
+        render_mode: str | None = None,
+        **settings: Unpack[DuelSettings],
+    ) -> None:
+        super().__init__(Games("duel", required(opponent), settings, render_mode))
+
+
+class SoloEnv(SnakeEnv):
+    """`snake_arena/Solo-v0`: classic snake."""
+
+    def __init__(self, render_mode: str | None = None, **settings: Unpack[SoloSettings]) -> None:
+        super().__init__(Games("solo", None, settings, render_mode))

@@ -1,0 +1,127 @@
+"""Many games as one Gymnasium vector environment, stepped natively with the GIL released."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from snake_arena._common import (
+    METADATA,
+    DuelSettings,
+    Flags,
+    Floats,
+    Games,
+    Info,
+    Opponent,
+    SoloSettings,
+    required,
+)
+
+
+class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
+    """What `DuelVectorEnv` and `SoloVectorEnv` share."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self, games: Games, num_envs: int, autoreset_mode: AutoresetMode | str, copy: bool
+    ) -> None:
+        mode = AutoresetMode(autoreset_mode)
+        if mode is AutoresetMode.DISABLED:
+            raise ValueError("`autoreset_mode` must be NEXT_STEP or SAME_STEP")
+        self._games = games
+        self._is_same_step = mode is AutoresetMode.SAME_STEP
+        self._shape = (num_envs, *games.shape)
+        self._reused = None if copy else np.empty(self._shape, np.float32)
+        self.num_envs = int(num_envs)
+        self.metadata = METADATA | {"autoreset_mode": mode}
+        self.render_mode = games.render_mode
+        self.single_observation_space = games.observation_space()
+        self.single_action_space = games.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+    ) -> tuple[Floats, Info]:
+        """Starts every game anew, from one seed for all or from a list with one for each."""
+        if options and "reset_mask" in options:
+            raise ValueError("`reset_mask` is not supported: games restart by themselves")
+        observations = self._buffer()
+        if isinstance(seed, Sequence | np.ndarray):
+            self._games.reset(list(seed), observations)
+        else:
+            self._games.reset(seed, observations)
+            super().reset(seed=None if seed is None else int(seed))
+        return observations, self._games.engine.infos()
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        engine, observations = self._games.engine, self._buffer()
+        if not self._is_same_step:
+            rewards, terminated, truncated = engine.step(actions, observations)
+            return observations, rewards, terminated, truncated, engine.infos()
+
+        rewards, terminated, truncated = engine.step_and_restart(actions, observations)
+        infos, ended = engine.infos(), terminated | truncated
+        if ended.any():
+            games, last_observations, last_infos = engine.endings()
+            final = np.empty(self.num_envs, object)
+            for game, observation in zip(games, last_observations, strict=True):
+                final[game] = observation
+            infos.update(
+                final_obs=final, _final_obs=ended, final_info=last_infos, _final_info=ended
+            )
+        return observations, rewards, terminated, truncated, infos
+
+    def action_masks(self) -> Flags:
+        """For each game, which actions are worth trying."""
+        return self._games.engine.masks()
+
+    def render(self) -> tuple[Any, ...] | None:
+        frames = self._games.frames()
+        return tuple(frames) if frames else None
+
+    def _buffer(self) -> Floats:
+        return np.empty(self._shape, np.float32) if self._reused is None else self._reused
+
+
+class DuelVectorEnv(SnakeVectorEnv):
+    """`num_envs` games of `DuelEnv`.
+
+    With `copy=False`, every call returns the same array of observations and overwrites it.
+    `threads=None` steps on all cores; results do not depend on it.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponent: Opponent = "heuristic",
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        threads: int | None = 1,
+        render_mode: str | None = None,
+        **settings: Unpack[DuelSettings],
+    ) -> None:
+        games = Games("duel", required(opponent), settings, render_mode, num_envs, threads)
+        super().__init__(games, num_envs, autoreset_mode, copy)
+
+
+class SoloVectorEnv(SnakeVectorEnv):
+    """`num_envs` games of `SoloEnv`, with the options of `DuelVectorEnv`."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        threads: int | None = 1,
+        render_mode: str | None = None,
+        **settings: Unpack[SoloSettings],
+    ) -> None:
+        games = Games("solo", None, settings, render_mode, num_envs, threads)
+        super().__init__(games, num_envs, autoreset_mode, copy)

@@ -1,0 +1,28 @@
+//! One error type for the engine's errors and Python's, so that `?` takes both.
+
+use pyo3::PyErr;
+use pyo3::exceptions::PyValueError;
+use snake_arena::env::Error;
+
+pub type Result<T, E = Exception> = std::result::Result<T, E>;
+
+/// An exception on its way to Python.
+pub struct Exception(PyErr);
+
+impl From<Error> for Exception {
+    fn from(error: Error) -> Self {
+        Self(PyValueError::new_err(error.to_string()))
+    }
+}
+
+impl From<PyErr> for Exception {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Exception> for PyErr {
+    fn from(exception: Exception) -> Self {
+        exception.0
+    }
+}

@@ -1,0 +1,91 @@
+//! The `info` dictionaries of Gymnasium, for one game and for many.
+
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+use snake_arena::env::{GameKind, Moves, Outcome, Position, Seat};
+
+use crate::arrays::{Array, array, flags, vector};
+
+/// How a game stands for one seat.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub seat: Seat,
+    pub mask: Moves,
+    /// What each seat has eaten.
+    pub food: [u32; 2],
+    /// Set only by the step that reports the ending.
+    pub outcome: Option<Outcome>,
+}
+
+impl Standing {
+    /// No game at all, to fill the gaps of an array.
+    pub const BLANK: Self =
+        Self { seat: Seat::White, mask: Moves::from_bits(0), food: [0; 2], outcome: None };
+
+    pub fn of(position: &impl Position, seat: Seat, mask: Moves) -> Self {
+        Self { seat, mask, food: Seat::BOTH.map(|seat| position.score(seat)), outcome: None }
+    }
+
+    fn own_food(&self) -> i64 {
+        self.food[self.seat.index()].into()
+    }
+
+    fn opponent_food(&self) -> i64 {
+        self.food[self.seat.other().index()].into()
+    }
+
+    fn score(&self) -> f32 {
+        self.outcome.map_or(0.0, |outcome| outcome.score(self.seat) as f32)
+    }
+
+    pub fn info<'py>(&self, py: Python<'py>, game: GameKind) -> PyResult<Bound<'py, PyDict>> {
+        let info = PyDict::new(py);
+        let mask = flags::<i8>([self.mask].into_iter(), game);
+        info.set_item(intern!(py, "action_mask"), array(py, &[mask.len()], &mask)?)?;
+        info.set_item(intern!(py, "food"), self.own_food())?;
+        if game == GameKind::Duel {
+            info.set_item(intern!(py, "opponent_food"), self.opponent_food())?;
+            info.set_item(intern!(py, "seat"), self.seat.index())?;
+        }
+        if let Some(outcome) = self.outcome {
+            info.set_item(intern!(py, "score"), self.score())?;
+            info.set_item(intern!(py, "ending"), outcome.ending.to_string())?;
+        }
+        Ok(info)
+    }
+}
+
+/// An array for each key, and under `_key` the games that have it. `present` is that array for the
+/// keys that need no ending.
+pub fn batched<'py>(
+    standings: &[Standing],
+    present: &Array<'py>,
+    game: GameKind,
+) -> PyResult<Bound<'py, PyDict>> {
+    let py = present.py();
+    let (info, all) = (PyDict::new(py), || standings.iter());
+    let add = |keys: [&Bound<'py, PyString>; 2], values: Array<'py>, present: &Array<'py>| {
+        info.set_item(keys[0], values)?;
+        info.set_item(keys[1], present)
+    };
+    macro_rules! keys {
+        ($key:literal) => {
+            [intern!(py, $key), intern!(py, concat!("_", $key))]
+        };
+    }
+
+    let masks = flags::<i8>(all().map(|standing| standing.mask), game);
+    add(keys!("action_mask"), array(py, &[standings.len(), game.actions()], &masks)?, present)?;
+    add(keys!("food"), vector(py, all().map(Standing::own_food))?, present)?;
+    if game == GameKind::Duel {
+        add(keys!("opponent_food"), vector(py, all().map(Standing::opponent_food))?, present)?;
+        let seats = all().map(|standing| standing.seat.index() as i64);
+        add(keys!("seat"), vector(py, seats)?, present)?;
+    }
+    if all().any(|standing| standing.outcome.is_some()) {
+        let ended = vector(py, all().map(|standing| standing.outcome.is_some()))?;
+        add(keys!("score"), vector(py, all().map(Standing::score))?, &ended)?;
+    }
+    Ok(info)
+}

@@ -1,0 +1,46 @@
+//! `snake_arena._native`: what the Python package needs of the engine.
+//!
+//! Its Python types are declared in `snake_arena/_native.pyi`.
+
+#![cfg(feature = "extension")]
+
+mod arguments;
+mod arrays;
+mod engine;
+mod error;
+mod evaluate;
+mod games;
+mod infos;
+mod model;
+mod policy;
+mod settings;
+mod threads;
+
+// The program's allocator, so that the `snake-arena` script trains as fast as the program does.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::io::Write;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{engine::Engine, evaluate::evaluate, model::Network};
+
+    #[pymodule_export]
+    const VERSION: &str = snake_arena::VERSION;
+
+    /// Runs the program, and returns its exit code.
+    #[pyfunction]
+    fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| {
+            let code = snake_arena::cli::main(arguments);
+            // Only a Rust program flushes this when it ends.
+            _ = std::io::stdout().flush();
+            code
+        })
+    }
+}

@@ -1,0 +1,43 @@
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from conftest import PROGRAM, run
+
+import snake_arena
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
+
+
+def test_the_program_runs_and_passes_on_its_exit_code():
+    assert run("--version").stdout.split() == ["snake-arena", snake_arena.__version__]
+    failed = run("eval", "greedi")
+    assert failed.returncode == 2
+    assert "did you mean `greedy`" in failed.stderr
+
+
+def interrupt(arguments, sign_of_life):
+    with subprocess.Popen([*PROGRAM, *arguments], stderr=subprocess.DEVNULL) as program:
+        try:
+            while not sign_of_life.exists() and program.poll() is None:
+                time.sleep(0.02)
+            program.send_signal(signal.SIGINT)
+            return program.wait(120)
+        finally:
+            program.kill()
+
+
+@posix
+def test_ctrl_c_ends_a_command(tmp_path):
+    rows = tmp_path / "games.csv"
+    assert interrupt(["eval", "greedy", "--games", "1e9", "--csv", rows], rows) == -signal.SIGINT
+
+
+@posix
+def test_ctrl_c_makes_training_save_its_work(tmp_path):
+    folder = tmp_path / "run"
+    arguments = ["train", "smoke", "--steps", "1e9", "--out", folder]
+    assert interrupt(arguments, folder / "best.safetensors") == 130
+    assert (folder / "checkpoint.bin").exists()

@@ -1,0 +1,54 @@
+import gymnasium
+import numpy as np
+import pytest
+from conftest import SMALL_SOLO, both_games, safe_actions
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.vec_env import VecMonitor
+
+from snake_arena.sb3 import make_vec_env
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("observation", ["grid", "window", "moves"])
+@both_games
+def test_its_checker_accepts_the_environments(env_id, rules, observation):
+    check_env(gymnasium.make(env_id, rules=rules, observation=observation))
+
+
+@both_games
+def test_the_adapter_tells_the_same_as_the_vector_environment(env_id, rules):
+    adapter = make_vec_env(env_id, 6, seed=2, rules=rules)
+    native = gymnasium.make_vec(env_id, 6, rules=rules, autoreset_mode="SameStep")
+    assert np.array_equal(adapter.reset(), native.reset(seed=2)[0])
+    rng, endings = np.random.default_rng(0), 0
+    for _ in range(150):
+        actions = safe_actions(get_action_masks(adapter), rng)
+        *ours, infos = adapter.step(actions)
+        observations, rewards, terminated, truncated, info = native.step(actions)
+        assert all(map(np.array_equal, ours, (observations, rewards, terminated | truncated)))
+        assert [bool(info) for info in infos] == ours[2].tolist()
+        for game in np.flatnonzero(ours[2]):
+            assert np.array_equal(infos[game]["terminal_observation"], info["final_obs"][game])
+            assert infos[game]["TimeLimit.truncated"] == truncated[game]
+            endings += 1
+    assert endings > 10
+
+
+def test_the_adapter_renders_all_games():
+    env = make_vec_env("snake_arena/Solo-v0", 4, render_mode="rgb_array")
+    env.reset()
+    assert env.render().shape == (384, 384, 3)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: VecMonitor(make_vec_env("snake_arena/Solo-v0", 2, rules=SMALL_SOLO)),
+        lambda: gymnasium.make("snake_arena/Solo-v0", rules=SMALL_SOLO),
+    ],
+)
+def test_maskable_ppo_finds_the_masks(make):
+    model = MaskablePPO("MlpPolicy", make(), n_steps=64, n_epochs=1, seed=0, device="cpu").learn(64)
+    assert min(episode["l"] for episode in model.ep_info_buffer) > 3
