@@ -10,9 +10,11 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 venv=${PEERS_VENV:-$root/target/peers}
 
 [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
+has_peers='from importlib.metadata import version
+version("jumanji"), version("dm-tree"), version("stable-baselines3")'
 # Jumanji imports dm-tree without asking for it.
-"$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
-    'jumanji==1.1.*' dm-tree 'stable-baselines3==2.9.*' >&2
+"$venv/bin/python" -c "$has_peers" 2>/dev/null ||
+    "$venv/bin/python" -m pip install 'jumanji==1.1.*' dm-tree 'stable-baselines3==2.9.*' >&2
 
 if [ -z "${SNAKE_ARENA:-}" ]; then
     cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
