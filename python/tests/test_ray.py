@@ -1,0 +1,279 @@
+"""Sweeps and tournaments on Ray equal local ones, whatever happens to the workers."""
+
+import csv
+import importlib.util
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from snake_arena.ray import _sweep, _worker
+from snake_arena.ray._files import Packer
+
+needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra [ray]")
+
+REPOSITORY = Path(__file__).parents[2]
+LOCAL = [sys.executable, "-m", "snake_arena"]
+ON_RAY = [sys.executable, "-m", "snake_arena.ray"]
+# Only a hang takes this long.
+PATIENCE = 300
+# A Ray node gives its agents a fixed 15 seconds to start, which a busy machine can miss.
+STARTS = 3
+SWEEP = """
+base = "smoke"
+seeds = {seeds}
+[settings]
+steps = {steps}
+games_at_once = 8
+init = "models/old.safetensors"
+opponents = ["greedy", {{ agent = "past=run:noise=0.1", weight = 0.5 }}]
+rules = {{ target = 3, idle_limit = 20 }}
+dqn = {{ replay = 1000, warmup = 128, batch = 16 }}
+eval = {{ games = 2, final_games = 4, opponents = [{judge}] }}
+"""
+
+
+@pytest.fixture(scope="module")
+def environment():
+    # Ray's sockets need a short path.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
+        inherited = {key: os.environ[key] for key in os.environ if not key.startswith("RAY_")}
+        yield inherited | {
+            "HOME": home,
+            "RAY_TMPDIR": home,
+            "RAY_AUTH_MODE": "token",
+            # A busy machine must not pass for a dead node.
+            "RAY_health_check_failure_threshold": "100",
+            "RAY_worker_register_timeout_seconds": str(PATIENCE),
+        }
+
+
+@pytest.fixture(scope="module")
+def cluster(environment, tmp_path_factory):
+    nodes = [tmp_path_factory.mktemp("node") for _ in range(2)]
+    command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), *nodes]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    for _ in range(STARTS):
+        with subprocess.Popen(command, env=environment, text=True, **pipes) as server:
+            if address := server.stdout.readline().strip():
+                assert address.startswith("127.0.0.1:")
+                process = psutil.Process(server.pid)
+                yield SimpleNamespace(address=address, process=process, nodes=nodes)
+                return
+    pytest.fail("Ray does not start")
+
+
+@pytest.fixture
+def start(environment, tmp_path, monkeypatch):
+    """Starts commands in a working folder that holds a model and a run folder."""
+    monkeypatch.chdir(tmp_path)
+    for path in map(Path, ["models/old.safetensors", "run/best.safetensors"]):
+        path.parent.mkdir()
+        shutil.copy(REPOSITORY / "models/duel-champion.safetensors", path)
+    started = []
+
+    def start(*command):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(subprocess.Popen(command, env=environment, text=True, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def finish(process, code=0):
+    out, messages = process.communicate(timeout=PATIENCE)
+    assert process.returncode == code, messages
+    assert "Traceback" not in messages
+    return SimpleNamespace(out=out, messages=messages)
+
+
+def wait_for(find):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def programs(cluster, holding=_worker.INPUT):
+    """The programs that the cluster's workers run, once their folder is `holding` this file."""
+    found = []
+    for process in cluster.process.children(recursive=True):
+        try:
+            if _worker.CHILD[-1] in process.cmdline() and Path(process.cwd(), holding).exists():
+                found.append(process)
+        except psutil.Error:
+            continue
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def kill_a_busy_worker(cluster):
+    for program in programs(cluster):
+        if worker := program.parent():
+            # Frozen, it cannot hand in a result between the check and the kill.
+            worker.suspend()
+            if program.is_running():
+                worker.kill()
+                return True
+            worker.resume()
+    return False
+
+
+def write_sweep(seeds, steps=512):
+    judge = json.dumps(str(Path("run").absolute()))
+    Path("sweep.toml").write_text(SWEEP.format(seeds=seeds, steps=steps, judge=judge))
+
+
+def contents(folder, pattern):
+    files = {path.relative_to(folder): path.read_bytes() for path in Path(folder).glob(pattern)}
+    assert files
+    return files
+
+
+@needs_ray
+def test_a_sweep_that_loses_a_worker_equals_a_local_one(cluster, start):
+    write_sweep(seeds=5)
+    local = finish(start(*LOCAL, "sweep", "sweep.toml", "--out=local", "--json"))
+    command = [*ON_RAY, "sweep", "sweep.toml", "--out=ray", "--json", "--address", cluster.address]
+    driver = start(*command)
+    wait_for(lambda: kill_a_busy_worker(cluster))
+    shared = finish(driver)
+
+    assert shared.out == local.out
+    assert shared.messages.count("  finished") == 5
+    for pattern in ["*/*.safetensors", "*/config.toml", "summary.csv"]:
+        assert contents("ray", pattern) == contents("local", pattern)
+    assert contents("ray", "*/*").keys() == contents("local", "*/*").keys()
+    assert not any(b"mirror" in data for data in contents("ray", "*/*").values())
+
+    write_sweep(seeds=6)
+    assert finish(start(*command)).messages.count("  finished") == 1
+
+
+@needs_ray
+def test_a_tournament_that_loses_a_worker_equals_a_local_one(cluster, start):
+    shutil.copy(REPOSITORY / "examples/bots/bot.py", "bot.py")
+    Path("short.toml").write_text('game = "duel"\nrules = { target = 3, idle_limit = 20 }')
+    arguments = ["tournament", "--game=short.toml", "--json", "--move-time=1m", "--start-time=1m"]
+    arguments += ["--group", "greedy", "run", f"蛇=cmd:{sys.executable} bot.py"]
+    arguments += ["--group", "random", f"{Path('models/old.safetensors').absolute()}:noise=0.1"]
+    local = finish(start(*LOCAL, *arguments, "--out=local"))
+    driver = start(*ON_RAY, *arguments, "--out=ray", "--address", cluster.address)
+    wait_for(lambda: kill_a_busy_worker(cluster))
+
+    assert finish(driver).out == local.out
+    for pattern in ["*.csv", "records/*", "tournament.json"]:
+        assert contents("ray", pattern) == contents("local", pattern)
+    games = list(csv.DictReader(Path("ray/games.csv").read_text("utf-8-sig").splitlines()))
+    assert len(games) == 2 * (3 + 1 + 1)
+    assert not any(row["forfeits"] for row in json.loads(local.out)["tables"][0]["standings"])
+
+
+@needs_ray
+def test_no_training_outlives_its_worker_or_the_driver(cluster, start):
+    write_sweep(seeds=2, steps=10**10)
+    driver = start(*ON_RAY, "sweep", "sweep.toml", "--address", cluster.address)
+
+    def both_training():
+        training = programs(cluster, holding=f"{_worker.OUTPUT}/config.toml")
+        return training if len(training) == 2 else None
+
+    first, second = wait_for(both_training)
+    assert {Path(one.parent().cwd()) for one in (first, second)} == set(cluster.nodes)
+    assert "another process" in finish(start(*LOCAL, "sweep", "sweep.toml"), code=2).messages
+    scratch = Path(first.cwd())
+    first.parent().kill()
+    wait_for(lambda: has_ended(first))
+    assert not (scratch / _worker.INPUT).exists()
+
+    training = wait_for(both_training)
+    driver.send_signal(signal.SIGINT)
+    finish(driver, code=130)
+    wait_for(lambda: all(map(has_ended, training)))
+
+
+@needs_ray
+def test_a_local_ray_is_the_default(start):
+    arguments = ["tournament", "greedy", "random", "--grades"]
+    for _ in range(STARTS):
+        out, messages = start(*ON_RAY, *arguments).communicate(timeout=PATIENCE)
+        if "timed out during startup" not in messages:
+            break
+    assert out == finish(start(*LOCAL, *arguments)).out, messages
+
+
+def test_a_trial_needs_none_of_the_drivers_files(start):
+    write_sweep(seeds=1)
+    [trial] = json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
+    packer = Packer()
+    task, luggage = _sweep.task_for(trial["config"], packer)
+    shutil.rmtree("models")
+    shutil.rmtree("run")
+
+    folder = Path(trial["folder"])
+    _sweep.store(_worker.perform(task), trial["config"], folder, packer)
+    assert "old.safetensors" in (folder / "error.txt").read_text()
+    _sweep.store(_worker.perform(task, *luggage), trial["config"], folder, packer)
+    assert (folder / "result.json").exists()
+    assert not (folder / "error.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("agent", "expected"),
+    [
+        ("heuristic:noise=0.1", ""),
+        ("a=b=run", "run/best.safetensors"),
+        (
+            "champion:expect=run+models/old.safetensors,lookahead=2",
+            "run/best.safetensors models/old.safetensors",
+        ),
+        ("me=bots/a+b.H", "bots/a+b.H bots/Lib/Util.h"),
+        ("me=cmd:/bin/sh 'bots/a+b.H'", "bots/a+b.H models/old.safetensors"),
+    ],
+)
+def test_an_agents_files_are_found(start, agent, expected):
+    Path("bots/Lib").mkdir(parents=True)
+    Path("bots/a+b.H").write_text('#include "snake.h"\n#include "lib\\util.h"', "utf-16")
+    Path("bots/Lib/Util.h").write_text('// 蛇\n#include "../a+b.H"', "gbk")
+    packed = Packer([Path("models")]).agent(agent)
+    assert packed.name == agent
+    assert set(packed.files) == {Path(name).absolute() for name in expected.split()}
+
+
+@needs_ray
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("sweep absent.toml", "absent.toml"),
+        ("tournament greedy random --address nowhere", "HOST:PORT"),
+        ("tournament greedy random --send absent", "--send absent"),
+    ],
+)
+def test_bad_input_is_named(start, arguments, message):
+    assert message in finish(start(*ON_RAY, *arguments.split()), code=2).messages
+
+
+def test_a_missing_ray_says_how_to_install_it(start):
+    script = "import runpy, sys; sys.modules['ray'] = None; "
+    script += "runpy.run_module('snake_arena.ray', run_name='__main__')"
+    done = finish(start(sys.executable, "-c", script, "sweep", "sweep.toml"), code=2)
+    assert "pip install 'snake-arena[ray]'" in done.messages
