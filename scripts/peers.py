@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 Rates = dict[str, float]
+Result = TypeVar("Result")
 
 TIMINGS = 5
 SECONDS_A_TIMING = 0.6
@@ -26,6 +27,8 @@ TARGETS = [
     ("duel_moves", "Jumanji", 100),
     ("heuristic_moves", "Jumanji", 7),
     ("dqn_steps", "Stable-Baselines3", 4),
+    ("python_steps", "solo_grid_steps", 0.5),
+    ("python_moves", "solo_grid_steps", 0.5),
 ]
 
 # What is scaled, its row before and after, and the ratio that it should reach.
@@ -112,7 +115,7 @@ def free_env(games: int, inputs: int, actions: int) -> Any:
 
 
 def baselines_steps() -> float:
-    """DQN of 186-128-64-8 on 128 games, with a batch of 256 every 256 steps, at its best threads."""
+    """DQN of 186-128-64-8 on 128 games, a batch of 256 every 256 steps, at its best threads."""
     import torch
     from stable_baselines3 import DQN
     from stable_baselines3.common.logger import Logger
@@ -145,7 +148,30 @@ def baselines_steps() -> float:
     return max(rate_on(threads) for threads in {1, min(2, cores), min(4, cores), cores})
 
 
-def in_own_process(measure: Callable[[], float]) -> float:
+def python_rates() -> Rates:
+    """The work of `solo_grid_steps` through `gymnasium.make_vec`, with its defaults."""
+    import gymnasium
+    import numpy as np
+
+    games, steps = 256, 100
+    env, rng = (
+        gymnasium.make_vec("snake_arena:snake_arena/Solo-v0", games),
+        np.random.default_rng(0),
+    )
+    env.reset(seed=0)
+
+    def work() -> int:
+        for actions in rng.integers(0, 4, (steps, games)):
+            env.step(actions)
+        return games * steps
+
+    rate = median_rate(work)
+    # The step after an ending starts a game and makes no move.
+    endings = [np.logical_or(*env.step(rng.integers(0, 4, games))[2:4]) for _ in range(steps)]
+    return {"python_steps": rate, "python_moves": rate * (1 - float(np.mean(endings)))}
+
+
+def in_own_process(measure: Callable[[], Result]) -> Result:
     """Keeps one peer's threads and pinning away from the next."""
     print(f"measuring {measure.__name__}", file=sys.stderr)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -193,6 +219,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the snake-arena program")
     rates = bench(parser.parse_args().program)
+    rates |= in_own_process(python_rates)
     rates["Jumanji"] = in_own_process(jumanji_steps)
     rates["Stable-Baselines3"] = in_own_process(baselines_steps)
     report(rates)

@@ -15,6 +15,7 @@ version("jumanji"), version("dm-tree"), version("stable-baselines3")'
 # Jumanji imports dm-tree without asking for it.
 "$venv/bin/python" -c "$has_peers" 2>/dev/null ||
     "$venv/bin/python" -m pip install 'jumanji==1.1.*' dm-tree 'stable-baselines3==2.9.*' >&2
+CARGO_TARGET_DIR=$root/target "$venv/bin/python" -m pip install --quiet "$root" >&2
 
 if [ -z "${SNAKE_ARENA:-}" ]; then
     cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target"

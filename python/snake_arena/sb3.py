@@ -51,15 +51,20 @@ class SnakeVecEnv(VecEnv):
         observations = np.empty((self.num_envs, *self._games.shape), np.float32)
         rewards, terminated, truncated = engine.step_and_restart(self._actions, observations)
         infos: list[Info] = [{} for _ in range(self.num_envs)]
-        games, last_observations, last = engine.endings()
-        for game, observation in zip(games, last_observations, strict=True):
-            infos[game] = {
-                "terminal_observation": observation,
-                "TimeLimit.truncated": bool(truncated[game]),
-                "food": int(last["food"][game]),
-                "score": float(last["score"][game]),
-            }
-        return observations, rewards, terminated | truncated, infos
+        dones = terminated | truncated
+        if dones.any():
+            games, last_observations, last = engine.endings()
+            facts = (column[dones].tolist() for column in (truncated, last["food"], last["score"]))
+            for game, seen, is_cut, food, score in zip(
+                games, last_observations, *facts, strict=True
+            ):
+                infos[game] = {
+                    "terminal_observation": seen,
+                    "TimeLimit.truncated": is_cut,
+                    "food": food,
+                    "score": score,
+                }
+        return observations, rewards, dones, infos
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

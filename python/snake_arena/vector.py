@@ -69,8 +69,7 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         if ended.any():
             games, last_observations, last_infos = engine.endings()
             final = np.empty(self.num_envs, object)
-            for game, observation in zip(games, last_observations, strict=True):
-                final[game] = observation
+            final[ended] = np.fromiter(last_observations, object, len(games))
             infos.update(
                 final_obs=final, _final_obs=ended, final_info=last_infos, _final_info=ended
             )

@@ -14,7 +14,7 @@ use snake_arena::env::{
 };
 use snake_arena::eval::{MAX_GAMES, Match, Summary};
 use snake_arena::train::{Model, NeuralAgent};
-use snake_arena::{AgentSpec, Playable, Roster};
+use snake_arena::{AgentSpec, Playable, Roster, VERSION};
 
 use crate::arguments::{self, whole};
 use crate::error::Result;
@@ -52,6 +52,7 @@ pub fn evaluate(
     let mut json = serde_json::to_value(summary).expect("a summary is plain data");
     (json["agent"], json["opponent"]) = (label(0).into(), label(1).into());
     (json["seed"], json["rules"]) = (seed.into(), serde_json::json!(rules));
+    json["version"] = VERSION.into();
     Ok(json.to_string())
 }
 
