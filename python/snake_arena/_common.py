@@ -65,7 +65,7 @@ class Games:
         self.shape = tuple(self.engine.observation_shape)
         self.is_seeded = False
 
-    def observation_space(self) -> Box:
+    def observation_space(self) -> Box[Any]:
         is_table = len(self.shape) == 2
         return Box(-1.0 if is_table else 0.0, 1.0, self.shape, np.float32)
 

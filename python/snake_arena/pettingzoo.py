@@ -14,18 +14,17 @@ SEATS = ("white", "pink")
 
 def env(
     render_mode: str | None = None, **settings: Unpack[TwoSeatSettings]
-) -> AECEnv[str, Info, int | None]:
+) -> AECEnv[str, Info, Any]:
     """The duel, wrapped so that using it before `reset` is an error."""
     return OrderEnforcingWrapper(DuelAECEnv(render_mode, **settings))
 
 
-class DuelAECEnv(AECEnv[str, Info, int | None]):
+class DuelAECEnv(AECEnv[str, Info, Any]):
     """`white` and `pink` take turns. With double speed, one of them is selected twice in a row."""
 
     metadata = METADATA | {"name": "snake_duel_v0", "is_parallelizable": False}
 
     def __init__(self, render_mode: str | None = None, **settings: Unpack[TwoSeatSettings]) -> None:
-        super().__init__()
         self._games = Games("duel", None, settings, render_mode)
         self._movers_view = np.empty(self._games.shape, np.float32)
         self.render_mode = render_mode
