@@ -168,10 +168,12 @@ impl<P: Position> Episode<P> {
         let mover = self.position().mover();
         let score_before = self.position().score(mover);
         match action {
-            Some(direction) => _ = self.game.play(direction),
+            Some(direction) => {
+                self.pay(mover, rewards.for_move(self.position().snake(mover).head(), direction));
+                self.game.play(direction);
+            }
             None => self.game.forfeit(),
         }
-        self.pay(mover, rewards.step);
         if self.position().score(mover) > score_before {
             self.pay(mover, rewards.food);
             self.pay(mover.other(), rewards.opponent_food);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::input::check_range;
-use crate::{Ending, Error, Observation, Outcome, Seat};
+use crate::{Cell, Direction, Ending, Error, Observation, Outcome, Seat};
 
 /// The settings of an [`crate::Env`] or a [`crate::Batch`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ impl Default for EnvSettings {
 impl EnvSettings {
     /// Refuses values that cannot work.
     pub fn validate(&self) -> Result<(), Error> {
-        let Rewards { win, loss, draw, food, opponent_food, step } = self.rewards;
+        let Rewards { win, loss, draw, food, opponent_food, step, wrong_way } = self.rewards;
         let rewards = [
             ("win", win),
             ("loss", loss),
@@ -45,6 +45,7 @@ impl EnvSettings {
             ("food", food),
             ("opponent_food", opponent_food),
             ("step", step),
+            ("wrong_way", wrong_way),
         ];
         for (key, reward) in rewards {
             check_range(key, reward, -1000.0..=1000.0).map_err(|error| error.within("rewards"))?;
@@ -72,9 +73,25 @@ pub struct Rewards {
     pub opponent_food: f64,
     /// For each move it makes.
     pub step: f64,
+    /// For each move against the one-way streets that run clockwise round every 2×2 block. A snake
+    /// that keeps to them leaves no gaps, which exploring alone hardly ever finds out.
+    pub wrong_way: f64,
 }
 
 impl Rewards {
+    /// What a snake is paid for moving its `head`, apart from what the move leads to.
+    #[inline]
+    pub fn for_move(&self, head: Cell, direction: Direction) -> f64 {
+        if self.wrong_way == 0.0 {
+            return self.step;
+        }
+        let streets = [
+            [Direction::Left, Direction::Right][head.row() % 2],
+            [Direction::Down, Direction::Up][head.column() % 2],
+        ];
+        self.step + if streets.contains(&direction) { 0.0 } else { self.wrong_way }
+    }
+
     /// What `seat` is paid for the end of the game.
     #[inline]
     pub fn for_outcome(&self, outcome: Outcome, seat: Seat) -> f64 {
@@ -89,7 +106,15 @@ impl Rewards {
 
 impl Default for Rewards {
     fn default() -> Self {
-        Self { win: 1.0, loss: -1.0, draw: 0.0, food: 0.1, opponent_food: -0.1, step: 0.0 }
+        Self {
+            win: 1.0,
+            loss: -1.0,
+            draw: 0.0,
+            food: 0.1,
+            opponent_food: -0.1,
+            step: 0.0,
+            wrong_way: 0.0,
+        }
     }
 }
 

@@ -2,7 +2,9 @@
 
 use snake_agents::{Agent, Forfeit};
 use snake_env::input::check_range;
-use snake_env::{Direction, Ending, Error, GameKind, NoDeals, Observe, Rewards, Rng, Seat};
+use snake_env::{
+    Direction, Ending, Error, GameKind, NoDeals, Observe, Outcome, Rewards, Rng, Seat,
+};
 
 use crate::{Model, NeuralAgent};
 
@@ -30,7 +32,6 @@ struct Line<P> {
     position: P,
     first_move: Direction,
     opponent: usize,
-    scores: [u32; 2],
     /// The rewards so far, and what a later one is worth.
     earned: f32,
     discount: f32,
@@ -151,7 +152,6 @@ impl<P: Observe> Line<P> {
             position: position.clone(),
             first_move,
             opponent,
-            scores: Seat::BOTH.map(|seat| position.score(seat)),
             earned: 0.0,
             discount: 1.0,
             latest: value,
@@ -173,23 +173,24 @@ impl<P: Observe> Line<P> {
     /// Makes the mover's move, or its forfeit.
     fn play(&mut self, direction: Option<Direction>, me: Seat, rewards: &Rewards) {
         let mover = self.position.mover();
+        let (head, score) = (self.position.snake(mover).head(), self.position.score(mover));
         match direction {
             Some(direction) => self.position.play(direction, &mut NoDeals),
             None => self.position.forfeit(),
         }
-        let score = self.position.score(mover);
-        let eaten = score - std::mem::replace(&mut self.scores[mover.index()], score);
-        let reward = if mover == me {
-            rewards.step + rewards.food * f64::from(eaten)
-        } else {
-            rewards.opponent_food * f64::from(eaten)
+        let eaten = f64::from(self.position.score(mover) - score);
+        let reward = match direction {
+            Some(direction) if mover == me => {
+                rewards.for_move(head, direction) + rewards.food * eaten
+            }
+            _ => rewards.opponent_food * eaten,
         };
         self.earned += self.discount * reward as f32;
 
         let decided = self
             .position
             .has_decided(mover)
-            .then_some(snake_env::Outcome { winner: Some(mover), ending: Ending::Decided });
+            .then_some(Outcome { winner: Some(mover), ending: Ending::Decided });
         if let Some(outcome) = self.position.outcome().or(decided) {
             self.revise(rewards.for_outcome(outcome, me) as f32, 1.0);
             self.is_open = false;

@@ -142,3 +142,15 @@ fn a_decided_duel_ends_early_only_if_asked() {
         (0..400).filter(|&seed| ending(&play_ring(Seat::Pink, 0.25, seed)) == Ending::Decided);
     assert!((70..130).contains(&early.count()));
 }
+
+#[test]
+fn only_moves_against_the_one_way_streets_pay_wrong_way() {
+    use snake_env::Direction::{Down, Left, Right, Up};
+    let mut settings = snake_env::EnvSettings::default();
+    (settings.rewards.food, settings.rewards.step, settings.rewards.wrong_way) = (0.0, 0.25, -1.0);
+    let mut env = snake_env::Env::new(snake_env::Solo::default(), settings).unwrap();
+    // From (1, 5): along an odd row, down an even column, then against an even row and an odd column.
+    let rewards =
+        [Right, Down, Right, Down, Left, Down, Left, Up].map(|way| env.step(way).1.reward);
+    assert_eq!(rewards, [0.25, 0.25, -0.75, -0.75, -0.75, 0.25, 0.25, 0.25]);
+}
