@@ -7,7 +7,6 @@ mod duel_moves;
 mod grid;
 mod solo_moves;
 mod table;
-mod tours;
 mod window;
 
 use std::fmt;
