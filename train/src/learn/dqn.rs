@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use snake_env::{Observe, Rng};
 
 use super::replay::{Entry, Replay, Transition};
+use super::shards::map_shards;
 use super::{Actor, Learner, Student, share};
 use crate::network::{Gradient, Lesson, Network};
 use crate::run::checkpoint::{Checkpoint, Parts};
@@ -74,8 +75,7 @@ impl<P: Observe> Learner<P> for Dqn {
                     update.gradient(replay, share(settings.batch, shards, shard), &mut actor.rng)
                 })
             };
-            let parts: Vec<_> =
-                actors.par_iter_mut().zip(&mut self.replays).enumerate().map(work).collect();
+            let parts = map_shards(actors.par_iter_mut().zip(&mut self.replays).enumerate(), work);
 
             if let Some(parts) = parts.into_iter().collect() {
                 student.learn(parts)?;

@@ -10,6 +10,7 @@ mod dqn;
 mod pqn;
 mod priorities;
 mod replay;
+mod shards;
 mod student;
 
 pub(crate) use actor::{Actor, ActorState, EpisodeTotals};

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use snake_env::{Direction, Moves, Observe, Rng};
 
+use super::shards::map_shards;
 use super::{Actor, Learner, Student};
 use crate::network::{Gradient, Lesson, Network};
 use crate::{Config, Error, config};
@@ -51,7 +52,7 @@ impl<P: Observe> Learner<P> for Pqn {
     /// One rollout of every game, and a few passes of updates over it.
     fn advance(&mut self, student: &mut Student, actors: &mut [Actor<P>]) -> Result<(), Error> {
         let config::Pqn { rollout: length, lambda, batch, epochs } = self.settings;
-        actors.par_iter_mut().zip(&mut self.rollouts).for_each(|(actor, rollout)| {
+        map_shards(actors.par_iter_mut().zip(&mut self.rollouts), |(actor, rollout)| {
             let network = student.network();
             rollout.play(actor, &network, length, student.epsilon(), self.gamma);
             lambda_returns(
@@ -74,7 +75,7 @@ impl<P: Observe> Learner<P> for Pqn {
                 }
                 rollout.gradient(&student.network(), update, updates, weight)
             };
-            student.learn(actors.par_iter_mut().zip(&mut self.rollouts).map(work).collect())?;
+            student.learn(map_shards(actors.par_iter_mut().zip(&mut self.rollouts), work))?;
         }
         Ok(())
     }

@@ -1,0 +1,46 @@
+//! Runs the shards side by side, without letting their threads fall asleep between passes.
+//!
+//! A pass takes about a millisecond. Rayon parks a thread after a few dozen idle microseconds, and
+//! waking it can cost a good part of a pass, most of all on a virtual machine.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use rayon::Yield;
+use rayon::prelude::*;
+
+/// After this long, a waiting thread is left to sleep.
+const PATIENCE: Duration = Duration::from_millis(1);
+
+/// What `work` makes of each shard, in their order.
+pub(super) fn map_shards<Shard, Output: Send>(
+    shards: impl IndexedParallelIterator<Item = Shard>,
+    work: impl Fn(Shard) -> Output + Sync,
+) -> Vec<Output> {
+    let threads = rayon::current_num_threads().min(shards.len());
+    let unfinished = AtomicUsize::new(shards.len());
+    let work_and_wait = |shard| {
+        let output = work(shard);
+        // With more shards to come than threads to run them, this one has better things to do.
+        if unfinished.fetch_sub(1, Relaxed) <= threads {
+            stay_awake_until(|| unfinished.load(Relaxed) == 0);
+        }
+        output
+    };
+    let outputs = shards.with_max_len(1).map(work_and_wait).collect();
+
+    // The others wait for the next pass while this thread updates the weights.
+    let caller = rayon::current_thread_index();
+    for _ in 1..threads {
+        rayon::spawn(move || stay_awake_until(|| rayon::current_thread_index() == caller));
+    }
+    outputs
+}
+
+/// Also returns once it has found other work and done it.
+fn stay_awake_until(is_ready: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !is_ready() && began.elapsed() < PATIENCE && rayon::yield_now() == Some(Yield::Idle) {
+        std::thread::yield_now();
+    }
+}
