@@ -1,8 +1,12 @@
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+
+# A background job ignores Ctrl-C, and so would its children, unless it has a handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Short games with obstacles and props from the first food on.
 SMALL_DUEL = {

@@ -1,7 +1,8 @@
 //! Runs the program in a folder of its own.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::Once;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -28,6 +29,10 @@ impl Sandbox {
 
     /// The program with these arguments, which are split as a shell would split them.
     pub fn command(&self, arguments: &str) -> Command {
+        // A background job ignores Ctrl-C, and so would its children, unless it has a handler.
+        static CATCH: Once = Once::new();
+        CATCH.call_once(|| ctrlc::set_handler(|| std::process::exit(130)).unwrap());
+
         let mut command = Command::new(env!("CARGO_BIN_EXE_snake-arena"));
         command.args(shell_words::split(arguments).unwrap());
         command.current_dir(self.0.path()).stdin(Stdio::null());
@@ -66,4 +71,10 @@ impl Sandbox {
             assert!(message.contains(word), "{arguments}: no `{word}` in: {message}");
         }
     }
+}
+
+/// Sends a signal, such as `INT`, to `child`.
+pub fn send(signal: &str, child: &Child) {
+    let kill = format!("kill -{signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }

@@ -122,8 +122,7 @@ fn a_running_tournament_keeps_others_out_and_stops_when_asked() {
     let sandbox = Sandbox::new();
     let child = start(&sandbox, "heuristic greedy --games 100k");
     sandbox.refuses("tournament --resume out", &["another process"]);
-    let signal = format!("kill -INT {}", child.id());
-    std::process::Command::new("sh").args(["-c", &signal]).status().unwrap();
+    crate::program::send("INT", &child);
     let output = child.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(130));
     assert!(String::from_utf8_lossy(&output.stderr).contains("--resume out"));

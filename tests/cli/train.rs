@@ -1,9 +1,9 @@
 //! `train` and `presets`, with interruptions by real signals.
 
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::program::Sandbox;
+use crate::program::{Sandbox, send};
 
 const QUICK: &str = "train smoke --steps 60000 --set log_every=2000 --set dqn.replay=4000 --set eval.games=4 \
     --set eval.every=20000 --set eval.final_games=20";
@@ -26,9 +26,8 @@ fn rows(sandbox: &Sandbox, file: &str) -> Vec<String> {
 }
 
 /// Starts the program, and waits until the run in `broken` has logged more than `logged` rows.
-fn start_until(sandbox: &Sandbox, arguments: &str, logged: usize) -> Child {
-    let child =
-        sandbox.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+fn start_until(sandbox: &Sandbox, mut command: Command, logged: usize) -> Child {
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let deadline = Instant::now() + Duration::from_secs(120);
     while rows(sandbox, "broken/train.csv").len() <= logged {
         assert!(Instant::now() < deadline, "the run made no progress");
@@ -65,6 +64,20 @@ fn a_run_leaves_its_files_and_prints_its_score() {
 
 #[cfg(unix)]
 #[test]
+fn a_hangup_stops_a_run_unless_it_is_under_nohup() {
+    for (wrapper, code) in [("env", 130), ("nohup", 0)] {
+        let sandbox = Sandbox::new();
+        let program = sandbox.command(&format!("{QUICK} --out broken"));
+        let mut command = Command::new(wrapper);
+        command.arg(program.get_program()).args(program.get_args()).current_dir(sandbox.path(""));
+        let mut child = start_until(&sandbox, command, 1);
+        send("HUP", &child);
+        assert_eq!(child.wait().unwrap().code(), Some(code), "{wrapper}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn a_run_that_is_signalled_and_killed_ends_like_a_whole_one() {
     let sandbox = Sandbox::new();
     let settings = format!("{QUICK} --set checkpoint_seconds=0.02");
@@ -78,9 +91,8 @@ fn a_run_that_is_signalled_and_killed_ends_like_a_whole_one() {
         (resume, 15, "TERM"),
     ];
     for (arguments, logged, signal) in stops {
-        let mut child = start_until(&sandbox, arguments, logged);
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let mut child = start_until(&sandbox, sandbox.command(arguments), logged);
+        send(signal, &child);
         child.wait().unwrap();
     }
     sandbox.ok(resume);
