@@ -50,8 +50,10 @@ fn every_setting_is_listed_with_its_value() {
 fn the_listed_ranges_are_the_real_ones() {
     let mut checked = 0;
     for (key, cells) in rows() {
+        // "up to" gives the length of a list.
+        let range = cells.get(1).filter(|range| !range.starts_with("up to"));
         let Some(highest) =
-            cells.get(1).and_then(|range| range.rsplit_once(" to ")?.1.parse::<f64>().ok())
+            range.and_then(|range| range.rsplit_once(" to ")?.1.parse::<f64>().ok())
         else {
             continue;
         };

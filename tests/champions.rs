@@ -1,0 +1,55 @@
+//! The shipped weights still load and win, on small seeded samples.
+
+use snake_arena::Roster;
+use snake_arena::env::{Direction, Duel, Position, Rng, Solo};
+use snake_arena::eval::Match;
+
+fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
+    let (duel, roster) = (Duel::default(), Roster::default());
+    let [agent, opponent] = [agent, opponent].map(|name| roster.agent(name, &duel).unwrap());
+    Match::new(&duel, &*agent).against(&*opponent).games(games).summary().unwrap().score
+}
+
+#[test]
+fn the_duel_champion_beats_the_baseline_and_a_stranger() {
+    assert!(duel_score("champion", "heuristic", 400) > 0.67);
+    assert!(duel_score("champion", "territory", 400) > 0.5);
+}
+
+#[test]
+fn the_champion_with_search_beats_the_baseline() {
+    assert!(duel_score("champion-search", "heuristic", 30) > 0.6);
+}
+
+#[test]
+fn the_solo_champion_fills_the_board() {
+    let solo = Solo::default();
+    let champion = Roster::default().agent("champion", &solo).unwrap();
+    assert!(Match::new(&solo, &*champion).games(64).summary().unwrap().score > 0.8);
+}
+
+#[test]
+fn look_ahead_saves_even_an_untrained_network_from_a_dead_end() {
+    let untrained = concat!(env!("CARGO_MANIFEST_DIR"), "/train/tests/fixtures/solo-run-v1");
+    // The corner is free, but the body round it will not have moved on in time.
+    let boards = [
+        (".W....\n>^....\n^.....\n^.*...", Direction::Right),
+        ("....W.\n....^<\n.....^\n...*.^", Direction::Left),
+    ];
+    for (board, way_out) in boards {
+        let solo: Solo = board.parse().unwrap();
+        assert_eq!(solo.safe_moves().len(), 2);
+        let mut agent =
+            Roster::default().agent(&format!("{untrained}:lookahead=2"), &solo).unwrap();
+        assert_eq!(agent.choose(&solo, &mut Rng::new(0)), Ok(way_out));
+    }
+}
+
+#[test]
+fn wrong_options_and_games_are_named() {
+    let error = |name| Roster::default().agent(name, &Duel::default()).err().unwrap().to_string();
+    assert!(error("champion:lookahed=3").contains("`lookahead`"));
+    assert!(error("champion:expect=greedy").contains("`lookahead` above 0"));
+    assert!(error("champion-search:expect=self+gredy").contains("`greedy`"));
+    assert!(error("solver").contains("does not play duel"));
+}

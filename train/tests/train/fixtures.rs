@@ -1,0 +1,53 @@
+//! Runs stored in format 1 must open whole in every later release.
+
+use std::fs;
+use std::path::Path;
+
+use snake_env::{Game, Observe, with_game};
+use snake_train::{Device, Model, NeuralAgent, RunFolder};
+
+use crate::support::train;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+
+#[test]
+fn stored_runs_resume_with_their_curves() {
+    for name in ["duel-run-v1", "solo-run-v1"] {
+        let (stored, copy) = (Path::new(FIXTURES).join(name), tempfile::tempdir().unwrap());
+        for file in ["config.toml", "checkpoint.bin"] {
+            fs::copy(stored.join(file), copy.path().join(file)).unwrap();
+        }
+        let mut config = RunFolder::open(copy.path()).unwrap().1;
+        config.steps += 20;
+        assert_eq!(train(copy.path(), &config).steps, 60);
+        for file in ["train.csv", "eval.csv"] {
+            let [before, after] =
+                [&stored, copy.path()].map(|run| fs::read_to_string(run.join(file)).unwrap());
+            assert!(
+                after.starts_with(&before) && after.lines().count() == 4,
+                "{name}/{file}:\n{after}"
+            );
+        }
+    }
+}
+
+fn first_values<P: Observe>(model: &Model, template: P) -> Vec<f32> {
+    let agent = NeuralAgent::new(model, &template, &Device::default()).unwrap();
+    agent.move_values(Game::start(template, 1).position()).into_iter().flatten().collect()
+}
+
+#[test]
+fn stored_models_keep_their_values() -> Result<(), snake_env::Error> {
+    for (name, expected) in
+        [("duel-run-v1", [0.067871, 0.06173]), ("solo-run-v1", [-0.011467, -0.006986])]
+    {
+        let model = Model::load(&Path::new(FIXTURES).join(name))?;
+        let values = with_game!(model.info().rules, |template| first_values(&model, template));
+        assert_eq!(values.len(), expected.len());
+        assert!(
+            values.iter().zip(expected).all(|(value, expected)| (value - expected).abs() < 1e-5),
+            "{name}: {values:?}"
+        );
+    }
+    Ok(())
+}
