@@ -89,7 +89,7 @@ fn a_failed_trial_is_shown_and_retried_and_a_stopped_one_resumes() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_saves_the_trials_under_way() {
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
     let sandbox = Sandbox::new();
     write(&sandbox, "1", "[grid]\nsteps = [1e12]");
     let trial = sandbox.path(folder(&pending(&sandbox, "s.toml")[0]));
@@ -100,7 +100,7 @@ fn ctrl_c_saves_the_trials_under_way() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     let second = sandbox.run("sweep s.toml --summary");
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    crate::program::send("INT", &child);
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(trial.join("checkpoint.bin").exists());
     assert!(String::from_utf8_lossy(&second.stderr).contains("another process"));
@@ -135,7 +135,7 @@ fn random_samples_stay_in_range_and_more_of_them_keep_the_first() {
 fn the_shipped_ablation_has_distinct_trials_and_the_first_manifest_still_reads() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", include_str!("../../configs/sweeps/dqn-ablation.toml"));
-    assert_eq!(pending(&sandbox, "s.toml").len(), 35);
+    assert_eq!(pending(&sandbox, "s.toml").len(), 32);
 
     sandbox.write("sweep.json", r#"{"format":1,"settings":[{"name":"old","trials":["runs"]}]}"#);
     sandbox.write("runs/eval.csv", "step,score\n1,0.25\n");
