@@ -47,44 +47,55 @@ pub(super) fn describe_move(
 /// The cells that `head` gets to before `rival`, which makes `rival_moves` moves a turn.
 #[inline(always)]
 fn ground(blocked: &Bitboard, head: Cell, rival: Cell, rival_moves: u32, has_moved: bool) -> i32 {
-    let mut free = [0; 16];
-    for (row, free) in free.iter_mut().enumerate() {
-        // Rows wrap round from one wall to the other.
-        *free = (u128::from(!blocked.row(head.row() + 57 + row)) << 7 >> head.column()) as u16;
-    }
-    let (mut own, mut other) = (Patch::at((0, 0)), Patch::at(head.offset_to(rival)));
+    let mut free = Patch::free_round(head, blocked);
+    let (mut own, mut other) = (Patch::CENTRE, Patch::at(head.offset_to(rival)));
     for turn in 0..GROUND_MOVES {
-        for _ in 0..if turn > 0 || has_moved { rival_moves } else { 0 } {
-            other.spread(&mut free);
+        if let Some(other) = other.as_mut().filter(|_| turn > 0 || has_moved) {
+            (0..rival_moves).for_each(|_| other.spread(&mut free));
         }
         own.spread(&mut free);
     }
-    own.0.iter().map(|row| row.count_ones() as i32).sum::<i32>() - 1
+    (own.0[0].count_ones() + own.0[1].count_ones()) as i32 - 1
 }
 
-/// Cells of the 16×16 square that has a head in row and column 7. It fills one vector register.
-struct Patch([u16; 16]);
+/// Cells of the 16×16 square that has a head in row and column 7, eight rows to a word.
+struct Patch([u128; 2]);
 
 impl Patch {
-    /// The cell so many rows and columns from that head, if it is in the square.
+    const CENTRE: Self = Self([1 << (7 * 16 + 7), 0]);
+    const FIRST_COLUMN: u128 = u128::MAX / 0xffff;
+
     #[inline(always)]
-    fn at((rows, columns): (i32, i32)) -> Self {
-        let bit = 1u16.checked_shl((7 + columns) as u32).unwrap_or(0);
-        let mut cells = [0; 16];
-        for (row, cells) in (-7..).zip(&mut cells) {
-            *cells = if row == rows { bit } else { 0 };
+    fn free_round(head: Cell, blocked: &Bitboard) -> Self {
+        let mut words = [0; 2];
+        for row in 0..16 {
+            // Rows and columns wrap round, but no path crosses the wall.
+            let free =
+                (!blocked.row(head.row() + 57 + row)).rotate_right(head.column() as u32 + 57);
+            words[row / 8] |= u128::from(free as u16) << (row % 8 * 16);
         }
-        Self(cells)
+        Self(words)
+    }
+
+    /// The cell so many rows and columns from the head, if it is in the square.
+    #[inline(always)]
+    fn at((rows, columns): (i32, i32)) -> Option<Self> {
+        let [row, column] = [rows + 7, columns + 7];
+        ((0..16).contains(&row) && (0..16).contains(&column)).then(|| {
+            let bit = 1 << (row % 8 * 16 + column);
+            Self(if row < 8 { [bit, 0] } else { [0, bit] })
+        })
     }
 
     /// Takes the neighbouring cells out of `free`.
     #[inline(always)]
-    fn spread(&mut self, free: &mut [u16; 16]) {
-        let mut padded = [0; 18];
-        padded[1..17].copy_from_slice(&self.0);
-        for (row, (cells, free)) in self.0.iter_mut().zip(free).enumerate() {
-            *cells |= (*cells << 1 | *cells >> 1 | padded[row] | padded[row + 2]) & *free;
-            *free &= !*cells;
+    fn spread(&mut self, free: &mut Self) {
+        let [upper, lower] = self.0;
+        for (half, across) in [lower << 112, upper >> 112].into_iter().enumerate() {
+            let cells = self.0[half];
+            let sideways = (cells << 1) & !Self::FIRST_COLUMN | (cells & !Self::FIRST_COLUMN) >> 1;
+            self.0[half] |= (sideways | cells << 16 | cells >> 16 | across) & free.0[half];
+            free.0[half] &= !self.0[half];
         }
     }
 }
