@@ -21,7 +21,13 @@ pub fn parse_table(text: &str) -> Result<Table, Error> {
         let line = before.matches('\n').count();
         let content: String =
             text.lines().nth(line).unwrap_or_default().trim().chars().take(80).collect();
-        Error::line(line + 1, format!("`{content}` is not valid TOML: {}", error.message()))
+        // Text pasted from a page or a word processor looks right, and is not.
+        let cause = match content.chars().find(|sign| "\u{a0}\u{200b}“”‘’＝".contains(*sign))
+        {
+            Some(sign) => format!("retype its `{sign}` (U+{:04X}) in plain ASCII", sign as u32),
+            None => error.message().to_owned(),
+        };
+        Error::line(line + 1, format!("`{content}` is not valid TOML: {cause}"))
     })?;
     with_plain_keys(table)
 }

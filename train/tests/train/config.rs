@@ -36,6 +36,14 @@ fn files_in_any_usual_encoding_read_alike() {
 }
 
 #[test]
+fn pasted_look_alike_signs_are_named() {
+    for (text, sign) in [("base =\u{a0}\"duel\"", "U+00A0"), ("base = “duel”", "U+201C")] {
+        let message = parse_table(text).unwrap_err().to_string();
+        assert!(message.contains(sign), "{message}");
+    }
+}
+
+#[test]
 fn errors_name_the_key_and_the_fix() {
     let cases = [
         (
