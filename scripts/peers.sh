@@ -7,7 +7,8 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-venv=${PEERS_VENV:-$root/target/peers}
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
+venv=${PEERS_VENV:-$CARGO_TARGET_DIR/peers}
 
 [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
 has_peers='from importlib.metadata import version
@@ -15,10 +16,10 @@ version("jumanji"), version("dm-tree"), version("stable-baselines3")'
 # Jumanji imports dm-tree without asking for it.
 "$venv/bin/python" -c "$has_peers" 2>/dev/null ||
     "$venv/bin/python" -m pip install 'jumanji==1.1.*' dm-tree 'stable-baselines3==2.9.*' >&2
-CARGO_TARGET_DIR=$root/target "$venv/bin/python" -m pip install --quiet "$root" >&2
+"$venv/bin/python" -m pip install --quiet "$root" >&2
 
 if [ -z "${SNAKE_ARENA:-}" ]; then
-    cargo build --release --manifest-path "$root/Cargo.toml" --target-dir "$root/target"
-    SNAKE_ARENA=$root/target/release/snake-arena
+    cargo build --release --manifest-path "$root/Cargo.toml"
+    SNAKE_ARENA=$CARGO_TARGET_DIR/release/snake-arena
 fi
 exec "$venv/bin/python" "$root/scripts/peers.py" "$SNAKE_ARENA"

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use snake_arena::presets::resolve;
-use snake_arena::train::config::parse_assignment;
+use snake_arena::train::config::{overlay, parse_assignment, parse_table};
 use toml::{Table, Value};
 
 const PAGE: &str = include_str!("../docs/settings.md");
@@ -63,6 +63,12 @@ fn the_listed_ranges_are_the_real_ones() {
                 "algorithm".into(),
                 if key.starts_with("dqn") { "dqn" } else { "pqn" }.into(),
             );
+            if key.starts_with("network") {
+                let convolutional = "env.observation = 'window'\nnetwork.channels = [1]";
+                let mut base = parse_table(convolutional).unwrap();
+                overlay(&mut base, overrides);
+                overrides = base;
+            }
             resolve(None, overrides).is_ok()
         };
         assert!(!accepts(highest + 1.0), "{key} above {highest}");

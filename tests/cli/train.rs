@@ -116,7 +116,8 @@ fn a_time_limit_stops_a_run_resumably_and_a_second_process_is_kept_out() {
     sandbox.ok("train smoke --steps 1e12 --time 50ms --out broken");
     assert!(sandbox.path("broken/checkpoint.bin").is_file());
     let logged = rows(&sandbox, "broken/train.csv").len();
-    let mut child = start_until(&sandbox, "train --resume broken --time 5m", logged);
+    let mut child =
+        start_until(&sandbox, sandbox.command("train --resume broken --time 5m"), logged);
     sandbox.refuses("train --resume broken", &["another process"]);
     child.kill().unwrap();
     child.wait().unwrap();
