@@ -12,7 +12,7 @@ fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
 
 #[test]
 fn the_duel_champion_beats_the_baseline_and_a_stranger() {
-    assert!(duel_score("champion", "heuristic", 400) > 0.67);
+    assert!(duel_score("champion", "heuristic", 400) > 0.75);
     assert!(duel_score("champion", "territory", 400) > 0.5);
 }
 
@@ -51,5 +51,6 @@ fn wrong_options_and_games_are_named() {
     assert!(error("champion:lookahed=3").contains("`lookahead`"));
     assert!(error("champion:expect=greedy").contains("`lookahead` above 0"));
     assert!(error("champion-search:expect=self+gredy").contains("`greedy`"));
+    assert!(error("champion-search:expect=self+search:node=0").contains("`nodes`"));
     assert!(error("solver").contains("does not play duel"));
 }

@@ -13,7 +13,7 @@ use super::{AgentSpec, BuiltIn, Playable, Roster};
 const DUEL_CHAMPION: &[u8] = include_bytes!("../../models/duel-champion.safetensors");
 const SOLO_CHAMPION: &[u8] = include_bytes!("../../models/solo-champion.safetensors");
 /// The look-ahead that takes `champion-search` about a millisecond a move.
-const CHAMPION_LOOKAHEAD: usize = 32;
+const CHAMPION_LOOKAHEAD: usize = 16;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -90,7 +90,9 @@ fn split_source(text: &str) -> Option<(Source, &str)> {
     if let Some(command) = text.strip_prefix("cmd:") {
         return Some((Source::Program(command.into()), ""));
     }
-    let mut readings = [(text, "")].into_iter().chain(text.rsplit_once(':'));
+    // A path may hold `:`, and so may an option that names another agent.
+    let splits = text.rmatch_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let mut readings = [(text, "")].into_iter().chain(splits);
     readings.find_map(|(name, options)| Some((source(name)?, options)))
 }
 
