@@ -2,7 +2,7 @@
 # Measures snake-arena, Jumanji and Stable-Baselines3 in one run, and prints Markdown tables.
 # Run it on a quiet Linux machine. See docs/performance.md.
 #
-#   PEERS_VENV   the virtual environment, made if it is missing [default: target/peers]
+#   PEERS_VENV   the virtual environment, made if it is missing [default: peers/ in cargo's target folder]
 #   SNAKE_ARENA  the program to measure [default: a fresh release build]
 set -euo pipefail
 

@@ -4,12 +4,13 @@ use arrayvec::ArrayVec;
 
 use crate::duel::MAX_FOOD;
 use crate::observe::table::Features;
-use crate::{Cell, Direction, Duel, Item, Position, Preview, Seat, Snake};
+use crate::{Cell, Direction, Duel, Item, Position, Preview, Seat};
 
 pub(super) struct Rings<'a> {
     duel: &'a Duel,
     me: Seat,
     nearest_food: Cell,
+    is_nearest_cluttered: bool,
     /// The viewer's soonest loop, and the one with the most lead.
     own: Option<[Loop; 2]>,
     /// The other snake's soonest loop.
@@ -32,7 +33,14 @@ impl<'a> Rings<'a> {
         let own = winning_loops(duel, me);
         let safest = own.iter().copied().min_by_key(|it| (it.moves - it.rival, it.moves, it.food));
         let (own, other) = (soonest(&own).zip(safest), soonest(&winning_loops(duel, me.other())));
-        Self { duel, me, nearest_food, own: own.map(<[Loop; 2]>::from), other }
+        Self {
+            duel,
+            me,
+            nearest_food,
+            is_nearest_cluttered: is_cluttered(duel, nearest_food),
+            own: own.map(<[Loop; 2]>::from),
+            other,
+        }
     }
 
     /// The other snake's ring.
@@ -83,12 +91,12 @@ impl<'a> Rings<'a> {
         features.ratio(6 - after.head.chebyshev(food).min(6) as i32, 6);
         features.ratio(to_tail, 8);
         features.ratio(to_tail - duel.distance(me, snake.head(), snake.tail()) as i32, 2);
-        features.flag(is_cluttered(duel, food));
+        features.flag(self.is_nearest_cluttered);
 
         features.flag(self.own.is_some());
         let Some(loops) = self.own else { return features.skip(8) };
         for Loop { food, moves: before, rival } in loops {
-            let moves = moves_to_loop(body.clone(), loop_length(snake), food);
+            let moves = moves_to_loop(body.clone(), snake.len() as i32, food);
             features.ratio(40 - moves.min(40), 40);
             features.ratio(8 - moves.min(8), 8);
             features.ratio(moves - before, 1);
@@ -107,7 +115,7 @@ fn winning_loops(duel: &Duel, seat: Seat) -> ArrayVec<Loop, MAX_FOOD> {
     }
     let round = |&food| Loop {
         food,
-        moves: moves_to_loop(snake.cells(), loop_length(snake), food),
+        moves: moves_to_loop(snake.cells(), snake.len() as i32, food),
         rival: duel.distance(rival, duel.snake(rival).head(), food) as i32,
     };
     duel.food().iter().filter(|&&food| !is_cluttered(duel, food)).map(round).collect()
@@ -119,22 +127,14 @@ fn is_cluttered(duel: &Duel, food: Cell) -> bool {
     duel.food().iter().chain(duel.items(Item::Obstacle)).any(|cell| cell.touches(food))
 }
 
-/// The snake's length, and the straight moves of its loop: an odd one cuts a corner.
-#[inline(always)]
-fn loop_length(snake: &Snake) -> (i32, i32) {
-    (snake.len() as i32, snake.len().next_multiple_of(2) as i32)
-}
-
 /// The fewest moves after which `body`, head first, can be a loop round `food` on an empty board.
 ///
 /// Some cell of the body will then be the tail. The head must get round the rest of the food to
 /// that cell in as many moves as the tail does.
-fn moves_to_loop(
-    body: impl Iterator<Item = Cell> + Clone,
-    (len, outline): (i32, i32),
-    food: Cell,
-) -> i32 {
+fn moves_to_loop(body: impl Iterator<Item = Cell> + Clone, len: i32, food: Cell) -> i32 {
     let Some(head) = body.clone().next().map(|head| food.offset_to(head)) else { return 0 };
+    // A loop's straight moves are even: an odd snake cuts a corner.
+    let outline = len + len % 2;
     let ways = [1, -1].map(|sense| (sense, way_round(head, sense)));
     let (mut fewest, mut turned, mut last) = (i32::MAX, 0, bearing(head));
     for (place, cell) in (0..).zip(body.map(|cell| food.offset_to(cell))) {
@@ -215,7 +215,7 @@ mod tests {
     fn moves_for_white(board: &str) -> i32 {
         let duel: Duel = board.parse().unwrap();
         let snake = duel.snake(Seat::White);
-        moves_to_loop(snake.cells(), loop_length(snake), duel.food()[0])
+        moves_to_loop(snake.cells(), snake.len() as i32, duel.food()[0])
     }
 
     #[test]
