@@ -4,6 +4,7 @@
 //! plays as a [`NeuralAgent`].
 
 mod agent;
+mod atomic;
 pub mod config;
 mod device;
 mod error;
@@ -14,10 +15,11 @@ mod network;
 mod run;
 
 pub use agent::NeuralAgent;
+pub use atomic::write_atomically;
 pub use config::Config;
 pub use device::Device;
 pub use error::Error;
 pub use lookahead::Lookahead;
 pub use model::{Model, ModelInfo};
 pub use network::{Architecture, Readout, matrix_product};
-pub use run::{EvalRow, Event, Report, RunFolder, TrainRow, Trainer, Verdict, write_atomically};
+pub use run::{EvalRow, Event, Report, RunFolder, TrainRow, Trainer, Verdict};

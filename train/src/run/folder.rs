@@ -1,11 +1,12 @@
 //! A run's folder, which one process holds at a time.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use snake_env::Error as InputError;
 
+use crate::atomic::{PARTIAL, write_atomically};
 use crate::config::read_table;
 use crate::{Config, Error};
 
@@ -15,7 +16,6 @@ pub(super) const CHECKPOINT: &str = "checkpoint.bin";
 pub(super) const RESULT: &str = "result.json";
 const CONFIG: &str = "config.toml";
 const LOCK: &str = ".lock";
-const PARTIAL: &str = "partial";
 
 /// The folder of a run, locked against other processes for as long as this value lives.
 #[derive(Debug)]
@@ -100,20 +100,4 @@ impl RunFolder {
             Err(TryLockError::Error(cause)) => Err(Error::Write { path: lock_path, cause }),
         }
     }
-}
-
-/// Replaces the file at `path` by what `write` writes. Whatever happens meanwhile, a crash or a
-/// full disk, the path holds either the whole old file or the whole new one.
-pub fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut File) -> io::Result<()>,
-) -> Result<(), Error> {
-    let partial = path.with_added_extension(PARTIAL);
-    let replace = || {
-        let mut file = File::create(&partial)?;
-        write(&mut file)?;
-        file.sync_all()?;
-        fs::rename(&partial, path)
-    };
-    replace().inspect_err(|_| _ = fs::remove_file(&partial)).map_err(Error::writing(path))
 }

@@ -19,14 +19,14 @@ use snake_eval::Match;
 use checkpoint::{Checkpoint, Parts};
 pub(crate) use folder::BEST_MODEL;
 use folder::{CHECKPOINT, LAST_MODEL, RESULT};
-pub use folder::{RunFolder, write_atomically};
+pub use folder::RunFolder;
 use history::{Best, History};
 use league::League;
 pub use log::{EvalRow, TrainRow};
 pub use report::{Event, Report, Verdict};
 
 use crate::learn::{Actor, ActorState, EpisodeTotals, Learner, Student};
-use crate::{Config, Error, NeuralAgent};
+use crate::{Config, Error, NeuralAgent, write_atomically};
 
 /// The separate random streams of a run, so that no two of them share a game.
 #[derive(Clone, Copy)]
