@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -22,6 +23,15 @@ pub fn print_json(result: &impl Serialize) -> Result<()> {
 /// Prints a message on standard error.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "{message}");
+}
+
+/// `path` as one word of a shell command, for hints that are to be pasted back.
+pub fn quoted(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    // A leading dash would be taken for an option.
+    let text = if text.starts_with('-') { format!("./{text}") } else { text.into() };
+    let is_plain = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
+    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// A table without borders, whose columns after the first `text_columns` are right-aligned.

@@ -18,7 +18,7 @@ use snake_eval::tournament::{Entrant, Plan};
 use super::files::claim_default_folder;
 use super::interrupt::{self, Interrupted};
 use super::options::{GameArgs, RosterArgs, count};
-use super::output::{note, print, print_json, progress_bar};
+use super::output::{note, print, print_json, progress_bar, quoted};
 use crate::AgentSpec;
 use field::Field;
 use folder::Folder;
@@ -150,5 +150,5 @@ fn play(folder: &mut Folder, field: &mut Field) -> Result<()> {
 }
 
 fn how_to_resume(folder: &Path) -> String {
-    format!("stopped and saved; go on with `snake-arena tournament --resume {}`", folder.display())
+    format!("stopped and saved; go on with `snake-arena tournament --resume {}`", quoted(folder))
 }
