@@ -1,7 +1,7 @@
 //! What a bot must do.
 
 use dyn_clone::DynClone;
-use snake_env::{Direction, Rng};
+use snake_env::{Direction, Error, Rng};
 
 /// A bot for the game `P`. It needs only [`Agent::choose`] and `Clone`.
 ///
@@ -12,6 +12,17 @@ pub trait Agent<P>: DynClone + Send + Sync {
     /// `rng` is the bot's own stream, seeded for this game. To look ahead, clone the position and
     /// play on it with `rng` as the dealer: the real deals cannot be seen from here.
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit>;
+
+    /// Like [`Agent::choose`], but an agent that can take long gives up its game and returns
+    /// `None` once `should_stop` is true.
+    fn choose_or_stop(
+        &mut self,
+        position: &P,
+        rng: &mut Rng,
+        _should_stop: &dyn Fn() -> bool,
+    ) -> Option<Result<Direction, Forfeit>> {
+        Some(self.choose(position, rng))
+    }
 
     /// One answer for each of several games. It is called instead of [`Agent::choose`] when the
     /// style is [`AgentStyle::Batched`].
@@ -44,16 +55,27 @@ pub enum AgentStyle {
     Outside,
 }
 
-/// A bot's failure to answer, which loses it the game.
+/// A bot's failure to answer, which loses it the game unless it is a [`Forfeit::failure`].
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Forfeit {
     reason: String,
+    is_machines_fault: bool,
 }
 
 impl Forfeit {
     /// A forfeit whose `reason` goes into the game's result.
     pub fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into() }
+        Self { reason: reason.into(), is_machines_fault: false }
+    }
+
+    /// No fault of the bot's: we or the machine failed, so the game must not count.
+    pub fn machine(cause: impl Into<String>) -> Self {
+        Self { reason: cause.into(), is_machines_fault: true }
+    }
+
+    /// The [`Error::Machine`] to stop with, if this was made by [`Forfeit::machine`].
+    pub fn failure(&self) -> Option<Error> {
+        self.is_machines_fault.then(|| Error::Machine(self.reason.clone()))
     }
 }

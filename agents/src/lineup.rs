@@ -1,5 +1,7 @@
 //! Agents seated at many games at once.
 
+use std::collections::BTreeMap;
+
 use snake_env::{Direction, Error, Opponent, Position, Rng, Turn};
 
 use crate::{Agent, AgentStyle, Forfeit};
@@ -10,6 +12,24 @@ pub struct Lineup<P> {
     members: Vec<Box<dyn Agent<P>>>,
     weights: Vec<f64>,
     tables: Vec<Table<P>>,
+    mishaps: Mishaps,
+}
+
+/// Why moves were not made. An environment sees only that they were not.
+#[derive(Clone, Default)]
+struct Mishaps {
+    failure: Option<Error>,
+    last_forfeits: BTreeMap<usize, Forfeit>,
+}
+
+impl Mishaps {
+    #[cold]
+    fn note(&mut self, member: usize, forfeit: &Forfeit) {
+        match forfeit.failure() {
+            Some(failure) => _ = self.failure.get_or_insert(failure),
+            None => _ = self.last_forfeits.insert(member, forfeit.clone()),
+        }
+    }
 }
 
 struct Table<P> {
@@ -21,7 +41,12 @@ struct Table<P> {
 impl<P: Position> Lineup<P> {
     /// One agent for every game.
     pub fn of(agent: Box<dyn Agent<P>>) -> Self {
-        Self { members: vec![agent], weights: vec![1.0], tables: Vec::new() }
+        Self {
+            members: vec![agent],
+            weights: vec![1.0],
+            tables: Vec::new(),
+            mishaps: Mishaps::default(),
+        }
     }
 
     /// A mix from which each game draws an agent in proportion to its weight.
@@ -33,7 +58,7 @@ impl<P: Position> Lineup<P> {
                 "the opponents' weights must be 0 or more, and one above 0".into(),
             ));
         }
-        Ok(Self { members, weights, tables: Vec::new() })
+        Ok(Self { members, weights, tables: Vec::new(), mishaps: Mishaps::default() })
     }
 
     /// Changes how often `member` is drawn from now on.
@@ -44,6 +69,18 @@ impl<P: Position> Lineup<P> {
     /// Puts another agent in the place of `member`. A batched one takes over its games at once.
     pub fn replace(&mut self, member: usize, agent: Box<dyn Agent<P>>) {
         self.members[member] = agent;
+        self.mishaps.last_forfeits.remove(&member);
+    }
+
+    /// The first failure of ours or of the machine since the last call. An environment takes it
+    /// for a forfeit, so check after each step and reset, and discard what that one gave.
+    pub fn take_failure(&mut self) -> Option<Error> {
+        self.mishaps.failure.take()
+    }
+
+    /// The latest forfeit of `member`.
+    pub fn last_forfeit(&self, member: usize) -> Option<&Forfeit> {
+        self.mishaps.last_forfeits.get(&member)
     }
 
     /// Gets a move for each `(table, position, rng, token)`, and hands it to `deliver` with its token.
@@ -51,8 +88,21 @@ impl<P: Position> Lineup<P> {
     pub fn ask<'a, T>(
         &mut self,
         turns: impl Iterator<Item = (usize, &'a P, &'a mut Rng, T)>,
-        mut deliver: impl FnMut(T, Result<Direction, Forfeit>),
+        deliver: impl FnMut(T, Result<Direction, Forfeit>),
     ) {
+        self.ask_until(turns, deliver, &|| false);
+    }
+
+    /// Like [`Lineup::ask`], but once `should_stop` is true, turns may be left unanswered.
+    pub fn ask_until<'a, T>(
+        &mut self,
+        turns: impl Iterator<Item = (usize, &'a P, &'a mut Rng, T)>,
+        mut deliver: impl FnMut(T, Result<Direction, Forfeit>),
+        should_stop: &dyn Fn() -> bool,
+    ) {
+        let mut deliver = |member, token, answer: Result<_, _>| {
+            deliver(token, answer.inspect_err(|forfeit| self.mishaps.note(member, forfeit)));
+        };
         let mut batched = Vec::new();
         for (table, position, rng, token) in turns {
             let Table { member, player } = &mut self.tables[table];
@@ -60,7 +110,11 @@ impl<P: Position> Lineup<P> {
             if agent.style() == AgentStyle::Batched {
                 batched.push((*member, (position, rng), token));
             } else {
-                deliver(token, player.get_or_insert_with(|| agent.clone()).choose(position, rng));
+                let player = player.get_or_insert_with(|| agent.clone());
+                let Some(answer) = player.choose_or_stop(position, rng, should_stop) else {
+                    return;
+                };
+                deliver(*member, token, answer);
             }
         }
         while let Some(&(member, ..)) = batched.first() {
@@ -70,6 +124,7 @@ impl<P: Position> Lineup<P> {
             let mut answers = self.members[member].choose_many(&mut turns).into_iter();
             for token in tokens {
                 deliver(
+                    member,
                     token,
                     answers.next().unwrap_or_else(|| Err(Forfeit::new("gave too few answers"))),
                 );
@@ -112,6 +167,7 @@ impl<P> Clone for Lineup<P> {
             members: self.members.clone(),
             weights: self.weights.clone(),
             tables: self.tables.iter().map(table).collect(),
+            mishaps: self.mishaps.clone(),
         }
     }
 }

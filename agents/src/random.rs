@@ -42,6 +42,16 @@ impl<P: Position> Agent<P> for Noisy<P> {
         Ok(self.disturb(choice, position, rng))
     }
 
+    fn choose_or_stop(
+        &mut self,
+        position: &P,
+        rng: &mut Rng,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Option<Result<Direction, Forfeit>> {
+        let choice = self.agent.choose_or_stop(position, rng, should_stop)?;
+        Some(choice.map(|choice| self.disturb(choice, position, rng)))
+    }
+
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
         let choices = self.agent.choose_many(turns).into_iter().zip(turns);
         choices.map(|(choice, (position, rng))| Ok(self.disturb(choice?, position, rng))).collect()

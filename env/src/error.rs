@@ -1,9 +1,9 @@
-//! What can be wrong with a user's input.
+//! What can be wrong with a user's input, or with the machine.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-/// Bad input, with what is needed to fix it.
+/// Bad input, with what is needed to fix it. Only [`Error::Machine`] is no fault of the input.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -34,6 +34,9 @@ pub enum Error {
     /// Anything else that is not acceptable.
     #[error("{0}")]
     Invalid(String),
+    /// A failure of ours or of the machine, such as running out of open files.
+    #[error("{0}")]
+    Machine(String),
 }
 
 impl Error {

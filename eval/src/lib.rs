@@ -11,6 +11,7 @@
 //! ```
 
 mod bootstrap;
+mod forfeits;
 mod matches;
 mod ratings;
 mod rows;
@@ -21,10 +22,11 @@ mod summary;
 pub mod tournament;
 
 pub use bootstrap::{bootstrap_interval, interquartile_mean};
+pub use forfeits::ForfeitReason;
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use rows::{GameRow, spreadsheet_text};
-pub use runner::{PlayedGame, play_games};
+pub use runner::{PlayedGame, play_games, try_play_games};
 pub use sprt::{Sprt, Verdict};
 pub use statistics::{Interval, PairedScores};
 pub use summary::{Summary, Tally, WinsDrawsLosses};

@@ -1,14 +1,15 @@
 //! Many games of one agent, on all cores, in an order that the thread count cannot change.
 
 use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use snake_agents::{Agent, AgentStyle};
 use snake_env::input::check_range;
 use snake_env::{Error, GameKind, Position, Seat, derive_seed};
 
-use crate::runner::play_leg;
-use crate::{PlayedGame, Summary, Tally, play_games};
+use crate::runner::{Halt, play_leg};
+use crate::{PlayedGame, Summary, Tally};
 
 /// The most games of one match.
 pub const MAX_GAMES: u64 = 1_000_000_000;
@@ -25,12 +26,13 @@ pub struct Match<'a, P> {
     opponent: Option<&'a (dyn Agent<P> + 'static)>,
     games: u64,
     seed: u64,
+    should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl<'a, P: Position> Match<'a, P> {
     /// 1,000 games of `agent` by the rules of `template`, from seed 0.
     pub fn new(template: &'a P, agent: &'a (dyn Agent<P> + 'static)) -> Self {
-        Self { template, agent, opponent: None, games: 1000, seed: 0 }
+        Self { template, agent, opponent: None, games: 1000, seed: 0, should_stop: &|| false }
     }
 
     /// Sets the other snake, which the duel needs and solo refuses.
@@ -51,7 +53,16 @@ impl<'a, P: Position> Match<'a, P> {
         Self { seed, ..self }
     }
 
-    /// Plays every game, and sums them up.
+    /// Ends the match early once `should_stop` is true. It is asked between moves and while an
+    /// outside bot thinks, on the threads that play. The summary then covers only the first games,
+    /// possibly none.
+    #[must_use]
+    pub fn stop_when(self, should_stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Self { should_stop, ..self }
+    }
+
+    /// Plays every game, and sums them up. It fails with an [`Error::Machine`] if we or the machine
+    /// keep a bot from playing.
     pub fn summary(&self) -> Result<Summary, Error> {
         self.play(|_, _| ControlFlow::Continue(()))
     }
@@ -79,17 +90,28 @@ impl<'a, P: Position> Match<'a, P> {
         let seeds = self.games.div_ceil(P::KIND.seats().len() as u64);
         let (threads, tasks) = (rayon::current_num_threads() as u64, seeds.div_ceil(per_task));
 
+        let failure = OnceLock::new();
+        let should_stop = || failure.get().is_some() || (self.should_stop)();
+        let play_task = |task| {
+            let indices = task * per_task..seeds.min((task + 1) * per_task);
+            let played = (!should_stop()).then(|| self.play_seeds(indices, &should_stop))?;
+            Halt::sort_out(played).map_err(|cause| failure.set(cause)).ok()?
+        };
+
         let mut tally = Tally::new((*self.template.rules()).into());
         // Waves start small, so that progress shows and an early stop wastes little.
         let mut wave = 0..threads.min(tasks);
         while !wave.is_empty() {
-            let play_task =
-                |task| self.play_seeds(task * per_task..seeds.min((task + 1) * per_task));
             let played: Vec<_> = wave.clone().into_par_iter().map(play_task).collect();
-            for (seat, game) in played.iter().flatten() {
-                tally.add(*seat, game);
-                if visit(*seat, game).is_break() {
-                    return Ok(tally.summary());
+            for games in played {
+                let Some(games) = games else {
+                    return failure.get().cloned().map_or_else(|| Ok(tally.summary()), Err);
+                };
+                for (seat, game) in games {
+                    tally.add(seat, &game);
+                    if visit(seat, &game).is_break() {
+                        return Ok(tally.summary());
+                    }
                 }
             }
             wave = wave.end..tasks.min(wave.end + wave.end.min(threads * TASKS_PER_THREAD));
@@ -97,20 +119,22 @@ impl<'a, P: Position> Match<'a, P> {
         Ok(tally.summary())
     }
 
-    fn play_seeds(&self, indices: Range<u64>) -> Vec<(Seat, PlayedGame)> {
+    fn play_seeds(
+        &self,
+        indices: Range<u64>,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Vec<(Seat, PlayedGame)>, Halt> {
         let seeds: Vec<u64> = indices.clone().map(|index| derive_seed(self.seed, index)).collect();
         let Some(opponent) = self.opponent else {
-            return play_games(self.template, &[self.agent], &seeds)
-                .into_iter()
-                .map(|game| (Seat::White, game))
-                .collect();
+            let played = play_leg(self.template, &[self.agent], &seeds, 0, should_stop)?;
+            return Ok(played.into_iter().map(|game| (Seat::White, game)).collect());
         };
-        let paired = (indices.end.min(self.games / 2) - indices.start) as usize;
-        let as_white = play_games(self.template, &[self.agent, opponent], &seeds);
+        let paired = &seeds[..(indices.end.min(self.games / 2) - indices.start) as usize];
+        let as_white = play_leg(self.template, &[self.agent, opponent], &seeds, 0, should_stop)?;
         let mut as_pink =
-            play_leg(self.template, &[opponent, self.agent], &seeds[..paired], 1).into_iter();
+            play_leg(self.template, &[opponent, self.agent], paired, 1, should_stop)?.into_iter();
         let pair =
             |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
-        as_white.into_iter().flat_map(pair).flatten().collect()
+        Ok(as_white.into_iter().flat_map(pair).flatten().collect())
     }
 }

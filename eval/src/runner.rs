@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use snake_agents::{Agent, AgentStyle, Forfeit, Lineup};
-use snake_env::{Direction, Game, Opponent, Outcome, Position, Record, Rng, Seat, derive_seed};
+use snake_env::{
+    Direction, Error, Game, Opponent, Outcome, Position, Record, Rng, Seat, derive_seed,
+};
 
 /// A finished game. Arrays are indexed by seat.
 #[derive(Debug, Clone, PartialEq)]
@@ -47,26 +49,59 @@ impl PlayedGame {
 /// Plays a game of each seed to its end by the real rules, on the calling thread.
 ///
 /// The games go in step when an agent answers many in one call, and otherwise one after another.
+/// It fails with an [`Error::Machine`] if we or the machine keep a bot from playing.
 ///
 /// # Panics
 ///
 /// Unless `agents` has one agent for each seat of the game.
+pub fn try_play_games<P: Position>(
+    template: &P,
+    agents: &[&(dyn Agent<P> + 'static)],
+    seeds: &[u64],
+) -> Result<Vec<PlayedGame>, Error> {
+    let played = Halt::sort_out(play_leg(template, agents, seeds, 0, &|| false))?;
+    Ok(played.expect("nothing asked for a stop"))
+}
+
+/// [`try_play_games`] for agents that live in this process, which the machine cannot fail.
+///
+/// # Panics
+///
+/// Where [`try_play_games`] panics or fails.
 pub fn play_games<P: Position>(
     template: &P,
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
 ) -> Vec<PlayedGame> {
-    play_leg(template, agents, seeds, 0)
+    try_play_games(template, agents, seeds).unwrap_or_else(|failure| panic!("{failure}"))
 }
 
-/// Like [`play_games`]. Each `leg` of a seed has the same deals but other random streams for the
-/// agents; otherwise two copies of a bot would play the very same game from both seats.
+/// Why games were not played to their end.
+pub(crate) enum Halt {
+    Stopped,
+    Failed(Error),
+}
+
+impl Halt {
+    /// A stop is no error, and gives `None`.
+    pub(crate) fn sort_out<T>(played: Result<T, Self>) -> Result<Option<T>, Error> {
+        match played {
+            Ok(played) => Ok(Some(played)),
+            Err(Self::Stopped) => Ok(None),
+            Err(Self::Failed(failure)) => Err(failure),
+        }
+    }
+}
+
+/// Like [`try_play_games`]. Each `leg` of a seed has the same deals but other random streams for
+/// the agents; otherwise two copies of a bot would play the very same game from both seats.
 pub(crate) fn play_leg<P: Position>(
     template: &P,
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
     leg: u64,
-) -> Vec<PlayedGame> {
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Vec<PlayedGame>, Halt> {
     assert_eq!(agents.len(), P::KIND.seats().len(), "a game needs one agent for each seat");
     let mut lineups: Vec<_> =
         agents.iter().map(|&agent| Lineup::of(dyn_clone::clone_box(agent))).collect();
@@ -74,13 +109,18 @@ pub(crate) fn play_leg<P: Position>(
     let at_once = if is_batched { seeds.len().max(1) } else { 1 };
     let tables =
         |seeds: &[u64]| seeds.iter().map(|&seed| Table::new(template, seed, leg)).collect();
-    seeds.chunks(at_once).flat_map(|seeds| play_in_step(&mut lineups, tables(seeds))).collect()
+    let mut played = Vec::with_capacity(seeds.len());
+    for seeds in seeds.chunks(at_once) {
+        played.extend(play_in_step(&mut lineups, tables(seeds), should_stop)?);
+    }
+    Ok(played)
 }
 
 fn play_in_step<P: Position>(
     lineups: &mut [Lineup<P>],
     mut tables: Vec<Table<P>>,
-) -> Vec<PlayedGame> {
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Vec<PlayedGame>, Halt> {
     for lineup in lineups.iter_mut() {
         (0..tables.len()).for_each(|table| lineup.start(table, 0));
     }
@@ -92,7 +132,12 @@ fn play_in_step<P: Position>(
             let turns = waiting.map(|(index, table)| {
                 (index, table.game.position(), &mut table.rngs[seat.index()], index)
             });
-            lineup.ask(turns, |index, answer| answers.push((index, answer)));
+            lineup.ask_until(turns, |index, answer| answers.push((index, answer)), should_stop);
+            if let Some(failure) = lineup.take_failure() {
+                return Err(Halt::Failed(failure));
+            } else if should_stop() {
+                return Err(Halt::Stopped);
+            }
             // Reading the clock costs more than a move does, so one reading serves both seats.
             let started = std::mem::replace(&mut clock, Instant::now());
             let thinking = (clock - started) / answers.len().max(1) as u32;
@@ -106,7 +151,7 @@ fn play_in_step<P: Position>(
             lineups.get_mut(seat).map(|lineup| lineup.finish(index)).unwrap_or_default()
         }))
     };
-    tables.into_iter().enumerate().map(finish).collect()
+    Ok(tables.into_iter().enumerate().map(finish).collect())
 }
 
 /// A game in progress.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use snake_env::{AnyRules, Ending, GameKind, Seat};
 
+use crate::forfeits::{self, ForfeitReason, Reasons};
 use crate::statistics::Moments;
 use crate::{PairedScores, PlayedGame};
 
@@ -95,6 +96,24 @@ pub struct Summary {
     pub endings: BTreeMap<Ending, WinsDrawsLosses>,
     /// The reason for the first forfeit of either side.
     pub first_forfeit: Option<String>,
+    /// Why the agent forfeited: the first 16 different reasons, the commonest first.
+    pub forfeit_reasons: Vec<ForfeitReason>,
+    /// The same for its opponent.
+    pub opponent_forfeit_reasons: Vec<ForfeitReason>,
+}
+
+impl Summary {
+    /// One line that says who forfeited, how often and why. Show it wherever the score is shown.
+    pub fn forfeit_note(&self) -> Option<String> {
+        let sides = [
+            ("agent", self.forfeits, &self.forfeit_reasons),
+            ("opponent", self.opponent_forfeits, &self.opponent_forfeit_reasons),
+        ];
+        let describe = |(side, count, reasons): (_, _, &Vec<_>)| {
+            forfeits::describe(side, count, self.games, reasons)
+        };
+        sides.into_iter().filter_map(describe).reduce(|first, second| format!("{first}; {second}"))
+    }
 }
 
 /// Sums games up as they come, in constant memory. The games of one seed must come together.
@@ -112,11 +131,12 @@ pub struct Tally {
     seeds: BySeed,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 struct Side {
     food: u64,
     moves: u64,
     thinking: Duration,
+    forfeits: Reasons,
 }
 
 /// The statistics that take a seed's games as one observation.
@@ -178,8 +198,11 @@ impl Tally {
             self.moves_to_win.add(game.move_counts[seat.index()].into(), 1.0);
         }
         self.rounds.add(game.rounds.into(), 1.0);
-        self.first_forfeit =
-            self.first_forfeit.take().or_else(|| game.forfeit.as_ref().map(ToString::to_string));
+        if let Some(forfeit) = &game.forfeit {
+            self.first_forfeit.get_or_insert_with(|| forfeit.to_string());
+            let loser = usize::from(score == 1.0);
+            self.sides[loser].forfeits.add(forfeit);
+        }
         self.seeds.add(game.seed, score, game.food[seat.index()]);
     }
 
@@ -220,6 +243,8 @@ impl Tally {
             as_pink: self.by_seat[1],
             endings: self.endings.clone(),
             first_forfeit: self.first_forfeit.clone(),
+            forfeit_reasons: agent.forfeits.commonest_first(),
+            opponent_forfeit_reasons: opponent.forfeits.commonest_first(),
         }
     }
 }

@@ -110,7 +110,7 @@ pub fn run(args: Args) -> Result<()> {
     let opponent = opponent.unwrap_or_default();
     let verdict = sprt.map(|test| verdict(&test, agent, opponent));
     if is_csv_printed {
-        verdict.into_iter().for_each(note);
+        verdict.into_iter().chain(summary.forfeit_note()).for_each(note);
         return Ok(());
     }
     print(format!("{agent}: {}", headline(&summary, opponent)))?;

@@ -126,7 +126,11 @@ fn report(error: &anyhow::Error) -> u8 {
         return 0;
     }
     note(format!("error: {error:#}"));
-    let is_bad_input = error.is::<snake_env::Error>()
-        || matches!(error.downcast_ref(), Some(snake_train::Error::Input(_)));
+    let input_error = match error.downcast_ref() {
+        Some(snake_train::Error::Input(cause)) => Some(cause),
+        _ => error.downcast_ref::<snake_env::Error>(),
+    };
+    let is_bad_input =
+        input_error.is_some_and(|cause| !matches!(cause, snake_env::Error::Machine(_)));
     if is_bad_input { BAD_INPUT } else { FAILURE }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use snake_env::GameKind;
-use snake_eval::{Sprt, Summary, Verdict, WinsDrawsLosses};
+use snake_eval::{ForfeitReason, Sprt, Summary, Verdict, WinsDrawsLosses};
 
 use super::output::table;
 
-/// The one figure that matters most, with its interval.
+/// The one figure that matters most, with its interval and any forfeits.
 pub fn headline(summary: &Summary, opponent: &str) -> String {
     let Summary {
         games,
@@ -19,7 +19,7 @@ pub fn headline(summary: &Summary, opponent: &str) -> String {
         mean_food_high,
         ..
     } = summary;
-    match summary.game {
+    let figure = match summary.game {
         GameKind::Duel => {
             format!(
                 "score {score:.3} against {opponent} (95% interval {score_low:.3} to {score_high:.3}, {games} games)"
@@ -29,6 +29,10 @@ pub fn headline(summary: &Summary, opponent: &str) -> String {
             "mean food {mean_food:.2} (95% interval {mean_food_low:.2} to {mean_food_high:.2}, {games} games), {:.1}% of boards filled",
             100.0 * score
         ),
+    };
+    match summary.forfeit_note() {
+        Some(forfeits) => format!("{figure}; {forfeits}"),
+        None => figure,
     }
 }
 
@@ -74,8 +78,13 @@ pub fn details(summary: &Summary) -> String {
             pace(summary.seconds_per_move)
         ),
     };
-    if let Some(reason) = &summary.first_forfeit {
-        text += &format!("\nfirst forfeit: {}", reason.replace(char::is_control, " "));
+    let sides =
+        [("agent", &summary.forfeit_reasons), ("opponent", &summary.opponent_forfeit_reasons)];
+    for (side, reasons) in sides {
+        for ForfeitReason { reason, games, .. } in reasons {
+            let reason = reason.replace(char::is_control, " ");
+            text += &format!("\n{games} forfeited by the {side}: {reason}");
+        }
     }
     text
 }

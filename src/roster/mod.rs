@@ -60,7 +60,7 @@ impl Roster {
             Ok(if noise == 0.0 { agent } else { Box::new(Noisy::new(agent, noise)?) })
         };
         build().map_err(|error| match error {
-            Error::File { .. } => error,
+            Error::File { .. } | Error::Machine(_) => error,
             _ => Error::Invalid(format!("agent `{}`: {error}", spec.label())),
         })
     }

@@ -6,7 +6,7 @@ use snake_env::{Duel, Ending, Error, Outcome, Position, Record, Seat, derive_see
 
 use super::Plan;
 use crate::PlayedGame;
-use crate::runner::play_leg;
+use crate::runner::{Halt, play_leg};
 
 /// Some games of one pair of entrants, two on each deal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,25 +59,37 @@ pub struct GameResult {
 
 impl Job {
     /// Plays its games on the calling thread. `agents` are those of [`Job::entrants`].
+    /// It fails with an [`Error::Machine`] if we or the machine keep a bot from playing.
     pub fn play(
         &self,
         plan: &Plan,
         agents: [&(dyn Agent<Duel> + 'static); 2],
     ) -> Result<JobResult, Error> {
+        Ok(self.play_until(plan, agents, &|| false)?.expect("nothing asked for a stop"))
+    }
+
+    /// Like [`Job::play`], but gives up and returns `None` once `should_stop` is true.
+    pub fn play_until(
+        &self,
+        plan: &Plan,
+        agents: [&(dyn Agent<Duel> + 'static); 2],
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Option<JobResult>, Error> {
         self.check(plan)?;
         let template = Duel::new(plan.rules)?;
         // No two pairs share a deal, so their results are independent.
         let deals = (0..self.games / 2).map(|deal| self.first_game / 2 + deal);
         let seeds: Vec<u64> = deals.map(|deal| derive_seed(plan.seed, deal)).collect();
-        let first_legs = play_leg(&template, &agents, &seeds, 0);
-        let second_legs = play_leg(&template, &[agents[1], agents[0]], &seeds, 1);
+        let play = |agents: [_; 2], leg| play_leg(&template, &agents, &seeds, leg, should_stop);
+        let legs = play(agents, 0).and_then(|first| Ok((first, play([agents[1], agents[0]], 1)?)));
+        let Some((first_legs, second_legs)) = Halt::sort_out(legs)? else { return Ok(None) };
         let played = first_legs.iter().zip(&second_legs).flat_map(<[_; 2]>::from);
         let report = |(game, (_, seated)): (&PlayedGame, (u64, [usize; 2]))| {
             let names = seated.map(|entrant| plan.entrants[entrant].name.as_str());
             (GameResult::of(game), game.record(&template, names).to_string())
         };
         let (games, records) = played.zip(self.seatings()).map(report).unzip();
-        Ok(JobResult { plan: plan.checksum(), job: *self, games, records })
+        Ok(Some(JobResult { plan: plan.checksum(), job: *self, games, records }))
     }
 
     /// Each game's number, with white's and pink's entrant.

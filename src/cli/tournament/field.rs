@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use snake_agents::{Agent, AgentStyle, Forfeit, Limits};
+use snake_agents::{Agent, Forfeit, Limits};
 use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult, Plan};
 
@@ -30,7 +30,8 @@ impl Field {
         for (index, entrant) in setup.plan.entrants.iter().enumerate() {
             let spec: AgentSpec = entrant.agent.parse()?;
             match self.roster.build(&spec, &template) {
-                Ok(agent) => self.seat(index, agent),
+                Ok(agent) => _ = self.agents.insert(index, agent),
+                Err(failure @ Error::Machine(_)) => return Err(failure),
                 Err(error) if self.is_own_fault(&spec, &template) => {
                     let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
                     let reason = error.to_string().replace(is_unsafe, " ");
@@ -66,7 +67,7 @@ impl Field {
                     entrant.name
                 )));
             }
-            self.seat(index, self.roster.build(&spec, &template)?);
+            self.agents.insert(index, self.roster.build(&spec, &template)?);
         }
         Ok(())
     }
@@ -74,9 +75,8 @@ impl Field {
     /// Plays a job that was prepared.
     pub fn play(&self, setup: &Setup, job: &Job) -> Result<JobResult> {
         let agent = |index| self.agents.get(&index).map_or(&Absent as &dyn Agent<_>, |one| &**one);
-        let result = job.play(&setup.plan, job.entrants.map(agent))?;
-        // A forfeit may now be the signal's doing, so these games must not count.
-        if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(result) }
+        let played = job.play_until(&setup.plan, job.entrants.map(agent), &interrupt::is_requested);
+        Ok(played?.ok_or(Interrupted)?)
     }
 
     /// An outside bot answers for its failure to build, unless the organiser's rules caused it.
@@ -84,11 +84,6 @@ impl Field {
         let usual = Duel::default();
         spec.is_outside()
             && (template.rules() == usual.rules() || self.roster.build(spec, &usual).is_err())
-    }
-
-    fn seat(&mut self, index: usize, agent: Box<dyn Agent<Duel>>) {
-        let is_outside = agent.style() == AgentStyle::Outside;
-        self.agents.insert(index, if is_outside { Box::new(Stoppable(agent)) } else { agent });
     }
 }
 
@@ -99,27 +94,5 @@ struct Absent;
 impl Agent<Duel> for Absent {
     fn choose(&mut self, _: &Duel, _: &mut Rng) -> Result<Direction, Forfeit> {
         Err(Forfeit::new("does not compile or cannot run"))
-    }
-}
-
-/// An outside bot that gives up after Ctrl-C, since its game could last for minutes.
-#[derive(Clone)]
-struct Stoppable(Box<dyn Agent<Duel>>);
-
-impl Agent<Duel> for Stoppable {
-    fn choose(&mut self, duel: &Duel, rng: &mut Rng) -> Result<Direction, Forfeit> {
-        if interrupt::is_requested() {
-            Err(Forfeit::new("stopped"))
-        } else {
-            self.0.choose(duel, rng)
-        }
-    }
-
-    fn style(&self) -> AgentStyle {
-        self.0.style()
-    }
-
-    fn take_output(&mut self) -> String {
-        self.0.take_output()
     }
 }

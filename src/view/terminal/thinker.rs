@@ -53,6 +53,11 @@ impl<P: Position> Thinker<P> {
             answer => answer.ok(),
         };
         self.is_thinking = answer.is_none();
+        if let Some(Err(forfeit)) = &answer
+            && let Some(failure) = forfeit.failure()
+        {
+            bail!(failure);
+        }
         Ok(answer)
     }
 

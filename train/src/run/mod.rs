@@ -18,8 +18,8 @@ use snake_eval::Match;
 
 use checkpoint::{Checkpoint, Parts};
 pub(crate) use folder::BEST_MODEL;
-use folder::{CHECKPOINT, LAST_MODEL, RESULT};
 pub use folder::RunFolder;
+use folder::{CHECKPOINT, LAST_MODEL, RESULT};
 use history::{Best, History};
 use league::League;
 pub use log::{EvalRow, TrainRow};
