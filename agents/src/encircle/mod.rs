@@ -11,11 +11,12 @@ use snake_env::{Bitboard, Cell, Direction, Duel, Position, Seat, Snake};
 /// The cells round one food.
 const SMALLEST_RING: usize = 8;
 
-/// The move onto the tail, if the mover's ring is closed and wins.
+/// The move onto the tail, if the mover's ring is closed and guards a lead.
 #[inline]
 pub(crate) fn holding_move(duel: &Duel) -> Option<Direction> {
-    let snake = duel.snake(duel.mover());
-    snake.head().direction_to(snake.tail()).filter(|_| duel.has_decided(duel.mover()))
+    let (seat, snake) = (duel.mover(), duel.snake(duel.mover()));
+    let is_ahead = |_: &Direction| duel.is_ahead_by_guarding(seat, duel.guarded_food(seat));
+    snake.head().direction_to(snake.tail()).filter(is_ahead)
 }
 
 /// The cell that the mover should head for to lay a winning ring, if it can lay one.

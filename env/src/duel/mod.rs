@@ -424,5 +424,6 @@ impl Position for Duel {
     fn has_decided(&self, seat: Seat) -> bool {
         self.is_ahead_by_guarding(seat, self.food().len())
             && self.is_ahead_by_guarding(seat, self.guarded_food(seat))
+            && self.can_hold_loop(seat)
     }
 }

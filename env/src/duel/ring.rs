@@ -5,7 +5,8 @@ use crate::{Cell, Direction, Position, Seat};
 
 impl Duel {
     /// How many foods the other snake can never reach while `seat` follows its tail. It is 0
-    /// unless the snake forms a closed loop now.
+    /// unless the snake forms a closed loop now. [`Position::has_decided`] also makes sure that
+    /// the loop's diagonal links stay open.
     #[inline]
     pub fn guarded_food(&self, seat: Seat) -> usize {
         let snake = self.snake(seat);
@@ -37,24 +38,52 @@ impl Duel {
         guarded > 0 && self.score(seat) > self.score(seat.other()) + rest
     }
 
+    /// Whether the snake of `seat`, which forms a closed loop, can go round it for ever. A diagonal
+    /// link needs a free cell beside it, and only one inside the loop is sure to stay free.
+    #[inline(never)]
+    pub(super) fn can_hold_loop(&self, seat: Seat) -> bool {
+        let ring = self.snake(seat).cells();
+        let inside = Inside::of(ring.clone());
+        let stays_free = |cell| inside.contains(cell) && !self.blocked.contains(cell);
+        ring.clone().zip(ring.cycle().skip(1)).all(|(from, to)| {
+            let sides = [Cell::new(from.row(), to.column()), Cell::new(to.row(), from.column())];
+            from.manhattan(to) == 1 || self.has_star(seat) && sides.into_iter().any(stays_free)
+        })
+    }
+
     /// The foods inside `ring`, or none if the other snake is inside too.
     #[inline]
     fn food_inside(&self, seat: Seat, ring: impl Iterator<Item = Cell> + Clone) -> usize {
-        // The even-odd rule for a whole row at once: each link between two rows flips
-        // everything to its right in the upper one.
-        let mut inside = [0u64; 64];
+        let inside = Inside::of(ring);
+        if inside.contains(self.snake(seat.other()).head()) {
+            return 0;
+        }
+        self.food().iter().filter(|&&food| inside.contains(food)).count()
+    }
+}
+
+/// The cells that a ring encloses, a row in each word. Its own cells may fall on either side.
+struct Inside([u64; 64]);
+
+impl Inside {
+    /// The even-odd rule for a whole row at once: each link between two rows flips everything to
+    /// its right in the upper one.
+    #[inline]
+    fn of(ring: impl Iterator<Item = Cell> + Clone) -> Self {
+        let mut rows = [0; 64];
         let mut last = ring.clone().last().unwrap_or(Cell::new(0, 0));
         for cell in ring {
             let upper = last.min(cell);
             if last.row() != cell.row() {
-                inside[upper.row()] ^= u64::MAX << upper.column();
+                rows[upper.row()] ^= u64::MAX << upper.column();
             }
             last = cell;
         }
-        let is_inside = |cell: &Cell| inside[cell.row()] >> cell.column() & 1 == 1;
-        if is_inside(&self.snake(seat.other()).head()) {
-            return 0;
-        }
-        self.food().iter().filter(|food| is_inside(food)).count()
+        Self(rows)
+    }
+
+    #[inline]
+    fn contains(&self, cell: Cell) -> bool {
+        self.0[cell.row()] >> cell.column() & 1 == 1
     }
 }

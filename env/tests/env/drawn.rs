@@ -106,3 +106,19 @@ fn the_solo_tail_is_fatal_and_a_full_board_wins() {
     assert_eq!(end(&after::<Solo>("v<<.. / >>W.*", &[Up])), Some((None, Ending::Death)));
     assert_eq!(end(&after::<Solo>(">>>>v / *W<<<", &[Left])), Some((Some(White), Ending::Target)));
 }
+
+#[test]
+fn a_loop_decides_only_if_its_diagonal_links_stay_open() {
+    for (board, is_decided) in [
+        ("........./.>>>v..../.W*.v..../.^<<<..../......>>P", true),
+        // The link from the top right corner has a free cell inside the loop.
+        ("........./.>>3...../.W*.v..../.^<<<..../......>>P", true),
+        // Here that cell is an obstacle, so pink can shut the link from outside.
+        ("........./.>>3...../.W*#v..../.^<<<..../......>>P", false),
+        // And here it is shut already.
+        ("........./.>>3#..../.W*#v..../.^<<<..../......>>P", false),
+    ] {
+        let duel: Duel = after(&format!("{board}/stars=white"), &[]);
+        assert_eq!((duel.guarded_food(White), duel.has_decided(White)), (1, is_decided), "{duel}");
+    }
+}

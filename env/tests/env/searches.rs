@@ -103,10 +103,8 @@ fn guarded_food_is_the_food_inside_the_loop() {
         let guarded = encircled_food(duel, seat);
         assert_eq!(duel.guarded_food(seat), guarded, "{seat}\n{duel}");
         let rest = (duel.food().len() - guarded) as u32;
-        assert_eq!(
-            duel.has_decided(seat),
-            guarded > 0 && duel.score(seat) > duel.score(seat.other()) + rest
-        );
+        let is_ahead = guarded > 0 && duel.score(seat) > duel.score(seat.other()) + rest;
+        assert!(is_ahead || !duel.has_decided(seat), "{seat}\n{duel}");
         if duel.scene().items == before.scene().items {
             assert_eq!(
                 before.guarded_food_after(seat, direction),
