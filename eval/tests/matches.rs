@@ -1,9 +1,12 @@
 //! Matches and their statistics.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use snake_agents::{Agent, AgentStyle, Forfeit, Greedy, Noisy, Random};
-use snake_env::{Direction, Duel, DuelRules, Ending, Position, Rng, Seat, Solo, derive_seed};
+use snake_env::{
+    Direction, Duel, DuelRules, Ending, Error, Position, Rng, Seat, Solo, derive_seed,
+};
 use snake_eval::{GameRow, Match, PairedScores, PlayedGame, Summary, play_games, spreadsheet_text};
 
 /// Plays at random in the given style, and forfeits from the given round on.
@@ -193,4 +196,46 @@ fn formulas_stay_text_in_a_spreadsheet() {
     for text in ["", "greedy", "a=b", "25"] {
         assert_eq!(spreadsheet_text(text), text);
     }
+}
+
+#[test]
+fn a_summary_says_who_forfeited_and_why() {
+    let (duel, quitter) = (small_duel(), Quitter(AgentStyle::Plain, 0));
+    let note = |agent, opponent| {
+        Match::new(&duel, agent).against(opponent).games(4).summary().unwrap().forfeit_note()
+    };
+    assert_eq!(note(&Greedy, &Random), None);
+    assert_eq!(note(&Greedy, &quitter).unwrap(), "the opponent forfeited 4 of 4 games (=tired)");
+    assert_eq!(
+        note(&quitter, &quitter).unwrap(),
+        "the agent forfeited 2 of 4 games (=tired); the opponent forfeited 2 of 4 games (=tired)"
+    );
+}
+
+/// A bot that the machine cannot run.
+#[derive(Clone)]
+struct Unlucky;
+
+impl Agent<Duel> for Unlucky {
+    fn choose(&mut self, _: &Duel, _: &mut Rng) -> Result<Direction, Forfeit> {
+        Err(Forfeit::machine("no files"))
+    }
+}
+
+#[test]
+fn a_failure_of_the_machine_is_no_game() {
+    let played = Match::new(&small_duel(), &Greedy).against(&Unlucky).play(|_, _| panic!("a game"));
+    assert_eq!(played, Err(Error::Machine("no files".into())));
+}
+
+#[test]
+fn a_stopped_match_sums_up_its_first_games() {
+    let duel = small_duel();
+    let series = |games| Match::new(&duel, &Greedy).against(&Random).games(games);
+    assert_eq!(played(&series(100).stop_when(&|| true), 2).0.games, 0);
+
+    let polls = AtomicU64::new(0);
+    let should_stop = || polls.fetch_add(1, Ordering::Relaxed) > 20_000;
+    let stopped = played(&series(1_000_000_000).stop_when(&should_stop), 1);
+    assert!(stopped == played(&series(stopped.0.games), 1));
 }

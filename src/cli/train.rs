@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use snake_agents::OutsideBot;
 use snake_env::{Error, with_game};
 use snake_train::{Config, Report, RunFolder, Trainer};
 
@@ -14,7 +15,7 @@ use super::options::{RosterArgs, count, overrides};
 use super::output::{note, print, print_json};
 use super::summary::headline;
 use super::train_progress::Progress;
-use crate::{Playable, presets};
+use crate::{AgentSpec, Playable, presets};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,6 +78,7 @@ fn train<P: Playable>(
     folder: Option<RunFolder>,
 ) -> Result<()> {
     let roster = args.roster.roster()?;
+    warn_of_crowding(&config);
     let trainer = Trainer::new(config.clone(), template.clone(), roster.device.clone(), |name| {
         roster.agent(name, template)
     })?;
@@ -115,6 +117,16 @@ fn train<P: Playable>(
             ));
             if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(()) }
         }
+    }
+}
+
+/// Starting hundreds of processes takes long, and comes before any progress is shown.
+fn warn_of_crowding(config: &Config) {
+    let mut opponents = config.opponents.iter().flat_map(|entry| entry.agent.parse::<AgentSpec>());
+    if opponents.any(|opponent| opponent.is_outside())
+        && let Some(hint) = OutsideBot::crowding_hint(config.games_at_once)
+    {
+        note(format!("{hint} (`games_at_once`)"));
     }
 }
 

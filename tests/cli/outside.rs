@@ -2,18 +2,19 @@
 #![cfg(unix)]
 
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::program::Sandbox;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/bots");
 
-/// It notes its own id and that of a child, at its first move. The child ignores the polite signals.
+/// It notes its own id and those of a child and, where there is `setsid`, a daemon at its first move.
+/// They ignore the polite signals.
 const PARENT: &str = "trap '' INT TERM HUP
 while read -r line; do case $line in
     start) echo ready;;
-    go) sleep 600 & echo $$ $! >> ids; eval \"$1\";;
+    go) sleep 600 & echo $$ $! $(setsid sleep 600 >&2 & echo $!) >> ids; eval \"$1\";;
 esac; done";
 
 fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
@@ -118,4 +119,62 @@ fn ctrl_c_does_not_reach_the_bots_of_a_run_that_saves_itself() {
     assert_eq!(signal_when_playing(&sandbox, arguments, "INT").wait().unwrap().code(), Some(130));
     assert!(sandbox.path("run/checkpoint.bin").exists() && !sandbox.path("interrupted").exists());
     assert_none_left(&sandbox);
+}
+
+const FIRST_SAFE_MOVE: &str = "while read -r word first rest; do case $word in
+    start) echo ready;;
+    safe) move=${first:-0};;
+    go) echo $move;;
+esac; done";
+
+#[test]
+fn running_out_of_files_stops_a_command_and_is_never_a_forfeit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bot.sh", FIRST_SAFE_MOVE);
+    let bots = "'a=cmd:sh bot.sh' 'b=cmd:sh bot.sh'";
+    for arguments in
+        ["eval 'cmd:sh bot.sh' --csv".into(), format!("tournament {bots} --games 200 --out out")]
+    {
+        let program = env!("CARGO_BIN_EXE_snake-arena");
+        let line = format!("ulimit -n 20; exec '{program}' {arguments} --threads 32");
+        let output = Command::new("sh").args(["-c", &line]).current_dir(sandbox.path("")).output();
+        let Output { status, stdout, stderr } = output.unwrap();
+        let message = String::from_utf8_lossy(&stderr);
+        assert!(status.code() == Some(1) && message.contains("Too many open files"), "{message}");
+        assert!(!String::from_utf8_lossy(&stdout).contains(",forfeit,"));
+    }
+    assert!(!sandbox.read("out/journal.jsonl").contains("forfeit"));
+}
+
+#[test]
+fn a_broken_compiler_costs_no_entrant_its_games() {
+    let sandbox = Sandbox::new();
+    std::fs::copy(format!("{EXAMPLES}/machine25.h"), sandbox.path("bot.h")).unwrap();
+    for (variable, value) in [("CXX", "no-such-compiler"), ("CXXFLAGS", "-fno-such-flag")] {
+        let mut command = sandbox.command("tournament bot.h greedy --out out");
+        let output = command.env(variable, value).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && message.contains(variable), "{message}");
+        assert!(!sandbox.path("out/journal.jsonl").exists());
+    }
+}
+
+#[test]
+fn a_score_comes_with_the_forfeits_behind_it() {
+    let (sandbox, eval) = (Sandbox::new(), "eval greedy --vs cmd:false --games 4");
+    let reason = "at its start, exited with status 1";
+    let text = sandbox.ok(eval);
+    let headline = text.lines().next().unwrap();
+    assert!(
+        headline.ends_with(&format!("the opponent forfeited 4 of 4 games ({reason})")),
+        "{text}"
+    );
+    let reasons = &sandbox.json(&format!("{eval} --json"))["opponent_forfeit_reasons"];
+    assert_eq!(reasons, &serde_json::json!([{ "reason": reason, "games": 4 }]));
+}
+
+#[test]
+fn a_crowd_of_outside_opponents_gets_a_hint() {
+    let settings = "--set opponents=cmd:./missing --set games_at_once=16384";
+    Sandbox::new().refuses(&format!("train duel {settings}"), &["16384 games at once", "cores"]);
 }

@@ -7,7 +7,10 @@ use snake_env::input::check_range;
 
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// What an [`OutsideBot`](super::OutsideBot) may use. Times are by the wall clock.
+/// What an [`OutsideBot`](super::OutsideBot) may use.
+///
+/// Times are the CPU time of its processes. One that sleeps is stopped by the wall clock, after an
+/// extra nine times the limit, but from 1 to 10 seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Limits {
@@ -15,7 +18,7 @@ pub struct Limits {
     pub move_time: Duration,
     /// The time from a process's start until it is ready.
     pub start_time: Duration,
-    /// The time for compiling a header.
+    /// The time for each attempt to compile a header.
     pub compile_time: Duration,
     /// The resident memory of the bot and its children, in MiB.
     pub memory_mib: u32,

@@ -73,6 +73,30 @@ fn an_entry_from_windows_plays_unchanged() {
 }
 
 #[test]
+fn the_courses_helpers_and_the_windows_console_are_there() {
+    let entry = b"#include \"snake.h\"
+        int machine_move(@) {
+            int first = brand(); bsrand(); cls(); GOTO(1, 2); setcolor(7); HideCursor();
+            HANDLE console = GetStdHandle(STD_OUTPUT_HANDLE);
+            CONSOLE_CURSOR_INFO cursor = {1, 0}; SetConsoleCursorInfo(console, &cursor);
+            CONSOLE_SCREEN_BUFFER_INFO screen; GetConsoleScreenBufferInfo(console, &screen);
+            DWORD written; COORD home = {0, 0}; SetConsoleTitle(TEXT(\"snake\"));
+            FillConsoleOutputCharacter(console, ' ', screen.dwSize.X, home, &written);
+            LARGE_INTEGER rate, now; QueryPerformanceFrequency(&rate); QueryPerformanceCounter(&now);
+            SYSTEMTIME today; GetLocalTime(&today); timeGetTime(); GetTickCount64();
+            if (GetAsyncKeyState(VK_UP) || _kbhit() || !rate.QuadPart || today.wYear < 2020) return 0;
+            return max(maxiterationtime / 100, 1); }";
+    assert_eq!(ask_once(&build(&[("bot.h", entry)]).unwrap(), &opening()), (Ok(2), "".into()));
+}
+
+#[test]
+fn a_header_may_take_the_helpers_names_for_its_own() {
+    let entry = b"enum BOOL { FALSE, TRUE }; int cls = 1; void setcolor(int) {}
+        int machine_move(@) { return cls + TRUE; }";
+    assert_eq!(ask_once(&build(&[("bot.h", entry)]).unwrap(), &opening()).0, Ok(2));
+}
+
+#[test]
 fn a_changed_neighbour_is_compiled_again_and_old_names_compile() {
     let entry = b"#include \"next.h\"\nint machine_move(@) { return next; }";
     for (action, text) in [(1, b"int next = 1, random;"), (2, b"int next = 2, select;")] {

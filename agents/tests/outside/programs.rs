@@ -1,9 +1,9 @@
 //! Programs that keep the line protocol, and programs that break it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use snake_agents::{Limits, OutsideBot};
-use snake_env::{Game, Solo};
+use snake_agents::{Agent, Limits, Lineup, OutsideBot};
+use snake_env::{Error, Game, Opponent, Rng, Solo};
 
 use crate::{ask_once, opening};
 
@@ -49,11 +49,83 @@ fn each_failure_forfeits_with_its_reason() {
 fn a_bot_that_hangs_forfeits_on_time() {
     let mut limits = Limits::default();
     limits.move_time = Duration::from_millis(30);
-    let answer = ask_once(&script(":", "sleep 60", limits), &opening()).0;
-    assert_eq!(answer.unwrap_err(), "gave no answer within 30ms");
-    limits.start_time = Duration::from_millis(20);
-    let answer = ask_once(&script("sleep 60", ":", limits), &opening()).0;
-    assert_eq!(answer.unwrap_err(), "at its start, gave no answer within 20ms");
+    let answer = |on_go| ask_once(&script(":", on_go, limits), &opening()).0;
+    let (late, spin) = ("gave no answer within 30ms of CPU time", "while :; do :; done");
+    assert_eq!(answer(spin).unwrap_err(), late);
+    assert_eq!(answer("sh -c 'while :; do :; done'").unwrap_err(), late);
+    assert_eq!(answer("sleep 60").unwrap_err(), "gave no answer within 1.03s by the wall clock");
+    limits.start_time = limits.move_time;
+    let answer = ask_once(&script(spin, ":", limits), &opening()).0;
+    assert_eq!(answer.unwrap_err(), format!("at its start, {late}"));
+}
+
+#[test]
+fn time_without_a_core_is_not_charged() {
+    let mut limits = Limits::default();
+    limits.move_time = Duration::from_millis(100);
+    assert_eq!(ask_once(&script(":", "sleep 0.3; echo 2", limits), &opening()).0, Ok(2));
+}
+
+#[test]
+fn a_bot_can_be_stopped_in_the_middle_of_a_move() {
+    let mut bot = script(":", "sleep 60", Limits::default());
+    assert_eq!(bot.choose_or_stop(&opening(), &mut Rng::new(0), &|| true), None);
+}
+
+#[test]
+fn a_lineup_tells_the_machines_failures_from_forfeits() {
+    for (on_go, cause) in [
+        ("kill -s KILL $$", Some("something else killed")),
+        ("echo 'sh: 0: Cannot fork' >&2; exit 2", Some("Cannot fork")),
+        ("exit 2", None),
+    ] {
+        let mut lineup = Lineup::of(Box::new(script(":", on_go, Limits::default())));
+        lineup.start(0, 0);
+        lineup.ask([(0, &opening(), &mut Rng::new(0), ())].into_iter(), |(), _| {});
+        let forfeit = lineup.last_forfeit(0).map(ToString::to_string);
+        match (lineup.take_failure(), cause) {
+            (Some(Error::Machine(said)), Some(cause)) => {
+                assert!(said.contains(cause) && forfeit.is_none(), "{said}");
+            }
+            (None, None) => assert_eq!(forfeit.unwrap(), "exited with status 2"),
+            (failure, _) => panic!("{on_go}: {failure:?}"),
+        }
+        assert_eq!(lineup.take_failure(), None);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_is_held_to_the_memory_limit_and_dies_with_its_bot() {
+    let mut limits = Limits::default();
+    limits.memory_mib = 16;
+    // It doubles a string to 32 MiB.
+    let hoard = "echo $$ >&2; x=x; for _ in $(seq 25); do x=$x$x; done; sleep 60; :";
+    let bot = script(":", &format!("(setsid sh -c '{hoard}' &); sleep 60"), limits);
+    let (answer, daemon) = ask_once(&bot, &opening());
+    assert_eq!(answer.unwrap_err(), "used more than 16 MiB of memory");
+    let (stat, began) = (format!("/proc/{}/stat", daemon.trim()), Instant::now());
+    while std::fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z")) {
+        assert!(began.elapsed() < Duration::from_secs(30), "the daemon lives on");
+        std::thread::yield_now();
+    }
+}
+
+#[test]
+#[expect(unsafe_code, reason = "the standard library cannot fork")]
+fn a_fork_leaves_its_parents_bot_alone() {
+    let mut bot = script(":", "moves=$((moves + 1)); echo $moves", Limits::default());
+    let mut next_move = || bot.choose(&opening(), &mut Rng::new(0)).map(|way| way.index());
+    assert_eq!(next_move(), Ok(1));
+    let mut status = -1;
+    // SAFETY: the child only plays one move and exits, and the pointer is to `status`.
+    unsafe {
+        match libc::fork() {
+            0 => libc::_exit(i32::from(next_move() != Ok(1))),
+            child => libc::waitpid(child, &raw mut status, 0),
+        };
+    }
+    assert_eq!((status, next_move()), (0, Ok(2)));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! An agent on a thread of its own, so that the screen stays alive while it thinks.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
@@ -20,6 +22,7 @@ pub struct Thinker<P> {
     answers: Receiver<Result<Direction, Forfeit>>,
     output: Receiver<String>,
     is_thinking: bool,
+    is_dismissed: Arc<AtomicBool>,
 }
 
 impl<P: Position> Thinker<P> {
@@ -27,16 +30,21 @@ impl<P: Position> Thinker<P> {
         let (questions, inbox) = mpsc::channel();
         let (reply, answers) = mpsc::channel();
         let (farewell, output) = mpsc::channel();
+        let is_dismissed = Arc::new(AtomicBool::new(false));
+        let dismissal = is_dismissed.clone();
         std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
+            let should_stop = || dismissal.load(Ordering::Relaxed);
             for position in inbox {
-                _ = reply.send(agent.choose(&position, &mut rng));
+                if let Some(answer) = agent.choose_or_stop(&position, &mut rng, &should_stop) {
+                    _ = reply.send(answer);
+                }
             }
             let printed = agent.take_output();
             // An outside bot's process must be gone before the program is told that it may exit.
             drop(agent);
             _ = farewell.send(printed);
         })?;
-        Ok(Self { questions, answers, output, is_thinking: false })
+        Ok(Self { questions, answers, output, is_thinking: false, is_dismissed })
     }
 
     pub fn is_thinking(&self) -> bool {
@@ -63,6 +71,7 @@ impl<P: Position> Thinker<P> {
 
     /// Ends its game, and returns what it printed.
     pub fn finish(self) -> String {
+        self.is_dismissed.store(true, Ordering::Relaxed);
         drop(self.questions);
         let grace = if self.is_thinking { BUSY_GRACE } else { IDLE_GRACE };
         self.output.recv_timeout(grace).unwrap_or_default()

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs, io};
 
 use sha2::{Digest, Sha256};
@@ -10,7 +10,7 @@ use snake_env::Error;
 
 use super::sources::{self, UNITS};
 use crate::outside::Limits;
-use crate::outside::process::{Failure, Launch, Process, split_words};
+use crate::outside::process::{Failure, Launch, Process, shortage, split_words};
 
 const CACHE_VARIABLE: &str = "SNAKE_ARENA_CACHE";
 /// Without optimisation, a missing `return` or an overflow does what it did on the old compilers.
@@ -29,15 +29,16 @@ const OPTIONAL_FLAGS: [&str; 3] =
     ["-fno-unreachable-traps", "-fno-strict-return", "-fmax-errors=5"];
 /// Tried in turn. A global named `size` clashes from C++17 on, and one named `next` from C++11 on.
 const STANDARDS: [&str; 3] = ["-std=gnu++14", "-std=gnu++98", "-std=gnu++20"];
+/// Tried in turn with each standard. The second is for a header with its own `cls` or `BOOL`.
+const HELPERS: [&str; 2] = ["-USNAKE_ARENA_NO_HELPERS", "-DSNAKE_ARENA_NO_HELPERS"];
 const COMPILER_MEMORY_MIB: u32 = 4096;
 const MESSAGE_LINES: usize = 40;
 
 /// The program that plays the header at `path`.
 pub(in crate::outside) fn compile(path: &Path, time: Duration) -> Result<PathBuf, Error> {
     let files = sources::gather(path)?;
-    let compiler = Compiler::from_environment(time)?;
-    let failed = |problem: String| Error::file(path, problem);
-    let version = compiler.version().map_err(failed)?;
+    let compiler = Compiler::from_environment(path, time)?;
+    let version = compiler.version()?;
     let recipe = (version, &compiler.command, &compiler.flags, FLAGS, OPTIONAL_FLAGS, STANDARDS);
     let key = Sha256::digest(format!("{recipe:?}{files:?}"));
 
@@ -48,7 +49,7 @@ pub(in crate::outside) fn compile(path: &Path, time: Duration) -> Result<PathBuf
     }
     // Each build has its own folder and ends with a rename, so concurrent ones cannot collide.
     let folder = write_sources(&cache, &files).map_err(|cause| unusable(&cache, cause))?;
-    let built = compiler.build(folder.path()).map_err(failed)?;
+    let built = compiler.build(folder.path())?;
     match fs::rename(built, &program) {
         Err(cause) if !program.exists() => Err(unusable(&cache, cause)),
         _ => Ok(program),
@@ -58,12 +59,14 @@ pub(in crate::outside) fn compile(path: &Path, time: Duration) -> Result<PathBuf
 fn cache_folder() -> Result<PathBuf, Error> {
     let chosen = env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
     let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("snake-arena")));
-    let folder = folder.ok_or_else(|| Error::setting(CACHE_VARIABLE, "must name a folder"))?;
+    let folder =
+        folder.ok_or_else(|| Error::Machine(format!("{CACHE_VARIABLE} must name a folder")))?;
     std::path::absolute(folder.join("bots")).map_err(|cause| unusable(&folder, cause))
 }
 
 fn unusable(cache: &Path, cause: io::Error) -> Error {
-    Error::file(cache, format!("cannot hold compiled bots ({cause}); set {CACHE_VARIABLE}"))
+    let cache = cache.display();
+    Error::Machine(format!("{cache} cannot hold compiled bots ({cause}); set {CACHE_VARIABLE}"))
 }
 
 fn write_sources(cache: &Path, files: &[(String, String)]) -> io::Result<tempfile::TempDir> {
@@ -73,11 +76,12 @@ fn write_sources(cache: &Path, files: &[(String, String)]) -> io::Result<tempfil
     Ok(folder)
 }
 
-struct Compiler {
+/// Its errors are an [`Error::File`] only where the header is to blame, since that costs a grade.
+struct Compiler<'a> {
+    header: &'a Path,
     command: Vec<String>,
     flags: Vec<String>,
     time: Duration,
-    began: Instant,
 }
 
 /// How one run of the compiler went.
@@ -86,33 +90,37 @@ enum Run {
     Failed { message: String },
 }
 
-impl Compiler {
-    fn from_environment(time: Duration) -> Result<Self, Error> {
+impl<'a> Compiler<'a> {
+    fn from_environment(header: &'a Path, time: Duration) -> Result<Self, Error> {
         let words = |variable| {
             split_words(&env::var(variable).unwrap_or_default())
-                .map_err(|cause| Error::setting(variable, format!("cannot be read: {cause}")))
+                .map_err(|cause| Error::Machine(format!("{variable} cannot be read: {cause}")))
         };
         let mut command = words("CXX")?;
         if command.is_empty() {
             command.push("c++".into());
         }
-        Ok(Self { command, flags: words("CXXFLAGS")?, time, began: Instant::now() })
+        Ok(Self { header, command, flags: words("CXXFLAGS")?, time })
     }
 
-    fn version(&self) -> Result<Vec<u8>, String> {
+    fn version(&self) -> Result<Vec<u8>, Error> {
         match self.run(["--version".into()])? {
             Run::Passed { output } => Ok(output),
             Run::Failed { message } => Err(self.missing(message.trim())),
         }
     }
 
-    fn missing(&self, cause: &str) -> String {
+    fn missing(&self, cause: &str) -> Error {
         let name = self.command.join(" ");
-        format!("needs a C++ compiler, but `{name}` does not run ({cause}); install g++ or set CXX")
+        self.unable(format!("`{name}` does not run ({cause}); install g++ or set CXX"))
+    }
+
+    fn unable(&self, cause: String) -> Error {
+        Error::Machine(format!("cannot compile {}: {cause}", self.header.display()))
     }
 
     /// Compiles the sources in `folder`, and returns the program.
-    fn build(&self, folder: &Path) -> Result<PathBuf, String> {
+    fn build(&self, folder: &Path) -> Result<PathBuf, Error> {
         let program = folder.join(format!("bot{}", env::consts::EXE_SUFFIX));
         let mut arguments: Vec<OsString> = FLAGS.map(Into::into).into();
         for flag in OPTIONAL_FLAGS {
@@ -130,28 +138,49 @@ impl Compiler {
         let has_standard = self.flags.iter().any(|flag| flag.starts_with("-std="));
         let mut first_message = None;
         for standard in &STANDARDS[..if has_standard { 1 } else { STANDARDS.len() }] {
-            match self.run([standard.into()].into_iter().chain(arguments.clone()))? {
-                Run::Passed { .. } => return Ok(program),
-                Run::Failed { message } => _ = first_message.get_or_insert(message),
+            for helpers in HELPERS {
+                match self
+                    .run([standard.into(), helpers.into()].into_iter().chain(arguments.clone()))?
+                {
+                    Run::Passed { .. } => return Ok(program),
+                    Run::Failed { message } => _ = first_message.get_or_insert(message),
+                }
             }
         }
-        Err(format!("does not compile:\n{}", shorten(&first_message.unwrap_or_default(), folder)))
+
+        // A compiler that is broken or given bad flags fails on any header.
+        sources::replace_with_empty_bot(folder).map_err(|cause| unusable(folder, cause))?;
+        if let Run::Failed { message } = self.run(arguments)? {
+            let message = shorten(&message, folder);
+            let problem = format!("even an empty bot fails; check CXX and CXXFLAGS:\n{message}");
+            return Err(self.unable(problem));
+        }
+        let message = shorten(&first_message.unwrap_or_default(), folder);
+        Err(Error::file(self.header, format!("does not compile:\n{message}")))
     }
 
-    fn run(&self, arguments: impl IntoIterator<Item = OsString>) -> Result<Run, String> {
+    fn run(&self, arguments: impl IntoIterator<Item = OsString>) -> Result<Run, Error> {
         let launch = Launch::new(self.command.iter().map(OsString::from).chain(arguments));
         let limits = Limits { memory_mib: COMPILER_MEMORY_MIB, ..Limits::default() };
         let explain = |failure| match failure {
             Failure::CannotStart(cause) => self.missing(&cause),
-            Failure::Late(_) => format!("did not compile within {:?}", self.time),
-            _ => format!("does not compile: the compiler {failure}"),
+            Failure::Machine(cause) => self.unable(cause),
+            Failure::Slow(_) | Failure::Asleep(_) => {
+                Error::file(self.header, format!("did not compile within {:?}", self.time))
+            }
+            _ => Error::file(self.header, format!("does not compile: the compiler {failure}")),
         };
         let mut process = Process::start(&launch, &limits).map_err(explain)?;
-        let left = self.time.saturating_sub(self.began.elapsed());
-        Ok(match process.finish(left).map_err(explain)? {
-            (status, output) if status.success() => Run::Passed { output },
-            _ => Run::Failed { message: process.stop() },
-        })
+        let (status, output) = process.finish(self.time).map_err(explain)?;
+        if status.success() {
+            return Ok(Run::Passed { output });
+        }
+        let message = process.stop();
+        match (shortage(&message), status.code()) {
+            (Some(line), _) => Err(self.unable(line)),
+            (None, None) => Err(self.unable(format!("the compiler was ended by {status}"))),
+            (None, Some(_)) => Ok(Run::Failed { message }),
+        }
     }
 }
 

@@ -64,6 +64,11 @@ pub(super) fn gather(path: &Path) -> Result<Vec<(String, String)>, Error> {
     Ok(files)
 }
 
+/// Turns the gathered files in `folder` into a bot that any sound compiler can build.
+pub(super) fn replace_with_empty_bot(folder: &Path) -> std::io::Result<()> {
+    std::fs::write(folder.join("bot.cpp"), include_str!("cpp/empty-bot.cpp"))
+}
+
 fn copy_name(index: usize) -> String {
     format!("source-{index}.h")
 }
@@ -109,7 +114,7 @@ fn redirect(found: &Captures, file: &Path, paths: &mut Vec<PathBuf>) -> String {
     let neighbour = || (&found[1] == "\"").then(|| find_beside(file, &name)).flatten();
     let target = match lower.rsplit('/').next().unwrap_or_default() {
         "snake.h" => "snake.h".into(),
-        "windows.h" => "windows-shim.h".into(),
+        "windows.h" | "mmsystem.h" => "windows-shim.h".into(),
         "conio.h" => "conio-shim.h".into(),
         _ => match neighbour() {
             Some(path) => copy_name(index_of(path, paths)),

@@ -1,6 +1,10 @@
 //! A child process that is held to limits, and that never outlives us.
 
+mod allowance;
 mod failure;
+#[cfg_attr(target_os = "linux", path = "family_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "family_other.rs")]
+mod family;
 mod output;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -11,14 +15,14 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use snake_env::Error;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::Limits;
-pub(super) use failure::{Failure, excerpt};
+use allowance::{Allowance, Usage};
+pub(super) use failure::{Failure, excerpt, shortage};
 use output::Output;
 use system::Child;
 
-/// How often a process is checked for its memory, and for an end that its children's open pipes hide.
+/// How often a process is checked for its usage, and for an end that its children's open pipes hide.
 const CHECK_EVERY: Duration = Duration::from_millis(25);
 const MAX_ANSWER: usize = 4096;
 
@@ -66,68 +70,98 @@ pub(super) struct Process {
 
 impl Process {
     pub(super) fn start(launch: &Launch, limits: &Limits) -> Result<Self, Failure> {
-        let child =
-            Child::spawn(launch).map_err(|cause| Failure::CannotStart(cause.to_string()))?;
+        let child = Child::spawn(launch).map_err(Failure::not_spawned)?;
         Ok(Self { child, inbox: Inbox::default(), limits: *limits, checked: Instant::now() })
     }
 
-    /// Sends `request`, and waits for one line that is not blank.
-    pub(super) fn ask(&mut self, mut request: &[u8], time: Duration) -> Result<Vec<u8>, Failure> {
-        let deadline = Instant::now() + time;
+    /// Whether we are a fork of the process that started it, which alone may use it.
+    pub(super) fn is_inherited(&self) -> bool {
+        self.child.is_inherited()
+    }
+
+    /// Sends `request`, and waits for one line that is not blank. `time` is CPU time.
+    pub(super) fn ask(
+        &mut self,
+        mut request: &[u8],
+        time: Duration,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Vec<u8>, Failure> {
+        let (mut allowance, mut overdrawn) = (Allowance::new(time), None);
         loop {
-            let is_late = self.exchange(&mut request, deadline)?;
+            self.exchange(&mut request, allowance.interval())?;
             if let Some(answer) = self.take_answer()? {
-                return Ok(answer);
+                return self.check(CHECK_EVERY).map(|_| answer);
             } else if self.inbox.is_closed {
                 return Err(self.explain_silence());
-            } else if is_late {
-                return Err(Failure::Late(time));
+            } else if should_stop() {
+                return Err(Failure::Stopped);
             }
+            // One more exchange follows, so that an answer which came while we were suspended counts.
+            if let Some(failure) = overdrawn {
+                return Err(failure);
+            }
+            overdrawn = self.charge(&mut allowance)?;
         }
     }
 
     /// Waits for the process to end. Returns its status and its standard output.
     pub(super) fn finish(&mut self, time: Duration) -> Result<(ExitStatus, Vec<u8>), Failure> {
-        let deadline = Instant::now() + time;
+        let (mut allowance, mut overdrawn) = (Allowance::new(time), None);
         loop {
-            let is_late = self.exchange(&mut &[][..], deadline)?;
+            self.exchange(&mut &[][..], allowance.interval())?;
             if self.inbox.is_closed
                 && let Some(status) = self.await_status()
             {
                 return Ok((status, std::mem::take(&mut self.inbox.answers)));
-            } else if is_late {
-                return Err(Failure::Late(time));
+            } else if let Some(failure) = overdrawn {
+                return Err(failure);
             }
+            overdrawn = self.charge(&mut allowance)?;
         }
     }
 
     /// Kills the process, and returns what it printed.
     pub(super) fn stop(&mut self) -> String {
-        self.child.kill();
-        self.child.drain(&mut self.inbox);
+        if !self.is_inherited() {
+            self.child.kill();
+            self.child.drain(&mut self.inbox);
+        }
         self.inbox.printed.text()
     }
 
-    /// Moves some bytes each way and enforces the limits. Returns whether the deadline had passed
-    /// before, so that an answer which waited while we were suspended still counts.
-    fn exchange(&mut self, request: &mut &[u8], deadline: Instant) -> Result<bool, Failure> {
-        let now = Instant::now();
-        let left = deadline.saturating_duration_since(now);
-        self.child.exchange(request, &mut self.inbox, left.min(CHECK_EVERY));
-        let Limits { memory_mib, output_mib, .. } = self.limits;
+    /// Moves some bytes each way, waiting up to `time` for them.
+    fn exchange(&mut self, request: &mut &[u8], time: Duration) -> Result<(), Failure> {
+        self.child.exchange(request, &mut self.inbox, time);
+        let Limits { output_mib, .. } = self.limits;
         if self.inbox.printed.total() + self.inbox.answers.len() as u64 > bytes(output_mib) {
             return Err(Failure::Broke(format!("printed more than {output_mib} MiB")));
         }
-        if now - self.checked >= CHECK_EVERY {
-            self.checked = now;
-            if self.child.status().is_some() {
-                self.child.drain(&mut self.inbox);
-                self.inbox.is_closed = true;
-            } else if resident_memory(&self.child.family()) > bytes(memory_mib) {
-                return Err(Failure::Broke(format!("used more than {memory_mib} MiB of memory")));
-            }
+        Ok(())
+    }
+
+    /// Returns how the process has overdrawn `allowance`, if it has.
+    fn charge(&mut self, allowance: &mut Allowance) -> Result<Option<Failure>, Failure> {
+        let usage = self.check(allowance.interval())?;
+        Ok(usage.and_then(|usage| allowance.charge(self.checked, usage).err()))
+    }
+
+    /// Holds the process to its memory and returns its usage, unless it has ended or was checked
+    /// within the last `interval`.
+    fn check(&mut self, interval: Duration) -> Result<Option<Usage>, Failure> {
+        if self.checked.elapsed() < interval {
+            return Ok(None);
         }
-        Ok(left.is_zero())
+        self.checked = Instant::now();
+        if self.child.status().is_some() {
+            self.child.drain(&mut self.inbox);
+            self.inbox.is_closed = true;
+            return Ok(None);
+        }
+        let (usage, Limits { memory_mib, .. }) = (self.child.usage()?, self.limits);
+        if usage.memory > bytes(memory_mib) {
+            return Err(Failure::Broke(format!("used more than {memory_mib} MiB of memory")));
+        }
+        Ok(Some(usage))
     }
 
     fn take_answer(&mut self) -> Result<Option<Vec<u8>>, Failure> {
@@ -173,16 +207,6 @@ fn bytes(mebibytes: u32) -> u64 {
     u64::from(mebibytes) << 20
 }
 
-/// Memory is measured, not capped: a cap on address space stops Java, Go and sanitizers from
-/// starting, and shows only as a crash.
-fn resident_memory(processes: &[u32]) -> u64 {
-    let processes: Vec<_> = processes.iter().copied().map(Pid::from_u32).collect();
-    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-    let mut system = System::new();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&processes), false, memory);
-    system.processes().values().map(sysinfo::Process::memory).sum()
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -191,7 +215,7 @@ mod tests {
     fn a_process_that_never_reads_cannot_block_us() {
         let mut process =
             Process::start(&Launch::new(["sleep", "60"]), &Limits::default()).unwrap();
-        let answer = process.ask(&vec![b'x'; 1 << 20], Duration::from_millis(20));
-        assert!(matches!(answer, Err(Failure::Late(_))));
+        let answer = process.ask(&vec![b'x'; 1 << 20], Duration::from_millis(20), &|| false);
+        assert!(matches!(answer, Err(Failure::Asleep(_))));
     }
 }

@@ -4,7 +4,6 @@
 //! reaches its children. A watchdog kills the groups when we end. Unlike a signal handler, that
 //! also works after `kill -9`, and asks nothing of the program that uses this library.
 
-use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -12,7 +11,7 @@ use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, St
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::{Inbox, Launch};
+use super::{Inbox, Launch, Usage, family};
 
 /// The shell runs the program only after a first line, which we send once the watchdog knows it.
 const GATE: &str = r#"ulimit -c 0; read -r _ && exec "$@""#;
@@ -21,13 +20,16 @@ const CHUNK: usize = 16 << 10;
 /// Enough reads to empty a pipe. A process that escaped us could refill it for ever.
 const DRAIN_READS: usize = 64;
 
-static WATCHDOG: Mutex<Option<std::process::Child>> = Mutex::new(None);
+/// The watchdog, and the id of the process that it serves. A fork of ours needs its own.
+static WATCHDOG: Mutex<Option<(u32, std::process::Child)>> = Mutex::new(None);
 
 pub(super) struct Child {
     leader: std::process::Child,
     input: ChildStdin,
     answers: Option<ChildStdout>,
     printed: Option<ChildStderr>,
+    /// The id of the process that started it.
+    owner: u32,
     is_killed: bool,
 }
 
@@ -36,11 +38,17 @@ impl Child {
         let stack = if launch.has_deep_stack { DEEP_STACK } else { "" };
         let mut command = shell(&format!("{stack}{GATE}"));
         command.args(&launch.words).stdout(Stdio::piped()).stderr(Stdio::piped());
+        allow_many_open_files();
         let mut leader = command.spawn()?;
         let input = leader.stdin.take().expect("it is piped");
         let (answers, printed) = (leader.stdout.take(), leader.stderr.take());
-        let mut child = Self { leader, input, answers, printed, is_killed: false };
-        tell_watchdog('+', child.leader.id())?;
+        let (owner, group) = (std::process::id(), leader.id());
+        let mut child = Self { leader, input, answers, printed, owner, is_killed: false };
+        let mark = cfg_select! {
+            target_os = "linux" => { family::mark(group) }
+            _ => { 0 }
+        };
+        tell_watchdog(&format!("+ {group} {mark}\n"))?;
         // If the shell is gone already, its status will tell why.
         _ = child.input.write_all(b"\n");
         never_block(child.input.as_raw_fd());
@@ -88,28 +96,30 @@ impl Child {
         self.leader.try_wait().ok().flatten()
     }
 
-    /// The process and, where `/proc` lists them, its descendants.
-    pub(super) fn family(&self) -> Vec<u32> {
-        let mut family = vec![self.leader.id()];
-        let mut visited = 0;
-        while let Some(parent) = family.get(visited) {
-            visited += 1;
-            for task in fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten()
-            {
-                let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
-                family.extend(children.split_whitespace().flat_map(str::parse::<u32>));
-            }
+    /// What the process uses, on Linux with all that it has started.
+    pub(super) fn usage(&self) -> io::Result<Usage> {
+        cfg_select! {
+            target_os = "linux" => { family::usage(self.leader.id()) }
+            _ => { Ok(family::usage([self.leader.id()])) }
         }
-        family
+    }
+
+    /// Whether we are a fork of the process that started it, and so must leave it alone.
+    pub(super) fn is_inherited(&self) -> bool {
+        self.owner != std::process::id()
     }
 
     pub(super) fn kill(&mut self) {
-        if !std::mem::replace(&mut self.is_killed, true) {
-            // A descendant may have left the group. A leader that has been reaped has none.
-            let family = if self.status().is_none() { self.family() } else { Vec::new() };
-            kill(-(self.leader.id() as i32));
-            family.into_iter().for_each(|id| [-(id as i32), id as i32].into_iter().for_each(kill));
-            _ = tell_watchdog('-', self.leader.id());
+        if !self.is_inherited() && !std::mem::replace(&mut self.is_killed, true) {
+            let group = self.leader.id();
+            kill(-(group as i32));
+            // Any process may have left the group.
+            _ = self.leader.kill();
+            #[cfg(target_os = "linux")]
+            for id in family::marked(group).unwrap_or_default() {
+                [-(id as i32), id as i32].into_iter().for_each(kill);
+            }
+            _ = tell_watchdog(&format!("- {group}\n"));
             _ = self.leader.wait();
         }
     }
@@ -139,18 +149,17 @@ fn shell(script: &str) -> Command {
     command
 }
 
-fn tell_watchdog(change: char, group: u32) -> io::Result<()> {
-    let line = format!("{change} {group}\n");
-    let tell = |watchdog: &mut std::process::Child| {
+fn tell_watchdog(line: &str) -> io::Result<()> {
+    let tell = |(_, watchdog): &mut (u32, std::process::Child)| {
         watchdog.stdin.as_mut().expect("it is piped").write_all(line.as_bytes())
     };
+    let host = std::process::id();
     let mut watchdog = WATCHDOG.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    if watchdog.as_mut().is_some_and(|watchdog| tell(watchdog).is_ok()) {
+    if watchdog.as_mut().is_some_and(|watchdog| watchdog.0 == host && tell(watchdog).is_ok()) {
         return Ok(());
     }
-    allow_many_open_files();
     let mut command = shell(include_str!("watchdog.sh"));
-    tell(watchdog.insert(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
+    tell(watchdog.insert((host, command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)))
 }
 
 /// Reads once from a pipe that is ready, and closes it at its end.

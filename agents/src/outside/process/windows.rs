@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use win32job::{ExtendedLimitInfo, Job};
 
-use super::{Inbox, Launch};
+use super::{Inbox, Launch, Usage, family};
 
 /// Keeps the console's Ctrl-C from the child.
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
@@ -46,10 +46,11 @@ impl Child {
 
         let (requests, queue) = mpsc::channel::<Vec<u8>>();
         let mut input = leader.stdin.take().expect("it is piped");
-        thread::spawn(move || queue.iter().try_for_each(|request| input.write_all(&request)));
+        let feed = move || queue.iter().try_for_each(|request| input.write_all(&request));
+        thread::Builder::new().spawn(feed)?;
         let (sender, events) = mpsc::sync_channel(QUEUED_CHUNKS);
-        forward(leader.stdout.take().expect("it is piped"), Event::Answers, sender.clone());
-        forward(leader.stderr.take().expect("it is piped"), Event::Printed, sender);
+        forward(leader.stdout.take().expect("it is piped"), Event::Answers, sender.clone())?;
+        forward(leader.stderr.take().expect("it is piped"), Event::Printed, sender)?;
         Ok(Self { leader, job: Some(job), requests, events: Mutex::new(events) })
     }
 
@@ -81,10 +82,15 @@ impl Child {
         self.leader.try_wait().ok().flatten()
     }
 
-    /// The process and its descendants.
-    pub(super) fn family(&self) -> Vec<u32> {
+    /// What the process and its descendants use.
+    pub(super) fn usage(&self) -> io::Result<Usage> {
         let ids = self.job.iter().flat_map(Job::query_process_id_list).flatten();
-        ids.map(|id| id as u32).collect()
+        Ok(family::usage(ids.map(|id| id as u32)))
+    }
+
+    /// Windows has no fork.
+    pub(super) fn is_inherited(&self) -> bool {
+        false
     }
 
     pub(super) fn kill(&mut self) {
@@ -103,8 +109,8 @@ fn forward(
     mut pipe: impl Read + Send + 'static,
     event: fn(Vec<u8>) -> Event,
     sender: SyncSender<Event>,
-) {
-    thread::spawn(move || {
+) -> io::Result<()> {
+    thread::Builder::new().spawn(move || {
         let mut chunk = [0; 16 << 10];
         loop {
             let count = pipe.read(&mut chunk).unwrap_or(0);
@@ -112,5 +118,6 @@ fn forward(
                 return;
             }
         }
-    });
+    })?;
+    Ok(())
 }

@@ -19,6 +19,21 @@ using namespace std;
 
 inline int brand() { return rand(); }
 
+#ifndef SNAKE_ARENA_NO_HELPERS
+#include "conio-shim.h"
+#include "windows-shim.h"
+
+#define maxiterationtime 200
+#define retr return
+
+// The game's seed has been given to srand() already, so that games repeat.
+inline void bsrand() {}
+inline void cls() {}
+inline void GOTO(int, int) {}
+inline void setcolor(int) {}
+inline void HideCursor() {}
+#endif
+
 // Bots give their globals names that the C library has taken on Unix.
 #define j0 j0_
 #define j1 j1_

@@ -1,0 +1,4 @@
+// Stands in for bot.cpp, to tell a broken compiler from a broken header.
+#include "snake.h"
+
+int snake_arena_move(snake_arena_snake *, int *, int *, int, GamePanel &) { return 0; }
