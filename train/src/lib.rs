@@ -15,7 +15,7 @@ mod network;
 mod run;
 
 pub use agent::NeuralAgent;
-pub use atomic::write_atomically;
+pub use atomic::{AtomicFile, write_atomically};
 pub use config::Config;
 pub use device::Device;
 pub use error::Error;

@@ -148,13 +148,17 @@ impl Record {
     /// Writes a file: the course's format if its name ends in `.rec`, and otherwise our own.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let text = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rec")) {
-            self.to_course().map_err(|cause| Error::file(path, cause))?
-        } else {
-            self.to_string()
-        };
-        std::fs::write(path, text)
+        std::fs::write(path, self.text_for(path)?)
             .map_err(|cause| Error::file(path, format!("cannot be written: {cause}")))
+    }
+
+    /// What [`Record::write`] would put in the file at `path`.
+    pub fn text_for(&self, path: &Path) -> Result<String, Error> {
+        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rec")) {
+            self.to_course().map_err(|cause| Error::file(path, cause))
+        } else {
+            Ok(self.to_string())
+        }
     }
 
     /// The text of the course's `.rec` file, which holds only duels by the default rules.

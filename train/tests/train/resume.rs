@@ -92,7 +92,7 @@ fn a_failed_write_leaves_the_last_checkpoint_whole() {
     let (whole, folder, config) =
         (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap(), config(SOLO));
     train_until(folder.path(), &config, 300).unwrap();
-    let obstacle = folder.path().join("checkpoint.bin.partial");
+    let obstacle = folder.path().join("checkpoint.bin.snake-arena-partial");
     fs::create_dir(&obstacle).unwrap();
     assert!(matches!(train_until(folder.path(), &config, 900), Err(Error::Write { .. })));
     fs::remove_dir(&obstacle).unwrap();
