@@ -14,11 +14,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     let too_large =
         || Error::file(path, format!("is larger than the limit of {} KiB", limit >> 10));
     let file = File::open(path).map_err(unreadable)?;
-    if file.metadata().map_err(unreadable)?.len() > limit {
+    let length = file.metadata().map_err(unreadable)?.len();
+    if length > limit {
         return Err(too_large());
     }
     // Pipes and devices report no length, so the read is bounded too.
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(length as usize);
     file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
@@ -35,7 +36,33 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, Error> {
     if text.contains('\0') {
         return Err(Error::Invalid("is not text; save it as UTF-8".into()));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    let mut unified = String::with_capacity(text.len());
+    let mut pieces = text.split('\r');
+    unified.extend(pieces.next());
+    unified.extend(pieces.flat_map(|piece| ["\n", piece.strip_prefix('\n').unwrap_or(piece)]));
+    Ok(unified)
+}
+
+/// Reads a whole number, 0 or more, in any of the ways that the project takes one.
+///
+/// ```
+/// use snake_env::input::parse_count;
+///
+/// for text in ["1500000", "1_500_000", "1.5e6", "1500k", "1.5M", "0x16e360"] {
+///     assert_eq!(parse_count(text), Some(1_500_000));
+/// }
+/// assert_eq!(parse_count("1.5"), None);
+/// ```
+pub fn parse_count(text: &str) -> Option<u64> {
+    let text = text.trim().replace('_', "").to_lowercase();
+    if let Some(digits) = text.strip_prefix("0x") {
+        return u64::from_str_radix(digits, 16).ok();
+    }
+    text.parse().ok().or_else(|| {
+        let number: f64 = text.replace('k', "e3").replace('m', "e6").parse().ok()?;
+        // Beyond this, a float no longer holds every whole number.
+        (number.fract() == 0.0 && (0.0..9e15).contains(&number)).then_some(number as u64)
+    })
 }
 
 /// Refuses a setting outside `range` (or NaN), naming the range.

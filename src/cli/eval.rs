@@ -1,6 +1,6 @@
 //! `eval`: one agent judged over many games.
 
-use std::io::Write;
+use std::io::{self, Stdout};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +9,13 @@ use serde::Serialize;
 use snake_env::input::check_range;
 use snake_env::{AnyRules, Error, GameKind, Seat, with_game};
 use snake_eval::{GameRow, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
+use snake_train::AtomicFile;
 
+use super::export::{self, Kind, writing};
 use super::files::{claim_empty_folder, record_name};
-use super::options::{GameArgs, RosterArgs, count};
+use super::game::GameArgs;
+use super::interrupt::{self, Interrupted};
+use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar};
 use super::summary::{details, headline, verdict};
 use crate::{AgentSpec, Playable};
@@ -29,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = count)]
     games: Option<u64>,
     /// The seed that the games are derived from
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = seed)]
     seed: u64,
     /// Print the results as JSON
     #[arg(long)]
@@ -129,14 +133,18 @@ fn play<P: Playable>(
     check_range("games", games, 1..=MAX_GAMES)?;
     let roster = args.roster.roster()?;
     let names = [agent.label(), opponent.map_or("", AgentSpec::label)];
+    let inputs = args.game.inputs(&[agent].into_iter().chain(opponent).collect::<Vec<_>>());
     let agent = roster.build(agent, template)?;
     let opponent = opponent.map(|spec| roster.build(spec, template)).transpose()?;
-    let mut series = Match::new(template, &*agent).games(games).seed(args.seed);
+    let mut series = Match::new(template, &*agent)
+        .games(games)
+        .seed(args.seed)
+        .stop_when(&interrupt::is_requested);
     if let Some(opponent) = &opponent {
         series = series.against(&**opponent);
     }
 
-    let mut log = Log::open(args, names, games)?;
+    let mut log = Log::open(args, names, games, &inputs)?;
     let progress = progress_bar(games, "games");
     let (mut written, mut scores) = (Ok(()), [0.0; 2]);
     let summary = series.play(|seat, game| {
@@ -152,9 +160,8 @@ fn play<P: Playable>(
             ControlFlow::Continue(())
         }
     })?;
-    // Flushing first reports a closed pipe as the I/O error that it is.
-    log.rows.iter_mut().try_for_each(csv::Writer::flush)?;
     written?;
+    log.rows.map(Rows::finish).transpose()?;
     Ok(summary)
 }
 
@@ -164,15 +171,21 @@ struct Log<'a> {
     /// The agent's and its opponent's.
     names: [&'a str; 2],
     games: u64,
-    rows: Option<csv::Writer<Box<dyn Write>>>,
+    rows: Option<Rows<'a>>,
 }
 
 impl<'a> Log<'a> {
-    fn open(args: &'a Args, names: [&'a str; 2], games: u64) -> Result<Self, Error> {
+    fn open(
+        args: &'a Args,
+        names: [&'a str; 2],
+        games: u64,
+        inputs: &[PathBuf],
+    ) -> Result<Self, Error> {
         if let Some(folder) = &args.records {
             claim_empty_folder(folder, &[], "name another folder for the records")?;
         }
-        Ok(Self { args, names, games, rows: args.csv.as_deref().map(open_csv).transpose()? })
+        let rows = args.csv.as_deref().map(|path| Rows::open(path, inputs)).transpose()?;
+        Ok(Self { args, names, games, rows })
     }
 
     fn add(
@@ -183,25 +196,60 @@ impl<'a> Log<'a> {
         game: &PlayedGame,
     ) -> Result<()> {
         if let Some(rows) = &mut self.rows {
-            rows.serialize(GameRow::new(number, self.names, seat, game))?;
+            rows.add(GameRow::new(number, self.names, seat, game))?;
         }
         let is_wanted = !self.args.only_losses || game.score(seat) == 0.0;
         if let Some(folder) = self.args.records.as_ref().filter(|_| is_wanted) {
             let players = [seat, seat.other()].map(|side| self.names[side.index()]);
             let path = folder.join(record_name(number, self.games, players));
             std::fs::write(&path, game.record(template, players).to_string())
-                .with_context(|| format!("cannot write {}", path.display()))?;
+                .with_context(|| writing(&path))?;
         }
         Ok(())
     }
 }
 
-fn open_csv(path: &Path) -> Result<csv::Writer<Box<dyn Write>>, Error> {
-    Ok(csv::Writer::from_writer(match path == Path::new("-") {
-        true => Box::new(std::io::stdout()),
-        false => Box::new(
-            std::fs::File::create(path)
-                .map_err(|cause| Error::file(path, format!("cannot be written: {cause}")))?,
-        ),
-    }))
+/// Where `--csv` goes.
+enum Rows<'a> {
+    Printed(csv::Writer<Stdout>),
+    Saved(csv::Writer<AtomicFile>, &'a Path),
+}
+
+impl<'a> Rows<'a> {
+    fn open(path: &'a Path, inputs: &[PathBuf]) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Ok(Self::Printed(csv::Writer::from_writer(io::stdout())));
+        }
+        export::check_apart(path, inputs)?;
+        Kind::CSV.check(path)?;
+        let file = export::create(path)?;
+        // An orderly stop clears the unfinished file away.
+        interrupt::catch();
+        Ok(Self::Saved(csv::Writer::from_writer(file), path))
+    }
+
+    fn add(&mut self, row: GameRow) -> Result<()> {
+        match self {
+            Self::Printed(rows) => rows.serialize(row).or_else(|error| {
+                // Flushing reports a closed pipe as the I/O error that it is.
+                rows.flush()?;
+                Err(error.into())
+            }),
+            Self::Saved(rows, path) => rows.serialize(row).with_context(|| writing(path)),
+        }
+    }
+
+    fn finish(self) -> Result<()> {
+        match self {
+            Self::Printed(mut rows) => Ok(rows.flush()?),
+            Self::Saved(_, path) if interrupt::is_requested() => {
+                note(format!("stopped; {} was not written", path.display()));
+                Err(Interrupted.into())
+            }
+            Self::Saved(rows, path) => {
+                let file = rows.into_inner().map_err(|unwritten| unwritten.into_error());
+                file.and_then(AtomicFile::commit).with_context(|| writing(path))
+            }
+        }
+    }
 }

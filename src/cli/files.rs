@@ -37,14 +37,16 @@ pub fn claim_empty_folder(path: &Path, allowed: &[&str], advice: &str) -> Result
 /// A name such as `007-greedy-vs-random.snake` for game `number` of `total`, which is safe on any
 /// system whatever white and pink are called.
 pub fn record_name(number: u64, total: u64, players: [&str; 2]) -> String {
-    let plain = |name: &str| {
-        // The end of a path says more than its start.
-        let last = name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(name);
-        let letters =
-            last.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' });
-        letters.take(MAX_NAME_CHARS).collect::<String>()
-    };
-    let names: Vec<_> = players.into_iter().filter(|name| !name.is_empty()).map(plain).collect();
+    let names: Vec<_> =
+        players.into_iter().filter(|name| !name.is_empty()).map(plain_name).collect();
     let width = total.to_string().len();
     format!("{number:0width$}-{}.{}", names.join("-vs-"), Record::EXTENSION)
+}
+
+/// An agent's name as part of a file's name.
+pub fn plain_name(name: &str) -> String {
+    // The end of a path says more than its start.
+    let last = name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or(name);
+    let letters = last.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' });
+    letters.take(MAX_NAME_CHARS).collect()
 }

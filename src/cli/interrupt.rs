@@ -23,6 +23,7 @@ pub fn catch() {
     // This fails only if a handler is already in place.
     _ = ctrlc::set_handler(|| {
         if REQUESTED.get_or_init(Instant::now).elapsed() > ECHO {
+            crate::view::terminal::restore();
             std::process::exit(super::INTERRUPTED.into());
         }
     });

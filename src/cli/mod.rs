@@ -4,7 +4,9 @@
 
 mod bench;
 mod eval;
+mod export;
 mod files;
+mod game;
 mod interrupt;
 mod list;
 mod options;
@@ -97,8 +99,15 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
 
 /// Runs the program, and returns its exit code. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(arguments) {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let has_controls = |word: &OsString| word.to_string_lossy().contains(char::is_control);
+    let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
+        // clap's own printing would repeat the argument as it is.
+        Err(message) if message.use_stderr() && arguments.iter().any(has_controls) => {
+            note(message.to_string().trim_end());
+            return BAD_INPUT;
+        }
         Err(message) => {
             _ = message.print();
             return if message.use_stderr() { BAD_INPUT } else { 0 };

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use snake_agents::Limits;
-use snake_env::{AnyRules, Error, GameKind};
+use snake_env::Error;
+use snake_env::input::parse_count;
 use snake_train::config::{overlay, parse_assignment};
 use toml::Table;
 
-use crate::{AgentSpec, Roster, presets};
+use crate::Roster;
 
 /// How agents are run.
 #[derive(clap::Args)]
@@ -16,62 +17,64 @@ pub struct RosterArgs {
     /// Where networks run: cpu, wgpu or cuda
     #[arg(long, default_value = "cpu")]
     device: String,
-    /// An outside bot's time for each move, such as 200ms
-    #[arg(long, value_name = "DURATION", default_value = "1s", value_parser = humantime::parse_duration)]
-    move_time: Duration,
-    /// An outside bot's time to get ready for each game
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
-    start_time: Duration,
-    /// The time for compiling a C++ header
-    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = humantime::parse_duration)]
-    compile_time: Duration,
-    /// The memory that an outside bot may use, in MiB
-    #[arg(long, value_name = "MIB", default_value_t = Limits::default().memory_mib)]
-    bot_memory: u32,
-    /// What an outside bot may print in a game, in MiB
-    #[arg(long, value_name = "MIB", default_value_t = Limits::default().output_mib)]
-    bot_output: u32,
+    /// An outside bot's time for each move, such as 200ms [default: 1s]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    move_time: Option<Duration>,
+    /// An outside bot's time to get ready for each game [default: 10s]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    start_time: Option<Duration>,
+    /// The time for compiling a C++ header [default: 60s]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    compile_time: Option<Duration>,
+    /// The memory that an outside bot may use, in MiB [default: 1024]
+    #[arg(long, value_name = "MIB")]
+    bot_memory: Option<u32>,
+    /// What an outside bot may print in a game, in MiB [default: 16]
+    #[arg(long, value_name = "MIB")]
+    bot_output: Option<u32>,
 }
 
 impl RosterArgs {
     pub fn roster(&self) -> Result<Roster, Error> {
-        let mut limits = Limits::default();
-        limits.move_time = self.move_time;
-        limits.start_time = self.start_time;
-        limits.compile_time = self.compile_time;
-        limits.memory_mib = self.bot_memory;
-        limits.output_mib = self.bot_output;
+        self.roster_over(Limits::default())
+    }
+
+    /// A roster with the `stored` limits, apart from those that the user gave.
+    pub fn roster_over(&self, stored: Limits) -> Result<Roster, Error> {
+        let mut limits = stored;
+        limits.move_time = self.move_time.unwrap_or(stored.move_time);
+        limits.start_time = self.start_time.unwrap_or(stored.start_time);
+        limits.compile_time = self.compile_time.unwrap_or(stored.compile_time);
+        limits.memory_mib = self.bot_memory.unwrap_or(stored.memory_mib);
+        limits.output_mib = self.bot_output.unwrap_or(stored.output_mib);
         limits.validate()?;
         Ok(Roster { device: self.device.parse()?, limits })
     }
-}
 
-/// Which game is played.
-#[derive(clap::Args)]
-pub struct GameArgs {
-    /// duel, solo, or a settings file with `game` and `[rules]` [default: duel, or the agent's own]
-    #[arg(long, value_name = "GAME")]
-    game: Option<String>,
-}
-
-impl GameArgs {
-    /// The rules that the user named; or else those that one of `agents` was made for; or else the duel's.
-    pub fn rules(&self, agents: &[&AgentSpec]) -> Result<AnyRules, Error> {
-        match &self.game {
-            Some(game) => match game.parse() {
-                Ok(kind) => Ok(AnyRules::standard(kind)),
-                Err(unknown) if !game.contains('.') && !std::path::Path::new(game).exists() => {
-                    Err(unknown)
-                }
-                Err(_) => presets::resolve(Some(game), Table::new())?.rules(),
-            },
-            None => {
-                let own =
-                    agents.iter().find_map(|agent| agent.own_rules().transpose()).transpose()?;
-                Ok(own.unwrap_or(AnyRules::standard(GameKind::Duel)))
-            }
+    /// A roster with the `stored` limits, which the user may repeat but not change.
+    pub fn roster_keeping(&self, stored: Limits) -> Result<Roster, Error> {
+        let roster = self.roster_over(stored)?;
+        if roster.limits == stored {
+            return Ok(roster);
         }
+        Err(Error::Invalid(format!(
+            "the `limits` on bots stay as they began ({}); leave them out, or start again in \
+             another folder",
+            limit_options(stored).join(" ")
+        )))
     }
+}
+
+/// The options that give `limits`.
+pub fn limit_options(limits: Limits) -> [String; 5] {
+    let time = |time| humantime::format_duration(time).to_string().replace(' ', "");
+    [
+        format!("--move-time={}", time(limits.move_time)),
+        format!("--start-time={}", time(limits.start_time)),
+        format!("--compile-time={}", time(limits.compile_time)),
+        format!("--bot-memory={}", limits.memory_mib),
+        format!("--bot-output={}", limits.output_mib),
+    ]
 }
 
 /// The table that a list of `--set KEY=VALUE` makes.
@@ -85,16 +88,10 @@ pub fn overrides(assignments: &[String]) -> Result<Table, Error> {
 
 /// Parses a count, which may be written as `2000000`, `2_000_000`, `2e6` or `2M`.
 pub fn count(text: &str) -> Result<u64, String> {
-    let digits = text.replace('_', "").to_lowercase().replace('k', "e3").replace('m', "e6");
-    let scientific = || {
-        digits
-            .parse::<f64>()
-            .ok()
-            .filter(|count| count.fract() == 0.0 && (0.0..9e15).contains(count))
-    };
-    digits
-        .parse()
-        .ok()
-        .or_else(|| scientific().map(|count| count as u64))
-        .ok_or_else(|| "use a whole number, such as 2000, 2e6 or 2M".into())
+    parse_count(text).ok_or_else(|| "use a whole number, such as 2000, 2e6 or 2M".into())
+}
+
+/// Parses a seed, which may be in hexadecimal as `eval --csv` writes it.
+pub fn seed(text: &str) -> Result<u64, &'static str> {
+    parse_count(text).ok_or("use a whole number below 2^64, such as 7 or 0x5f0c21aa")
 }

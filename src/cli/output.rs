@@ -1,4 +1,4 @@
-//! Printing that survives a closed pipe.
+//! Printing that survives a closed pipe, and lets no text of a user's drive the terminal.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 /// Prints a result on standard output.
 pub fn print(result: impl Display) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{result}")?)
+    Ok(writeln!(io::stdout(), "{}", harmless(result))?)
 }
 
 /// Prints a result as JSON, with the program's version among its keys.
@@ -22,7 +22,19 @@ pub fn print_json(result: &impl Serialize) -> Result<()> {
 
 /// Prints a message on standard error.
 pub fn note(message: impl Display) {
-    _ = writeln!(io::stderr(), "{message}");
+    _ = writeln!(io::stderr(), "{}", harmless(message));
+}
+
+/// `text` with its control characters written out as JSON writes them, so JSON keeps its meaning.
+fn harmless(text: impl Display) -> String {
+    let mut safe = String::new();
+    for letter in text.to_string().chars() {
+        match letter.is_control() && !matches!(letter, '\n' | '\t') {
+            true => safe += &format!("\\u{:04x}", u32::from(letter)),
+            false => safe.push(letter),
+        }
+    }
+    safe
 }
 
 /// `path` as one word of a shell command, for hints that are to be pasted back.

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use snake_env::{Error, GameKind, Record, with_game};
 
-use super::options::{GameArgs, RosterArgs};
+use super::export::{self, Kind};
+use super::game::GameArgs;
+use super::options::{RosterArgs, seed};
 use super::output::{note, print};
 use super::replay::{speed, watch};
 use crate::view::terminal::{self, Live, Setup};
@@ -31,7 +33,7 @@ pub struct Args {
     #[arg(long, default_value = "white", ignore_case = true)]
     seat: Side,
     /// The seed that deals the first game [default: a random one]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = seed)]
     seed: Option<u64>,
     /// Rounds a second [default: 6 to play, 15 to watch]
     #[arg(long, value_name = "N", value_parser = speed)]
@@ -57,6 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let agents: Vec<AgentSpec> = names.map(|name| name.parse()).collect::<Result<_, _>>()?;
     let rules = args.game.rules(&agents.iter().collect::<Vec<_>>())?;
     let players = seat(&args, rules.kind(), agents)?;
+    args.record.iter().try_for_each(|path| Kind::record("--record").check(path))?;
     if !terminal::is_available() {
         let problem = "`play` needs a terminal; without one, use `eval` to play games";
         return Err(Error::Invalid(problem.into()).into());
@@ -92,7 +95,8 @@ fn seat(
 fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) -> Result<()> {
     if let Some(path) = &args.record {
         // Better to fail now than after a good game.
-        std::fs::remove_file(save(&Record::of_game(&template, 0, &[], None), path)?)?;
+        Record::of_game(&template, 0, &[], None).text_for(path)?;
+        export::create(&free_name(path)?)?;
     }
     let mut games = Vec::new();
     let mut keep = |record: Record| {
@@ -131,13 +135,18 @@ fn setup<P: Playable>(
     })
 }
 
-/// Writes `record` to the first free one of `game.snake`, `game-2.snake` and so on.
-fn save(record: &Record, wanted: &Path) -> Result<PathBuf, Error> {
+fn save(record: &Record, wanted: &Path) -> Result<PathBuf> {
+    let path = free_name(wanted)?;
+    export::write(&path, record.text_for(&path)?).map(|()| path)
+}
+
+/// The first free one of `game.snake`, `game-2.snake` and so on.
+fn free_name(wanted: &Path) -> Result<PathBuf, Error> {
     if wanted.is_dir() {
         return Err(Error::file(wanted, "is a folder; name a file, such as game.snake"));
     }
     let (mut path, mut number) = (wanted.to_owned(), 1);
-    while path.exists() {
+    while path.symlink_metadata().is_ok() {
         number += 1;
         let mut name = wanted.file_stem().unwrap_or_default().to_owned();
         name.push(format!("-{number}"));
@@ -145,5 +154,5 @@ fn save(record: &Record, wanted: &Path) -> Result<PathBuf, Error> {
             .with_file_name(name)
             .with_added_extension(wanted.extension().unwrap_or_default());
     }
-    record.write(&path).map(|()| path)
+    Ok(path)
 }

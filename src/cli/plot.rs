@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::export;
 use super::output::{note, print};
-use crate::plot::{self, Across, Baseline, Chart, Request};
+use crate::plot::{self, Across, Baseline, Chart, Format, Request};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,6 +39,7 @@ fn baseline(text: &str) -> Result<Baseline, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let format = Format::of(&args.out)?;
     let baseline = args.baseline.unwrap_or_default();
     let request = Request { column: args.column, across: args.against, baseline };
     let mut chart = Chart::of(&args.sources, &request)?;
@@ -45,7 +47,13 @@ pub fn run(args: Args) -> Result<()> {
     for name in &chart.left_out {
         note(format!("{name} has no values to draw"));
     }
-    chart.save(&args.out)?;
+    // Writing reports a folder that could not be made.
+    _ = args.out.parent().map(std::fs::create_dir_all);
+    export::check_apart(&args.out, &[&args.sources[..], &chart.files].concat())?;
+    export::write(&args.out, format.encode(&chart)?)?;
+    if format == Format::Png {
+        export::warn_of_missing_letters(&chart.words(), "SVG");
+    }
     print(args.out.display())
 }
 

@@ -1,13 +1,14 @@
 //! `replay`: a recorded game in the terminal, or exported.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use snake_env::{Error, GameKind, Record, with_game};
 
+use super::export::{self, Kind};
 use super::interrupt::{self, Interrupted};
 use super::options::RosterArgs;
-use super::output::{note, print, print_json};
+use super::output::{note, print, print_json, progress_bar};
 use crate::view::terminal::{self, Exit, Playback, View};
 use crate::view::timeline::Timeline;
 use crate::view::wording::{self, Verdict};
@@ -44,12 +45,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    check_exports(&args)?;
     let record = Record::read(&args.file)?;
     let model: Option<AgentSpec> = args.model.as_deref().map(str::parse).transpose()?;
+    check_exports(&args, model.as_ref())?;
     let timeline =
         with_game!(record.rules(), |template| timeline(&args, &record, template, model.as_ref())?);
-    export(&args, &timeline)?;
+    write_exports(&args, &timeline)?;
     if args.json {
         return print_json(&record.result());
     }
@@ -80,26 +81,22 @@ pub fn speed(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Args {
-    fn exports(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.html, &self.gif, &self.out].into_iter().flatten()
+    fn exports(&self) -> impl Iterator<Item = (&PathBuf, Kind)> {
+        let all =
+            [(&self.html, Kind::PAGE), (&self.gif, Kind::GIF), (&self.out, Kind::record("--out"))];
+        all.into_iter().filter_map(|(path, kind)| Some((path.as_ref()?, kind)))
     }
 }
 
-fn check_exports(args: &Args) -> Result<(), Error> {
-    let source = args.file.canonicalize().ok();
-    for path in [&args.html, &args.gif].into_iter().flatten() {
-        let is_source = source.is_some() && path.canonicalize().ok() == source;
-        if is_source || args.exports().filter(|&other| other == path).count() > 1 {
-            return Err(Error::file(path, "is named twice; give each export a file of its own"));
-        }
+fn check_exports(args: &Args, model: Option<&AgentSpec>) -> Result<(), Error> {
+    let mut taken = model.map(AgentSpec::inputs).unwrap_or_default();
+    taken.push(args.file.clone());
+    for (path, kind) in args.exports() {
+        export::check_apart(path, &taken)?;
+        kind.check(path)?;
+        taken.push(path.clone());
     }
-    let extension = args.out.as_ref().and_then(|path| path.extension()?.to_str());
-    match (&args.out, extension.map(str::to_lowercase).as_deref()) {
-        (Some(path), Some(format @ ("html" | "gif"))) => {
-            Err(Error::file(path, format!("--out writes a record; use --{format} for this")))
-        }
-        _ => Ok(()),
-    }
+    Ok(())
 }
 
 fn timeline<'a, P: Playable>(
@@ -115,23 +112,23 @@ fn timeline<'a, P: Playable>(
     Timeline::new(record, template, model)
 }
 
-fn export(args: &Args, timeline: &Timeline) -> Result<()> {
+fn write_exports(args: &Args, timeline: &Timeline) -> Result<()> {
     if let Some(path) = &args.out {
-        timeline.record.write(path)?;
+        export::write(path, timeline.record.text_for(path)?)?;
     }
     if let Some(path) = &args.html {
-        write(path, page::html(timeline, args.speed).as_bytes())?;
+        export::write(path, page::html(timeline, args.speed))?;
     }
     if let Some(path) = &args.gif {
-        let mut gif = Vec::new();
-        animation::write(timeline, args.speed, &mut gif)?;
-        write(path, &gif)?;
+        export::write(path, gif(timeline, args.speed)?)?;
+        export::warn_of_missing_letters(&animation::words(timeline), "a page with --html");
     }
-    args.exports().for_each(|path| note(format!("wrote {}", path.display())));
+    args.exports().for_each(|(path, _)| note(format!("wrote {}", path.display())));
     Ok(())
 }
 
-fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    std::fs::write(path, contents)
-        .map_err(|cause| Error::file(path, format!("cannot be written: {cause}")))
+fn gif(timeline: &Timeline, speed: f64) -> Result<Vec<u8>> {
+    let (mut gif, progress) = (Vec::new(), progress_bar(timeline.last as u64, "moves drawn"));
+    animation::write(timeline, speed, &mut gif, || progress.inc(1))?;
+    Ok(gif)
 }

@@ -5,13 +5,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use snake_agents::Limits;
 use snake_env::Error;
 use snake_train::write_atomically;
 
+use super::export;
 use super::interrupt::{self, Interrupted};
-use super::options::RosterArgs;
+use super::options::{RosterArgs, limit_options};
 use super::output::{note, print, print_json, progress_bar, table};
-use crate::sweep::{News, Plan, Ranking, State, SweepFolder, Trial, run_trials, trials_that_fit};
+use crate::sweep::{
+    Manifest, News, Plan, Ranking, State, SweepFolder, Trial, run_trials, trials_that_fit,
+};
 use crate::{Roster, plot};
 
 #[derive(clap::Args)]
@@ -38,14 +42,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (plan, roster) = (Plan::read(&args.file)?, args.roster.roster()?);
-    let fit = trials_that_fit(&plan, &roster).map_err(|error| Error::file(&args.file, error))?;
+    let plan = Plan::read(&args.file)?;
     let by_name = || Path::new("runs").join(args.file.file_stem().unwrap_or_default());
     let path = args.out.clone().unwrap_or_else(by_name);
-    let folder = SweepFolder::open(&path, &plan)?;
+    let summary = path.join("summary.csv");
+    export::check_apart(&summary, std::slice::from_ref(&args.file))?;
+    let roster = roster(&args.roster, &path)?;
+    let fit = trials_that_fit(&plan, &roster).map_err(|error| match error {
+        Error::Machine(_) => error,
+        _ => Error::file(&args.file, error),
+    })?;
+    let folder = SweepFolder::open(&path, &plan, roster.limits)?;
     let unfinished = folder.unfinished();
     if args.pending {
-        return print_pending(&path, &unfinished);
+        return print_pending(&path, &unfinished, roster.limits);
     }
     note(format!(
         "{} trials in {}, {} to do",
@@ -63,9 +73,10 @@ pub fn run(args: Args) -> Result<()> {
     }
 
     let ranking = Ranking::of(&folder, plan.game);
-    write_atomically(&path.join("summary.csv"), |file| ranking.write_csv(file))?;
+    write_atomically(&summary, |file| ranking.write_csv(file))?;
     super::plot::leave_curve(&path);
-    if args.json { print_json(&ranking) } else { print_ranking(&ranking) }?;
+    // A closed pipe must not hide how the sweep went.
+    let printed = if args.json { print_json(&ranking) } else { print_ranking(&ranking) };
     if interrupt::is_requested() {
         note("stopped and saved; the same command goes on from here");
         return Err(Interrupted.into());
@@ -77,7 +88,17 @@ pub fn run(args: Args) -> Result<()> {
                 folder.trials.len()
             )
         }
-        _ => Ok(()),
+        _ => printed,
+    }
+}
+
+/// A sweep goes on with its stored limits on bots. They may change only until it has a result,
+/// since trials under other limits would not compare.
+fn roster(args: &RosterArgs, folder: &Path) -> Result<Roster, Error> {
+    let Some(manifest) = Manifest::read(folder)? else { return args.roster() };
+    match manifest.limits {
+        Some(stored) if manifest.has_results(folder) => args.roster_keeping(stored),
+        stored => args.roster_over(stored.unwrap_or_default()),
     }
 }
 
@@ -89,7 +110,11 @@ fn work(trials: &[&Trial], jobs: usize, roster: &Roster, measure: &str) {
         News::Stepped(steps) => bar.inc(steps),
         News::Ended(trial, state) => {
             let outcome = match state {
-                State::Finished(result) => format!("{measure} {result:.3}"),
+                State::Finished(closing) => {
+                    let forfeits = forfeit_note(closing.forfeits, closing.first_forfeit.as_deref());
+                    let forfeits = forfeits.map(|text| format!("; {text}")).unwrap_or_default();
+                    format!("{measure} {:.3}{forfeits}", closing.result)
+                }
                 State::Failed(error) => format!("failed: {error}"),
                 State::Pending => "stopped".into(),
             };
@@ -99,11 +124,17 @@ fn work(trials: &[&Trial], jobs: usize, roster: &Roster, measure: &str) {
     });
 }
 
-fn print_pending(path: &Path, trials: &[&Trial]) -> Result<()> {
+fn forfeit_note(games: u64, first_reason: Option<&str>) -> Option<String> {
+    first_reason
+        .map(|reason| format!("{games} of its closing games were forfeited; first: {reason}"))
+}
+
+fn print_pending(path: &Path, trials: &[&Trial], limits: Limits) -> Result<()> {
     let entry =
         |trial: &&Trial| Ok(json!({"folder": trial.name, "config": trial.config.to_toml()?}));
     let pending = trials.iter().map(entry).collect::<Result<Vec<_>>>()?;
-    print_json(&json!({"format": 1, "out": path.to_string_lossy(), "pending": pending}))
+    let (out, options) = (path.to_string_lossy(), limit_options(limits));
+    print_json(&json!({"format": 1, "out": out, "options": options, "pending": pending}))
 }
 
 fn print_ranking(ranking: &Ranking) -> Result<()> {
@@ -119,16 +150,21 @@ fn print_ranking(ranking: &Ranking) -> Result<()> {
             span(row.min, row.max),
             format!("{}/{}", row.finished, row.trials.len()),
             row.failed.to_string(),
+            row.forfeits.to_string(),
         ]
     });
     let iqm = format!("IQM {}", ranking.measure.replace('_', " "));
-    print(table(&["rank", "setting", &iqm, "95% interval", "range", "seeds", "failed"], 2, rows))?;
+    let header = ["rank", "setting", &iqm, "95% interval", "range", "seeds", "failed", "forfeits"];
+    print(table(&header, 2, rows))?;
     if ranking.settings.iter().any(|row| (1..5).contains(&row.finished)) {
         print("\nAn interval needs 3 seeds, and is rough with fewer than 5.")?;
     }
     for trial in ranking.settings.iter().flat_map(|row| &row.trials) {
         if let Some(error) = &trial.error {
             print(format!("{} failed: {error}", trial.folder))?;
+        }
+        if let Some(forfeits) = forfeit_note(trial.forfeits, trial.first_forfeit.as_deref()) {
+            print(format!("{}: {forfeits}", trial.folder))?;
         }
     }
     Ok(())

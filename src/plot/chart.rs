@@ -45,6 +45,8 @@ pub struct Chart {
     pub title: String,
     /// The runs that have no values in the column.
     pub left_out: Vec<String>,
+    /// The CSV files that were read.
+    pub files: Vec<PathBuf>,
     pub(super) across: &'static str,
     pub(super) lines: Vec<Line>,
     pub(super) reference: Option<(String, f64)>,
@@ -81,11 +83,19 @@ impl Chart {
             Baseline::Hidden => None,
         };
         let title = column.replace(['_', '.'], " ");
-        let mut chart = Self { title, left_out: Vec::new(), across, lines: Vec::new(), reference };
+        let files =
+            runs.iter().flat_map(|run| &run.sheets).map(|sheet| sheet.path.clone()).collect();
+        let mut chart =
+            Self { title, left_out: Vec::new(), files, across, lines: Vec::new(), reference };
         let series: Vec<_> =
             groups.iter().map(|group| by_opponent(group, x, &column)).collect::<Result<_, _>>()?;
         chart.add_lines(&groups, &series);
         Ok(chart)
+    }
+
+    /// All of the user's own text that it shows.
+    pub fn words(&self) -> String {
+        self.lines.iter().fold(self.title.clone(), |words, line| words + &line.name)
     }
 
     fn add_lines(&mut self, groups: &[Group], series: &[ByOpponent]) {
@@ -134,7 +144,7 @@ fn usual_column(runs: &[&Run], x: &str) -> Result<&'static str, Error> {
     let mut usual = measure(game);
     for column in [measure(game), in_training] {
         for (sheet, y) in runs.iter().filter_map(|run| run.find(column)) {
-            if !sheet.series(x, y)?.is_empty() {
+            if sheet.has_values(x, y)? {
                 return Ok(column);
             }
             usual = column;
@@ -146,7 +156,7 @@ fn usual_column(runs: &[&Run], x: &str) -> Result<&'static str, Error> {
 fn unknown_column(column: &str, run: &Run) -> Error {
     let known = run.sheets.iter().flat_map(|sheet| &sheet.columns);
     let known: std::collections::BTreeSet<_> = known.collect();
-    let advice = suggest(column, known).replace(char::is_control, " ");
+    let advice = suggest(column, known);
     Error::Invalid(format!("there is no column `{column}` for --column; {advice}"))
 }
 

@@ -5,8 +5,8 @@ use plotters::prelude::{DrawingBackend, RGBColor};
 use super::Chart;
 use super::axis::{Axis, compact};
 use super::line::{Line, Point};
-use super::surface::{Drawn, Surface};
-use crate::view::canvas::{fit, text_width};
+use super::surface::{Drawn, Pen, Surface};
+use crate::view::font::{fit, text_width};
 
 const WIDTH: f64 = 880.0;
 const MARGIN: f64 = 24.0;
@@ -39,18 +39,9 @@ const COLOURS: [RGBColor; 7] = [
 const DASHES: [Option<f64>; 3] = [None, Some(9.0), Some(3.0)];
 const REFERENCE: Pen = Pen { colour: MUTED, width: 1.5, dash: Some(5.0) };
 
-#[derive(Clone, Copy)]
-pub struct Pen {
-    pub colour: RGBColor,
-    pub width: f64,
-    pub dash: Option<f64>,
-}
-
-impl Pen {
-    fn of_line(index: usize) -> Self {
-        let dash = DASHES[index / COLOURS.len() % DASHES.len()];
-        Self { colour: COLOURS[index % COLOURS.len()], width: 2.0, dash }
-    }
+fn pen_of_line(index: usize) -> Pen {
+    let dash = DASHES[index / COLOURS.len() % DASHES.len()];
+    Pen { colour: COLOURS[index % COLOURS.len()], width: 2.0, dash }
 }
 
 pub struct Layout<'a> {
@@ -86,7 +77,7 @@ impl<'a> Layout<'a> {
             surface.text((LEFT, MARGIN + 24.0), 0.0, TEXT - 1.0, key, MUTED)?;
         }
         self.draw_axes(surface)?;
-        let lines = || self.chart.lines.iter().zip((0..).map(Pen::of_line));
+        let lines = || self.chart.lines.iter().zip((0..).map(pen_of_line));
         for (line, pen) in lines().filter(|(line, _)| !line.band.is_empty()) {
             surface.shade(&self.outline_of_band(line), pen.colour)?;
         }
@@ -137,7 +128,7 @@ impl<'a> Layout<'a> {
 
 /// The entries, in as many equal columns as fit.
 fn legend(chart: &Chart) -> Vec<(Point, String, Pen)> {
-    let lines = chart.lines.iter().map(|line| &line.name).zip((0..).map(Pen::of_line));
+    let lines = chart.lines.iter().map(|line| &line.name).zip((0..).map(pen_of_line));
     let entries: Vec<_> = lines
         .chain(chart.reference.iter().map(|(name, _)| (name, REFERENCE)))
         .map(|(name, pen)| (fit(TEXT, name, (RIGHT - LEFT - SAMPLE) as f32), pen))

@@ -15,10 +15,9 @@ pub struct Line {
 }
 
 impl Line {
-    /// The interquartile mean of `seeds`, which are sorted and not empty. Seeds log at different
-    /// times, so each is read at the places of the longest, as far as it reaches.
+    /// The interquartile mean of `seeds`, which are sorted, [`thinned`] and not empty. Seeds log at
+    /// different times, so each is read at the places of the longest, as far as it reaches.
     pub fn through(name: String, seeds: &[Vec<Point>]) -> Self {
-        let seeds: Vec<_> = seeds.iter().map(|points| thinned(points)).collect();
         let end = |points: &&Vec<Point>| points[points.len() - 1].0;
         let longest = seeds.iter().max_by(|a, b| end(a).total_cmp(&end(b)));
         let mut line = Self { name, points: Vec::new(), band: Vec::new() };
@@ -35,7 +34,8 @@ impl Line {
     }
 }
 
-fn thinned(points: &[Point]) -> Vec<Point> {
+/// `points`, which must not be empty, averaged in stretches if they are too many.
+pub fn thinned(points: &[Point]) -> Vec<Point> {
     let mean = |stretch: &[Point]| {
         let (x, y) =
             stretch.iter().fold((0.0, 0.0), |sum, point| (sum.0 + point.0, sum.1 + point.1));

@@ -2,18 +2,22 @@
 
 mod axis;
 mod chart;
+mod export;
 mod layout;
 mod line;
 mod sheet;
 mod source;
 mod surface;
 
+use std::io::Write;
 use std::path::Path;
 
 use snake_env::GameKind;
+use snake_train::write_atomically;
 
 pub use axis::compact;
 pub use chart::{Across, Baseline, Chart, Request};
+pub use export::Format;
 
 /// Larger values are not drawn, so that no sum or span of them overflows.
 pub const MAX_VALUE: f64 = 1e100;
@@ -28,5 +32,6 @@ pub fn measure(game: GameKind) -> &'static str {
 
 /// Draws `curve.svg` in the folder of a run or a sweep; with bare axes if nothing is logged yet.
 pub fn leave_curve(folder: &Path) -> anyhow::Result<()> {
-    Chart::even_if_empty(&[folder.into()], &Request::default())?.save(&folder.join("curve.svg"))
+    let svg = Format::Svg.encode(&Chart::even_if_empty(&[folder.into()], &Request::default())?)?;
+    Ok(write_atomically(&folder.join("curve.svg"), |file| file.write_all(&svg))?)
 }

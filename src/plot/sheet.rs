@@ -1,5 +1,7 @@
 //! A curve's CSV file, as the program wrote it or as a spreadsheet saved it.
 
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use csv::StringRecord;
@@ -7,18 +9,23 @@ use snake_env::Error;
 use snake_env::input::read_text;
 
 use super::MAX_VALUE;
-use super::line::Point;
+use super::line::{Point, thinned};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_OPPONENTS: usize = 10_000;
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 const MISSING: [&str; 7] = ["", "-", "na", "n/a", "#n/a", "null", "none"];
 
+/// It keeps the file's text and parses it anew for each use, since parsed rows are many times larger.
 pub struct Sheet {
-    path: PathBuf,
+    pub path: PathBuf,
     pub columns: Vec<String>,
-    /// With the number of its line.
-    rows: Vec<(usize, StringRecord)>,
+    text: String,
+    /// The number of lines above the header.
+    above: usize,
+    separator: char,
     has_decimal_commas: bool,
+    rows_by_opponent: BTreeMap<String, usize>,
 }
 
 /// A column's name in the spelling of our own files.
@@ -35,29 +42,75 @@ impl Sheet {
                 "is not a curve: no row names a `step` or `seconds` column and another",
             )
         })?;
-        let table = text.splitn(above + 1, '\n').last().unwrap_or_default();
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(separator as u8)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(table.as_bytes());
-        let damaged = |cause| Error::file(path, cause);
-        let header = reader.headers().map_err(damaged)?.clone();
-        let mut rows = Vec::new();
-        for row in reader.records() {
-            let row = row.map_err(damaged)?;
-            let line = above + row.position().map_or(0, |position| position.line() as usize);
-            if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-                let problem = "has more cells than the header; save the file with semicolons";
-                return Err(Error::file(path, Error::line(line, problem)));
+        let mut sheet = Self {
+            path: path.into(),
+            columns: Vec::new(),
+            text,
+            above,
+            separator,
+            has_decimal_commas: false,
+            rows_by_opponent: BTreeMap::new(),
+        };
+        sheet.columns = sheet.header()?.iter().map(plain).collect();
+        if sheet.columns.len() == 1 {
+            let problem = "has only one column, since each row is in quotes; in the spreadsheet, \
+                           use Text to Columns and save it again";
+            return Err(Error::file(path, problem));
+        }
+        sheet.survey()?;
+        Ok(sheet)
+    }
+
+    /// Counts each opponent's rows, and finds the decimal mark: the first number that can be read
+    /// in only one way decides, and failing that, the separator does.
+    fn survey(&mut self) -> Result<(), Error> {
+        let (mut counts, mut has_decimal_commas) = (BTreeMap::<String, usize>::new(), None);
+        let opponent = self.index("opponent");
+        self.for_each_row(|row| {
+            if row.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty()) {
+                return Err("has more cells than the header; save the file with semicolons".into());
             }
-            if row != header {
-                rows.push((line, row));
+            has_decimal_commas =
+                has_decimal_commas.or_else(|| row.iter().find_map(has_decimal_comma));
+            match counts.get_mut(opponent_of(row, opponent)) {
+                Some(count) => *count += 1,
+                None => _ = counts.insert(opponent_of(row, opponent).into(), 1),
+            }
+            match counts.len() {
+                ..=MAX_OPPONENTS => Ok(ControlFlow::Continue(())),
+                _ => Err(format!("a file is limited to {MAX_OPPONENTS} opponents")),
+            }
+        })?;
+        self.has_decimal_commas = has_decimal_commas.unwrap_or(self.separator == ';');
+        self.rows_by_opponent = counts;
+        Ok(())
+    }
+
+    fn reader(&self) -> csv::Reader<&[u8]> {
+        let table = self.text.splitn(self.above + 1, '\n').last().unwrap_or_default();
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(self.separator as u8).flexible(true).from_reader(table.as_bytes())
+    }
+
+    fn header(&self) -> Result<StringRecord, Error> {
+        self.reader().headers().cloned().map_err(|cause| Error::file(&self.path, cause))
+    }
+
+    /// Visits the rows, apart from repeats of the header. A problem is given its file and line.
+    fn for_each_row(
+        &self,
+        mut visit: impl FnMut(&StringRecord) -> Result<ControlFlow<()>, String>,
+    ) -> Result<(), Error> {
+        let (header, mut reader, mut row) = (self.header()?, self.reader(), StringRecord::new());
+        while reader.read_record(&mut row).map_err(|cause| Error::file(&self.path, cause))? {
+            let line = self.above + row.position().map_or(0, |position| position.line() as usize);
+            let at_line = |problem| Error::file(&self.path, Error::line(line, problem));
+            let is_header = row.iter().map(str::trim).eq(header.iter().map(str::trim));
+            if !is_header && visit(&row).map_err(at_line)?.is_break() {
+                break;
             }
         }
-        let has_decimal_commas = uses_decimal_commas(&rows, separator);
-        let columns = header.iter().map(plain).collect();
-        Ok(Self { path: path.into(), columns, rows, has_decimal_commas })
+        Ok(())
     }
 
     /// The name of the file without its extension, such as `eval`.
@@ -71,38 +124,67 @@ impl Sheet {
 
     /// Whether it is solo's `eval.csv`, whose opponents are blank.
     pub fn has_blank_opponents(&self) -> bool {
-        let is_blank = |index| self.rows.iter().all(|(_, row)| cell(row, index).is_empty());
-        !self.rows.is_empty() && self.index("opponent").is_some_and(is_blank)
+        self.index("opponent").is_some() && self.rows_by_opponent.keys().eq([""])
     }
 
-    /// The values of column `y` against column `x`, for each opponent.
+    /// Whether any row has a value in both column `x` and column `y`.
+    pub fn has_values(&self, x: &str, y: usize) -> Result<bool, Error> {
+        let mut is_found = false;
+        self.for_each_point(x, y, |_, _| {
+            is_found = true;
+            ControlFlow::Break(())
+        })?;
+        Ok(is_found)
+    }
+
+    /// The values of column `y` against column `x` for each opponent, in order and [`thinned`].
     pub fn series(&self, x: &str, y: usize) -> Result<Vec<(String, Vec<Point>)>, Error> {
+        let counts = self.rows_by_opponent.iter();
+        let mut series: BTreeMap<&str, Vec<Point>> =
+            counts.map(|(name, &rows)| (name.as_str(), Vec::with_capacity(rows))).collect();
+        self.for_each_point(x, y, |opponent, point| {
+            series.get_mut(opponent).expect("every row was surveyed").push(point);
+            ControlFlow::Continue(())
+        })?;
+        series.retain(|_, points| !points.is_empty());
+        let in_order = |(name, mut points): (&str, Vec<Point>)| {
+            if !points.is_sorted_by_key(|point| point.0) {
+                points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            }
+            (name.into(), thinned(&points))
+        };
+        Ok(series.into_iter().map(in_order).collect())
+    }
+
+    fn for_each_point(
+        &self,
+        x: &str,
+        y: usize,
+        mut visit: impl FnMut(&str, Point) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
         let absent = || Error::file(&self.path, format!("has no `{x}` column"));
         let (x, opponent) = (self.index(x).ok_or_else(absent)?, self.index("opponent"));
-        let mut series = std::collections::BTreeMap::<&str, Vec<Point>>::new();
-        for (line, row) in &self.rows {
+        self.for_each_row(|row| {
             let number = |index: usize| {
                 self.number(cell(row, index)).map_err(|()| {
                     let (column, text) = (&self.columns[index], cell(row, index).escape_debug());
-                    let problem = format!("`{column}` is `{text}`, but must be a plain number");
-                    Error::file(&self.path, Error::line(*line, problem))
+                    format!("`{column}` is `{text}`, but must be a plain number")
                 })
             };
-            if let Some(point) = number(x)?.zip(number(y)?) {
-                let name = opponent.map_or("", |index| cell(row, index).trim_start_matches('\''));
-                series.entry(name).or_default().push(point);
-            }
-        }
-        let in_order = |(name, mut points): (&str, Vec<Point>)| {
-            points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            (name.into(), points)
-        };
-        Ok(series.into_iter().map(in_order).collect())
+            Ok(match number(x)?.zip(number(y)?) {
+                Some(point) => visit(opponent_of(row, opponent), point),
+                None => ControlFlow::Continue(()),
+            })
+        })
     }
 
     fn number(&self, cell: &str) -> Result<Option<f64>, ()> {
         if MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) {
             return Ok(None);
+        }
+        let drawable = |value: f64| (value.abs() <= MAX_VALUE).then_some(value);
+        if let (false, Ok(value)) = (self.has_decimal_commas, cell.parse()) {
+            return Ok(drawable(value));
         }
         let (decimal, grouping) = if self.has_decimal_commas { (',', '.') } else { ('.', ',') };
         let text = cell.replace(|mark: char| mark.is_whitespace() || "'’".contains(mark), "");
@@ -113,12 +195,16 @@ impl Sheet {
         }
         let text = whole.replace(grouping, "") + &text[whole.len()..].replace(decimal, ".");
         let value: f64 = text.replace('−', "-").parse().map_err(|_| ())?;
-        Ok((value.abs() <= MAX_VALUE).then_some(value * scale))
+        Ok(drawable(value * scale))
     }
 }
 
 fn cell(row: &StringRecord, index: usize) -> &str {
-    row.get(index).unwrap_or_default()
+    row.get(index).unwrap_or_default().trim()
+}
+
+fn opponent_of(row: &StringRecord, column: Option<usize>) -> &str {
+    column.map_or("", |index| cell(row, index).trim_start_matches('\''))
 }
 
 /// The number of lines above the header, and its separator.
@@ -132,14 +218,12 @@ fn find_header(text: &str) -> Option<(usize, char)> {
     })
 }
 
-/// The first number that can be read in only one way decides; failing that, the separator does.
-fn uses_decimal_commas(rows: &[(usize, StringRecord)], separator: char) -> bool {
-    let verdict = |cell: &str| {
-        cell.replace([',', '.'], "").parse::<f64>().ok()?;
-        let mark = cell.chars().rfind(|mark| matches!(mark, ',' | '.'))?;
-        (!could_be_grouped(cell, mark)).then_some(mark == ',')
-    };
-    rows.iter().flat_map(|(_, row)| row).find_map(verdict).unwrap_or(separator == ';')
+/// Whether its decimal mark is a comma, if `cell` is a number that can be read in only one way.
+fn has_decimal_comma(cell: &str) -> Option<bool> {
+    let cell = cell.trim();
+    let mark = cell.chars().rfind(|mark| matches!(mark, ',' | '.'))?;
+    cell.replace([',', '.'], "").parse::<f64>().ok()?;
+    (!could_be_grouped(cell, mark)).then_some(mark == ',')
 }
 
 /// Whether `mark` stands between thousands in `text`, as in `1,200,000`.

@@ -1,72 +1,24 @@
-//! Drawing in SVG or in pixels, and writing the file.
+//! Drawing in SVG or in pixels.
 
-use std::io::Write;
-use std::path::Path;
-
-use ab_glyph::{Font, ScaleFont, point};
-use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use snake_env::Error;
-use snake_train::write_atomically;
 
-use super::Chart;
-use super::layout::{Layout, Pen};
 use super::line::Point;
-use crate::view::canvas::{FONT, text_width};
+use crate::view::font;
 
 /// Plotters draws on whole pixels with hard edges, so all is drawn this much larger and shrunk.
-const SCALE: u32 = 4;
+pub const SCALE: u32 = 4;
 const BAND_OPACITY: f64 = 0.15;
 
 pub type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
 
-impl Chart {
-    /// Writes it as SVG or PNG, as the extension of `path` says.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        let layout = Layout::new(self);
-        let bytes = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("svg") => svg(&layout)?.into_bytes(),
-            Some("png") => png(&layout)?,
-            _ => Err(Error::file(path, "must end in .svg or .png"))?,
-        };
-        // Writing reports a folder that could not be made.
-        _ = path.parent().map(std::fs::create_dir_all);
-        Ok(write_atomically(path, |file| file.write_all(&bytes))?)
-    }
-}
-
-fn svg(layout: &Layout) -> Result<String> {
-    let ((width, height), mut text) = (layout.size(), String::new());
-    let large = (width * SCALE, height * SCALE);
-    Surface::paint(SVGBackend::with_string(&mut text, large), true, layout)?;
-    let size = |(width, height)| format!(r#"width="{width}" height="{height}""#);
-    let shown = format!(r#"{} stroke-linejoin="round""#, size((width, height)));
-    Ok(text.replacen(&size(large), &shown, 1))
-}
-
-/// Twice the layout's size, which stays sharp on dense screens.
-fn png(layout: &Layout) -> Result<Vec<u8>> {
-    let (width, height) = (layout.size().0 * SCALE, layout.size().1 * SCALE);
-    let row = 3 * width as usize;
-    let mut large = vec![0; row * height as usize];
-    Surface::paint(BitMapBackend::with_buffer(&mut large, (width, height)), false, layout)?;
-    let halve = |rows: &[u8]| -> Vec<u8> {
-        let mean =
-            |at| [0, 3, row, row + 3].map(|by| u16::from(rows[at + by])).iter().sum::<u16>() / 4;
-        (0..row / 2).map(|index| mean(index / 3 * 6 + index % 3) as u8).collect()
-    };
-    let pixels: Vec<u8> = large.chunks(2 * row).flat_map(halve).collect();
-
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width / 2, height / 2);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    writer.finish()?;
-    Ok(bytes)
+#[derive(Clone, Copy)]
+pub struct Pen {
+    pub colour: RGBColor,
+    pub width: f64,
+    pub dash: Option<f64>,
 }
 
 pub struct Surface<B: DrawingBackend> {
@@ -75,10 +27,10 @@ pub struct Surface<B: DrawingBackend> {
 }
 
 impl<B: DrawingBackend> Surface<B> {
-    fn paint(backend: B, is_vector: bool, layout: &Layout) -> Drawn<B> {
+    pub fn paint(backend: B, is_vector: bool, draw: impl FnOnce(&Self) -> Drawn<B>) -> Drawn<B> {
         let surface = Self { area: backend.into_drawing_area(), is_vector };
         surface.area.fill(&WHITE)?;
-        layout.draw(&surface)?;
+        draw(&surface)?;
         surface.area.present()
     }
 
@@ -123,17 +75,10 @@ impl<B: DrawingBackend> Surface<B> {
             return self.area.draw_text(&text, &style.pos(Pos::new(side, VPos::Center)), (x, y));
         }
         // Plotters' own glyphs ignore their side bearings, which spaces letters unevenly.
-        let mut pen = point(x as f32 - before * text_width(size, &text), y as f32 + 0.3 * size);
-        for id in text.chars().map(|letter| FONT.glyph_id(letter)) {
-            if let Some(outline) = FONT.outline_glyph(id.with_scale_and_position(size, pen)) {
-                let corner = outline.px_bounds().min;
-                outline.draw(|x, y, share| {
-                    let place = (corner.x as i32 + x as i32, corner.y as i32 + y as i32);
-                    _ = self.area.draw_pixel(place, &colour.mix(share.min(1.0).into()));
-                });
-            }
-            pen.x += FONT.as_scaled(size).h_advance(id);
-        }
+        let start = (x as f32 - before * font::text_width(size, &text), y as f32 + 0.3 * size);
+        font::draw(start, size, &text, |x, y, share| {
+            _ = self.area.draw_pixel((x, y), &colour.mix(share.min(1.0).into()));
+        });
         Ok(())
     }
 }

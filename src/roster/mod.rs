@@ -2,6 +2,7 @@
 
 mod built_in;
 mod checksum;
+mod files;
 mod network;
 mod spec;
 

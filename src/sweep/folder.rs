@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::{check_range, read_text};
 use snake_train::config::read_table;
@@ -17,6 +19,7 @@ use crate::AgentSpec;
 
 const FORMAT_VERSION: u32 = 1;
 const MANIFEST: &str = "sweep.json";
+const RESULT: &str = "result.json";
 const LOCK: &str = ".lock";
 const MAX_JSON_BYTES: u64 = 16 << 20;
 const MAX_SLUG_CHARS: usize = 40;
@@ -25,6 +28,8 @@ const MAX_SLUG_CHARS: usize = 40;
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
+    /// What outside bots may use. An older sweep's manifest lacks it.
+    pub limits: Option<Limits>,
     pub settings: Vec<Listing>,
 }
 
@@ -47,6 +52,12 @@ impl Manifest {
             .map_err(|error| Error::file(&path, error))?;
         Ok(Some(manifest))
     }
+
+    /// Whether one of its trials in `folder` has a result.
+    pub fn has_results(&self, folder: &Path) -> bool {
+        let mut trials = self.settings.iter().flat_map(|listing| &listing.trials);
+        trials.any(|name| folder.join(name).join(RESULT).exists())
+    }
 }
 
 fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
@@ -64,8 +75,16 @@ pub struct Trial {
 pub enum State {
     Pending,
     Failed(String),
-    /// With the closing score, averaged over the judges, or solo's mean food.
-    Finished(f64),
+    Finished(Closing),
+}
+
+/// How a trial's best model did on fresh games.
+pub struct Closing {
+    /// The score, averaged over the judges, or solo's mean food.
+    pub result: f64,
+    /// The games that ended in a forfeit.
+    pub forfeits: u64,
+    pub first_forfeit: Option<String>,
 }
 
 impl Trial {
@@ -90,12 +109,20 @@ impl Trial {
         _ = fs::remove_file(self.path.join("checkpoint.bin"));
     }
 
-    fn closing_result(&self) -> Option<f64> {
-        let report: serde_json::Value = read_json(&self.path.join("result.json")).ok()?;
+    fn closing_result(&self) -> Option<Closing> {
+        let report: Value = read_json(&self.path.join(RESULT)).ok()?;
         let results = report["results"].as_array().filter(|results| !results.is_empty())?;
         let measure = crate::plot::measure(self.config.game);
         let sum: Option<f64> = results.iter().map(|result| result[measure].as_f64()).sum();
-        Some(sum? / results.len() as f64)
+        let forfeits = results.iter().flat_map(|one| [&one["forfeits"], &one["opponent_forfeits"]]);
+        Some(Closing {
+            result: sum? / results.len() as f64,
+            forfeits: forfeits.filter_map(Value::as_u64).sum(),
+            first_forfeit: results
+                .iter()
+                .find_map(|one| one["first_forfeit"].as_str())
+                .map(Into::into),
+        })
     }
 
     fn check_stored_settings(&self) -> Result<(), Error> {
@@ -119,7 +146,7 @@ pub struct SweepFolder {
 
 impl SweepFolder {
     /// Claims `path`, which must be new, empty or a sweep's, for the trials of `plan`.
-    pub fn open(path: &Path, plan: &Plan) -> Result<Self> {
+    pub fn open(path: &Path, plan: &Plan, limits: Limits) -> Result<Self> {
         let unusable = |cause| Error::file(path, format!("cannot be used as a folder: {cause}"));
         fs::create_dir_all(path).map_err(unusable)?;
         let entries = fs::read_dir(path).map_err(unusable)?.flatten();
@@ -129,12 +156,14 @@ impl SweepFolder {
         if Manifest::read(path)?.is_none() && present.iter().any(is_foreign) {
             Err(Error::file(path, "is neither empty nor a sweep's; name another with --out"))?;
         }
-        let lock = File::create(path.join(LOCK)).map_err(unusable)?;
+        let lock =
+            File::options().create(true).append(true).open(path.join(LOCK)).map_err(unusable)?;
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             Err(Error::file(path, "another process is running this sweep; stop it first"))?;
         }
 
-        let (manifest, trials) = lay_out(path, plan, &present)?;
+        let (settings, trials) = lay_out(path, plan, &present)?;
+        let manifest = Manifest { format: FORMAT_VERSION, limits: Some(limits), settings };
         for trial in &trials {
             trial.check_stored_settings()?;
             if let State::Finished(_) = trial.state() {
@@ -153,7 +182,11 @@ impl SweepFolder {
 
 /// A trial's folder is `SLUG.FINGERPRINT-seedN`. It is found by what follows the dot, so renaming
 /// a setting loses nothing, and changing one reuses nothing.
-fn lay_out(path: &Path, plan: &Plan, present: &[String]) -> Result<(Manifest, Vec<Trial>), Error> {
+fn lay_out(
+    path: &Path,
+    plan: &Plan,
+    present: &[String],
+) -> Result<(Vec<Listing>, Vec<Trial>), Error> {
     let mut names: HashMap<String, String> = present
         .iter()
         .filter_map(|name| Some((name.rsplit_once('.')?.1.into(), name.clone())))
@@ -181,7 +214,7 @@ fn lay_out(path: &Path, plan: &Plan, present: &[String]) -> Result<(Manifest, Ve
         settings.push(listing);
     }
     trials.sort_by_key(|trial| trial.config.seed);
-    Ok((Manifest { format: FORMAT_VERSION, settings }, trials))
+    Ok((settings, trials))
 }
 
 /// Covers the settings, and the contents of the models and headers that they name.

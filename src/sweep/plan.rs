@@ -9,12 +9,11 @@ use snake_train::Config;
 use snake_train::config::{from_table, nest, overlay, read_table};
 use toml::{Table, Value};
 
-use super::space::{self, Choice, Random};
+use super::space::{self, Choice, MAX_TRIALS, Random};
 use crate::presets;
 
 const FORMAT_VERSION: i64 = 1;
 const DEFAULT_SEEDS: u64 = 5;
-pub(super) const MAX_TRIALS: usize = 10_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -47,11 +46,6 @@ impl Plan {
     }
 
     fn from_table(table: Table) -> Result<Self, Error> {
-        if table.is_empty() {
-            return Err(Error::Invalid(
-                "is empty; a sweep needs at least `base` or `seeds`".into(),
-            ));
-        }
         // A later format may have keys that this one lacks, so its version is the better error.
         if let Some(version) = table.get("version").and_then(Value::as_integer) {
             check_range("version", version, 1..=FORMAT_VERSION)?;

@@ -30,6 +30,8 @@ pub struct Standing {
     pub max: Option<f64>,
     pub finished: usize,
     pub failed: usize,
+    /// The closing games of its trials that ended in a forfeit.
+    pub forfeits: u64,
     pub trials: Vec<TrialResult>,
 }
 
@@ -39,18 +41,23 @@ pub struct TrialResult {
     seed: u64,
     result: Option<f64>,
     pub error: Option<String>,
+    pub forfeits: u64,
+    pub first_forfeit: Option<String>,
 }
 
 impl Ranking {
     pub fn of(folder: &SweepFolder, game: GameKind) -> Self {
         let results = folder.trials.iter().map(|trial| {
-            let (result, error) = match trial.state() {
-                State::Finished(result) => (Some(result), None),
+            let (closing, error) = match trial.state() {
+                State::Finished(closing) => (Some(closing), None),
                 State::Failed(error) => (None, Some(error)),
                 State::Pending => (None, None),
             };
             let (folder, seed) = (trial.name.clone(), trial.config.seed);
-            (&trial.name, TrialResult { folder, seed, result, error })
+            let result = closing.as_ref().map(|closing| closing.result);
+            let (forfeits, first_forfeit) =
+                closing.map_or((0, None), |closing| (closing.forfeits, closing.first_forfeit));
+            (&trial.name, TrialResult { folder, seed, result, error, forfeits, first_forfeit })
         });
         let results: HashMap<_, _> = results.collect();
         let standings = folder.manifest.settings.iter().map(|listing| {
@@ -67,14 +74,16 @@ impl Ranking {
 
     pub fn write_csv(&self, file: impl std::io::Write) -> std::io::Result<()> {
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(file);
-        let header =
-            "rank,setting,measure,iqm,iqm_low,iqm_high,min,max,seeds,finished,failed,format";
+        let header = "rank,setting,measure,iqm,iqm_low,iqm_high,min,max,seeds,finished,failed,\
+                      format,forfeits,first_forfeit";
         writer.write_record(header.split(','))?;
         for row in &self.settings {
+            let reason = row.trials.iter().find_map(|trial| trial.first_forfeit.as_deref());
             writer.serialize((
                 (row.rank, spreadsheet_text(&row.setting), self.measure),
                 (row.iqm, row.iqm_low, row.iqm_high, row.min, row.max),
                 (row.trials.len(), row.finished, row.failed, self.format),
+                (row.forfeits, reason.map(spreadsheet_text)),
             ))?;
         }
         writer.flush()
@@ -96,6 +105,7 @@ impl Standing {
             max: results.iter().copied().reduce(f64::max),
             finished: results.len(),
             failed: trials.iter().filter(|trial| trial.error.is_some()).count(),
+            forfeits: trials.iter().map(|trial| trial.forfeits).sum(),
             trials,
         }
     }

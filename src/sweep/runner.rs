@@ -28,7 +28,10 @@ pub fn trials_that_fit(plan: &Plan, roster: &Roster) -> Result<usize, Error> {
         with_game!(config.rules()?, |game| Ok(trainer(config, &game, roster)?.copies_that_fit()))
     };
     plan.settings.iter().try_fold(usize::MAX, |fewest, setting| {
-        Ok(fewest.min(fit(&setting.config).map_err(|error| fault_of(&setting.name, error))?))
+        Ok(fewest.min(fit(&setting.config).map_err(|error| match error {
+            snake_train::Error::Input(failure @ Error::Machine(_)) => failure,
+            _ => fault_of(&setting.name, error),
+        })?))
     })
 }
 

@@ -5,8 +5,7 @@ use snake_env::input::{check_range, suggest};
 use snake_env::{Error, Rng, derive_seed};
 use toml::{Table, Value};
 
-use super::plan::MAX_TRIALS;
-
+pub const MAX_TRIALS: usize = 10_000;
 const DISTRIBUTIONS: [&str; 3] = ["uniform", "log_uniform", "integers"];
 
 /// Values for some dotted keys, and what to call them.

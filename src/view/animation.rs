@@ -1,12 +1,14 @@
 //! A game as a GIF.
 
+use std::convert::identity;
 use std::io::Write;
 use std::ops::Range;
 
 use gif::{DisposalMethod, Encoder, EncodingError, Repeat};
 use snake_env::{Item, Scene, Seat};
 
-use super::canvas::{Canvas, colours, fit, text_width};
+use super::canvas::{Canvas, colours};
+use super::font::{fit, text_width};
 use super::palette::Paint;
 use super::picture::{Board, draw_item};
 use super::timeline::Timeline;
@@ -27,8 +29,14 @@ const MARGIN: f32 = 14.0;
 const TEXT: f32 = 16.0;
 const SCORE: f32 = 26.0;
 
-/// Writes a looping GIF that shows `speed` rounds a second.
-pub fn write(timeline: &Timeline, speed: f64, to: impl Write) -> Result<(), EncodingError> {
+/// Writes a looping GIF that shows `speed` rounds a second. `on_move` is called as each of the
+/// game's moves is dealt with.
+pub fn write(
+    timeline: &Timeline,
+    speed: f64,
+    to: impl Write,
+    on_move: impl Fn(),
+) -> Result<(), EncodingError> {
     let (record, end) = (timeline.record, timeline.frame(timeline.last));
     let stage = Stage::new(&end.scene, wording::names(record));
     let rounds_per_frame =
@@ -44,6 +52,7 @@ pub fn write(timeline: &Timeline, speed: f64, to: impl Write) -> Result<(), Enco
             stage.caption(&mut canvas, 0, &wording::progress(&scene), Paint::Muted);
             film.add(canvas, delay)?;
         }
+        on_move();
     }
 
     let (mut canvas, verdict) = (stage.draw(&end.scene), Verdict::new(&end, record.forfeit()));
@@ -54,6 +63,11 @@ pub fn write(timeline: &Timeline, speed: f64, to: impl Write) -> Result<(), Enco
     stage.caption(&mut canvas, 1, &verdict.cause, Paint::Muted);
     film.add(canvas, FINAL_DELAY)?;
     Ok(film.encoder.into_inner()?.flush()?)
+}
+
+/// All of the record's own text that a GIF shows.
+pub fn words(timeline: &Timeline) -> String {
+    wording::names(timeline.record).concat() + timeline.record.forfeit().unwrap_or_default()
 }
 
 /// What stays the same in every frame.
@@ -149,11 +163,17 @@ impl<W: Write> Film<W> {
 
     /// The rows and columns that hold every change, and at least one pixel.
     fn changed_area(&self, canvas: &Canvas) -> (Range<usize>, Range<usize>) {
-        let changes = (0..self.shown.len()).filter(|&at| self.shown[at] != canvas.pixels[at]);
-        let cells = changes.map(|at| (at / canvas.width, at % canvas.width));
+        let rows = self.shown.chunks(canvas.width).zip(canvas.pixels.chunks(canvas.width));
         let join = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
-        cells
-            .map(|(row, column)| (row..row + 1, column..column + 1))
+        rows.enumerate()
+            .filter(|(_, (old, new))| old != new)
+            .filter_map(|(row, (old, new))| {
+                let changes = || old.iter().zip(new).map(|(old, new)| old != new);
+                Some((
+                    row..row + 1,
+                    changes().position(identity)?..changes().rposition(identity)? + 1,
+                ))
+            })
             .reduce(|a, b| (join(a.0, b.0), join(a.1, b.1)))
             .unwrap_or((0..1, 0..1))
     }

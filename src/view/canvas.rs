@@ -1,17 +1,11 @@
 //! Smooth shapes and text in few enough colours for a GIF.
 
-use std::sync::LazyLock;
-
-use ab_glyph::{Font, FontRef, ScaleFont, point};
-
+use super::font;
 use super::palette::Paint;
 
 /// The steps from the floor's colour to a paint.
 const SHADES: u8 = 4;
 const SAMPLES: [f32; 3] = [1.0 / 6.0, 0.5, 5.0 / 6.0];
-
-pub static FONT: LazyLock<FontRef<'static>> =
-    LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the font is valid"));
 
 /// A place in pixels: right, then down.
 pub type Point = (f32, f32);
@@ -83,17 +77,9 @@ impl Canvas {
 
     /// Writes `text` rightwards from `start`, which is on its baseline.
     pub fn text(&mut self, start: Point, size: f32, text: &str, paint: Paint) {
-        let (font, mut x) = (FONT.as_scaled(size), start.0.round());
-        for id in text.chars().map(|letter| font.glyph_id(letter)) {
-            let glyph = id.with_scale_and_position(size, point(x, start.1));
-            if let Some(outline) = FONT.outline_glyph(glyph) {
-                let corner = outline.px_bounds().min;
-                outline.draw(|x, y, share| {
-                    self.blend(corner.x as i32 + x as i32, corner.y as i32 + y as i32, paint, share)
-                });
-            }
-            x += font.h_advance(id);
-        }
+        font::draw((start.0.round(), start.1), size, text, |x, y, share| {
+            self.blend(x, y, paint, share)
+        });
     }
 
     fn blend(&mut self, x: i32, y: i32, paint: Paint, share: f32) {
@@ -112,19 +98,4 @@ impl Canvas {
             *pixel = first + SHADES - 1;
         }
     }
-}
-
-pub fn text_width(size: f32, text: &str) -> f32 {
-    let font = FONT.as_scaled(size);
-    text.chars().map(|letter| font.h_advance(font.glyph_id(letter))).sum()
-}
-
-/// `text`, cut short with an ellipsis if it is wider than `width`.
-pub fn fit(size: f32, text: &str, width: f32) -> String {
-    let mut used = text_width(size, "…");
-    let overflow = text.char_indices().find(|(_, letter)| {
-        used += text_width(size, letter.encode_utf8(&mut [0; 4]));
-        used > width
-    });
-    overflow.map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }

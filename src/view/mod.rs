@@ -1,7 +1,8 @@
 //! Pictures of games: in a terminal, on a web page, as a GIF and as plain pixels.
 
 pub(crate) mod animation;
-pub(crate) mod canvas;
+mod canvas;
+pub(crate) mod font;
 pub(crate) mod page;
 mod palette;
 mod picture;

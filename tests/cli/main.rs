@@ -2,6 +2,8 @@
 
 mod bench;
 mod eval;
+mod exports;
+mod fairness;
 mod outside;
 mod play;
 mod plot;
@@ -11,3 +13,4 @@ mod sweep;
 mod tools;
 mod tournament;
 mod train;
+mod wording;

@@ -36,6 +36,7 @@ fn a_spreadsheets_csv_gives_the_same_picture() {
         "\u{feff}Step;Seconds;Opponent;Score\r\n1000000;1,5;a<b>;0,25\r\n;;;\r\n\r\n5E+06;3,125;a<b>;0,75\r\n",
         "My run\nstep\topponent\tscore\n5.000.000\ta<b>\t0,75\n1.000.000\ta<b>\t0,25\n",
         "step,opponent,score\n\"1,000,000\",a<b>,25%\n2000000,a<b>,\n\"5,000,000\",a<b>,75%\n",
+        "step,forfeits,opponent,score,why\n1000000,0,a<b>,0.25,\n5000000,2,a<b>,0.75,\"took 1,5 s\"\n",
     ] {
         sandbox.write("curve.csv", saved);
         assert!(svg(&sandbox, "curve.csv") == clean, "{saved}");
@@ -70,6 +71,8 @@ fn bad_input_is_named() {
     sandbox.refuses("plot curve.csv --baseline nan", &["number"]);
     sandbox.refuses("plot words.csv", &["words.csv", "line 4", "high"]);
     sandbox.refuses("plot other.csv", &["other.csv", "`step`"]);
+    sandbox.write("quoted.csv", "\"step,score\"\r\n\"0,0.5\"\r\n");
+    sandbox.refuses("plot quoted.csv", &["quoted.csv", "only one column"]);
     sandbox.refuses("plot absent", &["absent"]);
     sandbox.refuses("plot .", &["folder"]);
 }

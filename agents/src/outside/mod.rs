@@ -13,6 +13,7 @@ use std::sync::Arc;
 use snake_env::{AnyRules, Direction, Error, Position, Rng};
 
 use crate::{Agent, AgentStyle, Forfeit};
+pub use header::HeaderOutline;
 pub use limits::Limits;
 use process::{Failure, Launch, Process};
 

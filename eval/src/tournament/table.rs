@@ -49,6 +49,8 @@ pub struct Standing {
     pub food: u64,
     /// The games it forfeited.
     pub forfeits: u64,
+    /// Why it forfeited the first of them.
+    pub first_forfeit: Option<String>,
     /// It forfeited without ever making a move. Such a bot loses every game, even to its like.
     pub cannot_run: bool,
     /// Its rating above the mean of those that ran, if it and another did.
@@ -97,12 +99,14 @@ impl Standing {
             Some((seat, seated[seat.other().index()], game))
         });
         let own: Vec<_> = own.collect();
-        let forfeits = own.iter().filter(|(seat, _, game)| game.is_forfeit_of(*seat)).count();
+        let forfeited = || own.iter().filter(|(seat, _, game)| game.is_forfeit_of(*seat));
+        let forfeits = forfeited().count();
         let has_moved = own.iter().any(|(seat, _, game)| game.moves[seat.index()] > 0);
         let mut line = Self {
             entrant,
             name: plan.entrants[entrant].name.clone(),
             games: own.len() as u64,
+            first_forfeit: forfeited().find_map(|(.., game)| game.forfeit.clone()),
             cannot_run: forfeits > 0 && !has_moved,
             ..Self::default()
         };

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use snake_agents::{Agent, Forfeit, Limits};
+use snake_agents::{Agent, Forfeit};
 use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult, Plan};
 
-use super::folder::Setup;
+use super::folder::{Folder, Setup};
 use crate::cli::interrupt::{self, Interrupted};
 use crate::cli::output::note;
 use crate::{AgentSpec, Roster};
@@ -16,11 +16,13 @@ use crate::{AgentSpec, Roster};
 pub struct Field {
     roster: Roster,
     agents: HashMap<usize, Box<dyn Agent<Duel>>>,
+    /// Why the others could not be built.
+    errors: Vec<(usize, Error)>,
 }
 
 impl Field {
     pub fn new(roster: Roster) -> Self {
-        Self { roster, agents: HashMap::new() }
+        Self { roster, agents: HashMap::new(), errors: Vec::new() }
     }
 
     /// Builds every entrant of a new tournament. Only an outside bot may fail to build.
@@ -33,9 +35,7 @@ impl Field {
                 Ok(agent) => _ = self.agents.insert(index, agent),
                 Err(failure @ Error::Machine(_)) => return Err(failure),
                 Err(error) if self.is_own_fault(&spec, &template) => {
-                    let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
-                    let reason = error.to_string().replace(is_unsafe, " ");
-                    note(format!("{} forfeits its games: {reason}", entrant.name));
+                    self.errors.push((index, error));
                     setup.cannot_run.push(index);
                 }
                 Err(error) => return Err(error),
@@ -44,15 +44,18 @@ impl Field {
         Ok(setup)
     }
 
+    /// Prints why entrants could not be built, and saves it in the tournament's folder.
+    pub fn report_errors(&self, folder: &Folder) -> Result<()> {
+        for (entrant, error) in &self.errors {
+            let name = &folder.setup().plan.entrants[*entrant].name;
+            let path = folder.save_error(*entrant, error)?;
+            note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
+        }
+        Ok(())
+    }
+
     /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.
     pub fn prepare(&mut self, setup: &Setup, jobs: &[Job]) -> Result<(), Error> {
-        if ![Limits::default(), setup.limits].contains(&self.roster.limits) {
-            let problem =
-                "a tournament keeps the limits on bots that it began with; leave them out";
-            return Err(Error::Invalid(problem.into()));
-        }
-        setup.limits.validate()?;
-        self.roster.limits = setup.limits;
         let template = Duel::new(setup.plan.rules)?;
         for index in jobs.iter().flat_map(|job| job.entrants) {
             if self.agents.contains_key(&index) || setup.cannot_run.contains(&index) {

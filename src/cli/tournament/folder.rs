@@ -12,17 +12,17 @@ use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::read_text;
 use snake_eval::tournament::{JobResult, Ledger, Plan};
-use snake_train::write_atomically;
+use snake_train::{AtomicFile, write_atomically};
 
-use crate::cli::files::{claim_empty_folder, record_name};
+use crate::cli::export::writing;
+use crate::cli::files::{claim_empty_folder, plain_name, record_name};
 
 const FORMAT: u32 = 1;
 const SETUP: &str = "tournament.json";
 const JOURNAL: &str = "journal.jsonl";
 const RECORDS: &str = "records";
+const ERRORS: &str = "errors";
 const LOCK: &str = ".lock";
-/// What a process leaves if it is killed before its setup is written.
-const LEFTOVERS: [&str; 2] = [LOCK, "tournament.json.partial"];
 pub const MAX_SETUP_BYTES: u64 = 128 << 20;
 
 /// All that must stay the same from a tournament's first game to its last.
@@ -40,6 +40,13 @@ pub struct Setup {
 impl Setup {
     pub fn new(plan: Plan, limits: Limits) -> Self {
         Self { format: FORMAT, plan, limits, cannot_run: Vec::new() }
+    }
+
+    /// The setup of the tournament in `folder`, if there is one.
+    pub fn stored_in(folder: &Path) -> Result<Option<Self>, Error> {
+        let file = folder.join(SETUP);
+        let parse = |text: String| Self::parse(&text).map_err(|cause| Error::file(&file, cause));
+        file.is_file().then(|| read_text(&file, MAX_SETUP_BYTES).and_then(parse)).transpose()
     }
 
     /// Reads JSON that holds a setup, looking at its version first.
@@ -77,7 +84,9 @@ impl Folder {
     pub fn create_or_open(path: &Path, setup: Setup) -> Result<Self> {
         let file = path.join(SETUP);
         if !file.exists() {
-            claim_empty_folder(path, &LEFTOVERS, "it holds no tournament, so name another folder")?;
+            // A process that is killed before its setup is written leaves these.
+            let leftovers = [LOCK, &format!("{SETUP}.{}", AtomicFile::PARTIAL_EXTENSION)];
+            claim_empty_folder(path, &leftovers, "it holds no tournament, so name another folder")?;
             let _lock = lock(path)?;
             if !file.exists() {
                 let json = serde_json::to_string_pretty(&setup)?;
@@ -99,16 +108,16 @@ impl Folder {
 
     /// Opens the folder of an earlier tournament, and counts what it has played.
     pub fn open(path: &Path) -> Result<Self> {
-        let file = path.join(SETUP);
-        if !file.is_file() {
-            Err(Error::file(path, format!("is not a tournament's folder: it has no {SETUP}")))?;
-        }
-        let in_file = |cause| Error::file(&file, cause);
-        let setup: Setup = Setup::parse(&read_text(&file, MAX_SETUP_BYTES)?).map_err(in_file)?;
-        let mut ledger = Ledger::new(setup.plan.clone()).map_err(in_file)?;
+        let absent =
+            || Error::file(path, format!("is not a tournament's folder: it has no {SETUP}"));
+        let setup = Setup::stored_in(path)?.ok_or_else(absent)?;
+        let mut ledger = Ledger::new(setup.plan.clone())
+            .map_err(|cause| Error::file(path.join(SETUP), cause))?;
         let _lock = lock(path)?;
         let journal = recover(&path.join(JOURNAL), &mut ledger)?;
         fs::create_dir_all(path.join(RECORDS)).with_context(|| writing(&path.join(RECORDS)))?;
+        // The journal's name is part of the folder, which not every system can sync.
+        _ = File::open(path).and_then(|folder| folder.sync_all());
         Ok(Self { path: path.into(), setup, ledger, journal, _lock })
     }
 
@@ -131,6 +140,16 @@ impl Folder {
         format!("{RECORDS}/{}", record_name(game, plan.total_games(), names))
     }
 
+    /// Keeps the reason why `entrant` could not be built, and returns where.
+    pub fn save_error(&self, entrant: usize, error: &Error) -> Result<PathBuf> {
+        let folder = self.path.join(ERRORS);
+        fs::create_dir_all(&folder).with_context(|| writing(&folder))?;
+        let name = plain_name(&self.setup.plan.entrants[entrant].name);
+        let path = folder.join(format!("{}-{name}.txt", entrant + 1));
+        write_atomically(&path, |file| writeln!(file, "{error}"))?;
+        Ok(path)
+    }
+
     /// Stores and counts `result`, unless its job is done already.
     pub fn accept(&mut self, mut result: JobResult) -> Result<()> {
         if !self.ledger.wants(&result)? {
@@ -145,6 +164,7 @@ impl Folder {
         let (length, journal) = (self.journal.metadata()?.len(), &mut self.journal);
         journal
             .write_all(line.as_bytes())
+            .and_then(|()| journal.sync_data())
             // Another thread may append next, which must not be to half a line.
             .inspect_err(|_| _ = journal.set_len(length))
             .with_context(|| writing(&self.path.join(JOURNAL)))?;
@@ -195,14 +215,11 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File> {
 /// The system lets go of the lock when the process ends, however that happens.
 fn lock(folder: &Path) -> Result<File> {
     let path = folder.join(LOCK);
-    let file = File::create(&path).with_context(|| writing(&path))?;
+    let file =
+        File::options().create(true).append(true).open(&path).with_context(|| writing(&path))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(cause)) => Err(cause).context(writing(&path)),
         Err(_) => Err(Error::file(folder, "another process is playing this tournament"))?,
     }
-}
-
-fn writing(path: &Path) -> String {
-    format!("cannot write {}", path.display())
 }

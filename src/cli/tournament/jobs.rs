@@ -12,9 +12,10 @@ use snake_eval::tournament::Job;
 
 use super::field::Field;
 use super::folder::{Folder, MAX_SETUP_BYTES, Setup, parse_result};
+use crate::VERSION;
 use crate::cli::interrupt;
+use crate::cli::options::RosterArgs;
 use crate::cli::output::{print, print_json};
-use crate::{Roster, VERSION};
 
 const MAX_RESULT_BYTES: u64 = 1 << 30;
 
@@ -37,11 +38,11 @@ pub fn list(folder: &Folder) -> Result<()> {
     })
 }
 
-pub fn play(path: &Path, roster: Roster) -> Result<()> {
+pub fn play(path: &Path, roster: &RosterArgs) -> Result<()> {
     let text = read_input(path, MAX_SETUP_BYTES)?;
     let JobList { setup, jobs, .. } =
         parse_list(&text).map_err(|cause| Error::file(path, cause))?;
-    let mut field = Field::new(roster);
+    let mut field = Field::new(roster.roster_keeping(setup.limits)?);
     field.prepare(&setup, &jobs)?;
     interrupt::catch();
     let play_one = |job| print(serde_json::to_string(&field.play(&setup, job)?)?);

@@ -1,5 +1,6 @@
 //! `tournament`: a double round robin that survives interruptions.
 
+mod entrants;
 mod field;
 mod folder;
 mod groups;
@@ -13,15 +14,16 @@ use std::sync::Mutex;
 use anyhow::Result;
 use rayon::prelude::*;
 use snake_env::{AnyRules, Error};
-use snake_eval::tournament::{Entrant, Plan};
+use snake_eval::tournament::Plan;
 
 use super::files::claim_default_folder;
+use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
-use super::options::{GameArgs, RosterArgs, count};
+use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar, quoted};
 use crate::AgentSpec;
 use field::Field;
-use folder::Folder;
+use folder::{Folder, Setup};
 use groups::Groups;
 
 /// The arguments that describe a new tournament.
@@ -41,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value = "2", value_parser = count)]
     games: u64,
     /// The seed that the games are derived from
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = seed)]
     seed: u64,
     /// The folder for results and records; the same command resumes it [default: runs/tournament-N]
     #[arg(long, value_name = "DIR")]
@@ -71,11 +73,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let roster = args.roster.roster()?;
     if let Some(list) = &args.play_jobs {
-        return jobs::play(list, roster);
+        return jobs::play(list, &args.roster);
     }
-    let mut field = Field::new(roster);
+    let named = args.resume.as_deref().or(args.out.as_deref());
+    let mut field = Field::new(match named.map(Setup::stored_in).transpose()?.flatten() {
+        Some(stored) => args.roster.roster_keeping(stored.limits)?,
+        None => args.roster.roster()?,
+    });
     let mut folder = match &args.resume {
         Some(path) => Folder::open(path)?,
         None => {
@@ -84,6 +89,7 @@ pub fn run(args: Args) -> Result<()> {
             Folder::create_or_open(&path, setup)?
         }
     };
+    field.report_errors(&folder)?;
     if let Some(results) = &args.accept {
         jobs::accept(results, &mut folder)?;
     }
@@ -104,22 +110,17 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn plan(args: &Args) -> Result<Plan, Error> {
-    let groups = args.groups.or_one_of(&args.agents);
-    let specs = groups.iter().flatten().map(|text| text.parse());
-    let specs = specs.collect::<Result<Vec<AgentSpec>, _>>()?;
-    let AnyRules::Duel(rules) = args.game.rules(&specs.iter().collect::<Vec<_>>())? else {
+    let groups = entrants::read(&args.groups.or_one_of(&args.agents))?;
+    let specs: Vec<&AgentSpec> = groups.iter().flatten().map(|(_, spec)| spec).collect();
+    let AnyRules::Duel(rules) = args.game.rules(&specs)? else {
         return Err(Error::Invalid(
             "a tournament is made of duels, but this is solo; compare solo agents with `eval`"
                 .into(),
         ));
     };
-    let entrants = |group: &Vec<String>| group.iter().map(Entrant::new).collect();
-    let mut groups: Vec<Vec<Entrant>> = groups.iter().map(entrants).collect();
-    for (entrant, spec) in groups.iter_mut().flatten().zip(&specs) {
-        (entrant.name, entrant.checksum) = (spec.label().into(), spec.checksum());
-    }
-    let mut plan = Plan::new(groups, rules, args.games, args.seed)?;
-    if specs.iter().any(AgentSpec::is_outside) {
+    let entrants = groups.iter().map(|group| group.iter().map(|(one, _)| one.clone()).collect());
+    let mut plan = Plan::new(entrants.collect(), rules, args.games, args.seed)?;
+    if specs.iter().any(|spec| spec.is_outside()) {
         plan.games_per_job = 2;
     }
     Ok(plan)

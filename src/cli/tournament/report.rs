@@ -12,7 +12,8 @@ pub fn tables(tables: &[Table], with_grades: bool) -> String {
     let show = |one: &Table| {
         let title =
             if tables.len() > 1 { format!("== {} ==\n\n", one.name) } else { String::new() };
-        format!("{title}{}\n\n{}", standings(&one.standings, with_grades), cross_table(one))
+        let (standings, forfeits) = (standings(&one.standings, with_grades), forfeits(one));
+        format!("{title}{standings}\n{forfeits}\n{}", cross_table(one))
     };
     let played = tables.iter().filter(|one| !one.standings.is_empty());
     played.map(show).collect::<Vec<_>>().join("\n\n")
@@ -23,6 +24,16 @@ fn standings(standings: &[Standing], with_grades: bool) -> String {
     header.extend(["Elo", "95% interval"]);
     header.extend(standings[0].grade.filter(|_| with_grades).map(|_| "grade"));
     table(&header, 2, standings.iter().map(|one| row(one)[..header.len()].to_vec()))
+}
+
+/// A line for each entrant that forfeited.
+fn forfeits(of: &Table) -> String {
+    let line = |one: &Standing| {
+        let (Standing { name, forfeits, games, .. }, reason) = (one, one.first_forfeit.as_ref()?);
+        Some(format!("{name} forfeited {forfeits} of {games} games; first: {reason}\n"))
+    };
+    let lines: String = of.standings.iter().filter_map(line).collect();
+    if lines.is_empty() { lines } else { format!("\n{lines}") }
 }
 
 fn row(one: &Standing) -> Vec<String> {

@@ -54,11 +54,12 @@ fn standings(tables: &[Table]) -> Result<Vec<u8>> {
         table.standings.iter().map(|one| {
             let who = (&table.name, one.rank, spreadsheet_text(&one.name));
             let rating = (one.elo, one.elo_low, one.elo_high);
-            (who, one.points, one.games, one.results, one.forfeits, one.food, rating, one.grade)
+            let counts = (one.points, one.games, one.results, one.forfeits, one.food);
+            (who, counts, rating, one.grade, one.first_forfeit.as_deref().map(spreadsheet_text))
         })
     });
-    let header =
-        "table,rank,name,points,games,wins,draws,losses,forfeits,food,elo,elo_low,elo_high,grade";
+    let header = "table,rank,name,points,games,wins,draws,losses,forfeits,food,elo,elo_low,elo_high,\
+                  grade,first_forfeit";
     sheet(header, rows)
 }
 

@@ -24,6 +24,7 @@ pub use playback::Playback;
 
 /// The longest time between two looks at the clock and at the signals.
 const TICK: Duration = Duration::from_millis(15);
+const RESTORE_WAIT: Duration = Duration::from_millis(500);
 
 /// What fills the terminal.
 pub trait View {
@@ -80,6 +81,19 @@ pub fn show(view: &mut impl View, is_interrupted: fn() -> bool) -> Result<Exit> 
         }
     }
     Ok(Exit::Interrupted)
+}
+
+/// Gives the terminal back if a view fills it, for a process that is about to end at once.
+pub fn restore() {
+    if terminal::is_raw_mode_enabled().unwrap_or(false) {
+        // Writing waits for ever on a terminal that has stopped reading.
+        let (done, wait) = mpsc::channel();
+        _ = std::thread::Builder::new().spawn(move || {
+            FullScreen::leave();
+            _ = done.send(());
+        });
+        _ = wait.recv_timeout(RESTORE_WAIT);
+    }
 }
 
 /// Reads events on a thread, because crossterm never returns from reading a closed terminal.

@@ -3,27 +3,35 @@
 use std::path::Path;
 
 use snake_env::Error;
-use snake_env::input::read_text;
+use snake_env::input::{parse_count, read_text};
 use toml::{Table, Value};
+use toml_parser::Source;
+use toml_parser::lexer::{Token, TokenKind};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_KEY_DEPTH: usize = 8;
+/// Text pasted from a page or a word processor may hold these. They look right, and are not.
+const LOOK_ALIKES: &str = "\u{a0}\u{200b}“”‘’＝";
 
-/// Reads a TOML file of at most 1 MiB, as [`parse_table`] does.
+/// Reads a TOML file of at most 1 MiB, as [`parse_table`] does. One without a key is refused.
 pub fn read_table(path: &Path) -> Result<Table, Error> {
-    parse_table(&read_text(path, MAX_FILE_BYTES)?).map_err(|error| Error::file(path, error))
+    match parse_table(&read_text(path, MAX_FILE_BYTES)?) {
+        Ok(table) if table.is_empty() => {
+            Err(Error::file(path, "is empty; it needs at least one key, such as base = \"duel\""))
+        }
+        parsed => parsed.map_err(|error| Error::file(path, error)),
+    }
 }
 
-/// Parses TOML. Keys may be in any letter case, and with `-` for `_`.
+/// Parses TOML. Keys may be in any letter case and with `-` for `_`, and `5M` or `20k` is a number.
 pub fn parse_table(text: &str) -> Result<Table, Error> {
-    let table = text.parse().map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let strict = with_plain_counts(text);
+    let table = strict.parse().map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| strict.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count();
         let content: String =
             text.lines().nth(line).unwrap_or_default().trim().chars().take(80).collect();
-        // Text pasted from a page or a word processor looks right, and is not.
-        let cause = match content.chars().find(|sign| "\u{a0}\u{200b}“”‘’＝".contains(*sign))
-        {
+        let cause = match look_alike(text, line) {
             Some(sign) => format!("retype its `{sign}` (U+{:04X}) in plain ASCII", sign as u32),
             None => error.message().to_owned(),
         };
@@ -32,13 +40,44 @@ pub fn parse_table(text: &str) -> Result<Table, Error> {
     with_plain_keys(table)
 }
 
+/// The pieces of `text`, each with whether it is a bare word: no string, comment or punctuation.
+fn pieces(text: &str) -> Vec<(&str, bool)> {
+    let is_bare = |token: &Token| matches!(token.kind(), TokenKind::Atom | TokenKind::Dot);
+    let tokens: Vec<Token> = Source::new(text).lex().collect();
+    let words = tokens.chunk_by(|a, b| is_bare(a) && is_bare(b));
+    let span = |word: &[Token]| word[0].span().start()..word[word.len() - 1].span().end();
+    words.map(|word| (&text[span(word)], is_bare(&word[0]))).collect()
+}
+
+/// Writes out the counts that TOML does not know, such as `1.5M`.
+fn with_plain_counts(text: &str) -> String {
+    let plain = |(piece, is_bare): (&str, bool)| {
+        let has_unit = is_bare && piece.ends_with(['k', 'K', 'm', 'M']);
+        let count = has_unit.then(|| parse_count(piece)).flatten();
+        count.map_or_else(|| piece.to_owned(), |count| count.to_string())
+    };
+    pieces(text).into_iter().map(plain).collect()
+}
+
+/// The first look-alike sign on `line`, counted from 0, that is outside strings and comments.
+fn look_alike(text: &str, line: usize) -> Option<char> {
+    let mut reached = 0;
+    pieces(text).into_iter().find_map(|(piece, is_bare)| {
+        reached += piece.matches('\n').count();
+        piece.chars().find(|&sign| is_bare && reached == line && LOOK_ALIKES.contains(sign))
+    })
+}
+
 /// Turns `dqn.batch=64` into a table. A value that is not TOML is text, and needs no quotes.
 pub fn parse_assignment(assignment: &str) -> Result<Table, Error> {
     let Some((key, text)) = assignment.split_once('=').filter(|(key, _)| !key.trim().is_empty())
     else {
         return Err(Error::Invalid(format!("`{assignment}` is not KEY=VALUE")));
     };
-    nest(key, text.trim().parse().unwrap_or_else(|_| Value::from(text.trim())))
+    let text = text.trim();
+    // A lone `5M` stays text, since it may name a run's folder; a setting that counts reads it.
+    let strict = if text.starts_with(['[', '{']) { with_plain_counts(text) } else { text.into() };
+    nest(key, strict.parse().unwrap_or_else(|_| Value::from(text)))
 }
 
 /// The table that holds `value` at the dotted `key`.

@@ -5,12 +5,12 @@ use std::fmt::Display;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 use snake_env::Error;
-use snake_env::input::suggest;
+use snake_env::input::{parse_count, suggest};
 use toml::{Table, Value};
 
 /// Turns `table` into settings. Beyond plain TOML, it takes:
 ///
-/// - `1e6` for a count, and any letter case in a name or a boolean;
+/// - `1e6` or `"5M"` for a count, and any letter case in a name or a boolean;
 /// - a single value for a list of one;
 /// - an agent's name for the table `{ agent = name }`.
 pub fn from_table<T: DeserializeOwned>(table: Table) -> Result<T, Error> {
@@ -56,11 +56,9 @@ impl Lenient {
     fn count(&self, max: u64) -> Result<u64, Problem> {
         let count = match &self.0 {
             &Value::Integer(count) => u64::try_from(count).ok(),
-            &Value::Float(count) => {
-                (count.fract() == 0.0 && (0.0..9e15).contains(&count)).then_some(count as u64)
-            }
+            Value::Float(count) => parse_count(&format!("{count:e}")),
             // TOML's own integers stop at 2^63.
-            Value::String(count) => count.trim().parse().ok(),
+            Value::String(count) => parse_count(count),
             _ => None,
         };
         match count {
@@ -107,8 +105,9 @@ impl<'de> de::Deserializer<'de> for Lenient {
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-        match self.0 {
-            Value::Integer(_) | Value::Float(_) => self.deserialize_any(visitor),
+        match (&self.0, self.0.as_str().and_then(parse_count)) {
+            (Value::Integer(_) | Value::Float(_), _) => self.deserialize_any(visitor),
+            (_, Some(count)) => visitor.visit_u64(count),
             _ => Err(self.expected("a number, such as 0.5")),
         }
     }

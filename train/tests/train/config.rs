@@ -44,6 +44,23 @@ fn pasted_look_alike_signs_are_named() {
 }
 
 #[test]
+fn a_look_alike_in_a_string_or_a_comment_is_not_blamed() {
+    for text in ["a = [\"“b”\" 1]", "a = # “b”", "a = '“b”'\nb ="] {
+        let message = parse_table(text).unwrap_err().to_string();
+        assert!(!message.contains("U+"), "{message}");
+    }
+}
+
+#[test]
+fn counts_with_units_work_in_files_and_assignments() {
+    let file = parse_table("a = 1.5M # 5M\nb = [2k, { c = 3K }, '4k']").unwrap();
+    assert_eq!(file, parse_table("a = 1500000\nb = [2000, { c = 3000 }, '4k']").unwrap());
+    let config = config("steps=5M dqn={replay=20k} checkpoint_seconds=1k");
+    assert_eq!((config.steps, config.dqn.replay), (5_000_000, 20_000));
+    assert_eq!(config.checkpoint_seconds, 1000.0);
+}
+
+#[test]
 fn errors_name_the_key_and_the_fix() {
     let cases = [
         (

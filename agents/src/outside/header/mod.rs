@@ -1,11 +1,13 @@
 //! The course's C++ interface: which rules it can hold, and what its harness is sent.
 
 mod compiler;
+mod outline;
 mod sources;
 
 use snake_env::{AnyRules, Cell, Duel, Item, Position, Seat};
 
 pub(super) use compiler::compile;
+pub use outline::HeaderOutline;
 
 /// Refuses the rules that do not fit the arrays of `cpp/snake.h`.
 pub(super) fn check_rules(rules: AnyRules) -> Result<(), String> {

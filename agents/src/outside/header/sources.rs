@@ -9,7 +9,7 @@ use snake_env::Error;
 use snake_env::input::{decode_text, read_bytes};
 
 const MAX_BYTES: u64 = 8 << 20;
-const MAX_FILES: usize = 256;
+pub(super) const MAX_FILES: usize = 256;
 
 const OUR_FILES: [(&str, &str); 6] = [
     ("snake.h", include_str!("cpp/snake.h")),
@@ -30,7 +30,7 @@ static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static DISABLED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)#[ \t]*if[ \t]+0\b.*?#[ \t]*(else|elif|endif)"));
-static INCLUDE: LazyLock<Regex> =
+pub(super) static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"#[ \t]*include[ \t]*(["<])([^">\n]+)[">]"#));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(machine_move_?[0-9]*)\s*\([^;{}]*\)\s*(noexcept|try)?\s*\{"));
@@ -75,7 +75,7 @@ fn copy_name(index: usize) -> String {
 
 /// Reads UTF-8, UTF-16 or GBK. In GBK a character's second byte may be that of a backslash, which
 /// a compiler would take for an escape, or for joining the next line to a comment.
-fn read_source(path: &Path) -> Result<String, Error> {
+pub(super) fn read_source(path: &Path) -> Result<String, Error> {
     let bytes = read_bytes(path, MAX_BYTES)?;
     let is_gbk =
         encoding_rs::Encoding::for_bom(&bytes).is_none() && str::from_utf8(&bytes).is_err();
@@ -134,7 +134,7 @@ fn index_of(path: PathBuf, paths: &mut Vec<PathBuf>) -> usize {
 }
 
 /// Looks up `name` from the folder of `file` as Windows would, in any letter case.
-fn find_beside(file: &Path, name: &str) -> Option<PathBuf> {
+pub(super) fn find_beside(file: &Path, name: &str) -> Option<PathBuf> {
     let step = |folder: PathBuf, part: std::path::Component| {
         let exact = folder.join(part);
         if exact.exists() {
@@ -147,7 +147,7 @@ fn find_beside(file: &Path, name: &str) -> Option<PathBuf> {
     Path::new(name).components().try_fold(file.parent()?.into(), step).filter(|path| path.is_file())
 }
 
-fn entry_points(text: &str) -> BTreeSet<String> {
+pub(super) fn entry_points(text: &str) -> BTreeSet<String> {
     let code = COMMENT_OR_LITERAL.replace_all(text, " ");
     let code = DISABLED.replace_all(&code, " ");
     DEFINITION.captures_iter(&code).map(|found| found[1].to_owned()).collect()

@@ -1,0 +1,42 @@
+//! The files that an agent is made from.
+
+use std::path::{Path, PathBuf};
+
+use snake_agents::HeaderOutline;
+
+use super::spec::{AgentSpec, Source};
+
+impl AgentSpec {
+    /// Whether it names a model file or a run folder.
+    pub(crate) fn is_model(&self) -> bool {
+        matches!(self.source, Source::Model(_))
+    }
+
+    /// The C++ header that it names.
+    pub(crate) fn header(&self) -> Option<&Path> {
+        match &self.source {
+            Source::Header(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The files and run folders that it reads, as far as its name tells.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let mut paths = match &self.source {
+            Source::BuiltIn(_) => Vec::new(),
+            Source::Model(path) => vec![path.clone()],
+            Source::Header(path) => [vec![path.clone()], HeaderOutline::of(path).includes].concat(),
+            Source::Program(line) => {
+                let words = shell_words::split(line).unwrap_or_default();
+                // A file may also be an option's value, as in `--weights=net.bin`.
+                let values = words.iter().filter_map(|word| Some(word.split_once('=')?.1));
+                let named = words.iter().map(String::as_str).chain(values).map(PathBuf::from);
+                named.filter(|path| path.is_file()).collect()
+            }
+        };
+        let expected = self.options.get("expect").and_then(toml::Value::as_str).unwrap_or_default();
+        let expected = expected.split('+').filter_map(|name| name.parse::<Self>().ok());
+        paths.extend(expected.flat_map(|agent| agent.inputs()));
+        paths
+    }
+}
