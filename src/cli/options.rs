@@ -17,10 +17,10 @@ pub struct RosterArgs {
     /// Where networks run: cpu, wgpu or cuda
     #[arg(long, default_value = "cpu")]
     device: String,
-    /// An outside bot's time for each move, such as 200ms [default: 1s]
+    /// An outside bot's CPU time for each move, such as 200ms [default: 1s]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     move_time: Option<Duration>,
-    /// An outside bot's time to get ready for each game [default: 10s]
+    /// An outside bot's CPU time to get ready for each game [default: 10s]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     start_time: Option<Duration>,
     /// The time for compiling a C++ header [default: 60s]

@@ -4,6 +4,8 @@ use snake_eval::interquartile_mean;
 
 /// Longer series are averaged in stretches: a picture has no room for more.
 const MAX_POINTS: usize = 600;
+/// About the most points of one series that are held in memory.
+const MAX_HELD: usize = 1 << 20;
 
 pub type Point = (f64, f64);
 
@@ -15,7 +17,7 @@ pub struct Line {
 }
 
 impl Line {
-    /// The interquartile mean of `seeds`, which are sorted, [`thinned`] and not empty. Seeds log at
+    /// The interquartile mean of `seeds`, which are sorted, thinned and not empty. Seeds log at
     /// different times, so each is read at the places of the longest, as far as it reaches.
     pub fn through(name: String, seeds: &[Vec<Point>]) -> Self {
         let end = |points: &&Vec<Point>| points[points.len() - 1].0;
@@ -34,14 +36,48 @@ impl Line {
     }
 }
 
-/// `points`, which must not be empty, averaged in stretches if they are too many.
-pub fn thinned(points: &[Point]) -> Vec<Point> {
+/// Collects points in any order. A very long series is averaged block by block as it comes.
+pub struct Series {
+    /// How many points of a block become one.
+    stretch: usize,
+    block: Vec<Point>,
+    held: Vec<Point>,
+}
+
+impl Series {
+    pub fn of_at_most(points: usize) -> Self {
+        Self { stretch: points.div_ceil(MAX_HELD).max(1), block: Vec::new(), held: Vec::new() }
+    }
+
+    pub fn push(&mut self, point: Point) {
+        self.block.push(point);
+        if self.block.len() == MAX_HELD {
+            self.close_block();
+        }
+    }
+
+    /// Its points in order, and few enough for a picture.
+    pub fn thinned(mut self) -> Vec<Point> {
+        self.close_block();
+        let stretch = self.held.len().div_ceil(MAX_POINTS).max(1);
+        averaged(&mut self.held, stretch)
+    }
+
+    fn close_block(&mut self) {
+        self.held.extend(averaged(&mut self.block, self.stretch));
+        self.block.clear();
+    }
+}
+
+/// Sorts `points`, and gives the mean of each `stretch` of them.
+fn averaged(points: &mut [Point], stretch: usize) -> Vec<Point> {
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mean = |stretch: &[Point]| {
         let (x, y) =
             stretch.iter().fold((0.0, 0.0), |sum, point| (sum.0 + point.0, sum.1 + point.1));
         (x / stretch.len() as f64, y / stretch.len() as f64)
     };
-    points.chunks(points.len().div_ceil(MAX_POINTS)).map(mean).collect()
+    points.chunks(stretch).map(mean).collect()
 }
 
 fn height_at(points: &[Point], x: f64) -> Option<f64> {
@@ -57,6 +93,17 @@ fn height_at(points: &[Point], x: f64) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_very_long_series_keeps_its_shape_in_bounded_memory() {
+        let count = 3 * MAX_HELD;
+        let mut series = Series::of_at_most(count);
+        (0..count).rev().for_each(|x| series.push((x as f64, 2.0 * x as f64)));
+        assert!(series.held.len() + series.block.len() < MAX_HELD + 3);
+        let points = series.thinned();
+        assert!(points.len() == MAX_POINTS && points.is_sorted());
+        assert!(points.iter().all(|(x, y)| (y - 2.0 * x).abs() < 1e-3));
+    }
 
     #[test]
     fn seeds_are_compared_at_the_same_places_as_far_as_they_reach() {

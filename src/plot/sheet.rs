@@ -9,7 +9,7 @@ use snake_env::Error;
 use snake_env::input::read_text;
 
 use super::MAX_VALUE;
-use super::line::{Point, thinned};
+use super::line::{Point, Series};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_OPPONENTS: usize = 10_000;
@@ -137,23 +137,17 @@ impl Sheet {
         Ok(is_found)
     }
 
-    /// The values of column `y` against column `x` for each opponent, in order and [`thinned`].
+    /// The values of column `y` against column `x` for each opponent, in order and thinned.
     pub fn series(&self, x: &str, y: usize) -> Result<Vec<(String, Vec<Point>)>, Error> {
         let counts = self.rows_by_opponent.iter();
-        let mut series: BTreeMap<&str, Vec<Point>> =
-            counts.map(|(name, &rows)| (name.as_str(), Vec::with_capacity(rows))).collect();
+        let mut series: BTreeMap<&str, Series> =
+            counts.map(|(name, &rows)| (name.as_str(), Series::of_at_most(rows))).collect();
         self.for_each_point(x, y, |opponent, point| {
             series.get_mut(opponent).expect("every row was surveyed").push(point);
             ControlFlow::Continue(())
         })?;
-        series.retain(|_, points| !points.is_empty());
-        let in_order = |(name, mut points): (&str, Vec<Point>)| {
-            if !points.is_sorted_by_key(|point| point.0) {
-                points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-            }
-            (name.into(), thinned(&points))
-        };
-        Ok(series.into_iter().map(in_order).collect())
+        let thinned = series.into_iter().map(|(name, series)| (name.into(), series.thinned()));
+        Ok(thinned.filter(|(_, points)| !points.is_empty()).collect())
     }
 
     fn for_each_point(

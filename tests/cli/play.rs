@@ -85,6 +85,20 @@ fn two_agents_are_watched_to_the_end() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_second_signal_ends_a_stuck_view_and_leaves_raw_mode() {
+    let sandbox = Sandbox::new();
+    let Some(view) = Terminal::open(&sandbox, "play heuristic heuristic") else { return };
+    let interrupt_until_gone = || {
+        eventually(|| {
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            if view.signal("INT") { Err("it is still running".into()) } else { Ok(()) }
+        })
+    };
+    view.shows(&["round "]).stalled(interrupt_until_gone).shows(&["exit 130, modes kept"]);
+}
+
+#[test]
 fn a_game_is_saved_when_the_window_closes() {
     let sandbox = Sandbox::new();
     let Some(view) = Terminal::open(&sandbox, "play --turns --record a.rec") else { return };

@@ -88,6 +88,21 @@ impl<'a> Terminal<'a> {
         Command::new("sh").args(["-c", &kill]).output().unwrap().status.success()
     }
 
+    /// Makes writing to the terminal wait, as on a stalled connection, while `meanwhile` runs.
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "the standard library has no flow control")]
+    pub fn stalled(&self, meanwhile: impl FnOnce()) -> &Self {
+        let device = self.tmux(&["display", "-p", "#{pane_tty}"]);
+        let device = std::fs::File::open(device.trim()).unwrap();
+        // SAFETY: the descriptor is open, and no memory is passed.
+        let flow =
+            |action| unsafe { libc::tcflow(std::os::fd::AsRawFd::as_raw_fd(&device), action) };
+        assert_eq!(flow(libc::TCOOFF), 0);
+        meanwhile();
+        assert_eq!(flow(libc::TCOON), 0);
+        self
+    }
+
     /// Closes the window under the program.
     pub fn close(&self) {
         _ = self.command(&["kill-server"]).output();

@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
@@ -23,6 +24,8 @@ const JOURNAL: &str = "journal.jsonl";
 const RECORDS: &str = "records";
 const ERRORS: &str = "errors";
 const LOCK: &str = ".lock";
+/// Syncing takes longer than a quick job, so quick jobs share one.
+const SYNC_EVERY: Duration = Duration::from_secs(1);
 pub const MAX_SETUP_BYTES: u64 = 128 << 20;
 
 /// All that must stay the same from a tournament's first game to its last.
@@ -76,6 +79,7 @@ pub struct Folder {
     setup: Setup,
     ledger: Ledger,
     journal: File,
+    synced: Instant,
     _lock: File,
 }
 
@@ -118,7 +122,7 @@ impl Folder {
         fs::create_dir_all(path.join(RECORDS)).with_context(|| writing(&path.join(RECORDS)))?;
         // The journal's name is part of the folder, which not every system can sync.
         _ = File::open(path).and_then(|folder| folder.sync_all());
-        Ok(Self { path: path.into(), setup, ledger, journal, _lock })
+        Ok(Self { path: path.into(), setup, ledger, journal, synced: Instant::now(), _lock })
     }
 
     pub fn path(&self) -> &Path {
@@ -164,11 +168,17 @@ impl Folder {
         let (length, journal) = (self.journal.metadata()?.len(), &mut self.journal);
         journal
             .write_all(line.as_bytes())
-            .and_then(|()| journal.sync_data())
             // Another thread may append next, which must not be to half a line.
             .inspect_err(|_| _ = journal.set_len(length))
             .with_context(|| writing(&self.path.join(JOURNAL)))?;
         self.ledger.accept(result)?;
+        if self.synced.elapsed() >= SYNC_EVERY { self.sync() } else { Ok(()) }
+    }
+
+    /// Makes sure that all of the journal is on the disk.
+    pub fn sync(&mut self) -> Result<()> {
+        self.journal.sync_data().with_context(|| writing(&self.path.join(JOURNAL)))?;
+        self.synced = Instant::now();
         Ok(())
     }
 }

@@ -57,7 +57,7 @@ pub fn accept(path: &Path, folder: &mut Folder) -> Result<()> {
             folder.accept(result)?;
         }
     }
-    Ok(())
+    folder.sync()
 }
 
 fn parse_list(text: &str) -> Result<JobList, Error> {

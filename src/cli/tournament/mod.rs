@@ -142,6 +142,7 @@ fn play(folder: &mut Folder, field: &mut Field) -> Result<()> {
             progress.inc(job.games);
             Ok(())
         });
+        folder.sync()?;
         if played.as_ref().is_err_and(|error| error.is::<Interrupted>()) {
             progress.suspend(|| note(how_to_resume(folder.path())));
         }

@@ -55,7 +55,7 @@ fn a_look_alike_in_a_string_or_a_comment_is_not_blamed() {
 fn counts_with_units_work_in_files_and_assignments() {
     let file = parse_table("a = 1.5M # 5M\nb = [2k, { c = 3K }, '4k']").unwrap();
     assert_eq!(file, parse_table("a = 1500000\nb = [2000, { c = 3000 }, '4k']").unwrap());
-    let config = config("steps=5M dqn={replay=20k} checkpoint_seconds=1k");
+    let config = config(&format!("{SOLO} steps=5M dqn={{replay=20k}} checkpoint_seconds=1k"));
     assert_eq!((config.steps, config.dqn.replay), (5_000_000, 20_000));
     assert_eq!(config.checkpoint_seconds, 1000.0);
 }
