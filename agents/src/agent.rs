@@ -59,23 +59,24 @@ pub enum AgentStyle {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Forfeit {
-    reason: String,
+    /// Not a `String`, whose third word would slow the passing of every answer.
+    reason: Box<str>,
     is_machines_fault: bool,
 }
 
 impl Forfeit {
     /// A forfeit whose `reason` goes into the game's result.
     pub fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_machines_fault: false }
+        Self { reason: reason.into().into(), is_machines_fault: false }
     }
 
     /// No fault of the bot's: we or the machine failed, so the game must not count.
     pub fn machine(cause: impl Into<String>) -> Self {
-        Self { reason: cause.into(), is_machines_fault: true }
+        Self { reason: cause.into().into(), is_machines_fault: true }
     }
 
     /// The [`Error::Machine`] to stop with, if this was made by [`Forfeit::machine`].
     pub fn failure(&self) -> Option<Error> {
-        self.is_machines_fault.then(|| Error::Machine(self.reason.clone()))
+        self.is_machines_fault.then(|| Error::Machine(self.to_string()))
     }
 }

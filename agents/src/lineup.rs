@@ -24,11 +24,12 @@ struct Mishaps {
 
 impl Mishaps {
     #[cold]
-    fn note(&mut self, member: usize, forfeit: &Forfeit) {
+    fn note(&mut self, member: usize, forfeit: Forfeit) -> Forfeit {
         match forfeit.failure() {
             Some(failure) => _ = self.failure.get_or_insert(failure),
             None => _ = self.last_forfeits.insert(member, forfeit.clone()),
         }
+        forfeit
     }
 }
 
@@ -100,9 +101,6 @@ impl<P: Position> Lineup<P> {
         mut deliver: impl FnMut(T, Result<Direction, Forfeit>),
         should_stop: &dyn Fn() -> bool,
     ) {
-        let mut deliver = |member, token, answer: Result<_, _>| {
-            deliver(token, answer.inspect_err(|forfeit| self.mishaps.note(member, forfeit)));
-        };
         let mut batched = Vec::new();
         for (table, position, rng, token) in turns {
             let Table { member, player } = &mut self.tables[table];
@@ -111,10 +109,11 @@ impl<P: Position> Lineup<P> {
                 batched.push((*member, (position, rng), token));
             } else {
                 let player = player.get_or_insert_with(|| agent.clone());
-                let Some(answer) = player.choose_or_stop(position, rng, should_stop) else {
-                    return;
-                };
-                deliver(*member, token, answer);
+                match player.choose_or_stop(position, rng, should_stop) {
+                    Some(Ok(direction)) => deliver(token, Ok(direction)),
+                    Some(Err(forfeit)) => deliver(token, Err(self.mishaps.note(*member, forfeit))),
+                    None => return,
+                }
             }
         }
         while let Some(&(member, ..)) = batched.first() {
@@ -123,11 +122,9 @@ impl<P: Position> Lineup<P> {
                 its_turns.map(|(_, turn, token)| (turn, token)).unzip();
             let mut answers = self.members[member].choose_many(&mut turns).into_iter();
             for token in tokens {
-                deliver(
-                    member,
-                    token,
-                    answers.next().unwrap_or_else(|| Err(Forfeit::new("gave too few answers"))),
-                );
+                let answer =
+                    answers.next().unwrap_or_else(|| Err(Forfeit::new("gave too few answers")));
+                deliver(token, answer.map_err(|forfeit| self.mishaps.note(member, forfeit)));
             }
         }
     }

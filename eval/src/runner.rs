@@ -183,6 +183,7 @@ impl<P: Position> Table<P> {
         position.outcome().is_none() && position.mover() == seat
     }
 
+    #[inline]
     fn answer(&mut self, seat: Seat, answer: Result<Direction, Forfeit>, thinking: Duration) {
         self.thinking[seat.index()] += thinking;
         match answer {

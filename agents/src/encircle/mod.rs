@@ -15,7 +15,8 @@ const SMALLEST_RING: usize = 8;
 #[inline]
 pub(crate) fn holding_move(duel: &Duel) -> Option<Direction> {
     let (seat, snake) = (duel.mover(), duel.snake(duel.mover()));
-    let is_ahead = |_: &Direction| duel.is_ahead_by_guarding(seat, duel.guarded_food(seat));
+    let leads_by = |guarded| duel.is_ahead_by_guarding(seat, guarded);
+    let is_ahead = |_: &Direction| leads_by(duel.food().len()) && leads_by(duel.guarded_food(seat));
     snake.head().direction_to(snake.tail()).filter(is_ahead)
 }
 
