@@ -4,8 +4,11 @@ import csv
 import importlib.util
 import json
 import os
+import re
+import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -206,9 +209,39 @@ def test_no_training_outlives_its_worker_or_the_driver(cluster, start):
     assert not (scratch / _worker.INPUT).exists()
 
     training = wait_for(both_training)
-    driver.send_signal(signal.SIGINT)
+    driver.send_signal(signal.SIGTERM)
     finish(driver, code=130)
     wait_for(lambda: all(map(has_ended, training)))
+
+
+@needs_ray
+def test_what_a_bot_lacks_on_a_worker_costs_it_no_games(cluster, start):
+    shutil.copy(REPOSITORY / "examples/bots/bot.py", "its brain.py")
+    Path("bot.sh").write_text(f"exec '{sys.executable}' 'its brain.py'")
+    Path("short.toml").write_text('game = "duel"\nrules = { target = 3, idle_limit = 20 }')
+    arguments = ["tournament", "--game=short.toml", "--out=a cup", "--address", cluster.address]
+    arguments += ["greedy", "sound=cmd:sh bot.sh", "broken=cmd:sh -c 'exit 7'"]
+    messages = finish(start(*ON_RAY, *arguments), code=1).messages
+    assert "`sound` forfeits on a worker but not here" in messages
+
+    hint = shlex.split(re.search("go on with `python (.*)`", messages)[1])
+    assert f"--address={cluster.address}" in hint
+    out = finish(start(sys.executable, *hint, "--send=its brain.py", "--json")).out
+    forfeits = {row["name"]: row["forfeits"] for row in json.loads(out)["tables"][0]["standings"]}
+    assert forfeits["sound"] == 0 < forfeits["broken"]
+
+
+@needs_ray
+def test_a_driver_that_joins_takes_the_address_of_its_node(start):
+    # A real head of `ray start` would listen beyond loopback.
+    script = "import ray, runpy, sys; ray.init = lambda _, **options: sys.exit(str(options)); "
+    script += "runpy.run_module('snake_arena.ray', run_name='__main__')"
+    with socket.create_server(("127.0.0.1", 0)) as head:
+        address = f"--address=localhost:{head.getsockname()[1]}"
+        driver = start(sys.executable, "-c", script, "tournament", "greedy", "random", address)
+        options = finish(driver, code=1).messages
+    assert "log_to_driver" in options
+    assert "_node_ip_address" not in options
 
 
 @needs_ray
@@ -232,9 +265,11 @@ def test_a_trial_needs_none_of_the_drivers_files(start):
     folder = Path(trial["folder"])
     _sweep.store(_worker.perform(task), trial["config"], folder, packer)
     assert "old.safetensors" in (folder / "error.txt").read_text()
+    (folder / "notes.txt").write_text("mine")
     _sweep.store(_worker.perform(task, *luggage), trial["config"], folder, packer)
     assert (folder / "result.json").exists()
     assert not (folder / "error.txt").exists()
+    assert (folder / "notes.txt").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -270,6 +305,12 @@ def test_an_agents_files_are_found(start, agent, expected):
 )
 def test_bad_input_is_named(start, arguments, message):
     assert message in finish(start(*ON_RAY, *arguments.split()), code=2).messages
+
+
+def test_a_closed_pipe_changes_no_exit_code(start):
+    driver = start(*ON_RAY, "tournament", "greedy", "random", "--device=abacus")
+    driver.stderr.close()
+    assert driver.wait(PATIENCE) == 2
 
 
 def test_a_missing_ray_says_how_to_install_it(start):

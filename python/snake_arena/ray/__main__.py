@@ -10,9 +10,8 @@ from pathlib import Path
 from . import _sweep, _tournament
 from ._cluster import Cluster
 from ._files import Packer
-from ._program import BAD_INPUT, INTERRUPTED, CommandError, run_here
+from ._program import BAD_INPUT, INTERRUPTED, CommandError, note, run_here, stop_on_sigterm
 
-AGENT_OPTIONS = ("device", "move-time", "start-time", "compile-time", "bot-memory", "bot-output")
 # These leave nothing to share out.
 LOCAL_OPTIONS = {"--summary", "--pending", "--list-jobs", "--play-jobs", "--accept"}
 
@@ -48,38 +47,44 @@ def parser() -> argparse.ArgumentParser:
         metavar="PATH",
         help="another file or folder that `cmd:` bots need; may be repeated",
     )
-    for name in AGENT_OPTIONS:
-        add(f"--{name}", dest=name, help=argparse.SUPPRESS)
+    add("--device", default="cpu", help="where the workers run networks: cpu, wgpu or cuda")
     return parser
 
 
-def run(options: argparse.Namespace, rest: list[str]) -> None:
-    given = {name: value for name in AGENT_OPTIONS if (value := getattr(options, name))}
-    # Only the workers need the device.
-    device = given.pop("device", "cpu")
-    limits = [f"--{name}={value}" for name, value in given.items()]
-    arguments = [*limits, *rest]
-    if any(argument.partition("=")[0] in LOCAL_OPTIONS for argument in rest):
-        run_here(options.command, f"--device={device}", *arguments)
+def run(options: argparse.Namespace, arguments: list[str]) -> None:
+    if any(argument.partition("=")[0] in LOCAL_OPTIONS for argument in arguments):
+        run_here(options.command, f"--device={options.device}", *arguments)
         return
     if importlib.util.find_spec("ray") is None:
         raise CommandError("this needs Ray: pip install 'snake-arena[ray]'", BAD_INPUT)
-    command = _sweep if options.command == "sweep" else _tournament
-    cluster = Cluster(options.address, options.jobs, options.threads, device, limits)
+    cluster = Cluster(options.address, options.jobs, options.threads, options.device)
     # Ray prints its news, but standard output is for the program's results.
     with redirect_stdout(sys.stderr), closing(cluster):
-        command.run(arguments, cluster, Packer(options.send))
+        packer = Packer(options.send)
+        if options.command == "sweep":
+            _sweep.run(arguments, cluster, packer)
+        else:
+            _tournament.run(arguments, cluster, packer, _unstored_options(options))
+
+
+def _unstored_options(options: argparse.Namespace) -> list[str]:
+    """The options that a tournament's folder does not keep, so that resuming needs them again."""
+    defaults = parser()
+    given = {name: getattr(options, name) for name in ("address", "threads", "jobs", "device")}
+    changed = [f"--{name}={it}" for name, it in given.items() if it != defaults.get_default(name)]
+    return [*changed, *(f"--send={path}" for path in options.send)]
 
 
 def main() -> int:
+    stop_on_sigterm()
     try:
         run(*parser().parse_known_args())
     except KeyboardInterrupt:
-        print("stopped; what is finished is saved", file=sys.stderr)
+        note("stopped; what is finished is saved")
         return INTERRUPTED
     except (CommandError, OSError) as error:
         if str(error):
-            print(f"error: {error}", file=sys.stderr)
+            note(f"error: {error}")
         return error.code if isinstance(error, CommandError) else 1
     return 0
 

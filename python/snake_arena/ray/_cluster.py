@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import Any
 
 from ._files import Files
-from ._program import BAD_INPUT, CommandError, note
+from ._program import BAD_INPUT, CommandError, note, stop_on_sigterm
 from ._worker import KilledError, Outcome, Task, perform
 
 RETRIES = 3
 CONNECT_SECONDS = 10
 DEVICES = ("cpu", "wgpu", "cuda")
-LOOPBACK = ("127.0.0.1", "localhost")
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
 
 def keep_to_loopback() -> None:
@@ -34,15 +34,13 @@ def keep_to_loopback() -> None:
 class Cluster:
     """Runs tasks with the same options. It starts or joins Ray only once there is work."""
 
-    def __init__(
-        self, address: str, jobs: int | None, threads: int, device: str, limits: list[str]
-    ) -> None:
+    def __init__(self, address: str, jobs: int | None, threads: int, device: str) -> None:
         if device.lower() not in DEVICES:
             raise CommandError(f"--device must be one of {', '.join(DEVICES)}", BAD_INPUT)
         self._address = address
         self._jobs = jobs
         self._needs = {"CPU": threads, "GPU": int(device.lower() != "cpu")}
-        self._options = [f"--threads={threads}", f"--device={device}", *limits]
+        self._options = [f"--threads={threads}", f"--device={device}"]
 
     def close(self) -> None:
         if "_ray" in vars(self):
@@ -80,6 +78,10 @@ class Cluster:
     def _outcome(self, reference: Any) -> Outcome:
         try:
             outcome: Outcome = self._ray.get(reference)
+        except self._ray.exceptions.OutOfMemoryError:
+            return Outcome(
+                error="Ray kept stopping it, as its node was short of memory; lower --jobs"
+            )
         except self._ray.exceptions.RayError as error:
             return Outcome(error=str(getattr(error, "cause", error)).strip())
         return outcome
@@ -92,13 +94,19 @@ class Cluster:
         options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         if self._address == "local" or (host in LOOPBACK and "://" not in self._address):
             keep_to_loopback()
+        # A driver that joins must name no address: its node may go by any of the machine's.
+        if self._address == "local":
             options |= {"include_dashboard": False, "_node_ip_address": LOOPBACK[0]}
+        # `max_retries` does not count the tries that Ray ends for lack of memory.
+        os.environ.setdefault("RAY_task_oom_retries", str(RETRIES))
         import ray
 
         try:
             ray.init(self._address, **options)
         except Exception as error:
             raise CommandError(f"cannot use Ray at `{self._address}`: {error}") from error
+        # Ray has put a handler of its own in place.
+        stop_on_sigterm()
         self._check_fit(ray)
         return ray
 

@@ -1,14 +1,19 @@
 """Running the program on the driver."""
 
 import json
+import os
+import re
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Any
 
 BAD_INPUT = 2
 INTERRUPTED = 130
 # -P keeps a bot's files in the working folder from shadowing Python's modules.
 PROGRAM = (sys.executable, "-P", "-m", "snake_arena")
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 class CommandError(Exception):
@@ -32,7 +37,14 @@ def ask(*arguments: str, stdin: bytes = b"") -> Any:
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """Tells the user, unless nobody reads any more: that must change no work and no exit code."""
+    with suppress(OSError):
+        os.write(sys.stderr.fileno(), os.fsencode(CONTROL.sub(" ", message) + "\n"))
+
+
+def stop_on_sigterm() -> None:
+    """Makes SIGTERM an orderly stop, as Ctrl-C is."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def _check(code: int) -> None:

@@ -2,22 +2,27 @@
 
 import fcntl
 import json
+import os
 import shutil
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ._cluster import Cluster
 from ._files import Files, Packer
 from ._program import BAD_INPUT, CommandError, ask, note, run_here
-from ._worker import INPUT, OUTPUT, Outcome, Task
+from ._worker import CHECKPOINT, INPUT, OUTPUT, Outcome, Task
+
+RESULT = "result.json"
+ERROR = "error.txt"
+TEXT_FILES = (".toml", ".json", ".csv", ".svg", ".txt")
 
 
 def run(arguments: list[str], cluster: Cluster, packer: Packer) -> None:
     listing = ask("sweep", "--pending", *arguments)
     out, trials = Path(listing["out"]), listing["pending"]
-    tasks = [task_for(trial["config"], packer) for trial in trials]
+    tasks = [task_for(trial["config"], packer, listing["options"]) for trial in trials]
     ended = failed = 0
     with _locked(out):
         for ready in cluster.run(tasks) if tasks else ():
@@ -33,7 +38,8 @@ def run(arguments: list[str], cluster: Cluster, packer: Packer) -> None:
         raise CommandError(f"{failed} of {ended} trials failed; the same command tries them again")
 
 
-def task_for(text: str, packer: Packer) -> tuple[Task, list[Files]]:
+def task_for(text: str, packer: Packer, limits: Sequence[str] = ()) -> tuple[Task, list[Files]]:
+    """The trial with the settings `text`. `limits` are the options that limit bots."""
     config = tomllib.loads(text)
     entries = config.get("opponents", [])
     opponents = [packer.agent(entry["agent"]) for entry in entries]
@@ -42,7 +48,7 @@ def task_for(text: str, packer: Packer) -> tuple[Task, list[Files]]:
         f"{{ agent = {_quoted(opponent.name)}, weight = {entry['weight']} }}"
         for opponent, entry in zip(opponents, entries, strict=True)
     )
-    arguments = ["train", INPUT, f"--out={OUTPUT}"]
+    arguments = ["train", INPUT, f"--out={OUTPUT}", *limits]
     if opponents:
         arguments.append(f"--set=opponents=[{', '.join(tables)}]")
     if judges:
@@ -54,19 +60,33 @@ def task_for(text: str, packer: Packer) -> tuple[Task, list[Files]]:
 
 
 def store(outcome: Outcome, config: str, folder: Path, packer: Packer) -> None:
-    """Puts a trial's run folder in place, all at once, or the reason why there is none."""
+    """Puts a trial's run folder in place, or the reason why there is none."""
     if outcome.error is not None:
-        folder.mkdir(exist_ok=True)
-        (folder / "error.txt").write_bytes(packer.restore(f"{outcome.error}\n".encode()))
+        _write(folder / ERROR, packer.restore(f"{outcome.error}\n".encode()))
         return
+    files = outcome.files | {"config.toml": config.encode()}
     incoming = folder.with_name(".incoming")
     shutil.rmtree(incoming, ignore_errors=True)
-    incoming.mkdir()
-    for name, data in (outcome.files | {"config.toml": config.encode()}).items():
-        is_text = not name.endswith(".safetensors")
-        (incoming / name).write_bytes(packer.restore(data) if is_text else data)
-    shutil.rmtree(folder, ignore_errors=True)
-    incoming.rename(folder)
+    for name, data in files.items():
+        _write(incoming / name, packer.restore(data) if name.endswith(TEXT_FILES) else data)
+    if not folder.exists():
+        incoming.rename(folder)
+        return
+    # The folder may hold the user's own files. The result goes last: it marks the trial finished.
+    for name in sorted(files, key=lambda name: name == RESULT):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (incoming / name).replace(folder / name)
+    for stale in (ERROR, CHECKPOINT):
+        (folder / stale).unlink(missing_ok=True)
+    shutil.rmtree(incoming)
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _quoted(text: str) -> str:

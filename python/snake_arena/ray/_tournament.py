@@ -8,6 +8,7 @@ from typing import Any
 
 from ._cluster import Cluster
 from ._files import Files, Packer
+from ._forfeits import ForfeitCheck
 from ._program import CommandError, ask, note, run_here
 from ._worker import INPUT, Task
 
@@ -16,7 +17,8 @@ TASKS_PER_WORKER = 4
 MAX_JOBS_PER_TASK = 64
 
 
-def run(arguments: list[str], cluster: Cluster, packer: Packer) -> None:
+def run(arguments: list[str], cluster: Cluster, packer: Packer, options: list[str]) -> None:
+    """`options` are those that the user must give again to resume."""
     listing = ask("tournament", "--list-jobs", *arguments)
     resume = f"--resume={listing['folder']}"
     try:
@@ -24,7 +26,7 @@ def run(arguments: list[str], cluster: Cluster, packer: Packer) -> None:
         while listing["jobs"]:
             listing = _play_listed(listing, resume, cluster, packer)
     except (KeyboardInterrupt, CommandError):
-        note(f"go on with `python -m snake_arena.ray tournament {shlex.quote(resume)}`")
+        note(f"go on with `python -m snake_arena.ray tournament {shlex.join([resume, *options])}`")
         raise
     run_here("tournament", resume, *{"--json", "--grades"}.intersection(arguments))
 
@@ -35,16 +37,20 @@ def _play_listed(listing: Any, resume: str, cluster: Cluster, packer: Packer) ->
     size = min(max(len(jobs) // (TASKS_PER_WORKER * cluster.width()), 1), MAX_JOBS_PER_TASK)
     shares = [jobs[start : start + size] for start in range(0, len(jobs), size)]
     plan = _plan_checksum(Path(listing["folder"]))
+    forfeits = ForfeitCheck(listing)
     played, total = 0, sum(job["games"] for job in jobs)
     for ready in cluster.run([task_for(listing, share, packer) for share in shares]):
         lines = [line for one in ready.values() for line in packer.restore(one.stdout).splitlines()]
         # A worker's plan names absolute paths differently, which changes its checksum.
         results = [json.loads(line) | {"plan": plan} for line in lines]
+        for result in results:
+            forfeits.confirm(result)
         text = "\n".join(map(json.dumps, results))
         listing = ask("tournament", resume, "--accept=-", stdin=text.encode())
         for outcome in ready.values():
             if outcome.error is not None:
-                raise CommandError(f"a worker failed: {outcome.error}")
+                reason = packer.restore(outcome.error.encode()).decode()
+                raise CommandError(f"a worker failed: {reason}")
         played += sum(len(result["games"]) for result in results)
         note(f"{played}/{total} games")
     return listing

@@ -14,6 +14,7 @@ from ._program import INTERRUPTED
 
 INPUT = ".snake-arena-input"
 OUTPUT = ".snake-arena-output"
+CHECKPOINT = "checkpoint.bin"
 CHILD = (sys.executable, "-P", "-m", "snake_arena.ray._child")
 
 
@@ -58,9 +59,11 @@ def perform(task: Task, *luggage: Files) -> Outcome:
             messages = done.stderr.decode(errors="replace").strip()
             _, marker, error = f"\n{messages}".partition("\nerror: ")
             return Outcome(error=error if marker else messages[-2000:])
-        left = (path for path in (folder / OUTPUT).glob("*") if path.is_file())
-        wanted = (path for path in left if path.name != "checkpoint.bin")
-        return Outcome(done.stdout, {path.name: path.read_bytes() for path in wanted})
+        out = folder / OUTPUT
+        left = (path for path in out.rglob("*") if path.is_file() and path.name != CHECKPOINT)
+        return Outcome(
+            done.stdout, {str(path.relative_to(out)): path.read_bytes() for path in left}
+        )
 
 
 def _run(command: list[str], folder: Path) -> subprocess.CompletedProcess[bytes]:
