@@ -115,6 +115,11 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         self.advance(Orders::Wait, None);
     }
 
+    /// Starts the stream of one game anew from `seed`. The game in progress goes on.
+    pub fn reseed(&mut self, game: usize, seed: u64) {
+        self.groups[game / GROUP].seeds[game % GROUP] = Rng::new(seed);
+    }
+
     /// Makes one move in every game, and returns what each brought.
     ///
     /// # Panics

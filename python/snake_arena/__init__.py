@@ -6,14 +6,23 @@ Importing this package registers `snake_arena/Duel-v0` and `snake_arena/Solo-v0`
 
 import gymnasium
 
-from snake_arena._native import VERSION
+from snake_arena._native import VERSION, ForfeitWarning
 from snake_arena.envs import DuelEnv, SoloEnv
 from snake_arena.evaluation import Policy, evaluate
 from snake_arena.model import Model
 from snake_arena.vector import DuelVectorEnv, SoloVectorEnv
 
 __version__ = VERSION
-__all__ = ["DuelEnv", "DuelVectorEnv", "Model", "Policy", "SoloEnv", "SoloVectorEnv", "evaluate"]
+__all__ = [
+    "DuelEnv",
+    "DuelVectorEnv",
+    "ForfeitWarning",
+    "Model",
+    "Policy",
+    "SoloEnv",
+    "SoloVectorEnv",
+    "evaluate",
+]
 
 for _game in ("Duel", "Solo"):
     gymnasium.register(

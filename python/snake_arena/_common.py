@@ -3,6 +3,7 @@
 import copy
 import os
 import secrets
+import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -72,12 +73,18 @@ class Games:
     def action_space(self) -> Discrete[np.int64]:
         return Discrete(self.engine.actions)
 
-    def reset(self, seed: int | list[int] | None, out: Floats) -> None:
-        """Without a seed, goes on from the last one, or from the system's if there was none."""
-        if seed is None and not self.is_seeded:
-            seed = secrets.randbits(64)
+    def reset(self, seed: int | list[int | None] | None, options: Info | None, out: Floats) -> None:
+        """Starts from one seed for all games, or from a list. `None` goes on from the last one."""
+        if options:
+            keys = ", ".join(f"`{key}`" for key in options)
+            advice = "settings are keywords of the environment, given when it is made"
+            warnings.warn(f"`reset` has no options, so it ignores {keys}; {advice}", stacklevel=3)
         self.engine.reset(seed, out)
         self.is_seeded = True
+
+    def seed_if_first(self, seed: int | None) -> int | None:
+        """`seed`, or one of the system's if there is neither that nor an earlier one."""
+        return secrets.randbits(64) if seed is None and not self.is_seeded else seed
 
     def frames(self) -> list[Frame] | None:
         if self.render_mode is None:

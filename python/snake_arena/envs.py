@@ -31,7 +31,8 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         engine, observation = self._games.engine, np.empty(self._games.shape, np.float32)
-        self._games.reset(None if seed is None else [seed], observation)
+        seed = self._games.seed_if_first(seed)
+        self._games.reset([seed], options, observation)
         super().reset(seed=None if seed is None else int(seed))
         return observation, engine.info(engine.seat)
 
@@ -49,6 +50,10 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
     def render(self) -> Any:
         frames = self._games.frames()
         return frames[0] if frames else None
+
+    def close(self) -> None:
+        """Ends the process of an outside opponent."""
+        self._games.engine.close()
 
 
 class DuelEnv(SnakeEnv):

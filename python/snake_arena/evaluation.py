@@ -30,7 +30,7 @@ def evaluate(
 
     Either side is an agent's name, a `Model` or a `Policy`, which is shown `observation` and is
     only called on this thread. The game is the one that an agent was made for, or else the duel,
-    where the default opponent is `heuristic`.
+    where the default opponent is `heuristic`. By default, a model brings its own rules.
     """
     sides = {"agent": agent, "opponent": opponent}
     first, second = (side._network if isinstance(side, Model) else side for side in sides.values())

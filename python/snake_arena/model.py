@@ -20,9 +20,9 @@ class Model:
     def __init__(self, source: AgentName | bytes, game: str | None = None) -> None:
         self._network = _native.Network(source, game)
         self.name = "model" if isinstance(source, bytes) else str(source)
-        #: What the file says of itself: `rules`, `observation`, `architecture`, `gamma` and more.
-        self.info: Info = json.loads(self._network.info)
-        self.game: str = next(iter(self.info["rules"]))
+        #: The metadata of its file: `rules`, `observation`, `architecture`, `gamma` and more.
+        self.info: Info = _metadata(self.to_bytes())
+        self.game: str = self.info["game"]
 
     @property
     def settings(self) -> SoloSettings:
@@ -61,3 +61,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, game={self.game!r})"
+
+
+def _metadata(file: bytes) -> Info:
+    """A safetensors file begins with the length of its header, which is JSON."""
+    header = json.loads(file[8 : 8 + int.from_bytes(file[:8], "little")])
+    metadata: Info = json.loads(header["__metadata__"]["snake_arena"])
+    return metadata

@@ -45,7 +45,7 @@ class DuelAECEnv(AECEnv[str, Info, Any]):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Info | None = None) -> None:
-        self._games.reset(None if seed is None else [seed], self._movers_view)
+        self._games.reset([self._games.seed_if_first(seed)], options, self._movers_view)
         self.agents = list(SEATS)
         self._cumulative_rewards = dict.fromkeys(SEATS, 0.0)
         self._take_in([0.0, 0.0], terminated=False, truncated=False)

@@ -1,24 +1,62 @@
 """The native games behind Stable-Baselines3's vector interface. It needs the extra `sb3`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+from torch import Tensor, nn
 
 from snake_arena._common import Flags, Floats, Info
 from snake_arena.vector import SnakeVectorEnv
 
 
 def make_vec_env(
-    env_id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    **keywords: Any,
 ) -> "SnakeVecEnv":
-    """Like Stable-Baselines3's function of this name, with the environment's keywords."""
+    """Like Stable-Baselines3's function of this name. `keywords` are added to `env_kwargs`."""
+    keywords = {"render_mode": "rgb_array", **(env_kwargs or {}), **keywords}
     env = SnakeVecEnv(gymnasium.make_vec(env_id, n_envs, **keywords))
+    env.seed(seed)
     if seed is not None:
-        env.seed(seed)
+        env.action_space.seed(int(seed))
     return env
+
+
+class BoardCNN(BaseFeaturesExtractor):
+    """For a `CnnPolicy`, whose own network needs a picture of at least 36×36 cells."""
+
+    def __init__(
+        self,
+        observation_space: gymnasium.spaces.Box[Any],
+        features_dim: int = 128,
+        channels: int = 32,
+    ) -> None:
+        if len(observation_space.shape) != 3:
+            raise ValueError("a `CnnPolicy` needs `grid` or `window`; use `MlpPolicy` for `moves`")
+        super().__init__(observation_space, features_dim)
+        planes, rows, columns = observation_space.shape
+        self.layers = nn.Sequential(
+            nn.Conv2d(planes, channels, 3, padding=1),
+            nn.ReLU(),
+            nn.Conv2d(channels, channels, 3, padding=1),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(channels * rows * columns, features_dim),
+            nn.ReLU(),
+        )
+
+    def forward(self, observations: Tensor) -> Tensor:
+        features: Tensor = self.layers(observations)
+        return features
 
 
 class SnakeVecEnv(VecEnv):
@@ -28,18 +66,14 @@ class SnakeVecEnv(VecEnv):
         if not isinstance(env, SnakeVectorEnv):
             raise TypeError(f"{env} is not a bare native vector environment of snake_arena")
         self._env, self._games = env, env._games
-        self._seed: int | None = None
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata["render_fps"] = env.metadata["render_fps"]
 
-    def seed(self, seed: int | None = None) -> list[int | None]:
-        """Seeds the next reset. Unlike `seed + index`, neighbouring seeds share no games."""
-        self._seed = seed
-        return [seed] * self.num_envs
-
     def reset(self) -> Floats:
-        observations, _ = self._env.reset(seed=self._seed)
-        self._seed = None
+        options = {key: value for one in self._options for key, value in one.items()}
+        observations, _ = self._env.reset(seed=self._seeds, options=options)
+        self._reset_seeds()
+        self._reset_options()
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -54,8 +88,9 @@ class SnakeVecEnv(VecEnv):
         dones = terminated | truncated
         if dones.any():
             games, last_observations, last = engine.endings()
-            facts = (column[dones].tolist() for column in (truncated, last["food"], last["score"]))
-            for game, seen, is_cut, food, score in zip(
+            columns = (truncated, last["food"], last["score"], last["ending"])
+            facts = (column[dones].tolist() for column in columns)
+            for game, seen, is_cut, food, score, ending in zip(
                 games, last_observations, *facts, strict=True
             ):
                 infos[game] = {
@@ -63,7 +98,10 @@ class SnakeVecEnv(VecEnv):
                     "TimeLimit.truncated": is_cut,
                     "food": food,
                     "score": score,
+                    "ending": ending,
                 }
+                if ending == "forfeit":
+                    infos[game]["forfeit"] = last["forfeit"][game]
         return observations, rewards, dones, infos
 
     def env_method(
@@ -78,7 +116,9 @@ class SnakeVecEnv(VecEnv):
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         is_space = attr_name in ("observation_space", "action_space")
         name = f"single_{attr_name}" if is_space else attr_name
-        return [getattr(self._env, name) for _ in self._get_indices(indices)]
+        value = getattr(self._env, name)
+        is_by_game = name == "np_random_seed" and isinstance(value, tuple)
+        return [value[game] if is_by_game else value for game in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError("the native games take their settings when they are made")

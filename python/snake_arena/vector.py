@@ -1,7 +1,7 @@
 """Many games as one Gymnasium vector environment, stepped natively with the GIL released."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -36,6 +36,7 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         self._is_same_step = mode is AutoresetMode.SAME_STEP
         self._shape = (num_envs, *games.shape)
         self._reused = None if copy else np.empty(self._shape, np.float32)
+        self._listed_seeds: tuple[int | None, ...] | None = None
         self.num_envs = int(num_envs)
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = games.render_mode
@@ -45,18 +46,29 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Floats, Info]:
         """Starts every game anew, from one seed for all or from a list with one for each."""
         if options and "reset_mask" in options:
             raise ValueError("`reset_mask` is not supported: games restart by themselves")
-        observations = self._buffer()
-        if isinstance(seed, Sequence | np.ndarray):
-            self._games.reset(list(seed), observations)
+        games, observations = self._games, self._buffer()
+        if np.ndim(cast(ArrayLike, seed)) == 0:
+            seed = games.seed_if_first(cast(int | None, seed))
+            games.reset(seed, options, observations)
+            if seed is not None:
+                super().reset(seed=int(seed))
+                self._listed_seeds = None
         else:
-            self._games.reset(seed, observations)
-            super().reset(seed=None if seed is None else int(seed))
-        return observations, self._games.engine.infos()
+            seeds = [games.seed_if_first(one) for one in cast(Sequence[int | None], seed)]
+            games.reset(seeds, options, observations)
+            self._note_seeds(seeds)
+        self.closed = False
+        return observations, games.engine.infos()
+
+    @property
+    def np_random_seed(self) -> Any:
+        """The last seed. After a list it is a tuple, as in Gymnasium's own vector environments."""
+        return self._listed_seeds or super().np_random_seed
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
         engine, observations = self._games.engine, self._buffer()
@@ -82,6 +94,16 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
     def render(self) -> tuple[Any, ...] | None:
         frames = self._games.frames()
         return tuple(frames) if frames else None
+
+    def close_extras(self, **_: Any) -> None:
+        """Ends the processes of outside opponents."""
+        self._games.engine.close()
+
+    def _note_seeds(self, seeds: list[int | None]) -> None:
+        if given := [int(seed) for seed in seeds if seed is not None]:
+            pairs = zip(self._listed_seeds or [None] * self.num_envs, seeds, strict=True)
+            self._listed_seeds = tuple(old if new is None else int(new) for old, new in pairs)
+            self._np_random = np.random.default_rng(given)
 
     def _buffer(self) -> Floats:
         return np.empty(self._shape, np.float32) if self._reused is None else self._reused

@@ -42,7 +42,9 @@ pub fn action(value: &Bound<'_, PyAny>, game: GameKind) -> Result<Direction> {
 
 /// One action for each of `count` games, from an array or a list of integers.
 pub fn actions(value: &Bound<'_, PyAny>, count: usize, game: GameKind) -> Result<Vec<Direction>> {
-    let buffer = PyBuffer::get(value).or_else(|_| as_int64(value))?;
+    // PyO3 takes big-endian numbers for native ones. A native format is a single letter.
+    let native = PyBuffer::get(value).ok().filter(|buffer| buffer.format().count_bytes() == 1);
+    let buffer = native.map_or_else(|| as_int64(value), Ok)?;
     if buffer.shape() != [count] {
         let shape = buffer.shape();
         let problem =

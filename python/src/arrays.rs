@@ -6,6 +6,7 @@
 use bytemuck::NoUninit;
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyBufferError;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyTuple};
@@ -47,6 +48,21 @@ pub fn array<'py, T: Scalar>(
 pub fn vector<T: Scalar>(py: Python<'_>, values: impl Iterator<Item = T>) -> PyResult<Array<'_>> {
     let values: Vec<T> = values.collect();
     array(py, &[values.len()], &values)
+}
+
+/// A new array of Python's strings, with `None` in the gaps.
+pub fn texts(
+    py: Python<'_>,
+    texts: impl ExactSizeIterator<Item = Option<impl AsRef<str>>>,
+) -> PyResult<Array<'_>> {
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let array = EMPTY.import(py, "numpy", "empty")?.call1((texts.len(), intern!(py, "O")))?;
+    for (index, text) in texts.enumerate() {
+        if let Some(text) = text {
+            array.set_item(index, text.as_ref())?;
+        }
+    }
+    Ok(array)
 }
 
 /// For each of `masks`, a flag for each action of `game`.

@@ -1,16 +1,19 @@
 //! The games behind every environment of the package.
 
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use snake_arena::agents::OutsideBot;
 use snake_arena::env::{Direction, Error, GameKind, Seat, derive_seed};
 use snake_arena::{VERSION, render};
 
 use crate::arrays::{Array, array, fill, flags, vector};
 use crate::error::Result;
+use crate::forfeits::Forfeits;
 use crate::games::{self, Games};
 use crate::infos::{Standing, batched};
 use crate::threads::{Workers, thread_count};
+use crate::warnings::warn;
 use crate::{arguments, settings};
 
 const MAX_GAMES: u64 = 1 << 16;
@@ -31,6 +34,9 @@ pub struct Engine {
     /// `None` when the calling thread does the work.
     workers: Option<Workers>,
     has_outside_bot: bool,
+    forfeits: Forfeits,
+    /// Why the games in progress cannot go on.
+    needs_reset: Option<String>,
     /// What it was made from, for its copies.
     arguments: Py<PyTuple>,
 }
@@ -52,6 +58,10 @@ impl Engine {
         let (rules, settings) = settings::read(kind, opponents.is_some(), keywords)?;
         let count = arguments::whole("num_envs", count, 1..=MAX_GAMES)? as usize;
         let threads = thread_count(threads)?;
+        let has_outside_bot = opponents.iter().flatten().any(|(spec, _)| spec.is_outside());
+        if has_outside_bot && let Some(hint) = OutsideBot::crowding_hint(count) {
+            warn::<PyUserWarning>(py, &format!("{hint} (`num_envs`)"))?;
+        }
 
         // A new batch deals its first games at once, and must not wake rayon's global pool for it.
         let mut workers = Workers::new(threads)?;
@@ -62,7 +72,11 @@ impl Engine {
             kind,
             ended: vec![false; count],
             workers: (threads > 1).then_some(workers),
-            has_outside_bot: opponents.iter().flatten().any(|(spec, _)| spec.is_outside()),
+            has_outside_bot,
+            forfeits: Forfeits::new(
+                opponents.iter().flatten().map(|(spec, _)| spec.label().into()),
+            ),
+            needs_reset: None,
             arguments,
         })
     }
@@ -77,17 +91,16 @@ impl Engine {
         self.kind.actions()
     }
 
-    /// Starts new games: from a seed for all, a seed for each, or with `None` the next of each stream.
+    /// Starts new games, from a seed for all or a list with a seed for each. A game whose seed is
+    /// `None` is the next of its stream.
     fn reset(&mut self, seed: &Bound<'_, PyAny>, out: &Array<'_>) -> Result<()> {
-        if seed.is_none() {
-            let restarts = vec![None; self.count()];
-            self.run(out, |games, out| games.step_or_restart(&restarts, out))?;
-        } else {
-            let seeds = self.seeds(seed)?;
-            self.run(out, |games, out| games.reset(&seeds, out))?;
+        for (game, seed) in self.seeds(seed)?.into_iter().enumerate() {
+            if let Some(seed) = seed {
+                self.games.reseed(game, seed);
+            }
         }
-        self.ended.fill(false);
-        Ok(())
+        self.needs_reset = None;
+        self.step_or_restart(&vec![None; self.count()], out)
     }
 
     /// Moves in the only game. Returns each seat's reward, `terminated` and `truncated`.
@@ -118,7 +131,11 @@ impl Engine {
     /// A seat's `info` of the only game.
     fn info<'py>(&self, py: Python<'py>, seat: usize) -> PyResult<Info<'py>> {
         let outcome = self.games.steps()[0].info.outcome.filter(|_| self.ended[0]);
-        Standing { outcome, ..self.games.standing(0, Seat::BOTH[seat % 2]) }.info(py, self.kind)
+        Standing { outcome, ..self.games.standing(0, Seat::BOTH[seat % 2]) }.info(
+            py,
+            self.kind,
+            self.forfeits.reason(0),
+        )
     }
 
     /// Moves in every game but those that ended in the last step, which start anew.
@@ -137,6 +154,7 @@ impl Engine {
     ) -> Result<Results<'py>> {
         let actions = arguments::actions(actions, self.count(), self.kind)?;
         self.run(out, |games, out| games.step_into(&actions, out))?;
+        self.forfeits.report(out.py(), &self.games.forfeited(true))?;
         Ok(self.results(out.py())?)
     }
 
@@ -148,7 +166,7 @@ impl Engine {
         {
             standing.outcome = step.info.outcome.filter(|_| ended);
         }
-        batched(&standings, &vector(py, standings.iter().map(|_| true))?, self.kind)
+        batched(&standings, &vector(py, standings.iter().map(|_| true))?, self.kind, &self.forfeits)
     }
 
     /// For the games that `step_and_restart` restarted: their numbers, their last observations, and
@@ -163,7 +181,11 @@ impl Engine {
         }
         let shape = [&[ended.len()], self.games.observation_shape()].concat();
         let present = vector(py, steps.iter().map(|step| step.is_last()))?;
-        Ok((ended, array(py, &shape, &floats)?, batched(&standings, &present, self.kind)?))
+        Ok((
+            ended,
+            array(py, &shape, &floats)?,
+            batched(&standings, &present, self.kind, &self.forfeits)?,
+        ))
     }
 
     /// The action masks of all games, as booleans.
@@ -184,6 +206,14 @@ impl Engine {
     /// Each game as an ASCII board.
     fn texts(&self) -> Vec<String> {
         (0..self.count()).map(|game| self.games.text(game)).collect()
+    }
+
+    /// Ends the processes of outside bots, and with them the games in progress.
+    fn close(&mut self, py: Python<'_>) {
+        if self.has_outside_bot {
+            py.detach(|| self.games.dismiss_opponents());
+            self.needs_reset = Some("`close` stopped their opponents".into());
+        }
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> Py<PyTuple> {
@@ -223,37 +253,48 @@ impl Engine {
         self.games.observation_shape().iter().product()
     }
 
-    fn seeds(&self, seed: &Bound<'_, PyAny>) -> Result<Vec<u64>> {
+    fn seeds(&self, seed: &Bound<'_, PyAny>) -> Result<Vec<Option<u64>>> {
         let count = self.count();
+        let read =
+            |seed: &Bound<'_, PyAny>| (!seed.is_none()).then(|| arguments::seed(seed)).transpose();
         let Ok(seeds) = seed.cast::<PyList>() else {
-            let seed = arguments::seed(seed)?;
-            return Ok((0..count as u64).map(|game| derive_seed(seed, game)).collect());
+            let seed = read(seed)?;
+            return Ok((0..count as u64).map(|game| Some(derive_seed(seed?, game))).collect());
         };
         if seeds.len() != count {
             let problem = format!("lists {} seeds, but there are {count} games", seeds.len());
             return Err(Error::setting("seed", problem).into());
         }
-        seeds.iter().map(|seed| arguments::seed(&seed)).collect()
+        seeds.iter().map(|seed| read(&seed)).collect()
     }
 
-    /// Does `work` on the engine's threads, with the GIL released.
+    /// Does `work` on the engine's threads, with the GIL released. If we or the machine fail, the
+    /// games hold a win that nobody earned, so they are never stepped again.
     fn run(
         &mut self,
         out: &Array<'_>,
         work: impl FnOnce(&mut dyn Games, &mut [f32]) + Send,
-    ) -> PyResult<()> {
+    ) -> Result<()> {
+        if let Some(cause) = &self.needs_reset {
+            let message = format!("the games cannot go on, because {cause}; call `reset`");
+            return Err(PyRuntimeError::new_err(message).into());
+        }
         let len = self.count() * self.observation_len();
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
         let games = &mut *self.games;
-        fill(out, len, |out| within(pool, || work(games, out)))
+        fill(out, len, |out| within(pool, || work(games, out)))?;
+        let Some(failure) = self.games.take_failure() else { return Ok(()) };
+        self.games.dismiss_opponents();
+        self.needs_reset = Some(format!("of a failure ({failure})"));
+        Err(failure.into())
     }
 
-    fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &Array<'_>) -> PyResult<()> {
+    fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &Array<'_>) -> Result<()> {
         self.run(out, |games, out| games.step_or_restart(actions, out))?;
         for (ended, step) in self.ended.iter_mut().zip(self.games.steps()) {
             *ended = step.is_last();
         }
-        Ok(())
+        Ok(self.forfeits.report(out.py(), &self.games.forfeited(false))?)
     }
 
     fn results<'py>(&self, py: Python<'py>) -> PyResult<Results<'py>> {

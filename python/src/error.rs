@@ -1,7 +1,7 @@
 //! One error type for the engine's errors and Python's, so that `?` takes both.
 
 use pyo3::PyErr;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use snake_arena::env::Error;
 
 pub type Result<T, E = Exception> = std::result::Result<T, E>;
@@ -11,7 +11,10 @@ pub struct Exception(PyErr);
 
 impl From<Error> for Exception {
     fn from(error: Error) -> Self {
-        Self(PyValueError::new_err(error.to_string()))
+        Self(match error {
+            Error::Machine(cause) => PyOSError::new_err(cause),
+            bad_input => PyValueError::new_err(bad_input.to_string()),
+        })
     }
 }
 

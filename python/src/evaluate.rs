@@ -1,17 +1,15 @@
 //! A match in which either side may be a Python callable.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
+use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use snake_arena::agents::{Agent, AgentStyle, Forfeit};
-use snake_arena::env::{
-    AnyRules, Direction, EnvSettings, Error, GameKind, Observer, Rng, with_game,
-};
+use snake_arena::agents::Agent;
+use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind, Observer, with_game};
 use snake_arena::eval::{MAX_GAMES, Match, Summary};
 use snake_arena::train::{Model, NeuralAgent};
 use snake_arena::{AgentSpec, Playable, Roster, VERSION};
@@ -22,6 +20,7 @@ use crate::model::Network;
 use crate::policy::{Policy, Question};
 use crate::settings;
 use crate::threads::{Workers, thread_count};
+use crate::warnings::{ForfeitWarning, warn};
 
 /// How long Ctrl-C may go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -44,10 +43,13 @@ pub fn evaluate(
         players.push(Player::Named("heuristic".parse()?));
     }
     let (games, seed) = (whole("games", games, 1..=MAX_GAMES)?, arguments::seed(seed)?);
-    let contest = Contest { players, settings, games, seed, stop: Arc::default() };
+    let contest = Contest { players, settings, games, seed, stop: AtomicBool::default() };
 
     let mut workers = Workers::new(thread_count(threads)?)?;
     let summary = agent.py().detach(|| contest.run(rules, &mut workers))?;
+    if let Some(note) = summary.forfeit_note() {
+        warn::<ForfeitWarning>(agent.py(), &note)?;
+    }
     let label = |side: usize| contest.players.get(side).and_then(Player::label);
     let mut json = serde_json::to_value(summary).expect("a summary is plain data");
     (json["agent"], json["opponent"]) = (label(0).into(), label(1).into());
@@ -62,14 +64,47 @@ fn choose_rules(
     players: &[Player],
     keywords: &Bound<'_, PyDict>,
 ) -> Result<(AnyRules, EnvSettings)> {
-    let own = match game {
-        Some(game) => Some(AnyRules::standard(game.parse()?)),
-        None => players.iter().find_map(|player| player.own_rules().transpose()).transpose()?,
+    let claims: Vec<Claim> = match game {
+        Some(_) => Vec::new(),
+        None => players.iter().filter_map(|one| one.claim().transpose()).collect::<Result<_>>()?,
     };
-    let own = own.unwrap_or(AnyRules::standard(GameKind::Duel));
-    let (rules, settings) = settings::read(own.kind(), false, keywords)?;
+    let claimed = claims.first().map_or(GameKind::Duel, |claim| claim.rules.kind());
+    let kind = game.map_or(Ok(claimed), str::parse)?;
+    let (rules, settings) = settings::read(kind, false, keywords)?;
     let has_rules = keywords.get_item("rules")?.is_some_and(|rules| !rules.is_none());
-    Ok((if has_rules { rules } else { own }, settings))
+    // An agent of the other game is refused when it is built.
+    let mut claims = claims.iter().filter(|claim| claim.is_firm && claim.rules.kind() == kind);
+    let Some(first) = claims.next().filter(|_| !has_rules) else { return Ok((rules, settings)) };
+    if claims.any(|other| other.rules != first.rules) {
+        let problem = "must be given, or `game`: the two sides were made for different rules";
+        return Err(Error::setting("rules", problem).into());
+    }
+    if !is_standard(first.rules) {
+        let own = serde_json::json!(first.rules);
+        let message =
+            format!("the rules come from the model: {own}; `game` or `rules` chooses others");
+        warn::<PyUserWarning>(keywords.py(), &message)?;
+    }
+    Ok((first.rules, settings))
+}
+
+fn is_standard(mut rules: AnyRules) -> bool {
+    // A run writes the usual limit out.
+    if let AnyRules::Solo(solo) = &mut rules {
+        let limit = solo.moves_to_starve();
+        solo.starvation_limit = None;
+        if solo.moves_to_starve() != limit {
+            return false;
+        }
+    }
+    rules == AnyRules::standard(rules.kind())
+}
+
+/// The rules that a player was made for.
+struct Claim {
+    rules: AnyRules,
+    /// Whether it is a model or a header. A built-in agent only chooses between the games.
+    is_firm: bool,
 }
 
 enum Player {
@@ -91,12 +126,15 @@ impl Player {
         if let Self::Named(spec) = self { Some(spec.label()) } else { None }
     }
 
-    fn own_rules(&self) -> Result<Option<AnyRules>, Error> {
-        match self {
-            Self::Named(spec) => spec.own_rules(),
-            Self::Model(model) => Ok(Some(model.info().rules)),
-            Self::Callable(_) => Ok(None),
-        }
+    fn claim(&self) -> Result<Option<Claim>> {
+        Ok(match self {
+            Self::Named(spec) => spec.own_rules()?.map(|rules| Claim {
+                rules,
+                is_firm: spec.is_outside() || spec.model(rules.kind()).is_ok(),
+            }),
+            Self::Model(model) => Some(Claim { rules: model.info().rules, is_firm: true }),
+            Self::Callable(_) => None,
+        })
     }
 }
 
@@ -105,7 +143,7 @@ struct Contest {
     settings: EnvSettings,
     games: u64,
     seed: u64,
-    stop: Arc<AtomicBool>,
+    stop: AtomicBool,
 }
 
 impl Contest {
@@ -129,14 +167,11 @@ impl Contest {
     fn play<P: Playable>(&self, template: &P, questions: &Sender<Question>) -> Result<Summary> {
         let agents = self.players.iter().map(|player| self.seat(player, template, questions));
         let agents = agents.collect::<Result<Vec<_>>>()?;
-        let mut series = Match::new(template, &agents[0]).games(self.games).seed(self.seed);
+        let mut series = Match::new(template, &*agents[0]).games(self.games).seed(self.seed);
         if let Some(opponent) = agents.get(1) {
-            series = series.against(opponent);
+            series = series.against(&**opponent);
         }
-        Ok(series.play(|_, _| match self.stop.load(Ordering::Relaxed) {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        })?)
+        Ok(series.stop_when(&|| self.stop.load(Ordering::Relaxed)).summary()?)
     }
 
     fn seat<P: Playable>(
@@ -144,9 +179,9 @@ impl Contest {
         player: &Player,
         template: &P,
         questions: &Sender<Question>,
-    ) -> Result<Stoppable<P>> {
+    ) -> Result<Box<dyn Agent<P>>> {
         let (roster, settings) = (Roster::default(), &self.settings);
-        let agent: Box<dyn Agent<P>> = match player {
+        Ok(match player {
             Player::Named(spec) => roster.build(spec, template)?,
             Player::Model(model) => Box::new(NeuralAgent::new(model, template, &roster.device)?),
             Player::Callable(callable) => Box::new(Policy {
@@ -154,8 +189,7 @@ impl Contest {
                 observer: Observer::new(template, settings.observation, settings.window_radius)?,
                 questions: questions.clone(),
             }),
-        };
-        Ok(Stoppable { agent, stop: Arc::clone(&self.stop) })
+        })
     }
 }
 
@@ -170,38 +204,5 @@ fn serve(questions: Receiver<Question>) -> Result<()> {
             py.check_signals()?;
             question.map_or(Ok(()), |question| question.answer(py))
         })?;
-    }
-}
-
-/// An agent that gives up once the match is called off, so that games in progress end at once.
-#[derive(Clone)]
-struct Stoppable<P> {
-    agent: Box<dyn Agent<P>>,
-    stop: Arc<AtomicBool>,
-}
-
-type Choice = Result<Direction, Forfeit>;
-
-impl<P> Stoppable<P> {
-    fn check(&self) -> Result<(), Forfeit> {
-        if self.stop.load(Ordering::Relaxed) { Err(Forfeit::new("called off")) } else { Ok(()) }
-    }
-}
-
-impl<P: Playable> Agent<P> for Stoppable<P> {
-    fn choose(&mut self, position: &P, rng: &mut Rng) -> Choice {
-        self.check()?;
-        self.agent.choose(position, rng)
-    }
-
-    fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Choice> {
-        match self.check() {
-            Ok(()) => self.agent.choose_many(turns),
-            Err(forfeit) => vec![Err(forfeit); turns.len()],
-        }
-    }
-
-    fn style(&self) -> AgentStyle {
-        self.agent.style()
     }
 }

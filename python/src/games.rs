@@ -1,20 +1,26 @@
 //! A batch of either game behind one interface.
 
-use snake_arena::agents::Lineup;
 use snake_arena::env::{
-    AnyRules, Batch, Direction, EnvSettings, Error, Scene, Seat, Step, with_game,
+    AnyRules, Batch, Direction, Ending, EnvSettings, Error, Scene, Seat, Step, with_game,
 };
-use snake_arena::{AgentSpec, Playable, Roster};
+use snake_arena::{AgentSpec, Playable};
 
+use crate::forfeits::Forfeited;
 use crate::infos::Standing;
+use crate::opponents::Opponents;
 
 /// What Python needs of a [`Batch`]. Each `out` takes the observations of all games.
 pub trait Games: Send + Sync {
     fn observation_shape(&self) -> &[usize];
-    fn reset(&mut self, seeds: &[u64], out: &mut [f32]);
+    fn reseed(&mut self, game: usize, seed: u64);
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]);
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &mut [f32]);
     fn steps(&self) -> &[Step];
+    /// A failure of ours or of the machine, which the games have taken for a forfeit.
+    fn take_failure(&mut self) -> Option<Error>;
+    /// The games that the last step reported as forfeited, which it may have restarted.
+    fn forfeited(&mut self, are_restarted: bool) -> Vec<Forfeited>;
+    fn dismiss_opponents(&mut self);
     fn seat(&self, game: usize) -> Seat;
     fn observe(&self, game: usize, seat: Seat, out: &mut [f32]);
     fn standing(&self, game: usize, seat: Seat) -> Standing;
@@ -37,27 +43,21 @@ pub fn start(
     is_parallel: bool,
 ) -> Result<Box<dyn Games>, Error> {
     with_game!(rules, |template| {
-        let lineup = opponents.map(|members| lineup(members, &template)).transpose()?;
-        let mut batch = Batch::with_opponent(template, settings, count, 0, lineup)?;
+        let opponents = opponents.map(|members| Opponents::new(members, &template)).transpose()?;
+        let mut batch = Batch::with_opponent(template, settings, count, 0, opponents)?;
         batch.set_parallel(is_parallel);
+        batch.take_failure().map_or(Ok(()), Err)?;
         Ok(Box::new(batch))
     })
 }
 
-fn lineup<P: Playable>(members: &[(AgentSpec, f64)], template: &P) -> Result<Lineup<P>, Error> {
-    let roster = Roster::default();
-    let build = |(spec, weight): &(AgentSpec, f64)| Ok((roster.build(spec, template)?, *weight));
-    Lineup::weighted(members.iter().map(build).collect::<Result<_, Error>>()?)
-}
-
-impl<P: Playable> Games for Batch<P, Lineup<P>> {
+impl<P: Playable> Games for Batch<P, Opponents<P>> {
     fn observation_shape(&self) -> &[usize] {
         self.observer().shape()
     }
 
-    fn reset(&mut self, seeds: &[u64], out: &mut [f32]) {
-        self.reset_each(|game| seeds[game]);
-        out.copy_from_slice(self.observations().as_slice().expect("they are contiguous"));
+    fn reseed(&mut self, game: usize, seed: u64) {
+        self.reseed(game, seed);
     }
 
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]) {
@@ -70,6 +70,32 @@ impl<P: Playable> Games for Batch<P, Lineup<P>> {
 
     fn steps(&self) -> &[Step] {
         self.steps()
+    }
+
+    fn take_failure(&mut self) -> Option<Error> {
+        // Every group is asked, so that none keeps its failure beyond the next reset.
+        self.opponents_mut().fold(None, |first, group| first.or(group.lineup.take_failure()))
+    }
+
+    fn forfeited(&mut self, are_restarted: bool) -> Vec<Forfeited> {
+        let is_forfeit =
+            |step: &Step| step.info.outcome.is_some_and(|end| end.ending == Ending::Forfeit);
+        if !self.steps().iter().any(is_forfeit) {
+            return Vec::new();
+        }
+        let steps = self.steps().to_vec();
+        let tables = self.opponents_mut().flat_map(|group| &group.tables);
+        let ended = tables.zip(steps).enumerate().filter(|(_, (_, step))| is_forfeit(step));
+        ended
+            .filter_map(|(game, (table, step))| {
+                let forfeit = if are_restarted { &table.previous_forfeit } else { &table.forfeit };
+                Some(Forfeited { game, member: step.info.opponent, forfeit: forfeit.clone()? })
+            })
+            .collect()
+    }
+
+    fn dismiss_opponents(&mut self) {
+        self.opponents_mut().for_each(Opponents::dismiss);
     }
 
     fn seat(&self, game: usize) -> Seat {

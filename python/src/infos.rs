@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use snake_arena::env::{GameKind, Moves, Outcome, Position, Seat};
 
-use crate::arrays::{Array, array, flags, vector};
+use crate::arrays::{Array, array, flags, texts, vector};
+use crate::forfeits::Forfeits;
 
 /// How a game stands for one seat.
 #[derive(Clone, Copy)]
@@ -39,7 +40,12 @@ impl Standing {
         self.outcome.map_or(0.0, |outcome| outcome.score(self.seat) as f32)
     }
 
-    pub fn info<'py>(&self, py: Python<'py>, game: GameKind) -> PyResult<Bound<'py, PyDict>> {
+    pub fn info<'py>(
+        &self,
+        py: Python<'py>,
+        game: GameKind,
+        forfeit: Option<&str>,
+    ) -> PyResult<Bound<'py, PyDict>> {
         let info = PyDict::new(py);
         let mask = flags::<i8>([self.mask].into_iter(), game);
         info.set_item(intern!(py, "action_mask"), array(py, &[mask.len()], &mask)?)?;
@@ -51,6 +57,9 @@ impl Standing {
         if let Some(outcome) = self.outcome {
             info.set_item(intern!(py, "score"), self.score())?;
             info.set_item(intern!(py, "ending"), outcome.ending.to_string())?;
+            if let Some(reason) = forfeit {
+                info.set_item(intern!(py, "forfeit"), reason)?;
+            }
         }
         Ok(info)
     }
@@ -62,6 +71,7 @@ pub fn batched<'py>(
     standings: &[Standing],
     present: &Array<'py>,
     game: GameKind,
+    forfeits: &Forfeits,
 ) -> PyResult<Bound<'py, PyDict>> {
     let py = present.py();
     let (info, all) = (PyDict::new(py), || standings.iter());
@@ -86,6 +96,14 @@ pub fn batched<'py>(
     if all().any(|standing| standing.outcome.is_some()) {
         let ended = vector(py, all().map(|standing| standing.outcome.is_some()))?;
         add(keys!("score"), vector(py, all().map(Standing::score))?, &ended)?;
+        let endings = all().map(|standing| Some(standing.outcome?.ending.to_string()));
+        add(keys!("ending"), texts(py, endings)?, &ended)?;
+        let reasons =
+            || all().enumerate().map(|(at, one)| one.outcome.and_then(|_| forfeits.reason(at)));
+        if reasons().any(|reason| reason.is_some()) {
+            let forfeited = vector(py, reasons().map(|reason| reason.is_some()))?;
+            add(keys!("forfeit"), texts(py, reasons())?, &forfeited)?;
+        }
     }
     Ok(info)
 }

@@ -9,12 +9,15 @@ mod arrays;
 mod engine;
 mod error;
 mod evaluate;
+mod forfeits;
 mod games;
 mod infos;
 mod model;
+mod opponents;
 mod policy;
 mod settings;
 mod threads;
+mod warnings;
 
 // The program's allocator, so that the `snake-arena` script trains as fast as the program does.
 #[global_allocator]
@@ -28,7 +31,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{engine::Engine, evaluate::evaluate, model::Network};
+    use crate::{engine::Engine, evaluate::evaluate, model::Network, warnings::ForfeitWarning};
 
     #[pymodule_export]
     const VERSION: &str = snake_arena::VERSION;

@@ -51,12 +51,6 @@ impl Network {
         })
     }
 
-    /// What the model says of itself, as JSON.
-    #[getter]
-    fn info(&self) -> String {
-        serde_json::to_string(self.model.info()).expect("it is plain data")
-    }
-
     #[getter]
     fn observation_shape(&self) -> Vec<usize> {
         self.observer.shape().to_vec()

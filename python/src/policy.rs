@@ -22,7 +22,7 @@ pub struct Policy {
     pub questions: Sender<Question>,
 }
 
-/// Games that wait for a callable's moves. Dropping it makes them forfeit.
+/// Games that wait for a callable's moves. Dropping it stops their match.
 pub struct Question {
     callable: Arc<Py<PyAny>>,
     game: GameKind,
@@ -66,7 +66,7 @@ impl<P: Observe> Agent<P> for Policy {
         });
         match answers.recv() {
             Ok(actions) => actions.into_iter().map(Ok).collect(),
-            Err(_) => vec![Err(Forfeit::new("the policy failed")); turns.len()],
+            Err(_) => vec![Err(Forfeit::machine("the policy failed")); turns.len()],
         }
     }
 

@@ -10,6 +10,7 @@ from conftest import SMALL_DUEL, both_games, safe_actions
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import snake_arena
+from snake_arena.pettingzoo import env as duel
 
 DUEL, SOLO = "snake_arena/Duel-v0", "snake_arena/Solo-v0"
 UP = 3
@@ -68,6 +69,18 @@ def test_the_seat_is_fixed_or_drawn(seat, seats):
 
 def test_unseeded_environments_play_different_games():
     assert not np.array_equal(*(gymnasium.make(DUEL).reset()[0] for _ in range(2)))
+
+
+@pytest.mark.parametrize("seed", [None, np.array(5)])
+def test_np_random_seed_plays_the_game_again(seed):
+    env, twin = gymnasium.make(DUEL), gymnasium.make(DUEL)
+    assert np.array_equal(env.reset(seed=seed)[0], twin.reset(seed=env.np_random_seed)[0])
+
+
+@pytest.mark.parametrize("make", [snake_arena.SoloEnv, snake_arena.SoloVectorEnv, duel])
+def test_options_are_not_ignored_in_silence(make):
+    with pytest.warns(UserWarning, match="ignores `opponent`"):
+        make().reset(options={"opponent": "greedy"})
 
 
 @both_games

@@ -58,6 +58,16 @@ def test_callables_play_either_side_in_batches_on_this_thread():
     assert max(sizes) > 1
 
 
+def test_a_models_own_rules_are_told_and_must_not_conflict():
+    # Edits of equal length keep the file whole.
+    small = Model(Model("champion").to_bytes().replace(rb'"rows\":28', rb'"rows\":12'))
+    with pytest.warns(UserWarning, match="the rules come from the model"):
+        assert evaluate("heuristic", small, games=1)["rules"]["duel"]["rows"] == 12
+    with pytest.raises(ValueError, match="made for different rules"):
+        evaluate(small, Model("champion"))
+    assert evaluate(small, Model("champion"), game="duel", games=1)["rules"]["duel"]["rows"] == 28
+
+
 def test_a_callables_exception_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         evaluate(lambda observations, masks: 1 / 0, games=10**9)

@@ -1,10 +1,13 @@
+import json
 import pickle
 import runpy
+import zlib
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+import safetensors.numpy
 from conftest import run
 
 from snake_arena import Model
@@ -28,6 +31,27 @@ def test_it_values_one_game_or_many():
         model.values(observations, masks[1:])
     with pytest.raises(ValueError, match="must allow an action"):
         model.values(observations, 0 * masks)
+
+
+def test_its_info_is_the_metadata_of_its_file(tmp_path):
+    model, path = Model("champion"), tmp_path / "champion.safetensors"
+    path.write_bytes(model.to_bytes())
+    with safetensors.safe_open(path, "numpy") as file:
+        assert model.info == json.loads(file.metadata()["snake_arena"])
+    assert {"format", "program", "game", "weights_crc32"} < model.info.keys()
+
+
+def weights_crc32(model):
+    """As the manual defines it."""
+    kinds = {"conv": 0, "block": 1, "dense": 2, "norm": 2, "output": 3}
+
+    def place(name):
+        kind, *numbers, part = name.split(".")
+        return kinds[kind], [*map(int, numbers)], kind == "norm", part == "bias"
+
+    tensors = safetensors.numpy.load(model.to_bytes())
+    ordered = (tensors[name].astype("<f4").tobytes() for name in sorted(tensors, key=place))
+    return zlib.crc32(b"".join(ordered))
 
 
 @pytest.mark.parametrize(
@@ -57,4 +81,6 @@ def test_a_model_trained_in_rust_has_the_same_values_in_pytorch(tmp_path, observ
     )
     training = run("train", settings, "--out", tmp_path / "run")
     assert training.returncode == 0, training.stderr
-    assert EXAMPLE["largest_difference"](Model(tmp_path / "run")) < 1e-5
+    model = Model(tmp_path / "run")
+    assert EXAMPLE["largest_difference"](model) < 1e-5
+    assert model.info["weights_crc32"] == weights_crc32(model)

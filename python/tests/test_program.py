@@ -30,14 +30,18 @@ def interrupt(arguments, sign_of_life):
 
 
 @posix
-def test_ctrl_c_ends_a_command(tmp_path):
-    rows = tmp_path / "games.csv"
-    assert interrupt(["eval", "greedy", "--games", "1e9", "--csv", rows], rows) == -signal.SIGINT
+def test_ctrl_c_ends_a_command():
+    command = [*PROGRAM, "eval", "greedy", "--games", "1e9", "--csv", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as program:
+        program.stdout.readline()
+        program.send_signal(signal.SIGINT)
+        program.communicate(timeout=120)
+    assert program.returncode == -signal.SIGINT
 
 
 @posix
 def test_ctrl_c_makes_training_save_its_work(tmp_path):
     folder = tmp_path / "run"
     arguments = ["train", "smoke", "--steps", "1e9", "--out", folder]
-    assert interrupt(arguments, folder / "best.safetensors") == 130
+    assert interrupt(arguments, folder / "train.csv") == 130
     assert (folder / "checkpoint.bin").exists()

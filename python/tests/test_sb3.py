@@ -1,13 +1,21 @@
+import re
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from conftest import SMALL_SOLO, both_games, safe_actions
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import VecMonitor
 
-from snake_arena.sb3 import make_vec_env
+from snake_arena.sb3 import BoardCNN, make_vec_env
+
+# Networks this small only lose time to more threads.
+torch.set_num_threads(1)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -21,7 +29,7 @@ def test_its_checker_accepts_the_environments(env_id, rules, observation):
 def test_the_adapter_tells_the_same_as_the_vector_environment(env_id, rules):
     adapter = make_vec_env(env_id, 6, seed=2, rules=rules)
     native = gymnasium.make_vec(env_id, 6, rules=rules, autoreset_mode="SameStep")
-    assert np.array_equal(adapter.reset(), native.reset(seed=2)[0])
+    assert np.array_equal(adapter.reset(), native.reset(seed=range(2, 8))[0])
     rng, endings = np.random.default_rng(0), 0
     for _ in range(150):
         actions = safe_actions(get_action_masks(adapter), rng)
@@ -36,8 +44,38 @@ def test_the_adapter_tells_the_same_as_the_vector_environment(env_id, rules):
     assert endings > 10
 
 
+@pytest.mark.parametrize("seed", [7, None])
+def test_it_is_seeded_and_set_up_as_by_the_librarys_own_function(seed):
+    def trace(make):
+        np.random.seed(0)
+        env = make("snake_arena/Duel-v0", 3, seed, env_kwargs={"observation": "window"})
+        seen = [env.render_mode, env.reset().tolist(), env.get_attr("np_random_seed")]
+        seen += [env.reset().tolist(), env.seed(), env.reset().tolist(), env.seed(4)]
+        if seed is not None:
+            seen.append([env.action_space.sample() for _ in range(9)])
+        return [*seen, env.reset().tolist()]
+
+    assert trace(make_vec_env) == trace(env_util.make_vec_env)
+
+
+def test_options_are_not_ignored_in_silence():
+    env = make_vec_env("snake_arena/Solo-v0", 2)
+    env.set_options({"rows": 5})
+    with pytest.warns(UserWarning, match="ignores `rows`"):
+        env.reset()
+
+
+def test_the_manuals_advice_on_convolutions_works():
+    manual = (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8")
+    [advice] = [code for code in re.findall(r"```python(.*?)```", manual, re.S) if "Cnn" in code]
+    names = {}
+    exec(advice.replace("100_000", "1"), names)
+    assert isinstance(names["model"].policy.features_extractor, BoardCNN)
+    assert names["model"].num_timesteps > 0
+
+
 def test_the_adapter_renders_all_games():
-    env = make_vec_env("snake_arena/Solo-v0", 4, render_mode="rgb_array")
+    env = make_vec_env("snake_arena/Solo-v0", 4)
     env.reset()
     assert env.render().shape == (384, 384, 3)
 

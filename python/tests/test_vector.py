@@ -23,7 +23,7 @@ def play(env, steps):
 
 
 def assert_same_infos(ours, theirs):
-    assert ours.keys() == theirs.keys() - {"ending", "_ending"}
+    assert ours.keys() == theirs.keys()
     for key, value in ours.items():
         if key == "final_info":
             assert_same_infos(value, theirs[key])
@@ -86,6 +86,22 @@ def test_neighbouring_seeds_share_no_games():
     assert len({game.tobytes() for seed in range(4) for game in env.reset(seed=seed)[0]}) == 32
 
 
+def test_a_game_without_a_seed_goes_on_with_its_stream():
+    native = gymnasium.make_vec("snake_arena/Duel-v0", 2)
+    sync = gymnasium.make_vec("snake_arena/Duel-v0", 2, "sync")
+    for seed in ([3, 4], [1, None], None, [None, 8], [None, None]):
+        assert np.array_equal(native.reset(seed=seed)[0], sync.reset(seed=seed)[0])
+        assert native.np_random_seed == sync.np_random_seed
+
+
+@pytest.mark.parametrize("seed", [None, 5, np.array(5), np.uint8(5), [1, None], np.array([1, 2])])
+def test_np_random_seed_plays_the_games_again(seed):
+    env, twin = snake_arena.DuelVectorEnv(2), snake_arena.DuelVectorEnv(2)
+    first, _ = env.reset(seed=seed)
+    assert np.array_equal(first, twin.reset(seed=env.np_random_seed)[0])
+    assert env.np_random.random() == twin.np_random.random()
+
+
 def duels(threads):
     opponent = {"greedy": 1, "heuristic:noise=0.1": 2}
     env = snake_arena.DuelVectorEnv(
@@ -140,7 +156,10 @@ def test_other_threads_run_during_a_step():
     assert seen == [True]
 
 
-@pytest.mark.parametrize("actions", [[0, 1], np.uint8([0, 1]), np.array([0, 9, 1])[::2]])
+TYPED_ACTIONS = [np.array([0, 1], order + code) for order in "<>" for code in "bBhHiIqQ"]
+
+
+@pytest.mark.parametrize("actions", [[0, 1], np.array([0, 9, 1])[::2], *TYPED_ACTIONS])
 def test_actions_may_be_any_integers(actions):
     envs = snake_arena.SoloVectorEnv(2), snake_arena.SoloVectorEnv(2)
     assert np.array_equal(*(env.reset(seed=0)[0] for env in envs))
