@@ -4,9 +4,11 @@ use std::path::Path;
 
 use snake_env::input::suggest;
 use snake_env::{Error, GameKind};
-use snake_train::config::{overlay, parse_table, read_table};
-use snake_train::{Config, Model};
-use toml::{Table, Value};
+use snake_train::config::{overlay, parse_table, read_table, rules_table};
+use snake_train::{Config, ModelInfo, Scores};
+use toml::{Table, Value, toml};
+
+use crate::roster::initial_model;
 
 /// A named set of settings.
 #[derive(Debug, Clone, Copy)]
@@ -25,8 +27,18 @@ macro_rules! presets {
 }
 
 /// Every preset. The first is the default.
-pub const ALL: &[Preset] =
-    presets!["duel", "duel-gpu", "solo", "solo-grid", "smoke", "champion", "solo-champion"];
+pub const ALL: &[Preset] = presets![
+    "duel",
+    "duel-gpu",
+    "solo",
+    "solo-grid",
+    "smoke",
+    "champion",
+    "solo-champion",
+    "duel-board",
+    "duel-board-ppo",
+    "solo-board"
+];
 
 impl Preset {
     /// The preset of this name, in any letter case.
@@ -48,7 +60,8 @@ impl Preset {
 /// The settings of a preset or a file, with `overrides` on top. A preset's name wins over a path.
 ///
 /// A file or a preset lies over the preset that its `base` key names. Without that key, a file lies
-/// over the preset with the name of its game.
+/// over the preset with the name of its game. Where `init` names a model, what that model knows and
+/// gentle schedules come between the two.
 pub fn resolve(source: Option<&str>, overrides: Table) -> Result<Config, Error> {
     match source.map(|name| (name, Preset::named(name))) {
         None => from_table(overrides),
@@ -77,11 +90,48 @@ pub fn resolve(source: Option<&str>, overrides: Table) -> Result<Config, Error> 
 
 /// Like [`resolve`], for the contents of a file.
 pub fn from_table(mut table: Table) -> Result<Config, Error> {
-    if !table.contains_key("base") {
-        let game = table.get("game").and_then(Value::as_str).and_then(|name| name.parse().ok());
-        table.insert("base".into(), game.unwrap_or(GameKind::Duel).to_string().into());
+    let game_of = |table: &Table| table.get("game")?.as_str()?.parse::<GameKind>().ok();
+    let base = table
+        .remove("base")
+        .map(|base| with_bases(Table::from_iter([("base".into(), base)])))
+        .transpose()?;
+    let named_game = game_of(&table).or_else(|| game_of(base.as_ref()?));
+    let init = table.get("init").and_then(Value::as_str);
+    // A model that cannot be read is reported when it is adopted. A stored run may outlive it.
+    let model =
+        init.and_then(|name| initial_model(Path::new(name), named_game.unwrap_or_default()).ok());
+    let info = model.as_ref().map(|(model, _)| model.info());
+    let game = named_game.or(info.map(|info| info.rules.kind())).unwrap_or_default();
+
+    let mut layers = base.map_or_else(|| with_bases(toml! { base = (game.to_string()) }), Ok)?;
+    if let Some(info) = info.filter(|info| info.rules.kind() == game) {
+        let inherited = fine_tuning(info, &layers);
+        overlay(&mut layers, inherited);
     }
-    Config::from_table(with_bases(table)?)
+    overlay(&mut layers, table);
+    Config::from_table(layers)
+}
+
+/// The settings that go on from a model without undoing what it has learned.
+fn fine_tuning(info: &ModelInfo, base: &Table) -> Table {
+    let value =
+        |value: Result<Value, toml::ser::Error>| value.expect("a model's settings are plain data");
+    let algorithm = match (info.scores, base.get("algorithm").and_then(Value::as_str)) {
+        (Scores::Logits, _) => "ppo",
+        (_, Some("pqn")) => "pqn",
+        _ => "dqn",
+    };
+    toml! {
+        algorithm = (algorithm)
+        gamma = (info.gamma)
+        rules = (rules_table(info.rules))
+        network = (value(Value::try_from(&info.architecture)))
+        env = { observation = (info.observation.to_string()), rewards = (value(Value::try_from(info.rewards))) }
+        optimizer = { learning_rate = 5e-5 }
+        exploration = { start = 0.005, end = 0.001 }
+        ppo = { entropy = 0.001 }
+        teacher = { agent = "" }
+    }
 }
 
 fn with_bases(mut table: Table) -> Result<Table, Error> {
@@ -96,7 +146,7 @@ fn with_bases(mut table: Table) -> Result<Table, Error> {
 /// model's observation and network.
 pub fn adopt_initial_model(config: &mut Config) -> Result<(), Error> {
     let Some(path) = &config.init else { return Ok(()) };
-    let model = Model::load(path)?;
+    let (model, lasting_name) = initial_model(path, config.game)?;
     let info = model.info();
     if info.rules.kind() != config.game {
         return Err(Error::file(
@@ -106,6 +156,6 @@ pub fn adopt_initial_model(config: &mut Config) -> Result<(), Error> {
     }
     (config.env.observation, config.env.window_radius) = (info.observation, info.window_radius);
     config.network = info.architecture.clone();
-    config.init = Some(std::path::absolute(path).map_err(|cause| Error::file(path, cause))?);
+    config.init = Some(lasting_name);
     Ok(())
 }

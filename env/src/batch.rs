@@ -22,6 +22,8 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 /// When a game ends, its [`Step`] tells of the ending while its observation and mask already
 /// belong to the next game. [`Batch::final_observation`] has the one it ended on.
 ///
+/// Masks and actions are turned as the observation is, which matters only for `board-v1`.
+///
 /// `E` is `f32` for ordinary tensors and `u8` for the compact form; see [`Element`].
 ///
 /// ```
@@ -77,7 +79,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         settings.validate()?;
         let observer = Observer::new(&template, settings.observation, settings.window_radius)?;
         let shape = E::shape(&observer);
-        let bytes_per_game = shape.iter().product::<usize>() * size_of::<E>();
+        let bytes_per_game = shape.iter().product::<usize>() * size_of::<E>().max(1);
         check_range("games", games, 1..=MAX_GAMES.min(MAX_OBSERVATION_BYTES / bytes_per_game))?;
 
         let mut blank = Box::new(Episode::new(template, 0));
@@ -189,9 +191,48 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// Writes the observation on which the game last ended, and returns the mask that goes with it.
     pub fn final_observation(&self, game: usize, out: &mut [E]) -> Moves {
-        let episode = &self.groups[game / GROUP].finished[game % GROUP];
+        let episode = self.groups[game / GROUP].last_ended(game % GROUP);
         self.observer.write(episode.position(), episode.viewer(), out);
-        episode.position().mask(episode.viewer())
+        self.observer.mask(episode.position(), episode.viewer())
+    }
+
+    /// The position on which the game last ended, and the seat that saw it.
+    pub fn final_position(&self, game: usize) -> (&P, Seat) {
+        let episode = self.groups[game / GROUP].last_ended(game % GROUP);
+        (episode.position(), episode.viewer())
+    }
+
+    /// Replaces one game by `position`, with new deals. Against an opponent, the caller plays
+    /// `seat`, and `member` of the opponent plays the other, or a member drawn anew.
+    ///
+    /// It is refused if the rules differ, or if that member cannot take over a game in progress.
+    pub fn start_from(
+        &mut self,
+        game: usize,
+        position: P,
+        seat: Seat,
+        member: Option<usize>,
+    ) -> Result<(), Error> {
+        if position.rules() != self.position(game).rules() {
+            return Err(Error::Invalid("the position has other rules than the batch".into()));
+        }
+        let (group, table) = (&mut self.groups[game / GROUP], game % GROUP);
+        let mut episode = Episode::new(position, group.seeds[table].next_seed());
+        episode.take_over(seat, &self.settings, group.opponent.as_ref());
+        if let Some(opponent) = &mut group.opponent {
+            episode.member = member.unwrap_or(episode.member);
+            if !opponent.can_resume(episode.member) {
+                return Err(Error::Invalid("the opponent cannot take over a game".into()));
+            }
+            opponent.start(table, episode.member);
+        }
+        *group.playing[table] = episode;
+        group.let_opponent_reply(&self.settings);
+        let len = E::len(&self.observer);
+        let all = self.observations.as_slice_mut().expect("a new array is contiguous");
+        let (observation, mask) = (&mut all[game * len..][..len], &mut self.masks[game..=game]);
+        observe_all(&group.playing[table..=table], &self.observer, observation, mask);
+        Ok(())
     }
 
     /// The seat that the next step moves in one game.
@@ -255,9 +296,11 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         let run = |(index, (((group, steps), masks), observations)): (usize, Work<'_, P, O, E>)| {
             match orders {
                 Orders::Wait => {}
-                Orders::Play(actions) => group.play(&actions[index * GROUP..], steps, settings),
+                Orders::Play(actions) => {
+                    group.play(&actions[index * GROUP..], steps, observer, settings)
+                }
                 Orders::PlayOrRestart(actions) => {
-                    group.play_or_restart(&actions[index * GROUP..], steps, settings);
+                    group.play_or_restart(&actions[index * GROUP..], steps, observer, settings);
                 }
             }
             group.let_opponent_reply(settings);
@@ -295,9 +338,15 @@ enum Orders<'a> {
 type Work<'a, P, O, E> = (((&'a mut Group<P, O>, &'a mut [Step]), &'a mut [Moves]), &'a mut [E]);
 
 impl<P: Observe, O: Opponent<P>> Group<P, O> {
-    fn play(&mut self, actions: &[Direction], steps: &mut [Step], settings: &EnvSettings) {
+    fn play(
+        &mut self,
+        actions: &[Direction],
+        steps: &mut [Step],
+        observer: &Observer,
+        settings: &EnvSettings,
+    ) {
         for ((episode, &action), step) in self.playing.iter_mut().zip(actions).zip(&mut *steps) {
-            step.info.seat = episode.act(action, settings);
+            step.info.seat = episode.act(action, observer, settings);
         }
         self.let_opponent_reply(settings);
         for (table, step) in steps.iter_mut().enumerate() {
@@ -313,12 +362,16 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
         &mut self,
         actions: &[Option<Direction>],
         steps: &mut [Step],
+        observer: &Observer,
         settings: &EnvSettings,
     ) {
         for (table, (&action, step)) in actions.iter().zip(&mut *steps).enumerate() {
             if let Some(action) = action {
-                step.info.seat = self.playing[table].act(action, settings);
+                step.info.seat = self.playing[table].act(action, observer, settings);
             } else {
+                if self.playing[table].is_over() {
+                    std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
+                }
                 self.restart(table, settings);
                 // What the opponent's opening brings is left for the learner's first step.
                 let seat = self.playing[table].viewer();
@@ -331,6 +384,12 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
                 *step = episode.report(step.info.seat);
             }
         }
+    }
+
+    /// A game that waits to be restarted has not been set aside yet.
+    fn last_ended(&self, table: usize) -> &Episode<P> {
+        let playing = &self.playing[table];
+        if playing.is_over() { playing } else { &self.finished[table] }
     }
 
     #[inline]
@@ -358,6 +417,6 @@ fn observe_all<P: Observe, E: Element>(
     let outputs = observations.chunks_exact_mut(E::len(observer)).zip(masks);
     for (episode, (observation, mask)) in episodes.iter().zip(outputs) {
         observer.write(episode.position(), episode.viewer(), observation);
-        *mask = episode.position().mask(episode.viewer());
+        *mask = observer.mask(episode.position(), episode.viewer());
     }
 }

@@ -65,8 +65,9 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
         if position.rules() != self.position().rules() {
             return Err(Error::Invalid("the position has other rules than the environment".into()));
         }
+        let seat = position.mover();
         *self.episode = Episode::new(position, seed);
-        self.episode.take_over(&self.settings, self.opponent.as_ref());
+        self.episode.take_over(seat, &self.settings, self.opponent.as_ref());
         Ok(self.begin())
     }
 
@@ -74,7 +75,7 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
     ///
     /// After the end it changes nothing, and repeats the ending with no reward.
     pub fn step(&mut self, action: Direction) -> (ArrayViewD<'_, f32>, Step) {
-        let seat = self.episode.act(action, &self.settings);
+        let seat = self.episode.act(action, &self.observer, &self.settings);
         self.catch_up();
         (self.observation.view(), self.episode.report(seat))
     }
@@ -84,9 +85,9 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
         self.observation.view()
     }
 
-    /// The moves worth trying now; see [`crate::Position::mask`].
+    /// The moves worth trying now, turned as the observation is; see [`crate::Position::mask`].
     pub fn mask(&self) -> Moves {
-        self.position().mask(self.seat())
+        self.observer.mask(self.position(), self.seat())
     }
 
     /// The seat that the next step moves.

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Direction, Ending, EnvSettings, Game, GameKind, Opponent, Outcome, Position, Rng, Seat, Turn,
+    Direction, Ending, EnvSettings, Game, GameKind, Observer, Opponent, Outcome, Position, Rng,
+    Seat, Turn,
 };
 
 /// What a step brought, apart from the observation.
@@ -61,6 +62,8 @@ pub(crate) struct Episode<P> {
     steps: u32,
     #[serde(skip)]
     answer: Option<Direction>,
+    #[serde(skip)]
+    has_reported_end: bool,
 }
 
 impl<P: Position> Episode<P> {
@@ -76,6 +79,7 @@ impl<P: Position> Episode<P> {
             unpaid: [0.0; 2],
             steps: 0,
             answer: None,
+            has_reported_end: false,
         }
     }
 
@@ -88,6 +92,7 @@ impl<P: Position> Episode<P> {
     ) {
         self.game.restart(seed);
         (self.outcome, self.unpaid, self.steps) = (None, [0.0; 2], 0);
+        self.has_reported_end = false;
         if P::KIND == GameKind::Duel {
             self.rng = Rng::new(!seed);
             self.may_end_early = self.rng.chance(settings.early_ending.share);
@@ -98,14 +103,15 @@ impl<P: Position> Episode<P> {
     }
 
     /// Does for a game in progress what [`Self::restart`] does for a new one. The seat that is not
-    /// the mover's goes to a member of `opponent`.
+    /// the `learner`'s goes to a member of `opponent`.
     pub(crate) fn take_over(
         &mut self,
+        learner: Seat,
         settings: &EnvSettings,
         opponent: Option<&impl Opponent<P>>,
     ) {
         self.may_end_early = self.rng.chance(settings.early_ending.share);
-        self.learner = opponent.map(|_| self.position().mover());
+        self.learner = opponent.map(|_| learner);
         self.member = opponent.map_or(0, |opponent| opponent.draw_member(&mut self.rng));
     }
 
@@ -125,13 +131,18 @@ impl<P: Position> Episode<P> {
         self.learner.unwrap_or(self.position().mover())
     }
 
-    /// Makes the caller's move, and returns the seat that made it.
+    /// Makes the move that `action` stands for in the view of `observer`, and returns the seat that made it.
     #[inline(always)]
-    pub(crate) fn act(&mut self, action: Direction, settings: &EnvSettings) -> Seat {
+    pub(crate) fn act(
+        &mut self,
+        action: Direction,
+        observer: &Observer,
+        settings: &EnvSettings,
+    ) -> Seat {
         let seat = self.viewer();
         if self.outcome.is_none() {
             self.steps += 1;
-            self.advance(Some(action), settings);
+            self.advance(Some(observer.board_move(self.position(), seat, action)), settings);
         }
         seat
     }
@@ -140,6 +151,7 @@ impl<P: Position> Episode<P> {
     #[inline]
     pub(crate) fn report(&mut self, seat: Seat) -> Step {
         let rewards = std::mem::take(&mut self.unpaid);
+        self.has_reported_end = self.outcome.is_some();
         let truncated = self.outcome.is_some_and(|outcome| outcome.ending == Ending::Starved);
         Step {
             reward: rewards[seat.index()],
@@ -154,6 +166,12 @@ impl<P: Position> Episode<P> {
                 opponent: self.member,
             },
         }
+    }
+
+    /// Whether the caller has been told of its end. The opponent's opening may end a game too, but
+    /// the caller learns of that only from its first step.
+    pub(crate) fn is_over(&self) -> bool {
+        self.has_reported_end
     }
 
     #[inline]

@@ -11,12 +11,14 @@ use super::output::note;
 use crate::view::font::missing_letters;
 
 /// What a run folder holds. Naming the folder makes inputs of them all.
-const RUN_FILES: [&str; 8] = [
+const RUN_FILES: [&str; 10] = [
     "best.safetensors",
     "last.safetensors",
     "checkpoint.bin",
     "config.toml",
     "result.json",
+    "limits.json",
+    "run-id.json",
     "train.csv",
     "eval.csv",
     "opponents.csv",

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use snake_agents::OutsideBot;
 use snake_env::{Error, with_game};
-use snake_train::{Config, Report, RunFolder, Trainer};
+use snake_train::{Config, Report, RunFolder};
 
 use super::files::claim_default_folder;
 use super::interrupt::{self, Interrupted};
-use super::options::{RosterArgs, count, overrides};
-use super::output::{note, print, print_json};
+use super::options::{RosterArgs, count, overrides, seed};
+use super::output::{note, print, print_json, quoted};
 use super::summary::headline;
 use super::train_progress::Progress;
 use crate::{AgentSpec, Playable, presets};
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// The seed of everything random
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = seed)]
     seed: Option<u64>,
     /// The learner's moves in all; with --resume, a higher number extends the run
     #[arg(long, value_name = "N", value_parser = count)]
@@ -34,7 +34,7 @@ pub struct Args {
     /// Change a setting, such as dqn.batch=512; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Start from this model's observation, network and weights
+    /// Fine-tune this model, with its game, rules and network: a file, a run's folder or `champion`
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
     /// Go on with the run in this folder
@@ -51,9 +51,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let began = Instant::now();
     let (folder, mut config) = match &args.resume {
         Some(path) => RunFolder::open(path).map(|(folder, config)| (Some(folder), config))?,
-        None => (None, presets::resolve(args.settings.as_deref(), overrides(&args.set)?)?),
+        None => (None, new_config(&args)?),
     };
     if folder.is_some() && args.steps.is_some_and(|steps| steps < config.steps) {
         return Err(Error::setting(
@@ -64,11 +65,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     config.seed = args.seed.unwrap_or(config.seed);
     config.steps = args.steps.unwrap_or(config.steps);
-    if folder.is_none() {
-        config.init = args.from.clone().or(config.init);
-        presets::adopt_initial_model(&mut config)?;
-    }
-    with_game!(config.rules()?, |template| train(&args, config, &template, folder))
+    with_game!(config.rules()?, |template| train(&args, config, &template, folder, began))
 }
 
 fn train<P: Playable>(
@@ -76,24 +73,25 @@ fn train<P: Playable>(
     config: Config,
     template: &P,
     folder: Option<RunFolder>,
+    began: Instant,
 ) -> Result<()> {
-    let roster = args.roster.roster()?;
+    let stored_limits = folder.as_ref().map(RunFolder::limits).transpose()?.flatten();
+    let roster = args.roster.roster_over(stored_limits.unwrap_or_default())?;
     warn_of_crowding(&config);
-    let trainer = Trainer::new(config.clone(), template.clone(), roster.device.clone(), |name| {
-        roster.agent(name, template)
-    })?;
+    let trainer = roster.trainer(&config, template)?.build()?;
     interrupt::catch();
     let folder = match (folder, &args.out) {
         (Some(folder), _) => folder,
         (None, Some(path)) => RunFolder::create(path, &config)?,
         (None, None) => {
-            let settings = Path::new(args.settings.as_deref().unwrap_or(presets::ALL[0].name));
+            let game = config.game.to_string();
+            let settings = Path::new(args.settings.as_deref().unwrap_or(&game));
             let name = settings.file_stem().unwrap_or_default().to_string_lossy();
             RunFolder::create(&claim_default_folder(&name)?, &config)?
         }
     };
+    folder.write_limits(roster.limits)?;
 
-    let began = Instant::now();
     let mut progress = Progress::new(&config, folder.path());
     let report = trainer.run(&folder, |event| {
         progress.show(event);
@@ -113,11 +111,21 @@ fn train<P: Playable>(
         None => {
             note(format!(
                 "stopped and saved; go on with `snake-arena train --resume {}`",
-                folder.path().display()
+                quoted(folder.path())
             ));
             if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(()) }
         }
     }
+}
+
+fn new_config(args: &Args) -> Result<Config, Error> {
+    let mut overrides = overrides(&args.set)?;
+    if let Some(model) = &args.from {
+        overrides.insert("init".into(), model.to_string_lossy().as_ref().into());
+    }
+    let mut config = presets::resolve(args.settings.as_deref(), overrides)?;
+    presets::adopt_initial_model(&mut config)?;
+    Ok(config)
 }
 
 /// Starting hundreds of processes takes long, and comes before any progress is shown.
@@ -136,8 +144,8 @@ fn print_report(report: &Report, folder: &Path) -> Result<()> {
         folder.display(),
         report.best_step
     ))?;
-    report
-        .results
-        .iter()
-        .try_for_each(|verdict| print(headline(&verdict.summary, &verdict.opponent)))
+    for verdict in &report.results {
+        print(headline(&verdict.summary, &verdict.opponent))?;
+    }
+    report.aids.describe().map_or(Ok(()), |aids| print(format!("The model was {aids}.")))
 }

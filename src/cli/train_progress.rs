@@ -9,6 +9,7 @@ use ratatui::layout::{Alignment, Rect};
 use ratatui::symbols::Marker;
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType, Widget};
 use snake_env::GameKind;
+use snake_train::config::OpponentEntry;
 use snake_train::{Config, EvalRow, Event, TrainRow};
 
 use super::output::note;
@@ -28,9 +29,10 @@ pub struct Progress {
     began: (Instant, u64),
     shown: Instant,
     training: Vec<(f64, f64)>,
-    /// Against the first judge.
+    /// Against the first opponent.
     evaluations: Vec<(f64, f64)>,
-    judge: String,
+    opponent: String,
+    has_told_of_forfeits: bool,
 }
 
 impl Progress {
@@ -41,6 +43,7 @@ impl Progress {
             config.steps,
             folder.display()
         ));
+        note_selection(config);
         let style = ProgressStyle::with_template("{prefix}{bar:20} {wide_msg}");
         Self {
             bar: ProgressBar::new(config.steps)
@@ -53,7 +56,8 @@ impl Progress {
             shown: Instant::now(),
             training: Vec::new(),
             evaluations: Vec::new(),
-            judge: String::new(),
+            opponent: String::new(),
+            has_told_of_forfeits: false,
         }
     }
 
@@ -66,7 +70,16 @@ impl Progress {
                     log.deserialize().flatten().for_each(|row| self.add_training(&row));
                 }
             }
-            Event::Logged(row) => self.add_training(row),
+            Event::Logged(row) => {
+                self.add_training(row);
+                if row.forfeits > 0 && !std::mem::replace(&mut self.has_told_of_forfeits, true) {
+                    let (forfeits, games) = (row.forfeits, row.episodes);
+                    let news = format!(
+                        "opponents forfeited {forfeits} of {games} training games; opponents.csv says why"
+                    );
+                    self.print_line(row.step, &news);
+                }
+            }
             Event::Evaluated(row) => {
                 self.add_evaluation(row);
                 self.print_line(row.step, &self.result(row));
@@ -83,9 +96,9 @@ impl Progress {
 
     fn add_evaluation(&mut self, row: &EvalRow) {
         if self.evaluations.is_empty() {
-            self.judge.clone_from(&row.opponent);
+            self.opponent.clone_from(&row.opponent);
         }
-        if row.opponent == self.judge {
+        if row.opponent == self.opponent {
             let value = if self.game == GameKind::Duel { row.score } else { row.mean_food };
             self.evaluations.push((row.step as f64, value));
         }
@@ -132,7 +145,12 @@ impl Progress {
 
     fn result(&self, row: &EvalRow) -> String {
         match self.game {
-            GameKind::Duel => format!("score {:.3} against {}", row.score, row.opponent),
+            GameKind::Duel if row.forfeit_reason.is_empty() => {
+                format!("score {:.3} against {}", row.score, row.opponent)
+            }
+            GameKind::Duel => {
+                format!("score {:.3} against {}; {}", row.score, row.opponent, row.forfeit_reason)
+            }
             GameKind::Solo => {
                 format!("mean food {:.1}, {:.0}% filled", row.mean_food, 100.0 * row.score)
             }
@@ -171,5 +189,21 @@ impl Progress {
             text.extend(row.iter().map(|cell| cell.symbol()).chain(["\n"]));
         }
         text
+    }
+}
+
+/// A run against a rival is still judged by `eval.opponents`, which is easily overlooked.
+fn note_selection(config: &Config) {
+    let chosen_against = &config.eval.opponents;
+    let is_judged = |entry: &OpponentEntry| chosen_against.contains(&entry.agent);
+    if let Some(rival) =
+        config.opponents.first().filter(|_| !config.opponents.iter().any(is_judged))
+    {
+        note(format!(
+            "it trains against {}, but its best model is chosen and scored against {}; \
+             set `eval.opponents` to change that",
+            rival.agent,
+            chosen_against.join(" and ")
+        ));
     }
 }

@@ -5,6 +5,7 @@ mod checksum;
 mod files;
 mod network;
 mod spec;
+mod training;
 
 use snake_agents::{Agent, Limits, Noisy, OutsideBot};
 use snake_env::{AnyRules, Error, GameKind};
@@ -16,6 +17,7 @@ pub use built_in::Playable;
 use built_in::{CommonOptions, without_options};
 pub use spec::AgentSpec;
 use spec::Source;
+pub(crate) use training::initial_model;
 
 /// Makes the agent that a name stands for.
 #[derive(Debug, Clone, Default)]

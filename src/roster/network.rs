@@ -22,6 +22,8 @@ struct ModelOptions {
     lookahead: Option<usize>,
     /// The opponents that the look-ahead plays against, joined by `+`. `self` is the network.
     expect: Option<String>,
+    /// Above 0, moves are drawn from the softmax of the network's scores over this.
+    temperature: f64,
 }
 
 impl Roster {
@@ -40,7 +42,7 @@ impl Roster {
         options: Table,
         template: &P,
     ) -> Result<Box<dyn Agent<P>>, Error> {
-        let ModelOptions { lookahead, expect } = from_table(options)?;
+        let ModelOptions { lookahead, expect, temperature } = from_table(options)?;
         let model = spec.model(P::KIND)?;
         let network = NeuralAgent::new(&model, template, &self.device)?;
         let searches = matches!(spec.source, Source::BuiltIn(BuiltIn::ChampionSearch));
@@ -49,7 +51,13 @@ impl Roster {
             return Err(Error::setting("expect", "needs the duel, and a `lookahead` above 0"));
         }
         if depth == 0 {
-            return Ok(Box::new(network));
+            return Ok(Box::new(network.with_temperature(temperature)?));
+        }
+        if temperature != 0.0 {
+            return Err(Error::setting(
+                "temperature",
+                "is for a network alone, without `lookahead`",
+            ));
         }
 
         let opponent = |name: &str| -> Result<Box<dyn Agent<P>>, Error> {

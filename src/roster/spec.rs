@@ -34,6 +34,15 @@ pub(super) enum Source {
 }
 
 impl AgentSpec {
+    /// The model at `path`, whatever that is called.
+    pub(super) fn of_model(path: &Path) -> Self {
+        Self {
+            label: path.display().to_string(),
+            source: Source::Model(path.into()),
+            options: Table::new(),
+        }
+    }
+
     /// What results call it: its label, or else all that the user wrote.
     pub fn label(&self) -> &str {
         &self.label

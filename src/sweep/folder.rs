@@ -11,11 +11,10 @@ use serde_json::Value;
 use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::{check_range, read_text};
-use snake_train::config::read_table;
 use snake_train::{Config, write_atomically};
 
 use super::Plan;
-use crate::AgentSpec;
+use super::fingerprint::{essential_settings, fingerprint};
 
 const FORMAT_VERSION: u32 = 1;
 const MANIFEST: &str = "sweep.json";
@@ -80,7 +79,7 @@ pub enum State {
 
 /// How a trial's best model did on fresh games.
 pub struct Closing {
-    /// The score, averaged over the judges, or solo's mean food.
+    /// The score, averaged over the opponents, or solo's mean food.
     pub result: f64,
     /// The games that ended in a forfeit.
     pub forfeits: u64,
@@ -127,7 +126,9 @@ impl Trial {
 
     fn check_stored_settings(&self) -> Result<(), Error> {
         let file = self.path.join("config.toml");
-        if !self.has_begun() || Config::from_table(read_table(&file)?).as_ref() == Ok(&self.config)
+        if !self.has_begun()
+            || essential_settings(&Config::read_stored(&file)?)?
+                == essential_settings(&self.config)?
         {
             return Ok(());
         }
@@ -203,7 +204,8 @@ fn lay_out(
             config.seed = seed;
             match trials.iter().find(|trial| trial.name == *name) {
                 None => trials.push(Trial { name: name.clone(), path: path.join(&name), config }),
-                Some(twin) if twin.config == config => {}
+                Some(twin) if essential_settings(&twin.config)? == essential_settings(&config)? => {
+                }
                 Some(_) => {
                     let problem = "would hold two settings; change `checkpoint_seconds` a little";
                     return Err(Error::file(path.join(&name), problem));
@@ -215,19 +217,6 @@ fn lay_out(
     }
     trials.sort_by_key(|trial| trial.config.seed);
     Ok((settings, trials))
-}
-
-/// Covers the settings, and the contents of the models and headers that they name.
-fn fingerprint(config: &Config) -> Result<u32, Error> {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(config.to_toml()?.as_bytes());
-    let agents = config.opponents.iter().map(|entry| &entry.agent).chain(&config.eval.opponents);
-    agents
-        .map(String::as_str)
-        .chain(config.init.as_deref().and_then(Path::to_str))
-        .filter_map(|name| name.parse::<AgentSpec>().ok()?.checksum())
-        .for_each(|checksum| hasher.update(&checksum.to_le_bytes()));
-    Ok(hasher.finalize())
 }
 
 fn slug(name: &str) -> String {

@@ -1,5 +1,6 @@
 //! Many settings times many seeds. `docs/experiments.md` describes the file and the folder.
 
+mod fingerprint;
 mod folder;
 mod plan;
 mod ranking;

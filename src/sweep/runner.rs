@@ -116,6 +116,5 @@ fn trainer<P: Playable>(
     template: &P,
     roster: &Roster,
 ) -> Result<Trainer<P>, snake_train::Error> {
-    let agent = |name: &str| roster.agent(name, template);
-    Trainer::new(config.clone(), template.clone(), roster.device.clone(), agent)
+    roster.trainer(config, template)?.build()
 }

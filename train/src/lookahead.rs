@@ -6,13 +6,15 @@ use snake_env::{
     Direction, Ending, Error, GameKind, NoDeals, Observe, Outcome, Rewards, Rng, Seat,
 };
 
-use crate::{Model, NeuralAgent};
+use crate::{Model, NeuralAgent, Scores};
 
 /// The share of a line's weight that each step passes on to the next. Averaging the values along
 /// a line damps the errors of single ones.
 const LAMBDA: f32 = 0.93;
 /// What another move must gain over the network's own choice, which keeps it from dithering.
 const MARGIN: f32 = 0.01;
+/// What a policy's first estimate of a move loses for each unit of log-probability below its best.
+const DOUBT: f32 = 0.1;
 
 /// Plays each safe move on with the network, against each opponent that it expects, and takes the
 /// move whose lines the network values most.
@@ -97,32 +99,39 @@ impl<P: Observe> Lookahead<P> {
     /// Values each open line, and makes the network's move there.
     fn extend(&self, lines: &mut [Line<P>], me: Seat) {
         let open: Vec<_> = lines.iter_mut().filter(|line| line.is_open).collect();
-        let values =
-            self.network.evaluate(&open.iter().map(|line| &line.position).collect::<Vec<_>>());
-        for (line, values) in open.into_iter().zip(values) {
-            let best = values.best(line.position.mask(me));
+        let predictions =
+            self.network.predict(&open.iter().map(|line| &line.position).collect::<Vec<_>>());
+        for (line, prediction) in open.into_iter().zip(predictions) {
             line.discount *= self.gamma;
-            line.revise(values.of(best), LAMBDA);
-            line.play(Some(best), me, &self.rewards);
+            line.revise(prediction.value(), LAMBDA);
+            line.play(Some(prediction.best()), me, &self.rewards);
         }
     }
 }
 
 impl<P: Observe> Agent<P> for Lookahead<P> {
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
-        let (me, values) = (position.mover(), self.network.evaluate(&[position])[0]);
+        let (me, prediction) = (position.mover(), self.network.predict(&[position])[0]);
         let (moves, opponents) = (position.mask(me), self.expected.len().max(1));
-        let own_choice = values.best(moves);
+        let own_choice = prediction.best();
         if moves.len() == 1 {
             return Ok(own_choice);
         }
 
+        // A policy has no value for each move. It tells instead how little it trusts one.
+        let first_estimate = |first_move| match self.network.scores() {
+            Scores::ActionValues => prediction.score(first_move),
+            Scores::Logits => {
+                prediction.value()
+                    + DOUBT * (prediction.score(first_move) - prediction.score(own_choice))
+            }
+        };
         let starts = moves
             .iter()
             .flat_map(|first_move| (0..opponents).map(move |opponent| (first_move, opponent)));
         let mut lines: Vec<_> = starts
             .map(|(first_move, opponent)| {
-                Line::new(position, first_move, opponent, values.of(first_move))
+                Line::new(position, first_move, opponent, first_estimate(first_move))
             })
             .collect();
         lines.iter_mut().for_each(|line| line.play(Some(line.first_move), me, &self.rewards));

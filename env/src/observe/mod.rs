@@ -3,8 +3,11 @@
 //! A released observation never changes, so that stored models keep playing. Each is described,
 //! plane by plane, in `docs/observations.md`.
 
+mod board;
 mod duel_moves;
+mod encoder;
 mod grid;
+mod observer;
 mod solo_moves;
 mod table;
 mod window;
@@ -14,11 +17,13 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::input::{check_range, suggest};
-use crate::{Direction, Duel, Error, Position, Seat, Solo};
+use crate::input::suggest;
+use crate::{Duel, Error, Position, Seat, Solo, Symmetry};
 use grid::Level;
 use table::Layout;
 
+pub use encoder::{Encoder, Form, IndexLayout};
+pub use observer::{Element, Observer};
 pub(crate) use window::MAX_WINDOW_RADIUS;
 
 /// The kinds of observation. The name of each carries its version.
@@ -32,11 +37,21 @@ pub enum Observation {
     Window,
     /// `moves-v1`: a row of features for each action.
     Moves,
+    /// `board-v1`: the board seen from the head, as a list of features. It is turned so that the
+    /// heading is up, and its masks and actions are turned with it; see [`Symmetry`].
+    Board,
+    /// `board-unturned-v1`: the same list, with the board's own directions.
+    UnturnedBoard,
 }
 
 impl Observation {
-    const NAMES: [(Self, &str); 3] =
-        [(Self::Grid, "grid-v1"), (Self::Window, "window-v1"), (Self::Moves, "moves-v1")];
+    const NAMES: [(Self, &str); 5] = [
+        (Self::Grid, "grid-v1"),
+        (Self::Window, "window-v1"),
+        (Self::Moves, "moves-v1"),
+        (Self::Board, "board-v1"),
+        (Self::UnturnedBoard, "board-unturned-v1"),
+    ];
 }
 
 impl fmt::Display for Observation {
@@ -87,6 +102,10 @@ pub trait Observe: Position {
     fn write_window(&self, seat: Seat, radius: usize, out: &mut [u8]);
     #[doc(hidden)]
     fn write_table(&self, seat: Seat, out: &mut [u8]);
+    #[doc(hidden)]
+    fn board_layout(&self) -> IndexLayout;
+    #[doc(hidden)]
+    fn write_board(&self, seat: Seat, symmetry: Symmetry, out: &mut [u8]);
 }
 
 impl Observe for Duel {
@@ -104,6 +123,14 @@ impl Observe for Duel {
 
     fn write_table(&self, seat: Seat, out: &mut [u8]) {
         duel_moves::write(self, seat, out);
+    }
+
+    fn board_layout(&self) -> IndexLayout {
+        board::duel::LAYOUT
+    }
+
+    fn write_board(&self, seat: Seat, symmetry: Symmetry, out: &mut [u8]) {
+        board::duel::write(self, seat, symmetry, out);
     }
 }
 
@@ -123,153 +150,12 @@ impl Observe for Solo {
     fn write_table(&self, _: Seat, out: &mut [u8]) {
         solo_moves::write(self, out);
     }
-}
 
-/// Writes one kind of observation for one game and size of board.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Observer {
-    observation: Observation,
-    shape: Vec<usize>,
-    len: usize,
-    compact_len: usize,
-    radius: usize,
-    table: Layout,
-}
-
-impl Observer {
-    /// The observer for positions like `template`. Only `window` uses `window_radius`.
-    pub fn new<P: Observe>(
-        template: &P,
-        observation: Observation,
-        window_radius: usize,
-    ) -> Result<Self, Error> {
-        check_range("window_radius", window_radius, 1..=MAX_WINDOW_RADIUS)?;
-        let ((rows, columns), side, table) = (template.size(), 2 * window_radius + 1, P::TABLE);
-        let (shape, compact_len) = match observation {
-            Observation::Grid => {
-                (vec![P::GRID_PLANES, rows, columns], P::GRID_PLANES * rows * columns)
-            }
-            Observation::Window => (vec![window::PLANES, side, side], side * side),
-            Observation::Moves => (vec![table.actions, table.width()], table.compact_len()),
-        };
-        let len = shape.iter().product();
-        Ok(Self { observation, shape, len, compact_len, radius: window_radius, table })
+    fn board_layout(&self) -> IndexLayout {
+        board::solo::layout(self.size())
     }
 
-    /// Which kind it writes.
-    pub fn observation(&self) -> Observation {
-        self.observation
-    }
-
-    /// Planes, rows and columns for `grid` and `window`; actions and features for `moves`.
-    pub fn shape(&self) -> &[usize] {
-        &self.shape
-    }
-
-    /// How many floats an observation has.
-    #[expect(clippy::len_without_is_empty, reason = "an observation is never empty")]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// How many bytes the compact form has.
-    pub fn compact_len(&self) -> usize {
-        self.compact_len
-    }
-
-    /// Writes what `seat` sees of `position`, which must be of the template's game and size.
-    ///
-    /// # Panics
-    ///
-    /// Unless `out` has [`Observer::len`] floats or [`Observer::compact_len`] bytes.
-    #[inline]
-    pub fn write<P: Observe, E: Element>(&self, position: &P, seat: Seat, out: &mut [E]) {
-        assert_eq!(out.len(), E::len(self), "the buffer does not fit the observation");
-        E::write(self, position, seat, out);
-    }
-
-    /// Turns the compact form into floats.
-    pub fn expand(&self, compact: &[u8], out: &mut [f32]) {
-        match self.observation {
-            Observation::Grid => grid::expand(compact, out),
-            Observation::Window => window::expand(compact, out),
-            Observation::Moves => {
-                for (row, action) in out.chunks_exact_mut(self.table.width()).zip(Direction::ALL) {
-                    self.expand_row(compact, action, row);
-                }
-            }
-        }
-    }
-
-    /// Turns one action's row of a compact `moves` table into floats.
-    #[inline]
-    pub fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
-        self.table.expand_row(compact, action, out);
-    }
-
-    /// Writes a small compact form on the stack, then expands it.
-    fn write_expanded<P: Observe>(&self, position: &P, seat: Seat, out: &mut [f32]) {
-        const LARGEST: usize = (2 * MAX_WINDOW_RADIUS + 1).pow(2);
-        let compact = &mut [0; LARGEST][..self.compact_len];
-        self.write(position, seat, compact);
-        self.expand(compact, out);
-    }
-}
-
-/// What an observation is made of: `f32` for an ordinary tensor, or `u8` for the compact form.
-///
-/// The compact form of `window` is a byte a cell, with a bit for each plane. That of `moves` holds
-/// the columns that all rows share just once. Both are exact; `grid` is rounded to 255ths.
-pub trait Element: Level + Default + Send + Sync + fmt::Debug {
-    #[doc(hidden)]
-    fn len(observer: &Observer) -> usize;
-    #[doc(hidden)]
-    fn shape(observer: &Observer) -> Vec<usize>;
-    #[doc(hidden)]
-    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [Self]);
-}
-
-impl Element for f32 {
-    #[inline]
-    fn len(observer: &Observer) -> usize {
-        observer.len
-    }
-
-    fn shape(observer: &Observer) -> Vec<usize> {
-        observer.shape.clone()
-    }
-
-    #[inline]
-    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [f32]) {
-        match observer.observation {
-            Observation::Grid => position.write_grid(seat, out),
-            Observation::Window | Observation::Moves => {
-                observer.write_expanded(position, seat, out)
-            }
-        }
-    }
-}
-
-impl Element for u8 {
-    #[inline]
-    fn len(observer: &Observer) -> usize {
-        observer.compact_len
-    }
-
-    fn shape(observer: &Observer) -> Vec<usize> {
-        match observer.observation {
-            Observation::Grid => observer.shape.clone(),
-            Observation::Window => observer.shape[1..].to_vec(),
-            Observation::Moves => vec![observer.compact_len],
-        }
-    }
-
-    #[inline]
-    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [u8]) {
-        match observer.observation {
-            Observation::Grid => position.write_grid(seat, out),
-            Observation::Window => position.write_window(seat, observer.radius, out),
-            Observation::Moves => position.write_table(seat, out),
-        }
+    fn write_board(&self, _: Seat, symmetry: Symmetry, out: &mut [u8]) {
+        board::solo::write(self, symmetry, out);
     }
 }

@@ -1,26 +1,46 @@
 //! A run's settings, and reading them from TOML as people write it.
 
+mod builders;
 mod layers;
+mod learners;
 mod lenient;
 mod sections;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use snake_env::input::check_range;
 use snake_env::{AnyRules, EnvSettings, Error, GameKind, with_game};
 use toml::{Table, Value};
 
+pub use builders::rules_table;
 pub use layers::{nest, overlay, parse_assignment, parse_table, read_table};
+pub use learners::{Algorithm, Dqn, Ppo, Pqn};
 pub use lenient::from_table;
 use sections::MAX_STEPS;
-pub use sections::{Dqn, Evaluation, Exploration, League, OpponentEntry, Optimizer, Pqn};
+pub use sections::{Evaluation, Exploration, League, OpponentEntry, Optimizer, Rewinds, Teacher};
 
 use crate::Architecture;
 
 const FORMAT_VERSION: u32 = 1;
+/// The duel's opponent where the settings name none.
+const BASELINE: &str = "heuristic";
 
 /// Every setting of a run. With the same build and kind of CPU, it fixes the weights.
+///
+/// ```
+/// use snake_env::{GameKind, Observation};
+/// use snake_train::Config;
+/// use snake_train::config::Algorithm;
+///
+/// let config = Config::new(GameKind::Solo)
+///     .with_algorithm(Algorithm::Ppo)
+///     .with_observation(Observation::Board)
+///     .with_steps(2_000_000)
+///     .with_settings("rewinds.share = 0.7")?;
+/// assert_eq!(config.optimizer.decay_steps, 2_000_000);
+/// # Ok::<(), snake_env::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -30,6 +50,7 @@ pub struct Config {
     /// Which game is learned.
     pub game: GameKind,
     /// The seed of everything random.
+    #[serde(serialize_with = "write_seed")]
     pub seed: u64,
     /// How many moves the learner makes in all.
     pub steps: u64,
@@ -45,9 +66,11 @@ pub struct Config {
     pub log_every: u64,
     /// Seconds between checkpoints.
     pub checkpoint_seconds: f64,
+    /// Whether the curves are written for TensorBoard too.
+    pub tensorboard: bool,
     /// A model whose weights the run starts from.
     pub init: Option<PathBuf>,
-    /// The duel's mix of opponents.
+    /// The duel's mix of opponents. With none here or in the league, it is `heuristic`.
     pub opponents: Vec<OpponentEntry>,
     /// The game's numbers; see [`Config::rules`].
     rules: Table,
@@ -61,23 +84,18 @@ pub struct Config {
     pub optimizer: Optimizer,
     /// Random moves.
     pub exploration: Exploration,
+    /// An agent to learn from at first.
+    pub teacher: Teacher,
+    /// More practice of the moves before a loss.
+    pub rewinds: Rewinds,
     /// Used when the algorithm is DQN.
     pub dqn: Dqn,
     /// Used when the algorithm is PQN.
     pub pqn: Pqn,
+    /// Used when the algorithm is PPO.
+    pub ppo: Ppo,
     /// Evaluation during and after the run.
     pub eval: Evaluation,
-}
-
-/// A learner.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Algorithm {
-    /// Deep Q-learning from a replay memory.
-    Dqn,
-    /// Q(λ) on fresh steps.
-    Pqn,
 }
 
 impl Default for Config {
@@ -93,6 +111,7 @@ impl Default for Config {
             shards: 2,
             log_every: 100_000,
             checkpoint_seconds: 60.0,
+            tensorboard: true,
             init: None,
             opponents: Vec::new(),
             rules: Table::new(),
@@ -101,8 +120,11 @@ impl Default for Config {
             network: Architecture::default(),
             optimizer: Optimizer::default(),
             exploration: Exploration::default(),
+            teacher: Teacher::default(),
+            rewinds: Rewinds::default(),
             dqn: Dqn::default(),
             pqn: Pqn::default(),
+            ppo: Ppo::default(),
             eval: Evaluation::default(),
         }
     }
@@ -122,17 +144,48 @@ impl Config {
                 format!("is {version}, which needs a newer snake-arena"),
             ));
         }
-        let mut config: Self = from_table(table)?;
-        config.validate()?;
-        // Writing the defaults out keeps a stored run independent of them.
-        config.rules = match config.rules()? {
-            AnyRules::Duel(rules) => Table::try_from(rules),
-            AnyRules::Solo(mut rules) => {
-                rules.starvation_limit = Some(rules.moves_to_starve());
-                Table::try_from(rules)
+        let names_opponents = table.contains_key("opponents");
+        let names_eval_opponents =
+            table.get("eval").is_some_and(|eval| eval.get("opponents").is_some());
+        let config: Self = from_table(table)?;
+        // A list that was emptied on purpose is not filled with the baseline.
+        if config.game == GameKind::Duel {
+            if names_opponents && config.opponent_weight() == 0.0 {
+                return Err(no_opponent());
+            }
+            if names_eval_opponents && config.eval.opponents.is_empty() {
+                return Err(Error::setting("eval.opponents", "needs an agent"));
             }
         }
-        .expect("rules are a table of small numbers");
+        config.resolved()
+    }
+
+    /// Reads the `config.toml` of a run's folder, of this release or an earlier one.
+    pub fn read_stored(path: &Path) -> Result<Self, Error> {
+        let stored = read_table(path)?;
+        // Before it had a setting of its own, the league was refreshed with each row of the log.
+        let refresh =
+            stored.get("log_every").map(|every| nest("league.refresh_every", every.clone()));
+        let mut table = refresh.transpose()?.unwrap_or_default();
+        overlay(&mut table, stored);
+        Self::from_table(table).map_err(|error| Error::file(path, error))
+    }
+
+    /// Checks the settings and writes their defaults out, which keeps a stored run independent of them.
+    pub(crate) fn resolved(self) -> Result<Self, Error> {
+        self.validate()?;
+        let mut config = self;
+        if config.game == GameKind::Duel && config.opponent_weight() == 0.0 {
+            config.opponents.push(OpponentEntry::new(BASELINE, 1.0));
+        }
+        if config.game == GameKind::Duel && config.eval.opponents.is_empty() {
+            config.eval.opponents.push(BASELINE.into());
+        }
+        let mut rules = config.rules()?;
+        if let AnyRules::Solo(rules) = &mut rules {
+            rules.starvation_limit = Some(rules.moves_to_starve());
+        }
+        config.rules = rules_table(rules);
         Ok(config)
     }
 
@@ -159,7 +212,6 @@ impl Config {
         let table =
             |name: &str, checked: Result<(), Error>| checked.map_err(|error| error.within(name));
         check_range("version", self.version, 1..=FORMAT_VERSION)?;
-        check_range("seed", self.seed, 0..=i64::MAX as u64)?;
         check_range("steps", self.steps, 1..=MAX_STEPS)?;
         check_range("gamma", self.gamma, 0.0..=1.0)?;
         check_range("shards", self.shards, 1..=256)?;
@@ -170,13 +222,16 @@ impl Config {
         self.validate_opponents()?;
         table("env", self.env.validate())?;
         table("league", self.league.validate())?;
-        table("network", self.network.validate(self.env.observation))?;
+        table("network", self.network.validate_for(self.env.observation))?;
         table("optimizer", self.optimizer.validate())?;
         table("exploration", self.exploration.validate())?;
+        table("teacher", self.teacher.validate())?;
+        table("rewinds", self.rewinds.validate())?;
         table("eval", self.eval.validate())?;
         match self.algorithm {
             Algorithm::Dqn => table("dqn", self.dqn.validate(self.games_at_once, self.shards)),
             Algorithm::Pqn => table("pqn", self.pqn.validate(self.shards)),
+            Algorithm::Ppo => table("ppo", self.ppo.validate(self.shards)),
         }
     }
 
@@ -184,28 +239,42 @@ impl Config {
         for (index, opponent) in self.opponents.iter().enumerate() {
             check_range(&format!("opponents[{index}].weight"), opponent.weight, 0.0..=1e6)?;
         }
-        let weight = self.opponents.iter().map(|entry| entry.weight).sum::<f64>()
-            + self.league.self_play
-            + self.league.past;
+        let (weight, most) =
+            (self.opponent_weight(), self.opponents.len().max(self.eval.opponents.len()));
         match self.game {
-            GameKind::Duel if weight == 0.0 => {
-                Err(Error::setting("opponents", "needs an agent with a weight above 0"))
-            }
-            GameKind::Duel if self.eval.opponents.is_empty() => {
-                Err(Error::setting("eval.opponents", "needs an agent"))
-            }
-            GameKind::Duel => check_range(
-                "the number of opponents",
-                self.opponents.len().max(self.eval.opponents.len()),
-                1..=256,
-            ),
-            GameKind::Solo if weight > 0.0 || !self.eval.opponents.is_empty() => {
+            GameKind::Duel if weight == 0.0 && !self.opponents.is_empty() => Err(no_opponent()),
+            GameKind::Duel => check_range("the number of opponents", most, 0..=256),
+            GameKind::Solo
+                if weight + self.league.exploiters > 0.0 || !self.eval.opponents.is_empty() =>
+            {
                 Err(Error::setting(
                     "game",
                     "is solo, which has no `opponents`, `eval.opponents` or `league`; start from the `solo` preset",
                 ))
             }
+            GameKind::Solo if self.rewinds.swap > 0.0 => {
+                Err(Error::setting("rewinds.swap", "must be 0 in solo, which has one seat"))
+            }
             GameKind::Solo => Ok(()),
         }
     }
+
+    /// The weight of all the opponents that are there from the start.
+    fn opponent_weight(&self) -> f64 {
+        self.opponents.iter().map(|entry| entry.weight).sum::<f64>()
+            + self.league.self_play
+            + self.league.past
+    }
+}
+
+/// TOML's integers stop at 2^63, so a larger seed is written as text.
+fn write_seed<S: serde::Serializer>(&seed: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    match i64::try_from(seed) {
+        Ok(seed) => serializer.serialize_i64(seed),
+        Err(_) => serializer.collect_str(&format_args!("{seed:#x}")),
+    }
+}
+
+fn no_opponent() -> Error {
+    Error::setting("opponents", "needs an agent with a weight above 0")
 }

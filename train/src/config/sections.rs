@@ -19,6 +19,13 @@ pub struct OpponentEntry {
     pub weight: f64,
 }
 
+impl OpponentEntry {
+    /// The agent of this name, drawn in proportion to `weight`.
+    pub fn new(agent: &str, weight: f64) -> Self {
+        Self { agent: agent.into(), weight }
+    }
+}
+
 fn one() -> f64 {
     1.0
 }
@@ -28,7 +35,7 @@ fn one() -> f64 {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct League {
-    /// The weight of the learner as it was at the last row of the log.
+    /// The weight of the learner as it was at the last refresh.
     pub self_play: f64,
     /// The weight of all past snapshots together.
     pub past: f64,
@@ -38,11 +45,35 @@ pub struct League {
     pub snapshot_every: u64,
     /// Each weight is multiplied by that opponent's recent score to this power; 0 keeps the mix fixed.
     pub focus: f64,
+    /// Steps between refreshes of the learner's latest copy and of the opponents' scores.
+    pub refresh_every: u64,
+    /// The weight of all exploiters together. An exploiter is trained against the frozen learner alone.
+    pub exploiters: f64,
+    /// How many exploiters are kept.
+    pub exploiter_pool: usize,
+    /// The learner's steps between exploiters.
+    pub exploiter_every: u64,
+    /// The steps that each exploiter trains for. They do not count as the run's.
+    pub exploiter_steps: u64,
+    /// Whether an exploiter starts from the learner's weights, rather than from fresh ones.
+    pub exploiter_inherits: bool,
 }
 
 impl Default for League {
     fn default() -> Self {
-        Self { self_play: 0.0, past: 0.0, snapshots: 3, snapshot_every: 10_000_000, focus: 0.0 }
+        Self {
+            self_play: 0.0,
+            past: 0.0,
+            snapshots: 3,
+            snapshot_every: 10_000_000,
+            focus: 0.0,
+            refresh_every: 100_000,
+            exploiters: 0.0,
+            exploiter_pool: 2,
+            exploiter_every: 20_000_000,
+            exploiter_steps: 5_000_000,
+            exploiter_inherits: false,
+        }
     }
 }
 
@@ -52,6 +83,11 @@ impl League {
         check_range("past", self.past, 0.0..=1e6)?;
         check_range("snapshots", self.snapshots, 1..=32)?;
         check_range("snapshot_every", self.snapshot_every, 1..=MAX_STEPS)?;
+        check_range("refresh_every", self.refresh_every, 1..=MAX_STEPS)?;
+        check_range("exploiters", self.exploiters, 0.0..=1e6)?;
+        check_range("exploiter_pool", self.exploiter_pool, 1..=32)?;
+        check_range("exploiter_every", self.exploiter_every, 1..=MAX_STEPS)?;
+        check_range("exploiter_steps", self.exploiter_steps, 1..=MAX_STEPS)?;
         check_range("focus", self.focus, 0.0..=10.0)
     }
 }
@@ -126,95 +162,74 @@ impl Exploration {
     }
 }
 
-fn interpolate(start: f64, end: f64, step: u64, steps: u64) -> f64 {
+pub(super) fn interpolate(start: f64, end: f64, step: u64, steps: u64) -> f64 {
     if step >= steps { end } else { start + (end - start) * step as f64 / steps as f64 }
 }
 
-/// Deep Q-learning from a replay memory.
+/// An agent whose moves, in the learner's own games, the network is drawn towards at first.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Dqn {
-    /// Steps that the replay memory holds.
-    pub replay: usize,
-    /// Steps played before the first update.
-    pub warmup: u64,
-    /// Steps sampled for an update.
-    pub batch: usize,
-    /// Steps played for each update.
-    pub update_every: u64,
-    /// Updates between copies of the network to the target network.
-    pub target_every: u64,
-    /// Rewards summed before the target network's value is used.
-    pub n_step: usize,
-    /// Whether the learning network picks the move that the target network values.
-    pub double: bool,
-    /// Whether steps with large errors are sampled more often.
-    pub prioritized: bool,
-    /// The power of the error that gives a step's priority.
-    pub priority_exponent: f64,
-    /// How fully the loss makes up for that uneven sampling.
-    pub importance_exponent: f64,
+pub struct Teacher {
+    /// Any agent, named as on the command line.
+    pub agent: Option<String>,
+    /// The weight of its loss at the start.
+    pub weight: f64,
+    /// The step at which that has fallen to 0, in a straight line.
+    pub steps: u64,
+    /// What action values are divided by to be taught as a policy. PPO does not use it.
+    pub temperature: f64,
 }
 
-impl Default for Dqn {
+impl Default for Teacher {
     fn default() -> Self {
-        Self {
-            replay: 250_000,
-            warmup: 20_000,
-            batch: 256,
-            update_every: 256,
-            target_every: 200,
-            n_step: 5,
-            double: true,
-            prioritized: false,
-            priority_exponent: 0.5,
-            importance_exponent: 0.6,
-        }
+        Self { agent: None, weight: 1.0, steps: 5_000_000, temperature: 0.02 }
     }
 }
 
-impl Dqn {
-    pub(super) fn validate(&self, games: usize, shards: usize) -> Result<(), Error> {
-        check_range("n_step", self.n_step, 1..=64)?;
-        // Each game needs room for one whole n-step return.
-        check_range("replay", self.replay, games * (self.n_step + 1)..=1_000_000_000)?;
-        check_range("warmup", self.warmup, 0..=MAX_STEPS)?;
-        check_range("batch", self.batch, shards..=65_536)?;
-        check_range("update_every", self.update_every, 1..=1_000_000)?;
-        check_range("target_every", self.target_every, 1..=1_000_000_000)?;
-        check_range("priority_exponent", self.priority_exponent, 0.0..=1.0)?;
-        check_range("importance_exponent", self.importance_exponent, 0.0..=1.0)
+impl Teacher {
+    /// Its agent, unless it has no weight.
+    pub fn active_agent(&self) -> Option<&str> {
+        self.agent.as_deref().filter(|name| !name.is_empty() && self.weight > 0.0)
+    }
+
+    pub(crate) fn weight_at(&self, step: u64) -> f64 {
+        self.active_agent().map_or(0.0, |_| interpolate(self.weight, 0.0, step, self.steps))
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        check_range("weight", self.weight, 0.0..=1000.0)?;
+        check_range("steps", self.steps, 1..=MAX_STEPS)?;
+        check_range("temperature", self.temperature, 0.001..=1000.0)
     }
 }
 
-/// Q(λ) on fresh steps, without a replay memory or a target network.
+/// Restarting lost training games from shortly before the loss.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Pqn {
-    /// Steps of each game between rounds of updates.
-    pub rollout: usize,
-    /// How far returns lean on later rewards (1) rather than on the next value (0).
-    pub lambda: f64,
-    /// Steps in an update.
-    pub batch: usize,
-    /// Passes over each rollout.
-    pub epochs: usize,
+pub struct Rewinds {
+    /// The share of lost games that are rewound.
+    pub share: f64,
+    /// A game goes back between this many of the learner's moves and twice as many.
+    pub moves: u32,
+    /// The share of the duel's rewinds in which the learner takes the winner's seat. These go back
+    /// by at most `moves`.
+    pub swap: f64,
 }
 
-impl Default for Pqn {
+impl Default for Rewinds {
     fn default() -> Self {
-        Self { rollout: 32, lambda: 0.8, batch: 512, epochs: 1 }
+        Self { share: 0.0, moves: 40, swap: 0.0 }
     }
 }
 
-impl Pqn {
-    pub(super) fn validate(&self, shards: usize) -> Result<(), Error> {
-        check_range("rollout", self.rollout, 1..=4096)?;
-        check_range("lambda", self.lambda, 0.0..=1.0)?;
-        check_range("batch", self.batch, shards..=65_536)?;
-        check_range("epochs", self.epochs, 1..=100)
+impl Rewinds {
+    pub(super) fn validate(&self) -> Result<(), Error> {
+        // At 1, a position that is already lost would be played for ever.
+        check_range("share", self.share, 0.0..=0.99)?;
+        check_range("moves", self.moves, 1..=100_000)?;
+        check_range("swap", self.swap, 0.0..=1.0)
     }
 }
 
@@ -223,11 +238,11 @@ impl Pqn {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Evaluation {
-    /// The duel's judges. The best model has the highest mean score against them.
+    /// The duel's opponents. The best model has the highest mean score against them.
     pub opponents: Vec<String>,
     /// Steps between evaluations.
     pub every: u64,
-    /// Games of each evaluation, against each judge.
+    /// Games of each evaluation, against each opponent.
     pub games: u64,
     /// Fresh games for the best model's closing result.
     pub final_games: u64,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::{Direction, Moves, Rng};
 
 use super::priorities::Priorities;
+use crate::Observed;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Replay {
@@ -24,6 +25,9 @@ pub(super) struct Replay {
     /// For each truncated step, the observation and mask that it ended on.
     finals: BTreeMap<usize, (Vec<u8>, Moves)>,
     priorities: Option<Priorities>,
+    /// The teacher's move for each step, in a run with a teacher. It is a part of its own too.
+    #[serde(skip)]
+    pub(super) advice: Vec<Option<Direction>>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -37,14 +41,14 @@ pub(super) struct Entry {
 
 /// A step with the rewards of up to `n_step` steps from it on.
 #[derive(Debug)]
-pub(super) struct Transition<'a> {
+pub(super) struct Drawn<'a> {
     pub(super) slot: usize,
-    pub(super) observation: &'a [u8],
-    pub(super) mask: Moves,
+    pub(super) observed: Observed<'a>,
     pub(super) action: Direction,
+    pub(super) advice: Option<Direction>,
     pub(super) reward: f32,
     /// Where the game stood after those steps; `None` if it had terminated.
-    pub(super) next: Option<(&'a [u8], Moves)>,
+    pub(super) next: Option<Observed<'a>>,
     /// What the value of `next` is worth.
     pub(super) discount: f32,
     /// In proportion to its chance of being drawn.
@@ -70,6 +74,7 @@ impl Replay {
             observations: Vec::with_capacity(games * rows * observation_len),
             finals: BTreeMap::new(),
             priorities: prioritized.then(|| Priorities::new(games * rows)),
+            advice: Vec::new(),
         }
     }
 
@@ -88,9 +93,14 @@ impl Replay {
             && stored.entries.len() * self.observation_len == observation_bytes
     }
 
-    /// Starts a row with the observations of all games. [`Self::push`] completes it.
-    pub(super) fn begin_row(&mut self, observations: &[u8]) {
-        let start = self.slot(self.pushed) * self.observation_len;
+    /// Starts a row with the observations of all games, and the teacher's moves there. [`Self::push`] completes it.
+    pub(super) fn begin_row(&mut self, observations: &[u8], advice: &[Option<Direction>]) {
+        let slot = self.slot(self.pushed);
+        if !self.advice.is_empty() || advice.iter().any(Option::is_some) {
+            self.advice.resize(self.games * self.rows, None);
+            self.advice[slot..][..self.games].copy_from_slice(advice);
+        }
+        let start = slot * self.observation_len;
         match self.observations.get_mut(start..start + observations.len()) {
             Some(oldest) => oldest.copy_from_slice(observations),
             None => self.observations.extend_from_slice(observations),
@@ -130,7 +140,7 @@ impl Replay {
     }
 
     /// Draws a step. The memory must hold more than `n_step` rows.
-    pub(super) fn sample(&self, gamma: f32, rng: &mut Rng) -> Transition<'_> {
+    pub(super) fn sample(&self, gamma: f32, rng: &mut Rng) -> Drawn<'_> {
         let (slot, priority) = match &self.priorities {
             Some(priorities) => {
                 let slot = priorities.find(rng.unit());
@@ -144,12 +154,11 @@ impl Replay {
                 )
             }
         };
-        let Entry { mask, action, .. } = self.entries[slot];
-        let mut transition = Transition {
+        let mut drawn = Drawn {
             slot,
-            observation: self.observation(slot),
-            mask,
-            action,
+            observed: self.observed(slot),
+            action: self.entries[slot].action,
+            advice: self.advice.get(slot).copied().flatten(),
             reward: 0.0,
             next: None,
             discount: 1.0,
@@ -157,18 +166,18 @@ impl Replay {
         };
         let mut at = slot;
         for _ in 0..self.n_step {
-            transition.reward += transition.discount * self.entries[at].reward;
-            transition.discount *= gamma;
+            drawn.reward += drawn.discount * self.entries[at].reward;
+            drawn.discount *= gamma;
             if self.entries[at].is_last {
-                transition.next =
-                    self.finals.get(&at).map(|(observation, mask)| (&observation[..], *mask));
-                return transition;
+                drawn.next =
+                    self.finals.get(&at).map(|(compact, mask)| Observed { compact, mask: *mask });
+                return drawn;
             }
             at += self.games;
             at -= if at >= self.entries.len() { self.entries.len() } else { 0 };
         }
-        transition.next = Some((self.observation(at), self.entries[at].mask));
-        transition
+        drawn.next = Some(self.observed(at));
+        drawn
     }
 
     /// Does nothing unless the memory is prioritised.
@@ -182,8 +191,9 @@ impl Replay {
         (step % (self.games * self.rows) as u64) as usize
     }
 
-    fn observation(&self, slot: usize) -> &[u8] {
-        &self.observations[slot * self.observation_len..][..self.observation_len]
+    fn observed(&self, slot: usize) -> Observed<'_> {
+        let compact = &self.observations[slot * self.observation_len..][..self.observation_len];
+        Observed { compact, mask: self.entries[slot].mask }
     }
 }
 
@@ -196,7 +206,7 @@ mod tests {
     /// Game 0 terminates on every 7th step, and game 1 is truncated on every 5th. An observation is
     /// the game and the time, and the reward is the time.
     fn push_row(replay: &mut Replay, time: u8) {
-        replay.begin_row(&[0, time, 1, time]);
+        replay.begin_row(&[0, time, 1, time], &[None; 2]);
         for is_last in [time % 7 == 6, false] {
             replay.push(Entry {
                 mask: Moves::STRAIGHT,
@@ -220,7 +230,7 @@ mod tests {
                 let mut seen = std::collections::BTreeSet::new();
                 for _ in 0..300 {
                     let drawn = replay.sample(0.5, &mut rng);
-                    let (game, time) = (drawn.observation[0], drawn.observation[1]);
+                    let (game, time) = (drawn.observed.compact[0], drawn.observed.compact[1]);
                     let period = [7, 5][usize::from(game)];
                     let to_end = period - time % period;
                     let steps = to_end.min(3);
@@ -233,7 +243,7 @@ mod tests {
                         _ => Some(vec![FINAL, time + steps - 1]),
                     };
                     assert_eq!((drawn.reward, drawn.discount), (reward, 0.5f32.powi(steps.into())));
-                    assert_eq!(drawn.next.map(|next| next.0.to_vec()), next);
+                    assert_eq!(drawn.next.map(|next| next.compact.to_vec()), next);
                     seen.insert(time);
                 }
                 assert!(seen.into_iter().eq(now.saturating_sub(7)..=now - 3));

@@ -2,87 +2,97 @@
 
 use std::sync::Arc;
 
-use snake_env::{Duel, DuelRules, Game, Observation, Observer, Position, Rng};
+use snake_env::{Duel, DuelRules, Game, Moves, Observation, Observer, Position, Rng};
 
-use super::{Architecture, Blueprint, Lesson, Network};
-use crate::Device;
+use super::{Layers, Observed, Scores, built_in, to_host};
+use crate::sight::Sight;
+use crate::{Device, Policy};
 
 /// The largest difference, as a share of the largest of `expected`.
-fn difference(expected: &[f32], found: &[f32]) -> f32 {
+pub(super) fn difference(expected: &[f32], found: &[f32]) -> f32 {
     assert!(expected.len() == found.len() && found.iter().all(|value| value.is_finite()));
     let errors = expected.iter().zip(found).map(|(expected, found)| (expected - found).abs());
     errors.fold(0.0, f32::max) / expected.iter().fold(f32::MIN_POSITIVE, |top, x| top.max(x.abs()))
 }
 
-fn compare(observation: Observation, architecture: &str) {
+pub(super) struct Sample(Vec<u8>, Moves);
+
+impl Sample {
+    pub(super) fn observed(&self) -> Observed<'_> {
+        Observed { compact: &self.0, mask: self.1 }
+    }
+}
+
+/// Positions from a few games. The sizes are odd, so that nothing fills a whole vector or tile.
+pub(super) fn sample(observation: Observation) -> (Sight<Duel>, Vec<Sample>) {
+    let mut rules = DuelRules::default();
+    (rules.rows, rules.columns, rules.food_per_level, rules.obstacles) = (7, 9, 3, 2);
+    let (template, mut rng) = (Duel::new(rules).unwrap(), Rng::new(1));
+    let observer = Observer::new(&template, observation, 2).unwrap();
+    let sample = |seed| {
+        let mut game = Game::start(template.clone(), seed);
+        for _ in 0..3 * seed {
+            game.play(game.position().mask(game.position().mover()).pick(&mut rng));
+        }
+        let (position, mut compact) = (game.position(), vec![0u8; observer.compact_len()]);
+        observer.write(position, position.mover(), &mut compact);
+        Sample(compact, observer.mask(position, position.mover()))
+    };
+    let samples = (0..13).map(sample).collect();
+    (Sight::built_in(observer), samples)
+}
+
+fn compare(observation: Observation, scores: Scores, architecture: &str) {
     let name = std::env::var("SNAKE_TEST_DEVICE").expect("SNAKE_TEST_DEVICE names a GPU");
     let gpu: Device = name.parse().unwrap();
     // Tensor cores round what they multiply to 10 bits.
     let tolerance = if name == "cuda" { 2e-2 } else { 1e-4 };
 
-    // Odd sizes, so that nothing fills a whole vector or tile.
-    let mut rules = DuelRules::default();
-    (rules.rows, rules.columns, rules.food_per_level, rules.obstacles) = (7, 9, 3, 2);
-    let (template, mut rng) = (Duel::new(rules).unwrap(), Rng::new(1));
-    let observer = Observer::new(&template, observation, 2).unwrap();
-    let seen: Vec<_> = (0..13)
-        .map(|seed| {
-            let mut game = Game::start(template.clone(), seed);
-            for _ in 0..seed % 4 {
-                game.play(game.position().mask(game.position().mover()).pick(&mut rng));
-            }
-            let (position, mut compact) = (game.position(), vec![0u8; observer.compact_len()]);
-            observer.write(position, position.mover(), &mut compact);
-            (compact, position.mask(position.mover()))
-        })
-        .collect();
-    let lessons: Vec<_> = seen
-        .iter()
-        .map(|&(ref observation, mask)| {
-            let (action, target) = (mask.pick(&mut rng), rng.unit() as f32);
-            Lesson { observation, mask, action, target, weight: 0.1 }
-        })
-        .collect();
+    let ((sight, samples), mut rng) = (sample(observation), Rng::new(2));
+    let observed: Vec<_> = samples.iter().map(Sample::observed).collect();
+    let actions: Vec<_> = observed.iter().map(|observed| observed.mask.pick(&mut rng)).collect();
+    let sight = Arc::new(sight);
 
-    let architecture: Architecture = toml::from_str(architecture).unwrap();
-    let blueprint = Arc::new(Blueprint::new(architecture, observer, 8).unwrap());
-    // Biases start at 0, which would hide their being left out.
-    let mut weights = blueprint.initial_weights(&mut rng);
-    weights.iter_mut().for_each(|weight| *weight += 0.1 * (rng.unit() as f32 - 0.5));
-    let [(cpu_values, cpu_slopes), (values, slopes)] = [Device::default(), gpu].map(|device| {
-        let network = Network::new(&blueprint, &weights, &device);
-        let values = network.values(lessons.iter().map(|lesson| (lesson.observation, lesson.mask)));
-        let masked_in = values
-            .iter()
-            .zip(&lessons)
-            .flat_map(|(values, lesson)| lesson.mask.iter().map(|action| values.of(action)));
-        (masked_in.collect::<Vec<_>>(), network.gradient(&lessons).slopes)
+    let [cpu, gpu] = [Device::default(), gpu].map(|device| {
+        let mut layers = Layers::new(sight.form.clone(), 8, scores, &device, 1);
+        let network = built_in(&toml::from_str(architecture).unwrap(), &mut layers).unwrap();
+        let policy = Policy::new(network, sight.clone(), 8, scores, device);
+        // Biases start at 0, which would hide their being left out.
+        let (mut weights, mut rng) = (policy.weights(), Rng::new(3));
+        weights.iter_mut().for_each(|weight| *weight += 0.1 * (rng.unit() as f32 - 0.5));
+        let policy = policy.with_weights(&weights);
+
+        let batch = policy.track(&observed);
+        let loss = match scores {
+            Scores::ActionValues => (batch.scores_of(&actions) - 1.0).square(),
+            Scores::Logits => batch.values() - batch.pick(batch.log_probabilities(), &actions),
+        };
+        let gradients = batch.backward(loss.mean()).tensors.into_iter().map(to_host);
+        [policy.predict_actions(&observed, &actions)]
+            .into_iter()
+            .chain(gradients)
+            .collect::<Vec<_>>()
     });
-
-    let of_values = difference(&cpu_values, &values);
-    let of_tensors = blueprint
-        .tensors
-        .iter()
-        .map(|spec| difference(&cpu_slopes[spec.range.clone()], &slopes[spec.range.clone()]));
-    let of_slopes = of_tensors.fold(0.0, f32::max);
-    println!("values differ by {of_values:.1e}, gradients by {of_slopes:.1e}");
-    assert!(of_values < tolerance && of_slopes < tolerance);
+    let worst = cpu.iter().zip(&gpu).map(|(cpu, gpu)| difference(cpu, gpu)).fold(0.0, f32::max);
+    println!("scores and gradients differ by {worst:.1e}");
+    assert!(worst < tolerance);
 }
 
 macro_rules! agrees_with_the_cpu {
-    ($($name:ident: $observation:ident, $architecture:literal,)*) => {$(
+    ($($name:ident: $observation:ident, $scores:ident, $architecture:literal,)*) => {$(
         #[test]
         #[ignore = "needs a GPU"]
         fn $name() {
-            compare(Observation::$observation, $architecture);
+            compare(Observation::$observation, Scores::$scores, $architecture);
         }
     )*};
 }
 
 agrees_with_the_cpu! {
-    dense: Moves, "hidden = [32, 16]",
-    dueling: Moves, "hidden = [32, 16] \n dueling = true",
-    normalised: Moves, "hidden = [32, 16] \n layer_norm = true",
-    convolutional: Window, "channels = [8] \n hidden = [32]",
-    residual: Grid, "channels = [8] \n blocks = 2 \n readout = 'head' \n hidden = [32] \n dueling = true",
+    dense: Moves, ActionValues, "hidden = [32, 16]",
+    dueling: Moves, ActionValues, "hidden = [32, 16] \n dueling = true",
+    normalised: Moves, ActionValues, "hidden = [32, 16] \n layer_norm = true",
+    convolutional: Window, ActionValues, "channels = [8] \n hidden = [32]",
+    residual: Grid, ActionValues, "channels = [8] \n blocks = 2 \n readout = 'head' \n hidden = [32] \n dueling = true",
+    board_policy: Board, Logits, "embedding = 24 \n token = 12 \n hidden = [16]",
 }

@@ -4,17 +4,27 @@ use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+use snake_agents::Limits;
 use snake_env::Error as InputError;
+use snake_env::input::read_text;
 
+use super::TrainRow;
 use crate::atomic::{PARTIAL, write_atomically};
-use crate::config::read_table;
+use crate::model::BEST_MODEL;
 use crate::{Config, Error};
 
-pub(crate) const BEST_MODEL: &str = "best.safetensors";
 pub(super) const LAST_MODEL: &str = "last.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.bin";
 pub(super) const RESULT: &str = "result.json";
 const CONFIG: &str = "config.toml";
+pub(super) const TRAIN_CSV: &str = "train.csv";
+pub(super) const EVAL_CSV: &str = "eval.csv";
+pub(super) const OPPONENTS_CSV: &str = "opponents.csv";
+const LIMITS: &str = "limits.json";
+/// Written with the first checkpoint.
+const RUN_ID: &str = "run-id.json";
+const FORMAT_VERSION: u32 = 1;
 const LOCK: &str = ".lock";
 
 /// The folder of a run, locked against other processes for as long as this value lives.
@@ -55,7 +65,8 @@ impl RunFolder {
         Ok(folder)
     }
 
-    /// Claims the folder of an earlier run, and reads its settings.
+    /// Claims the folder of an earlier run, and reads its settings. It is refused if it has results
+    /// but no checkpoint, since going on would start again and overwrite them.
     pub fn open(path: &Path) -> Result<(Self, Config), Error> {
         let file = path.join(CONFIG);
         if !file.is_file() {
@@ -65,15 +76,63 @@ impl RunFolder {
             )
             .into());
         }
-        let folder = Self::lock(path)?;
-        let config = Config::from_table(read_table(&file)?)
-            .map_err(|error| InputError::file(&file, error))?;
-        Ok((folder, config))
+        let config = Config::read_stored(&file)?;
+        if !can_go_on(path, &config) {
+            return Err(InputError::file(
+                path,
+                format!(
+                    "has results but no {CHECKPOINT}, so it cannot be resumed; \
+                     start a new run from its best model with `--from`"
+                ),
+            )
+            .into());
+        }
+        Ok((Self::lock(path)?, config))
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The limits on outside bots that were stored with the run, if any.
+    pub fn limits(&self) -> Result<Option<Limits>, Error> {
+        Ok(self.read_value(LIMITS, "limits")?)
+    }
+
+    /// Stores the limits that its outside bots play under.
+    pub fn write_limits(&self, limits: Limits) -> Result<(), Error> {
+        self.write_value(LIMITS, serde_json::json!({ "format": FORMAT_VERSION, "limits": limits }))
+    }
+
+    pub(super) fn run_id(&self) -> Result<Option<u32>, InputError> {
+        self.read_value(RUN_ID, "run")
+    }
+
+    pub(super) fn write_run_id(&self, run: u32) -> Result<(), Error> {
+        self.write_value(RUN_ID, serde_json::json!({ "format": FORMAT_VERSION, "run": run }))
+    }
+
+    fn write_value(&self, name: &str, json: serde_json::Value) -> Result<(), Error> {
+        self.write(name, format!("{json:#}\n").as_bytes())
+    }
+
+    fn read_value<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        key: &str,
+    ) -> Result<Option<T>, InputError> {
+        let path = self.path.join(name);
+        let read = || {
+            let json = serde_json::from_str(&read_text(&path, 1 << 16)?);
+            json.and_then(|mut json: serde_json::Map<_, _>| {
+                serde_json::from_value(json.remove(key).unwrap_or_default())
+            })
+            .map_err(|cause| {
+                InputError::file(&path, format!("is damaged ({cause}); restore or delete it"))
+            })
+        };
+        path.exists().then(read).transpose()
     }
 
     pub(super) fn write_config(&self, config: &Config) -> Result<(), Error> {
@@ -100,4 +159,22 @@ impl RunFolder {
             Err(TryLockError::Error(cause)) => Err(Error::Write { path: lock_path, cause }),
         }
     }
+}
+
+/// Whether the run in `path` has a checkpoint, or has nothing to lose by starting again.
+fn can_go_on(path: &Path, config: &Config) -> bool {
+    let has = |name: &str| path.join(name).exists();
+    // A run that was killed before its first checkpoint has at most one row from after that fell due.
+    let is_young = || {
+        let Ok(mut log) = csv::Reader::from_path(path.join(TRAIN_CSV)) else { return false };
+        let is_ours =
+            log.headers().is_ok_and(|header| header.iter().any(|name| name == "steps_per_second"));
+        let rows = log.deserialize::<TrainRow>().flatten();
+        is_ours && rows.filter(|row| row.seconds >= config.checkpoint_seconds).count() <= 1
+    };
+    let results = [TRAIN_CSV, EVAL_CSV, OPPONENTS_CSV, BEST_MODEL, LAST_MODEL];
+    has(CHECKPOINT)
+        || !has(RUN_ID)
+            && !has(RESULT)
+            && (!results.into_iter().any(has) || has(LOCK) && is_young())
 }

@@ -1,17 +1,25 @@
 //! What a run has recorded so far: its curves and its best model.
 
+use std::fs::File;
+use std::io::Write;
+
 use serde::{Deserialize, Serialize};
-use snake_eval::{Summary, spreadsheet_text};
+use snake_env::GameKind;
+use snake_env::input::read_text;
+use snake_eval::spreadsheet_text;
 
-use super::RunFolder;
+use super::folder::{EVAL_CSV, OPPONENTS_CSV, TRAIN_CSV};
 use super::league::League;
-use super::log::{EvalRow, FORMAT_VERSION, Log, OpponentRow, TrainRow, rounded};
-use crate::Error;
-use crate::learn::{EpisodeTotals, Student};
+use super::log::{Cells, FORMAT_VERSION, Log, cells, read_cells, rounded};
+use super::rows::{EvalRow, OpponentRow, TrainRow};
+use super::tensorboard::EventFile;
+use super::{RunFolder, Verdict};
+use crate::learn::Progress;
+use crate::play::Tally;
+use crate::{Config, Error, Scores};
 
-const TRAIN_CSV: &str = "train.csv";
-const EVAL_CSV: &str = "eval.csv";
-const OPPONENTS_CSV: &str = "opponents.csv";
+const TEACHER_WEIGHT: &str = "teacher_weight";
+const REWOUND_EPISODES: &str = "rewound_episodes";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct History {
@@ -25,9 +33,11 @@ pub(super) struct History {
     eval: Log,
     /// Solo has none.
     opponents: Option<Log>,
+    #[serde(skip)]
+    events: Option<EventFile>,
 }
 
-/// The weights with the best evaluation so far; before the first, those that the run began with.
+/// The weights with the best evaluation so far. Before the first, the merit is minus infinity.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Best {
     pub(super) merit: f64,
@@ -36,99 +46,143 @@ pub(super) struct Best {
 }
 
 impl History {
-    pub(super) fn new(student: &Student, has_opponents: bool) -> Self {
+    pub(super) fn new(config: &Config, metrics: &[&str]) -> Self {
+        let mut columns = metrics.to_vec();
+        columns.extend(config.teacher.active_agent().map(|_| TEACHER_WEIGHT));
+        columns.extend((config.rewinds.share > 0.0).then_some(REWOUND_EPISODES));
         Self {
             seconds: 0.0,
             logged_at: (0, 0.0),
             evaluated_at: 0,
-            best: Best { merit: f64::NEG_INFINITY, step: 0, weights: student.weights.clone() },
-            train: Log::new::<TrainRow>(),
-            eval: Log::new::<EvalRow>(),
-            opponents: has_opponents.then(Log::new::<OpponentRow>),
+            best: Best { merit: f64::NEG_INFINITY, step: 0, weights: Vec::new() },
+            train: Log::new::<TrainRow>(&columns),
+            eval: Log::new::<EvalRow>(&[]),
+            opponents: (config.game == GameKind::Duel).then(|| Log::new::<OpponentRow>(&[])),
+            events: None,
         }
     }
 
-    pub(super) fn rewrite_logs(&self, folder: &RunFolder) -> Result<(), Error> {
-        self.train.rewrite(folder, TRAIN_CSV)?;
-        self.eval.rewrite(folder, EVAL_CSV)?;
-        self.opponents.iter().try_for_each(|log| log.rewrite(folder, OPPONENTS_CSV))
+    /// Makes the folder's curves hold these logs and nothing else.
+    pub(super) fn rewrite_logs(
+        &mut self,
+        folder: &RunFolder,
+        with_tensorboard: bool,
+    ) -> Result<(), Error> {
+        let opponents = self.opponents.iter().map(|log| (OPPONENTS_CSV, log));
+        let logs = [(TRAIN_CSV, &self.train), (EVAL_CSV, &self.eval)].into_iter().chain(opponents);
+        logs.clone().try_for_each(|(name, log)| folder.write(name, log.text().as_bytes()))?;
+        let rows = logs
+            .flat_map(|(name, log)| read_cells(log.text()).into_iter().map(move |row| (name, row)));
+        self.events =
+            with_tensorboard.then(|| EventFile::create(folder, self.seconds, rows)).transpose()?;
+        Ok(())
+    }
+
+    /// False if the folder's `train.csv` plainly began otherwise than this one.
+    pub(super) fn agrees_with(&self, folder: &RunFolder) -> bool {
+        let first_row = |text: &str| {
+            let row: TrainRow =
+                csv::Reader::from_reader(text.as_bytes()).deserialize().next()?.ok()?;
+            Some((row.step, row.episodes, row.episode_steps, row.loss))
+        };
+        let found = read_text(&folder.path().join(TRAIN_CSV), u64::MAX)
+            .ok()
+            .and_then(|text| first_row(&text));
+        found.zip(first_row(self.train.text())).is_none_or(|(found, own)| found == own)
     }
 
     pub(super) fn evaluations(&self) -> Vec<EvalRow> {
         self.eval.rows()
     }
 
-    /// `results` are the games since the last row, by opponent.
+    /// Takes the metrics of `progress`. `results` are the games since the last row, by opponent.
     pub(super) fn log_training(
         &mut self,
         folder: &RunFolder,
-        student: &Student,
-        results: &[EpisodeTotals],
+        config: &Config,
+        progress: &mut Progress,
+        results: &[Tally],
     ) -> Result<TrainRow, Error> {
-        let mut all = EpisodeTotals::default();
-        results.iter().for_each(|totals| all.add(totals));
-        let per_episode = |total| all.mean(total).map(rounded);
-        let per_update = |total: f64| {
-            (student.recent.count > 0).then(|| rounded(total / student.recent.count as f64))
+        let (step, metrics, mut all) =
+            (progress.steps, std::mem::take(&mut progress.metrics), Tally::default());
+        results.iter().for_each(|tally| all.add(tally));
+        let per_episode = |total| all.episodes.mean(total).map(rounded);
+        let metric = |name: &str| match name {
+            TEACHER_WEIGHT => Some(rounded(config.teacher.weight_at(step))),
+            REWOUND_EPISODES => Some(all.rewound as f64),
+            _ => metrics.mean(name).map(rounded),
         };
+        let explores = progress.policy.scores() == Scores::ActionValues;
         let (last_step, last_seconds) =
-            std::mem::replace(&mut self.logged_at, (student.steps, self.seconds));
-        let row = TrainRow {
-            step: student.steps,
+            std::mem::replace(&mut self.logged_at, (step, self.seconds));
+        let mut row = TrainRow {
+            step,
             seconds: rounded(self.seconds),
-            steps_per_second: ((student.steps - last_step) as f64
-                / (self.seconds - last_seconds).max(1e-9))
-            .round(),
-            updates: student.updates(),
-            episodes: all.count,
-            episode_return: per_episode(all.reward),
-            episode_score: per_episode(all.score),
-            episode_food: per_episode(all.food),
-            episode_steps: per_episode(all.steps),
-            loss: per_update(student.recent.loss),
-            mean_q: per_update(student.recent.value),
-            epsilon: rounded(student.epsilon()),
-            learning_rate: rounded(student.learning_rate()),
+            steps_per_second: ((step - last_step) as f64 / (self.seconds - last_seconds).max(1e-9))
+                .round(),
+            updates: progress.optimizer.updates(),
+            episodes: all.episodes.count,
+            episode_return: per_episode(all.episodes.reward),
+            episode_score: per_episode(all.episodes.score),
+            episode_food: per_episode(all.episodes.food),
+            episode_steps: per_episode(all.episodes.steps),
+            loss: metric("loss"),
+            mean_q: metric("mean_q"),
+            epsilon: if explores { rounded(config.exploration.epsilon_at(step)) } else { 0.0 },
+            learning_rate: rounded(config.optimizer.learning_rate_at(step)),
+            forfeits: all.forfeits,
+            metrics: Vec::new(),
             format: FORMAT_VERSION,
         };
-        self.train.append(folder, TRAIN_CSV, &row)?;
+
+        let mut cells = cells(&row);
+        let columns = self.train.columns();
+        let extra = columns.iter().filter(|&column| cells.iter().all(|(name, _)| name != column));
+        row.metrics = extra.map(|name| (name.into(), metric(name))).collect();
+        let text = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
+        cells.extend(row.metrics.iter().map(|(name, value)| (name.clone(), text(*value))));
+        append(&mut self.train, self.events.as_ref(), folder, TRAIN_CSV, &cells)?;
         Ok(row)
     }
 
     pub(super) fn log_opponents(
         &mut self,
         folder: &RunFolder,
+        config: &Config,
         league: &League,
-        shares: &[f64],
-        results: &[EpisodeTotals],
+        results: &[Tally],
     ) -> Result<(), Error> {
         let Some(log) = &mut self.opponents else { return Ok(()) };
-        league.members.iter().zip(shares).zip(results).try_for_each(|((member, &share), totals)| {
-            let row = OpponentRow {
-                step: self.logged_at.0,
-                seconds: rounded(self.seconds),
-                opponent: spreadsheet_text(&member.name).into(),
-                games: totals.count,
-                score: totals.mean(totals.score).map(rounded),
-                share: rounded(share),
-                format: FORMAT_VERSION,
-            };
-            log.append(folder, OPPONENTS_CSV, &row)
-        })
+        league.members.iter().zip(league.shares(config)).zip(results).try_for_each(
+            |((member, share), tally)| {
+                let row = OpponentRow {
+                    step: self.logged_at.0,
+                    seconds: rounded(self.seconds),
+                    opponent: spreadsheet_text(&member.name).into(),
+                    games: tally.episodes.count,
+                    score: tally.episodes.mean(tally.episodes.score).map(rounded),
+                    share: rounded(share),
+                    forfeits: tally.forfeits,
+                    forfeit_reason: spreadsheet_text(&tally.forfeit_reason).into(),
+                    format: FORMAT_VERSION,
+                };
+                append(log, self.events.as_ref(), folder, OPPONENTS_CSV, &cells(&row))
+            },
+        )
     }
 
     pub(super) fn log_evaluation(
         &mut self,
         folder: &RunFolder,
         step: u64,
-        opponent: &str,
-        summary: &Summary,
+        verdict: &Verdict,
     ) -> Result<EvalRow, Error> {
+        let summary = &verdict.summary;
         self.evaluated_at = step;
         let row = EvalRow {
             step,
             seconds: rounded(self.seconds),
-            opponent: spreadsheet_text(opponent).into(),
+            opponent: spreadsheet_text(&verdict.opponent).into(),
             games: summary.games,
             wins: summary.results.wins,
             draws: summary.results.draws,
@@ -138,9 +192,27 @@ impl History {
             score_high: rounded(summary.score_high),
             mean_food: rounded(summary.mean_food),
             mean_moves: rounded(summary.mean_moves),
+            forfeits: summary.opponent_forfeits,
+            forfeit_reason: spreadsheet_text(&summary.forfeit_note().unwrap_or_default()).into(),
             format: FORMAT_VERSION,
         };
-        self.eval.append(folder, EVAL_CSV, &row)?;
+        append(&mut self.eval, self.events.as_ref(), folder, EVAL_CSV, &cells(&row))?;
         Ok(row)
     }
+}
+
+/// Adds a row to a log, to its file `name`, and to the event file.
+fn append(
+    log: &mut Log,
+    events: Option<&EventFile>,
+    folder: &RunFolder,
+    name: &str,
+    row: &Cells,
+) -> Result<(), Error> {
+    let (line, path) = (log.append(row), folder.path().join(name));
+    match File::options().append(true).open(&path) {
+        Ok(mut file) => file.write_all(line.as_bytes()).map_err(Error::writing(&path))?,
+        Err(_) => folder.write(name, log.text().as_bytes())?,
+    }
+    events.map_or(Ok(()), |events| events.append(name, row))
 }

@@ -1,21 +1,30 @@
-//! The mix of training opponents: the scripted ones, then the learner's own copies.
+//! The mix of training opponents: the named ones, the learner's own copies, and its exploiters.
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use snake_agents::{Agent, Lineup};
 use snake_env::{Error, Observe};
 
-use crate::learn::{Actor, EpisodeTotals, Student};
-use crate::{Config, NeuralAgent};
+use crate::play::{EpisodeTotals, Tally};
+use crate::{Checkpoint, Config, NeuralAgent, Parts, Policy, Scores, config};
 
 /// An opponent's recent score forgets a game after about this many more.
 const MEMORY_GAMES: f64 = 2000.0;
 /// Added to each score, so that no opponent drops out of the mix.
 const SCORE_FLOOR: f64 = 0.02;
+/// An opponent that forfeits this share of so many games in a row is taken for dead.
+const DEAD_SHARE: f64 = 0.9;
+const WATCHED_GAMES: u64 = 30;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct League {
     pub(super) members: Vec<Member>,
     snapshots_taken: u64,
+    pub(super) exploiters_trained: u64,
+    /// By member: the games since the last refresh, and since the last look at its forfeits.
+    recent: Vec<EpisodeTotals>,
+    watched: Vec<Tally>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -24,48 +33,78 @@ pub(super) struct Member {
     role: Role,
     /// Its recent score against the learner.
     score: f64,
-    /// Empty unless it is a copy of the learner.
+    /// Empty unless it has the learner's network.
     weights: Vec<f32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 enum Role {
-    Scripted(usize),
+    Named(usize),
     Latest,
     Past(usize),
+    Exploiter(usize),
 }
 
 impl League {
-    pub(super) fn new(config: &Config, student: &Student) -> Self {
+    pub(super) fn new(config: &Config, policy: &Policy) -> Self {
         let league = &config.league;
-        let scripted = (0..config.opponents.len()).map(Role::Scripted);
+        let named = (0..config.opponents.len()).map(Role::Named);
+        let latest = (league.self_play > 0.0).then_some(Role::Latest);
         let past = (0..league.snapshots).filter(|_| league.past > 0.0).map(Role::Past);
+        let exploiters =
+            (0..league.exploiter_pool).filter(|_| league.exploiters > 0.0).map(Role::Exploiter);
         let member = |role| {
-            let (name, weights) = match role {
-                Role::Scripted(index) => (config.opponents[index].agent.clone(), Vec::new()),
-                Role::Latest => ("self".into(), student.weights.clone()),
-                Role::Past(index) => (format!("snapshot-{}", index + 1), student.weights.clone()),
+            let name = match role {
+                Role::Named(index) => config.opponents[index].agent.clone(),
+                Role::Latest => "self".into(),
+                Role::Past(index) => format!("snapshot-{}", index + 1),
+                Role::Exploiter(index) => format!("exploiter-{}", index + 1),
             };
+            let weights =
+                if matches!(role, Role::Named(_)) { Vec::new() } else { policy.weights() };
             Member { name, role, score: 0.5, weights }
         };
-        let roles = scripted.chain((league.self_play > 0.0).then_some(Role::Latest)).chain(past);
-        Self { members: roles.map(member).collect(), snapshots_taken: 0 }
+        Self::of(named.chain(latest).chain(past).chain(exploiters).map(member).collect(), 0)
     }
 
-    pub(super) fn is_like(&self, stored: &Self) -> bool {
+    fn of(members: Vec<Member>, snapshots_taken: u64) -> Self {
+        let (recent, watched) =
+            (vec![EpisodeTotals::default(); members.len()], vec![Tally::default(); members.len()]);
+        Self { members, snapshots_taken, exploiters_trained: 0, recent, watched }
+    }
+
+    pub(super) fn save(&self, parts: &mut Parts<'_>) {
+        parts.add("league", 2, self);
+    }
+
+    pub(super) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), Error> {
         let shape = |member: &Member| (member.role, member.weights.len());
-        self.members.iter().map(shape).eq(stored.members.iter().map(shape))
+        let fits = |stored: &[Member]| self.members.iter().map(shape).eq(stored.iter().map(shape));
+        *self = if checkpoint.version("league") == Some(1) {
+            let (members, snapshots) =
+                checkpoint.part_that("league", 1, |part: &(Vec<_>, _)| fits(&part.0))?;
+            Self::of(members, snapshots)
+        } else {
+            checkpoint.part_that("league", 2, |stored: &Self| fits(&stored.members))?
+        };
+        Ok(())
     }
 
     /// The share of new games that each member gets.
     pub(super) fn shares(&self, config: &Config) -> Vec<f64> {
+        let league = &config.league;
+        let exploiters = league.exploiter_pool.min(self.exploiters_trained as usize);
         let weight = |member: &Member| {
             let given = match member.role {
-                Role::Scripted(index) => config.opponents[index].weight,
-                Role::Latest => config.league.self_play,
-                Role::Past(_) => config.league.past / config.league.snapshots as f64,
+                Role::Named(index) => config.opponents[index].weight,
+                Role::Latest => league.self_play,
+                Role::Past(_) => league.past / league.snapshots as f64,
+                Role::Exploiter(index) if index < exploiters => {
+                    league.exploiters / exploiters as f64
+                }
+                Role::Exploiter(_) => 0.0,
             };
-            given * (member.score + SCORE_FLOOR).powf(config.league.focus)
+            given * (member.score + SCORE_FLOOR).powf(league.focus)
         };
         let total: f64 = self.members.iter().map(weight).sum();
         self.members.iter().map(|member| weight(member) / total).collect()
@@ -75,47 +114,86 @@ impl League {
     pub(super) fn lineup<P: Observe>(
         &self,
         config: &Config,
-        student: &Student,
-        scripted: &[Box<dyn Agent<P>>],
+        learner: &NeuralAgent<P>,
+        mut named: impl FnMut(&str) -> Result<Box<dyn Agent<P>>, Error>,
     ) -> Result<Option<Lineup<P>>, Error> {
-        let agent = |member: &Member| match member.role {
-            Role::Scripted(index) => scripted[index].clone(),
-            _ => member.copy_of_learner(student),
-        };
-        let members = self.members.iter().map(agent).zip(self.shares(config));
+        let agent =
+            |member: &Member| member.network(learner).map_or_else(|| named(&member.name), Ok);
+        let agents: Vec<_> = self.members.iter().map(agent).collect::<Result<_, _>>()?;
+        let members = agents.into_iter().zip(self.shares(config));
         (!self.members.is_empty()).then(|| Lineup::weighted(members.collect())).transpose()
     }
 
-    /// Takes in the learner's recent `results` against each member, and refreshes its copies.
-    pub(super) fn update(&mut self, config: &Config, student: &Student, results: &[EpisodeTotals]) {
-        let league = &config.league;
-        let is_snapshot_due = student.steps / league.snapshot_every > self.snapshots_taken;
-        let oldest = Role::Past((self.snapshots_taken % league.snapshots as u64) as usize);
-        self.snapshots_taken += u64::from(is_snapshot_due);
-        for (member, totals) in self.members.iter_mut().zip(results) {
-            if let Some(learners_score) = totals.mean(totals.score) {
-                let pull = totals.count as f64 / (totals.count as f64 + MEMORY_GAMES);
-                member.score += pull * (1.0 - learners_score - member.score);
+    /// Takes in the learner's latest games against `member`. It fails if that one no longer plays.
+    pub(super) fn count(&mut self, member: usize, games: &Tally) -> Result<(), Error> {
+        let Some(watched) = self.watched.get_mut(member) else { return Ok(()) };
+        self.recent[member].add(&games.episodes);
+        watched.add(games);
+        if watched.episodes.count < WATCHED_GAMES {
+            return Ok(());
+        }
+        let Tally { episodes, forfeits, forfeit_reason, .. } = std::mem::take(watched);
+        if (forfeits as f64) < DEAD_SHARE * episodes.count as f64 {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "the opponent `{}` forfeited {forfeits} of its last {} games ({forfeit_reason}), so there \
+             is nothing to learn from it; mend it, or name another",
+            self.members[member].name, episodes.count
+        )))
+    }
+
+    /// Takes the snapshot and makes the refresh that fall within `steps`, and tells if any did.
+    pub(super) fn follow(
+        &mut self,
+        settings: &config::League,
+        policy: &Policy,
+        steps: Range<u64>,
+    ) -> bool {
+        let has_passed = |every: u64| steps.end / every > steps.start / every;
+        let (takes_snapshot, refreshes) =
+            (has_passed(settings.snapshot_every), has_passed(settings.refresh_every));
+        let oldest = Role::Past((self.snapshots_taken % settings.snapshots as u64) as usize);
+        self.snapshots_taken += u64::from(takes_snapshot);
+        for (member, recent) in self.members.iter_mut().zip(&mut self.recent) {
+            if refreshes && let Some(learners_score) = recent.mean(recent.score) {
+                let games = std::mem::take(recent).count as f64;
+                member.score +=
+                    games / (games + MEMORY_GAMES) * (1.0 - learners_score - member.score);
             }
-            if member.role == Role::Latest || (is_snapshot_due && member.role == oldest) {
-                member.weights.clone_from(&student.weights);
+            if (refreshes && member.role == Role::Latest)
+                || (takes_snapshot && member.role == oldest)
+            {
+                member.weights = policy.weights();
             }
+        }
+        takes_snapshot || refreshes
+    }
+
+    /// Puts a newly trained exploiter in the place of the oldest.
+    pub(super) fn admit_exploiter(&mut self, settings: &config::League, weights: Vec<f32>) {
+        let oldest =
+            Role::Exploiter((self.exploiters_trained % settings.exploiter_pool as u64) as usize);
+        self.exploiters_trained += 1;
+        if let Some(index) = self.members.iter().position(|member| member.role == oldest) {
+            (self.members[index].weights, self.members[index].score) = (weights, 0.5);
+            self.recent[index] = EpisodeTotals::default();
         }
     }
 
-    /// Makes the actors' opponents match the league.
+    /// Makes the actors' `lineups` match the league.
     pub(super) fn seat<P: Observe>(
         &self,
         config: &Config,
-        student: &Student,
-        actors: &mut [Actor<P>],
+        learner: &NeuralAgent<P>,
+        lineups: &mut [&mut Lineup<P>],
     ) {
         for (index, (member, share)) in self.members.iter().zip(self.shares(config)).enumerate() {
-            let copy = (!member.weights.is_empty()).then(|| member.copy_of_learner(student));
-            for lineup in actors.iter_mut().flat_map(|actor| actor.games.opponents_mut()) {
+            let network = member.network(learner);
+            for lineup in lineups.iter_mut() {
                 lineup.set_weight(index, share);
-                if let Some(copy) = &copy {
-                    lineup.replace(index, copy.clone());
+                if let Some(network) = &network {
+                    lineup.replace(index, network.clone());
                 }
             }
         }
@@ -123,7 +201,10 @@ impl League {
 }
 
 impl Member {
-    fn copy_of_learner<P: Observe>(&self, student: &Student) -> Box<dyn Agent<P>> {
-        Box::new(NeuralAgent::of(student.network_of(&self.weights)))
+    /// The `learner` with this member's weights, if it has some. A policy samples, as it does in training.
+    fn network<P: Observe>(&self, learner: &NeuralAgent<P>) -> Option<Box<dyn Agent<P>>> {
+        let temperature = f32::from(learner.scores() == Scores::Logits);
+        (!self.weights.is_empty())
+            .then(|| Box::new(learner.variant(&self.weights, temperature)) as _)
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use snake_eval::Summary;
 
 use super::{EvalRow, TrainRow};
+use crate::Aids;
 
 /// News from a running [`crate::Trainer`].
 #[derive(Debug, Clone, Copy)]
@@ -16,7 +17,7 @@ pub enum Event<'a> {
         /// The evaluations made before.
         evaluations: &'a [EvalRow],
     },
-    /// This many steps are done. It comes every few milliseconds.
+    /// This many steps are done. It comes several times a second, during evaluations too.
     Stepped(u64),
     /// A row was added to `train.csv`.
     Logged(&'a TrainRow),
@@ -38,6 +39,13 @@ pub struct Report {
     pub seconds: f64,
     /// The step of the best model.
     pub best_step: u64,
+    /// Its training opponents.
+    pub trained_against: Vec<String>,
+    /// The opponents whose games chose it as the best.
+    pub chosen_against: Vec<String>,
+    /// What helped it to learn.
+    #[serde(flatten)]
+    pub aids: Aids,
     /// How that model did on fresh games: against each of `eval.opponents`, or alone in solo.
     pub results: Vec<Verdict>,
 }

@@ -11,10 +11,8 @@ use serde::{Deserialize, Serialize};
 use snake_env::Error;
 
 const MAGIC: &[u8] = b"snake-arena checkpoint 1\n";
-/// Every part is still in its first form.
-const PART_VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Heading {
     name: String,
     version: u32,
@@ -23,36 +21,39 @@ struct Heading {
 }
 
 /// A checkpoint being put together.
-#[derive(Default)]
-pub(crate) struct Parts<'a>(Vec<(String, Cow<'a, [u8]>)>);
+#[derive(Debug, Default)]
+pub struct Parts<'a>(Vec<(String, u32, Cow<'a, [u8]>)>);
 
 impl<'a> Parts<'a> {
-    pub(crate) fn add(&mut self, name: &str, value: &impl Serialize) {
-        self.0
-            .push((name.into(), postcard::to_stdvec(value).expect("a part is plain data").into()));
+    /// Adds `value` under `name`, which no other part may have. Its fields are stored in their
+    /// order and without names, so raise `version` whenever its type changes.
+    pub fn add(&mut self, name: &str, version: u32, value: &impl Serialize) {
+        let bytes = postcard::to_stdvec(value).expect("a part is plain data");
+        self.0.push((name.into(), version, bytes.into()));
     }
 
     /// Adds a large part without copying it.
-    pub(crate) fn add_bytes(&mut self, name: &str, bytes: &'a [u8]) {
-        self.0.push((name.into(), bytes.into()));
+    pub fn add_bytes(&mut self, name: &str, version: u32, bytes: &'a [u8]) {
+        self.0.push((name.into(), version, bytes.into()));
     }
 
     pub(crate) fn write(&self, file: &mut impl Write) -> io::Result<()> {
-        let heading = |(name, bytes): &(String, Cow<'_, [u8]>)| Heading {
+        let heading = |(name, version, bytes): &(String, u32, Cow<'_, [u8]>)| Heading {
             name: name.clone(),
-            version: PART_VERSION,
+            version: *version,
             len: bytes.len(),
             crc32: crc32fast::hash(bytes),
         };
         let contents: Vec<Heading> = self.0.iter().map(heading).collect();
         file.write_all(MAGIC)?;
         file.write_all(&postcard::to_stdvec(&contents).map_err(io::Error::other)?)?;
-        self.0.iter().try_for_each(|(_, bytes)| file.write_all(bytes))
+        self.0.iter().try_for_each(|(.., bytes)| file.write_all(bytes))
     }
 }
 
 /// A checkpoint whose parts all match their checksums.
-pub(crate) struct Checkpoint<'a>(Vec<(Heading, &'a [u8])>);
+#[derive(Debug)]
+pub struct Checkpoint<'a>(Vec<(Heading, &'a [u8])>);
 
 impl<'a> Checkpoint<'a> {
     pub(crate) fn read(bytes: &'a [u8]) -> Result<Self, Error> {
@@ -71,23 +72,38 @@ impl<'a> Checkpoint<'a> {
         contents.into_iter().map(split_off).collect::<Result<_, _>>().map(Self)
     }
 
-    pub(crate) fn bytes(&self, name: &str) -> Result<&'a [u8], Error> {
+    /// The version of the part `name`, if there is one.
+    pub fn version(&self, name: &str) -> Option<u32> {
+        self.0.iter().find(|(heading, _)| heading.name == name).map(|(heading, _)| heading.version)
+    }
+
+    /// The bytes of a part, which must have `version`.
+    pub fn bytes(&self, name: &str, version: u32) -> Result<&'a [u8], Error> {
         match self.0.iter().find(|(heading, _)| heading.name == name) {
-            Some((Heading { version: PART_VERSION, .. }, bytes)) => Ok(bytes),
-            Some((Heading { version, .. }, _)) => Err(Error::Invalid(format!(
-                "part `{name}` has version {version}, which needs a newer snake-arena"
+            Some((heading, bytes)) if heading.version == version => Ok(bytes),
+            Some((heading, _)) => Err(Error::Invalid(format!(
+                "part `{name}` has version {}, and this program reads {version}; \
+                 it may need a newer snake-arena",
+                heading.version
             ))),
             None => Err(misfit(name)),
         }
     }
 
-    /// Reads a part, which `fits` must accept as belonging to this run's settings.
-    pub(crate) fn part_that<T: DeserializeOwned>(
+    /// Reads a part, which must have `version`.
+    pub fn part<T: DeserializeOwned>(&self, name: &str, version: u32) -> Result<T, Error> {
+        self.part_that(name, version, |_| true)
+    }
+
+    /// Like [`Checkpoint::part`], for one that `fits` must accept as belonging to this run's settings.
+    pub fn part_that<T: DeserializeOwned>(
         &self,
         name: &str,
+        version: u32,
         fits: impl FnOnce(&T) -> bool,
     ) -> Result<T, Error> {
-        postcard::from_bytes(self.bytes(name)?).ok().filter(fits).ok_or_else(|| misfit(name))
+        let part = postcard::from_bytes(self.bytes(name, version)?);
+        part.ok().filter(fits).ok_or_else(|| misfit(name))
     }
 }
 

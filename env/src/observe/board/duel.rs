@@ -1,0 +1,254 @@
+//! The duel's `board-v1`: the cells near the head, far places and counters, and a token for each item.
+
+use arrayvec::ArrayVec;
+
+use super::{Feature, Indices, View, place};
+use crate::{Cell, Direction, Duel, IndexLayout, Item, Position, Seat, Symmetry};
+
+const NEAR: i32 = 5;
+const CLOSE: i32 = 2;
+const MAX_TOKENS: usize = 16;
+/// Food within this many rows and columns together counts as an item's neighbour.
+const NEIGHBOURHOOD: i16 = 8;
+/// More than all the food and props that any rules allow.
+const MAX_ITEMS: usize = 80;
+
+/// What a near cell holds. Kinds 0 to 7 are the own body, by the direction of its link.
+#[derive(Clone, Copy)]
+enum Content {
+    OwnTail = 8,
+    OtherBody,
+    OtherHead,
+    OtherNeck,
+    OtherTail,
+    Obstacle,
+    Food,
+    Speed,
+    Star,
+}
+const CONTENTS: i32 = Content::Star as i32 + 1;
+
+const CELLS: Feature = Feature::PADDING.then_square(NEAR, CONTENTS);
+const BLOCKED: Feature = CELLS.then_square(CLOSE, 1);
+const WALLS: Feature = BLOCKED.then(0, 4 * 16 - 1);
+const OTHER_ROW: Feature = WALLS.then(-20, 20);
+const OTHER_COLUMN: Feature = OTHER_ROW.then(-20, 20);
+const OTHER_HEADING: Feature = OTHER_COLUMN.then(0, 7);
+const OTHER_GAP: Feature = OTHER_HEADING.then(1, 8);
+const TAIL_ROW: Feature = OTHER_GAP.then(-12, 12);
+const TAIL_COLUMN: Feature = TAIL_ROW.then(-12, 12);
+const LENGTH: Feature = TAIL_COLUMN.then(3, 38);
+const NEEDED: Feature = LENGTH.then(1, 12);
+const OTHER_NEEDED: Feature = NEEDED.then(1, 35);
+const LEAD: Feature = OTHER_NEEDED.then(-10, 10);
+const FOOD_LEFT: Feature = LEAD.then(0, 10);
+const MARGIN: Feature = FOOD_LEFT.then(-10, 3);
+const OTHER_MARGIN: Feature = MARGIN.then(-10, 3);
+const PARITIES_AND_STARS: Feature = OTHER_MARGIN.then(0, 15);
+const SPEED: Feature = PARITIES_AND_STARS.then(-7, 7);
+const ROUNDS_LEFT: Feature = SPEED.then(0, 16);
+const TURN: Feature = ROUNDS_LEFT.then(0, 15);
+/// The walls count four times.
+const FAR_FEATURES: usize = 21;
+
+const ITEM_ROW: Feature = Feature::PADDING.then(-20, 20);
+const ITEM_COLUMN: Feature = ITEM_ROW.then(-20, 20);
+const ITEM_PLACE: Feature = ITEM_COLUMN.then_square(NEAR, 1);
+const ITEM_DISTANCE: Feature = ITEM_PLACE.then(1, 40);
+const ITEM_OTHER_DISTANCE: Feature = ITEM_DISTANCE.then(1, 40);
+const ITEM_ADVANCE: Feature = ITEM_OTHER_DISTANCE.then(-16, 16);
+const ITEM_KIND: Feature = ITEM_ADVANCE.then(0, 8);
+const ITEM_NEXT_FOOD: Feature = ITEM_KIND.then(1, 20);
+const ITEM_NEIGHBOURS: Feature = ITEM_NEXT_FOOD.then(0, 5);
+const ITEM_STANDING: Feature = ITEM_NEIGHBOURS.then(0, 7 * 7 - 1);
+const TOKEN_LEN: usize = 10;
+
+pub(in crate::observe) const LAYOUT: IndexLayout = {
+    // The head's own cell is in neither square, and the own tail counts twice.
+    let squares = ((2 * NEAR + 1).pow(2) + (2 * CLOSE + 1).pow(2) - 1) as usize;
+    IndexLayout::new(squares + FAR_FEATURES, TURN.end()).with_tokens(
+        MAX_TOKENS,
+        TOKEN_LEN,
+        ITEM_STANDING.end(),
+    )
+};
+
+pub(in crate::observe) fn write(duel: &Duel, me: Seat, symmetry: Symmetry, compact: &mut [u8]) {
+    let view = View { head: duel.snake(me).head(), symmetry };
+    let (features, tokens) = compact.split_at_mut(2 * LAYOUT.slots);
+    let mut features = Indices::new(features);
+    write_near(duel, me, view, &mut features);
+    write_far(duel, me, view, &mut features);
+    write_tokens(duel, me, view, &mut Indices::new(tokens));
+}
+
+#[inline(always)]
+fn write_near(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
+    let show = |out: &mut Indices<'_>, cell: Cell, content: i32| {
+        if view.head.chebyshev(cell) <= NEAR as u32
+            && let Some(place) = place(NEAR, view.offset(cell))
+        {
+            out.push(CELLS, place * CONTENTS + content);
+        }
+    };
+    let (own, other) = (duel.snake(me), duel.snake(me.other()));
+    for (ahead, cell) in own.cells().zip(own.cells().skip(1)) {
+        show(out, cell, view.link(cell, ahead));
+    }
+    show(out, own.tail(), Content::OwnTail as i32);
+    for (index, cell) in other.cells().enumerate() {
+        let content = match index {
+            0 => Content::OtherHead,
+            _ if index + 1 == other.len() => Content::OtherTail,
+            1 => Content::OtherNeck,
+            _ => Content::OtherBody,
+        };
+        show(out, cell, content as i32);
+    }
+
+    let unordered = out.len;
+    for (item, content) in [(Item::Obstacle, Content::Obstacle)].into_iter().chain(EDIBLE) {
+        duel.items(item).iter().for_each(|&cell| show(out, cell, content as i32));
+    }
+    // Bit `place` is set for each blocked cell of the close square.
+    let mut blocked = 0u32;
+    let (rows, columns) = duel.size();
+    for down in -CLOSE..=CLOSE {
+        let row = view.head.row().wrapping_add_signed(down as isize);
+        let cells = if row <= rows { duel.blocked().row(row) } else { u64::MAX };
+        // Beyond the wall counts as wall.
+        let padded = (u128::from(cells) | u128::MAX << (columns + 1)) << CLOSE | 0b11;
+        let mut window = (padded >> view.head.column()) as u32 & 0b11111;
+        while window != 0 {
+            let right = window.trailing_zeros() as i32 - CLOSE;
+            let (down, right) = view.symmetry.apply_offset((down, right));
+            blocked |= 1 << ((down + CLOSE) * (2 * CLOSE + 1) + right + CLOSE);
+            window &= window - 1;
+        }
+    }
+    out.sort_from(unordered);
+    blocked &= !(1 << (2 * CLOSE * (CLOSE + 1)));
+    while blocked != 0 {
+        out.push(BLOCKED, blocked.trailing_zeros() as i32);
+        blocked &= blocked - 1;
+    }
+}
+
+#[inline(always)]
+fn write_far(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
+    let (rules, them) = (duel.rules(), me.other());
+    let (own, other) = (duel.snake(me), duel.snake(them));
+    for (way, room) in Direction::STRAIGHT.into_iter().zip(view.room(duel.size())) {
+        out.push(WALLS, 16 * way as i32 + room.min(15));
+    }
+    let (other_head, tail) = (view.offset(other.head()), view.offset(own.tail()));
+    out.push(OTHER_ROW, other_head.0);
+    out.push(OTHER_COLUMN, other_head.1);
+    out.push(OTHER_HEADING, view.symmetry.apply(other.heading()) as i32);
+    out.push(OTHER_GAP, duel.distance(them, other.head(), other.tail()) as i32);
+    out.push(TAIL_ROW, tail.0);
+    out.push(TAIL_COLUMN, tail.1);
+
+    let (lead, food) = (lead(duel, me), duel.food().len() as i32);
+    let needed = |seat| rules.target as i32 - duel.score(seat) as i32;
+    out.push(LENGTH, own.len() as i32);
+    out.push(NEEDED, needed(me));
+    out.push(OTHER_NEEDED, needed(them));
+    out.push(LEAD, lead);
+    out.push(FOOD_LEFT, food);
+    out.push(MARGIN, lead - food);
+    out.push(OTHER_MARGIN, -lead - food);
+
+    let bits =
+        |flags: [bool; 4]| flags.into_iter().fold(0, |bits, flag| 2 * bits + i32::from(flag));
+    let speed = |seat| duel.speed_rounds_left(seat).div_ceil(8) as i32;
+    let moves_twice = |seat| duel.moves_in_turn(seat) == 2;
+    out.push(
+        PARITIES_AND_STARS,
+        bits([own.len() % 2 == 1, duel.has_star(me), other.len() % 2 == 1, duel.has_star(them)]),
+    );
+    out.push(SPEED, speed(me) - speed(them));
+    out.push(ROUNDS_LEFT, (rules.idle_limit.saturating_sub(duel.idle()) / 12) as i32);
+    out.push(
+        TURN,
+        bits([moves_twice(me), moves_twice(them), duel.obstacles_dealt(), me == Seat::Pink]),
+    );
+}
+
+const EDIBLE: [(Item, Content); 3] =
+    [(Item::Food, Content::Food), (Item::Speed, Content::Speed), (Item::Star, Content::Star)];
+
+/// The nearest items first.
+#[inline(always)]
+fn write_tokens(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
+    let mut items = ArrayVec::<(u32, Cell), MAX_ITEMS>::new();
+    for (kind, (item, _)) in (0..).zip(EDIBLE) {
+        for &cell in duel.items(item) {
+            let (rows, columns) = view.offset(cell);
+            let distance = duel.distance(me, view.head, cell) as i32;
+            let order = distance << 18 | (rows + 128) << 10 | (columns + 128) << 2 | kind;
+            items.push((order as u32, cell));
+        }
+    }
+    items.sort_unstable_by_key(|item| item.0);
+
+    let food = Places::of(duel.food());
+    let (them, other_head) = (me.other(), duel.snake(me.other()).head());
+    let pace = duel.speed_holder().map_or(0, |holder| if holder == me { 1 } else { 2 });
+    let standing = 7 * (lead(duel, me).clamp(-3, 3) + 3) + (duel.food().len() as i32).min(6);
+    for &(order, cell) in items.iter().take(MAX_TOKENS) {
+        let (rows, columns) = view.offset(cell);
+        let (distance, kind) = ((order >> 18) as i32, (order & 3) as i32);
+        let other_distance = duel.distance(them, other_head, cell) as i32;
+        let (next_food, neighbours) = food.around(cell);
+        let clamped = (rows.clamp(-NEAR, NEAR), columns.clamp(-NEAR, NEAR));
+        out.push(ITEM_ROW, rows);
+        out.push(ITEM_COLUMN, columns);
+        out.push(ITEM_PLACE, place(NEAR, clamped).unwrap_or_default());
+        out.push(ITEM_DISTANCE, distance);
+        out.push(ITEM_OTHER_DISTANCE, other_distance);
+        out.push(ITEM_ADVANCE, other_distance - distance);
+        out.push(ITEM_KIND, 3 * kind + pace);
+        out.push(ITEM_NEXT_FOOD, next_food.into());
+        out.push(ITEM_NEIGHBOURS, neighbours.into());
+        out.push(ITEM_STANDING, standing);
+    }
+}
+
+fn lead(duel: &Duel, me: Seat) -> i32 {
+    duel.score(me) as i32 - duel.score(me.other()) as i32
+}
+
+/// Cells in blocks of rows and of columns, which the compiler compares a block at a time.
+struct Places(ArrayVec<[[i16; 16]; 2], { MAX_ITEMS / 16 }>);
+
+impl Places {
+    const FAR_AWAY: i16 = 1000;
+
+    #[inline(always)]
+    fn of(cells: &[Cell]) -> Self {
+        let block = |cells: &[Cell]| {
+            let [mut rows, mut columns] = [[Self::FAR_AWAY; 16]; 2];
+            for (index, cell) in cells.iter().enumerate() {
+                (rows[index], columns[index]) = (cell.row() as i16, cell.column() as i16);
+            }
+            [rows, columns]
+        };
+        Self(cells.chunks(16).map(block).collect())
+    }
+
+    /// The distance to the nearest one other than `cell`, and how many are in its neighbourhood.
+    #[inline(always)]
+    fn around(&self, cell: Cell) -> (i16, i16) {
+        let (mut nearest, mut neighbours) = (Self::FAR_AWAY, 0);
+        for [rows, columns] in &self.0 {
+            for (row, column) in rows.iter().zip(columns) {
+                let apart = (row - cell.row() as i16).abs() + (column - cell.column() as i16).abs();
+                let apart = if apart == 0 { Self::FAR_AWAY } else { apart };
+                nearest = nearest.min(apart);
+                neighbours += i16::from(apart <= NEIGHBOURHOOD);
+            }
+        }
+        (nearest, neighbours)
+    }
+}

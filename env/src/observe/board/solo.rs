@@ -1,0 +1,76 @@
+//! Solo's `board-v1`: what each cell round the head holds, and the counters.
+
+use super::{Feature, Indices, View, place};
+use crate::{Direction, IndexLayout, Position, Seat, Solo, Symmetry};
+
+/// Far enough to see the whole of the standard board from any cell.
+const REACH: i32 = 9;
+const SIDE: i32 = 2 * REACH + 1;
+const NEAR: i32 = 5;
+/// The cells at the end of the body that say when they come free.
+const LEAVING: i32 = 10;
+
+/// What a cell holds. Kinds 0 to 3 are the body, by the direction of its link.
+const FREE: u8 = 4;
+const FOOD: u8 = 5;
+const CONTENTS: i32 = 6;
+
+const CELLS: Feature = Feature::PADDING.then_square(REACH, CONTENTS);
+const COMES_FREE: Feature = CELLS.then_square(NEAR, LEAVING);
+const TAIL: Feature = COMES_FREE.then_square(REACH, 1);
+const HEAD: Feature = TAIL.then(0, (REACH + 1).pow(2) - 1);
+const FOOD_ROW: Feature = HEAD.then(-REACH - 1, REACH + 1);
+const FOOD_COLUMN: Feature = FOOD_ROW.then(-REACH - 1, REACH + 1);
+const FREE_CELLS: Feature = FOOD_COLUMN.then(0, 36);
+const HUNGER: Feature = FREE_CELLS.then(0, 15);
+const COUNTERS: usize = 6;
+
+pub(in crate::observe) fn layout((rows, columns): (usize, usize)) -> IndexLayout {
+    let in_sight = rows.min(SIDE as usize) * columns.min(SIDE as usize) - 1;
+    IndexLayout::new(in_sight + LEAVING as usize + COUNTERS, HUNGER.end())
+}
+
+pub(in crate::observe) fn write(solo: &Solo, symmetry: Symmetry, compact: &mut [u8]) {
+    let snake = solo.snake(Seat::White);
+    let (view, mut out) = (View { head: snake.head(), symmetry }, Indices::new(compact));
+
+    let mut contents = [FREE; (SIDE * SIDE) as usize];
+    let mut show = |cell, content| {
+        if let Some(place) = place(REACH, view.offset(cell)) {
+            contents[place as usize] = content;
+        }
+    };
+    for (ahead, cell) in snake.cells().zip(snake.cells().skip(1)) {
+        show(cell, view.link(cell, ahead) as u8);
+    }
+    solo.food().iter().for_each(|&cell| show(cell, FOOD));
+
+    // Cells beyond the walls are left out, which is how the walls show.
+    let room = view.room(solo.size()).map(|room| room.min(REACH));
+    let room = |way: Direction| room[way.index()];
+    for row in -room(Direction::Up)..room(Direction::Down) + 1 {
+        let middle = (row + REACH) * SIDE + REACH;
+        for place in middle - room(Direction::Left)..middle + room(Direction::Right) + 1 {
+            if place != SIDE * SIDE / 2 {
+                out.push(CELLS, place * CONTENTS + i32::from(contents[place as usize]));
+            }
+        }
+    }
+    for (wait, cell) in (0..LEAVING).zip(snake.cells().skip(1).rev()) {
+        if let Some(place) = place(NEAR, view.offset(cell)) {
+            out.push(COMES_FREE, place * LEAVING + wait);
+        }
+    }
+
+    let (rows, columns) = view.offset(snake.tail());
+    let tail = (rows.clamp(-REACH, REACH), columns.clamp(-REACH, REACH));
+    out.push(TAIL, place(REACH, tail).unwrap_or_default());
+    out.push(HEAD, room(Direction::Up) * (REACH + 1) + room(Direction::Left));
+    let food = solo.food().first().map_or((0, 0), |&cell| view.offset(cell));
+    out.push(FOOD_ROW, food.0);
+    out.push(FOOD_COLUMN, food.1);
+    // The last few are counted exactly, and the rest in fours.
+    let free = (solo.rules().cells() - snake.len()) as i32;
+    out.push(FREE_CELLS, free.min(12 + free / 4));
+    out.push(HUNGER, (16 * solo.idle() / solo.rules().moves_to_starve()) as i32);
+}

@@ -1,0 +1,149 @@
+//! What any observation must offer to be learned from.
+
+use crate::{Direction, Seat, Symmetry};
+
+/// Turns a position into a network's input. It works in two steps, so that a learner can remember
+/// many positions: first to a few bytes, the compact form, and from those to floats.
+///
+/// [`crate::Observer`] is the encoder of the built-in observations.
+///
+/// ```
+/// use snake_env::{Direction, Encoder, Form, Position, Seat, Solo, Symmetry};
+///
+/// struct SafeMoves;
+///
+/// impl Encoder<Solo> for SafeMoves {
+///     fn name(&self) -> String {
+///         "safe-moves-v1".into()
+///     }
+///
+///     fn form(&self) -> Form {
+///         Form::Tensor(vec![4])
+///     }
+///
+///     fn encode(&self, solo: &Solo, _: Seat, compact: &mut [u8]) -> Symmetry {
+///         for (byte, direction) in compact.iter_mut().zip(Direction::STRAIGHT) {
+///             *byte = if solo.safe_moves().contains(direction) { 255 } else { 0 };
+///         }
+///         Symmetry::IDENTITY
+///     }
+/// }
+///
+/// let (mut compact, mut input) = ([0; 4], [0.0; 4]);
+/// SafeMoves.encode(&Solo::default(), Seat::White, &mut compact);
+/// SafeMoves.expand(&compact, &mut input);
+/// assert_eq!(input, [1.0, 1.0, 0.0, 0.0]);
+/// ```
+pub trait Encoder<P>: Send + Sync {
+    /// Its name with its version, such as `grid-v1`. Models record it, so change the version
+    /// whenever the meaning of the input changes.
+    fn name(&self) -> String;
+
+    /// The shape of the input.
+    fn form(&self) -> Form;
+
+    /// Overwrites `compact` with what `seat` sees, and returns how that view is turned. The masks
+    /// and actions that go with the input are turned alike.
+    fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry;
+
+    /// How many bytes the compact form has. By default that is one for each float, and two for
+    /// each index.
+    fn compact_len(&self) -> usize {
+        match self.form() {
+            Form::Indices(layout) => layout.compact_len(),
+            form => form.len(),
+        }
+    }
+
+    /// Turns the compact form into floats. By default a byte stands for 255ths, and an index for itself.
+    fn expand(&self, compact: &[u8], out: &mut [f32]) {
+        match self.form() {
+            Form::Indices(_) => super::board::expand(compact, out),
+            _ => super::grid::expand(compact, out),
+        }
+    }
+
+    /// Like [`Encoder::expand`], for one row of [`Form::ActionRows`].
+    fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
+        let mut rows = vec![0.0; self.form().len()];
+        self.expand(compact, &mut rows);
+        out.copy_from_slice(&rows[action.index() * out.len()..][..out.len()]);
+    }
+}
+
+/// The shape of an input, which decides the built-in network that reads it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// Floats of any shape. Convolutions need three axes: planes, rows and columns.
+    Tensor(Vec<usize>),
+    /// A row of features for each action.
+    ActionRows {
+        /// The game's number of actions.
+        actions: usize,
+        /// The features of a row.
+        width: usize,
+    },
+    /// A list of the features that are on, and a set of tokens.
+    Indices(IndexLayout),
+}
+
+impl Form {
+    /// The shape of its floats.
+    pub fn shape(&self) -> Vec<usize> {
+        match self {
+            Self::Tensor(shape) => shape.clone(),
+            &Self::ActionRows { actions, width } => vec![actions, width],
+            Self::Indices(layout) => vec![layout.compact_len() / 2],
+        }
+    }
+
+    /// How many floats it has.
+    #[expect(clippy::len_without_is_empty, reason = "an input is never empty")]
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+}
+
+/// The sizes of a [`Form::Indices`].
+///
+/// The input is `slots` indices of features, then `tokens` tokens of `token_len` indices each. Both
+/// lists are filled from the front and padded with 0. In the compact form each index is a
+/// little-endian `u16`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IndexLayout {
+    /// The most features that can be on.
+    pub slots: usize,
+    /// Every index of a feature is below this.
+    pub vocabulary: usize,
+    /// The most tokens.
+    pub tokens: usize,
+    /// The indices that describe one token.
+    pub token_len: usize,
+    /// Every index in a token is below this.
+    pub token_vocabulary: usize,
+}
+
+impl IndexLayout {
+    /// Up to `slots` features out of `vocabulary`, and no tokens.
+    pub const fn new(slots: usize, vocabulary: usize) -> Self {
+        Self { slots, vocabulary, tokens: 0, token_len: 0, token_vocabulary: 0 }
+    }
+
+    /// Adds up to `tokens` tokens, each of `token_len` indices out of `token_vocabulary`.
+    #[must_use]
+    pub const fn with_tokens(
+        self,
+        tokens: usize,
+        token_len: usize,
+        token_vocabulary: usize,
+    ) -> Self {
+        Self { tokens, token_len, token_vocabulary, ..self }
+    }
+
+    /// How many bytes the compact form has.
+    pub const fn compact_len(&self) -> usize {
+        2 * (self.slots + self.tokens * self.token_len)
+    }
+}

@@ -1,0 +1,262 @@
+//! The encoder of the built-in observations.
+
+use std::fmt;
+
+use super::grid::{self, Level};
+use super::table::Layout;
+use super::{Encoder, Form, MAX_WINDOW_RADIUS, Observation, Observe, board, window};
+use crate::input::check_range;
+use crate::{Direction, Error, Moves, Position, Seat, Symmetry};
+
+/// Writes one kind of observation for one game and size of board.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Observer {
+    observation: Observation,
+    form: Form,
+    shape: Vec<usize>,
+    len: usize,
+    compact_len: usize,
+    radius: usize,
+    table: Layout,
+}
+
+impl Observer {
+    /// The observer for positions like `template`. Only `window` uses `window_radius`.
+    pub fn new<P: Observe>(
+        template: &P,
+        observation: Observation,
+        window_radius: usize,
+    ) -> Result<Self, Error> {
+        check_range("window_radius", window_radius, 1..=MAX_WINDOW_RADIUS)?;
+        let ((rows, columns), side, table) = (template.size(), 2 * window_radius + 1, P::TABLE);
+        let (form, compact_len) = match observation {
+            Observation::Grid => {
+                (Form::Tensor(vec![P::GRID_PLANES, rows, columns]), P::GRID_PLANES * rows * columns)
+            }
+            Observation::Window => (Form::Tensor(vec![window::PLANES, side, side]), side * side),
+            Observation::Moves => (
+                Form::ActionRows { actions: table.actions, width: table.width() },
+                table.compact_len(),
+            ),
+            Observation::Board | Observation::UnturnedBoard => {
+                let layout = template.board_layout();
+                (Form::Indices(layout), layout.compact_len())
+            }
+        };
+        let (shape, len) = (form.shape(), form.len());
+        Ok(Self { observation, form, shape, len, compact_len, radius: window_radius, table })
+    }
+
+    /// Which kind it writes.
+    pub fn observation(&self) -> Observation {
+        self.observation
+    }
+
+    /// What kind of input it is, and its sizes.
+    pub fn form(&self) -> &Form {
+        &self.form
+    }
+
+    /// Planes, rows and columns for `grid` and `window`; actions and features for `moves`; the
+    /// number of indices for `board`.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// How many floats an observation has.
+    #[expect(clippy::len_without_is_empty, reason = "an observation is never empty")]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// How many bytes the compact form has.
+    pub fn compact_len(&self) -> usize {
+        self.compact_len
+    }
+
+    /// Writes what `seat` sees of `position`, which must be of the template's game and size.
+    ///
+    /// # Panics
+    ///
+    /// Unless `out` has [`Observer::len`] floats or [`Observer::compact_len`] bytes.
+    #[inline]
+    pub fn write<P: Observe, E: Element>(&self, position: &P, seat: Seat, out: &mut [E]) {
+        assert_eq!(out.len(), E::len(self), "the buffer does not fit the observation");
+        E::write(self, position, seat, out);
+    }
+
+    /// How the view of `seat` is turned.
+    #[inline]
+    pub fn symmetry<P: Position>(&self, position: &P, seat: Seat) -> Symmetry {
+        match self.observation {
+            Observation::Board => Symmetry::facing_up(position.snake(seat)),
+            Observation::Grid
+            | Observation::Window
+            | Observation::Moves
+            | Observation::UnturnedBoard => Symmetry::IDENTITY,
+        }
+    }
+
+    /// The action mask that goes with the view of `seat`.
+    #[inline]
+    pub fn mask<P: Position>(&self, position: &P, seat: Seat) -> Moves {
+        self.symmetry(position, seat).apply_moves(position.mask(seat))
+    }
+
+    /// The move on the board that `action` stands for in the view of `seat`.
+    #[inline]
+    pub fn board_move<P: Position>(
+        &self,
+        position: &P,
+        seat: Seat,
+        action: Direction,
+    ) -> Direction {
+        match self.observation {
+            Observation::Board => {
+                self.symmetry(position, seat).board_move(action, position.available_moves(seat))
+            }
+            Observation::Grid
+            | Observation::Window
+            | Observation::Moves
+            | Observation::UnturnedBoard => action,
+        }
+    }
+
+    /// Turns the compact form into floats.
+    pub fn expand(&self, compact: &[u8], out: &mut [f32]) {
+        match self.observation {
+            Observation::Grid => grid::expand(compact, out),
+            Observation::Window => window::expand(compact, out),
+            Observation::Board | Observation::UnturnedBoard => board::expand(compact, out),
+            Observation::Moves => {
+                for (row, action) in out.chunks_exact_mut(self.table.width()).zip(Direction::ALL) {
+                    self.expand_row(compact, action, row);
+                }
+            }
+        }
+    }
+
+    /// Turns one action's row of a compact `moves` table into floats.
+    #[inline]
+    pub fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
+        self.table.expand_row(compact, action, out);
+    }
+
+    /// Writes a small compact form on the stack, then expands it.
+    fn write_expanded<P: Observe>(&self, position: &P, seat: Seat, out: &mut [f32]) {
+        // No compact form that comes here is larger than the largest window's.
+        const LARGEST: usize = (2 * MAX_WINDOW_RADIUS + 1).pow(2);
+        let compact = &mut [0; LARGEST][..self.compact_len];
+        self.write(position, seat, compact);
+        self.expand(compact, out);
+    }
+}
+
+impl<P: Observe> Encoder<P> for Observer {
+    fn name(&self) -> String {
+        self.observation.to_string()
+    }
+
+    fn form(&self) -> Form {
+        self.form.clone()
+    }
+
+    fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry {
+        self.write(position, seat, compact);
+        self.symmetry(position, seat)
+    }
+
+    fn compact_len(&self) -> usize {
+        self.compact_len
+    }
+
+    fn expand(&self, compact: &[u8], out: &mut [f32]) {
+        self.expand(compact, out);
+    }
+
+    fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
+        self.expand_row(compact, action, out);
+    }
+}
+
+/// What an observation is made of: `f32` for an ordinary tensor, `u8` for the compact form, or `()`
+/// for a caller that reads the positions itself.
+///
+/// The compact form of `window` is a byte a cell, with a bit for each plane. That of `moves` holds
+/// the columns that all rows share just once, and that of `board` has two bytes an index. These are
+/// exact; `grid` is rounded to 255ths.
+pub trait Element: Level + Default + Send + Sync + fmt::Debug {
+    #[doc(hidden)]
+    fn len(observer: &Observer) -> usize;
+    #[doc(hidden)]
+    fn shape(observer: &Observer) -> Vec<usize>;
+    #[doc(hidden)]
+    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [Self]);
+}
+
+impl Element for f32 {
+    #[inline]
+    fn len(observer: &Observer) -> usize {
+        observer.len
+    }
+
+    fn shape(observer: &Observer) -> Vec<usize> {
+        observer.shape.clone()
+    }
+
+    #[inline]
+    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [f32]) {
+        match observer.observation {
+            Observation::Grid => position.write_grid(seat, out),
+            Observation::Window
+            | Observation::Moves
+            | Observation::Board
+            | Observation::UnturnedBoard => observer.write_expanded(position, seat, out),
+        }
+    }
+}
+
+impl Element for u8 {
+    #[inline]
+    fn len(observer: &Observer) -> usize {
+        observer.compact_len
+    }
+
+    fn shape(observer: &Observer) -> Vec<usize> {
+        match observer.observation {
+            Observation::Grid => observer.shape.clone(),
+            Observation::Window => observer.shape[1..].to_vec(),
+            Observation::Moves | Observation::Board | Observation::UnturnedBoard => {
+                vec![observer.compact_len]
+            }
+        }
+    }
+
+    #[inline]
+    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [u8]) {
+        match observer.observation {
+            Observation::Grid => position.write_grid(seat, out),
+            Observation::Window => position.write_window(seat, observer.radius, out),
+            Observation::Moves => position.write_table(seat, out),
+            Observation::Board | Observation::UnturnedBoard => {
+                position.write_board(seat, observer.symmetry(position, seat), out)
+            }
+        }
+    }
+}
+
+impl Level for () {
+    fn of(_: f32) {}
+}
+
+impl Element for () {
+    fn len(_: &Observer) -> usize {
+        1
+    }
+
+    fn shape(_: &Observer) -> Vec<usize> {
+        Vec::new()
+    }
+
+    fn write<P: Observe>(_: &Observer, _: &P, _: Seat, _: &mut [()]) {}
+}

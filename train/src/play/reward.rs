@@ -1,0 +1,70 @@
+//! What a learner is paid for a step.
+
+use snake_env::{Direction, Outcome, Position, Rewards, Seat};
+
+/// Pays the learner for each step. [`Rewards`], the `env.rewards` settings, is the built-in one.
+///
+/// ```
+/// use snake_env::{Position, Rewards, Solo};
+/// use snake_train::{Reward, Transition};
+///
+/// /// The usual rewards, and a little for each safe move that is left.
+/// struct Roomy;
+///
+/// impl Reward<Solo> for Roomy {
+///     fn name(&self) -> String {
+///         "roomy-v1".into()
+///     }
+///
+///     fn reward(&self, step: &Transition<'_, Solo>) -> f32 {
+///         Rewards::default().reward(step) + 0.001 * step.after.safe_moves().len() as f32
+///     }
+/// }
+/// ```
+pub trait Reward<P>: Send + Sync {
+    /// What models record it as.
+    fn name(&self) -> String;
+
+    /// The reward for one step.
+    fn reward(&self, step: &Transition<'_, P>) -> f32;
+}
+
+/// One step of the learner, with the opponent's replies.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Transition<'a, P> {
+    /// The position in which the learner moved.
+    pub before: &'a P,
+    /// The position at its next turn, or at the end.
+    pub after: &'a P,
+    /// The learner's seat.
+    pub seat: Seat,
+    /// Its move, in the board's own directions.
+    pub direction: Direction,
+    /// How the game ended, if it did. Unlike `after`, this knows of early endings.
+    pub outcome: Option<Outcome>,
+}
+
+impl<P: Position> Transition<'_, P> {
+    /// How much food `seat` ate in this step.
+    pub fn food_eaten(&self, seat: Seat) -> u32 {
+        self.after.score(seat) - self.before.score(seat)
+    }
+}
+
+impl<P: Position> Reward<P> for Rewards {
+    fn name(&self) -> String {
+        "env.rewards".into()
+    }
+
+    fn reward(&self, step: &Transition<'_, P>) -> f32 {
+        let seat = step.seat;
+        let parts = [
+            self.for_move(step.before.snake(seat).head(), step.direction),
+            self.food * f64::from(step.food_eaten(seat)),
+            self.opponent_food * f64::from(step.food_eaten(seat.other())),
+            step.outcome.map_or(0.0, |outcome| self.for_outcome(outcome, seat)),
+        ];
+        parts.map(|part| part as f32).iter().sum()
+    }
+}

@@ -1,0 +1,126 @@
+//! A network's outputs as tensors that a loss is written on.
+
+use burn::tensor::Tensor;
+use burn::tensor::activation::log_softmax;
+use snake_env::Direction;
+
+use super::Policy;
+use crate::network::{AnyNetwork, Inputs, Outputs, Scores, to_device, to_host};
+
+/// Added to the scores outside the mask. It is finite, since 0 × −∞ in an entropy would be NaN.
+const MASKED_OUT: f32 = -1e9;
+
+/// A batch that has been through the network, with the operations recorded. Write a loss on its
+/// tensors, and call [`Tracked::backward`].
+pub struct Tracked<'a> {
+    network: AnyNetwork,
+    inputs: Inputs<'a>,
+    outputs: Outputs,
+    kind: Scores,
+}
+
+/// The gradient of one shard's part of a batch, for [`crate::Training::update`].
+#[derive(Debug, Clone)]
+pub struct Gradients {
+    /// Flat, in the order of the weights.
+    pub(crate) tensors: Vec<Tensor<1>>,
+    pub(crate) samples: usize,
+    /// Means over the samples, the loss first.
+    pub(crate) metrics: Vec<(&'static str, f32)>,
+}
+
+impl Gradients {
+    /// Adds a mean over this part to the log, under one of the learner's [`crate::Learner::metrics`]
+    /// or as `mean_q`.
+    #[must_use]
+    pub fn with_metric(mut self, name: &'static str, mean: f32) -> Self {
+        self.metrics.push((name, mean));
+        self
+    }
+}
+
+impl<'a> Tracked<'a> {
+    pub(super) fn new(policy: &Policy, inputs: Inputs<'a>) -> Self {
+        assert!(inputs.len() > 0, "a batch needs an observation");
+        let inputs = Inputs { device: inputs.device.clone().autodiff(), ..inputs };
+        let network = policy.network.tracked();
+        Self { outputs: network.forward(&inputs), network, inputs, kind: policy.scores() }
+    }
+
+    /// A number for each observation and action. Those outside the mask mean nothing.
+    pub fn scores(&self) -> Tensor<2> {
+        self.outputs.scores.clone()
+    }
+
+    /// The score of one action of each observation.
+    pub fn scores_of(&self, actions: &[Direction]) -> Tensor<1> {
+        self.pick(self.scores(), actions)
+    }
+
+    /// The critic's value of each position.
+    ///
+    /// # Panics
+    ///
+    /// If the network gives none, which only one of [`Scores::ActionValues`] may do.
+    pub fn values(&self) -> Tensor<1> {
+        self.outputs.values.clone().expect("the network gives values")
+    }
+
+    /// The log-softmax of the scores over each mask. Outside it, the probabilities are exactly 0.
+    pub fn log_probabilities(&self) -> Tensor<2> {
+        self.masked_log_softmax(self.scores())
+    }
+
+    /// From a number for each observation and action, that of one action each.
+    pub fn pick(&self, numbers: Tensor<2>, actions: &[Direction]) -> Tensor<1> {
+        (numbers * self.one_hot(actions.iter().copied().map(Some))).sum_dim(1).reshape([-1])
+    }
+
+    /// Plain numbers, one for each observation, as a tensor that can join the loss.
+    pub fn column(&self, numbers: impl IntoIterator<Item = f32>) -> Tensor<1> {
+        to_device(numbers.into_iter().collect(), [self.inputs.len()], &self.inputs.device)
+    }
+
+    /// The mean cross-entropy towards a teacher's moves, where `None` counts as 0.
+    ///
+    /// Action values differ too little to be logits, so they are divided by `temperature` first. The
+    /// result is multiplied by it, which keeps the gradient as large as a policy's.
+    pub fn imitation_loss(&self, advice: &[Option<Direction>], temperature: f32) -> Tensor<1> {
+        let temperature = if self.kind == Scores::Logits { 1.0 } else { temperature };
+        let log_probabilities = self.masked_log_softmax(self.scores() / temperature);
+        let total = (log_probabilities * self.one_hot(advice.iter().copied())).sum();
+        total * (-temperature / advice.len() as f32)
+    }
+
+    /// A tensor's numbers, copied from the device.
+    pub fn numbers(&self, tensor: &Tensor<1>) -> Vec<f32> {
+        to_host(tensor.clone().without_autodiff())
+    }
+
+    /// The mean of a tensor's numbers, for the log.
+    pub fn mean(&self, tensor: &Tensor<1>) -> f32 {
+        self.numbers(tensor).iter().sum::<f32>() / tensor.dims()[0] as f32
+    }
+
+    /// Differentiates `loss`, which must be a mean over the batch.
+    pub fn backward(&self, loss: Tensor<1>) -> Gradients {
+        Gradients {
+            tensors: self.network.gradients(&loss),
+            samples: self.inputs.len(),
+            metrics: vec![("loss", self.mean(&loss))],
+        }
+    }
+
+    fn masked_log_softmax(&self, scores: Tensor<2>) -> Tensor<2> {
+        log_softmax(scores + self.inputs.by_mask(|_| 0.0, MASKED_OUT), 1)
+    }
+
+    fn one_hot(&self, actions: impl Iterator<Item = Option<Direction>>) -> Tensor<2> {
+        let shape = [self.inputs.len(), self.inputs.actions];
+        let mut ones = vec![0.0; shape[0] * shape[1]];
+        for (row, action) in ones.chunks_exact_mut(shape[1]).zip(actions) {
+            action.into_iter().for_each(|action| row[action.index()] = 1.0);
+        }
+        to_device(ones, shape, &self.inputs.device)
+    }
+}

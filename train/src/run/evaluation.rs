@@ -1,0 +1,95 @@
+//! Judging the model on games that training never sees, by the real rules.
+
+use snake_env::{GameKind, Observe};
+use snake_eval::Match;
+
+use super::folder::RESULT;
+use super::history::Best;
+use super::log::{FORMAT_VERSION, rounded};
+use super::{EvalRow, Report, RunFolder, Stream, Trainer, Verdict};
+use crate::{Error, Policy};
+
+pub(super) type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
+
+impl<P: Observe> Trainer<P> {
+    /// Evaluates the current model, logs that, and keeps the model if it is the best so far.
+    /// If it is stopped, nothing has happened.
+    pub(super) fn evaluate(
+        &mut self,
+        folder: &RunFolder,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Vec<EvalRow>, Error> {
+        self.check_finite()?;
+        let (step, games) = (self.progress.steps, self.config.eval.games);
+        let Some(verdicts) =
+            self.judge(self.policy().clone(), games, Stream::Selection, should_stop)?
+        else {
+            return Ok(Vec::new());
+        };
+        let merit = |Verdict { summary, .. }: &Verdict| match P::KIND {
+            GameKind::Duel => summary.score,
+            GameKind::Solo => summary.mean_food,
+        };
+        let merit = verdicts.iter().map(merit).sum();
+        if merit >= self.history.best.merit {
+            self.history.best = Best { merit, step, weights: self.policy().weights() };
+        }
+        self.save_models(folder)?;
+        verdicts.iter().map(|verdict| self.history.log_evaluation(folder, step, verdict)).collect()
+    }
+
+    /// Plays the best model's closing games, unless it is stopped.
+    pub(super) fn conclude(
+        &self,
+        folder: &RunFolder,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Option<Report>, Error> {
+        let (best, games) = (&self.history.best, self.config.eval.final_games);
+        let policy = self.policy().with_weights(&best.weights);
+        let Some(results) = self.judge(policy, games, Stream::Closing, should_stop)? else {
+            return Ok(None);
+        };
+        let report = Report {
+            format: FORMAT_VERSION,
+            version: env!("CARGO_PKG_VERSION"),
+            steps: self.progress.steps,
+            seconds: rounded(self.history.seconds),
+            best_step: best.step,
+            trained_against: self.league.members.iter().map(|member| member.name.clone()).collect(),
+            chosen_against: self.config.eval.opponents.clone(),
+            aids: self.info.aids.clone(),
+            results,
+        };
+        folder
+            .write(RESULT, &serde_json::to_vec_pretty(&report).expect("a report is plain data"))?;
+        Ok(Some(report))
+    }
+
+    fn judge(
+        &self,
+        policy: Policy,
+        games: u64,
+        stream: Stream,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Option<Vec<Verdict>>, Error> {
+        let agent = self.agent_of(policy);
+        let series = || {
+            Match::new(&self.cast.template, &agent)
+                .games(games)
+                .seed(stream.of(&self.config))
+                .stop_when(should_stop)
+        };
+        let duels = self.config.eval.opponents.iter().zip(&self.eval_opponents);
+        let duels = duels.map(|(name, opponent)| (name.clone(), series().against(&**opponent)));
+        let solo = (P::KIND == GameKind::Solo).then(|| (String::new(), series()));
+        let mut verdicts = Vec::new();
+        for (opponent, series) in duels.chain(solo) {
+            let summary = series.summary()?;
+            if summary.games < games {
+                return Ok(None);
+            }
+            verdicts.push(Verdict { opponent, summary });
+        }
+        Ok(Some(verdicts))
+    }
+}

@@ -1,0 +1,72 @@
+//! Whether a run fits into the machine's memory.
+
+use snake_env::{Error, Observe};
+
+use super::Trainer;
+use crate::config::Algorithm;
+use crate::sight::Sight;
+use crate::{Config, Played, Policy};
+
+/// The games that one thread of the match runner shows a network at once.
+const EVALUATION_BATCH: usize = 32;
+
+impl<P: Observe> Trainer<P> {
+    /// How many runs like this one the machine's memory holds at once; at least 1.
+    pub fn copies_that_fit(&self) -> usize {
+        ((installed() / needed(&self.config, &self.cast.sight, self.policy())) as usize).max(1)
+    }
+}
+
+pub(super) fn check<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> Result<(), Error> {
+    let (needed, installed) = (needed(config, sight, policy), installed());
+    // Asking for the address space, without touching it, also finds limits such as `ulimit -v`.
+    let limit = if needed > installed {
+        format!("this machine has {:.1} GB", installed / 1e9)
+    } else if std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(needed as usize).is_err() {
+        "this process may not have that much".into()
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!(
+        "these settings need about {:.1} GB of memory, and {limit}; lower `dqn.replay`, \
+         `games_at_once`, the rollout, the batch or the network's size",
+        needed / 1e9
+    )))
+}
+
+/// Roughly the most bytes that learning by `config` needs.
+fn needed<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> f64 {
+    let (games, league) = (config.games_at_once, &config.league);
+    let (remembered, per_step, batch) = match config.algorithm {
+        // Resuming holds the checkpoint and the replay memory at once.
+        Algorithm::Dqn => (2 * config.dqn.replay, 32, config.dqn.batch),
+        // A list that grows may have twice the room that it needs.
+        Algorithm::Pqn => {
+            (2 * config.pqn.rollout * games, size_of::<Played>() + 8, config.pqn.batch)
+        }
+        Algorithm::Ppo => {
+            (2 * config.ppo.rollout * games, size_of::<Played>() + 8, config.ppo.batch)
+        }
+    };
+    let copies_of_weights = 12 + 4 * config.shards + 3 * (league.snapshots + league.exploiter_pool);
+    let at_once = batch.max(games).max(EVALUATION_BATCH * rayon::current_num_threads());
+    let products = [
+        (remembered, sight.compact_len + per_step),
+        (copies_of_weights * size_of::<f32>(), policy.weight_count()),
+        // The backward pass keeps each layer's input, its output and their gradients.
+        (at_once * 4 * size_of::<f32>(), config.network.activations(&sight.form)),
+        (games, sight.compact_len + (48 << 10)),
+    ];
+    let runs = if league.exploiters > 0.0 { 2.0 } else { 1.0 };
+    runs * products.iter().map(|&(count, bytes)| count as f64 * bytes as f64).sum::<f64>()
+}
+
+fn installed() -> f64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
+        // The system does not tell.
+        0 => f64::INFINITY,
+        bytes => bytes as f64,
+    }
+}

@@ -1,0 +1,112 @@
+//! One sitting of a run: from its start or its checkpoint to its end or a stop.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use snake_env::Observe;
+
+use super::{Event, Report, RunFolder, Trainer};
+use crate::Error;
+use crate::play::Tally;
+
+/// How often the caller is asked, during an evaluation, whether to go on.
+const ASK_EVERY: Duration = Duration::from_millis(200);
+
+impl<P: Observe> Trainer<P> {
+    /// Trains in `folder`, from its checkpoint if it has one, and tells `observe` what happens.
+    ///
+    /// If `observe` breaks, the run is saved so that it can be resumed, and there is no report.
+    pub fn run(
+        mut self,
+        folder: &RunFolder,
+        mut observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
+    ) -> Result<Option<Report>, Error> {
+        // On one of the pool's threads, handing work to the others needs no sleeping and waking.
+        rayon::scope(|_| {
+            let caller = Caller {
+                observe: Mutex::new((&mut observe, Instant::now())),
+                has_stopped: false.into(),
+            };
+            self.prepare(folder)?;
+            self.train(folder, &caller)?;
+            self.save(folder)?;
+            match caller.has_stopped() {
+                true => Ok(None),
+                false => {
+                    let step = self.progress.steps;
+                    self.conclude(folder, &|| caller.wants_to_stop(step))
+                }
+            }
+        })
+    }
+
+    fn train(&mut self, folder: &RunFolder, caller: &Caller<'_>) -> Result<(), Error> {
+        let (began, seconds_before) = (Instant::now(), self.history.seconds);
+        let mut saved = began;
+        caller.tell(Event::Started {
+            step: self.progress.steps,
+            evaluations: &self.history.evaluations(),
+        });
+        // The last sitting may have stopped in the middle of an evaluation.
+        self.report_what_is_due(folder, caller)?;
+        while self.progress.steps < self.config.steps && !caller.has_stopped() {
+            let step = self.advance()?;
+            self.history.seconds = seconds_before + began.elapsed().as_secs_f64();
+            self.report_what_is_due(folder, caller)?;
+            caller.tell(Event::Stepped(step));
+            if saved.elapsed().as_secs_f64() >= self.config.checkpoint_seconds {
+                self.save(folder)?;
+                saved = Instant::now();
+            }
+        }
+        Ok(())
+    }
+
+    fn report_what_is_due(&mut self, folder: &RunFolder, caller: &Caller<'_>) -> Result<(), Error> {
+        let (step, end) = (self.progress.steps, self.config.steps);
+        let is_due =
+            |every: u64, last: u64| step / every > last / every || (step >= end && step > last);
+        if is_due(self.config.log_every, self.history.logged_at.0) {
+            let results: Vec<Tally> = self.unlogged.iter_mut().map(std::mem::take).collect();
+            let row =
+                self.history.log_training(folder, &self.config, &mut self.progress, &results)?;
+            self.history.log_opponents(folder, &self.config, &self.league, &results)?;
+            caller.tell(Event::Logged(&row));
+        }
+        if is_due(self.config.eval.every, self.history.evaluated_at) {
+            let rows = self.evaluate(folder, &|| caller.wants_to_stop(step))?;
+            rows.iter().for_each(|row| caller.tell(Event::Evaluated(row)));
+        }
+        Ok(())
+    }
+}
+
+type Observer<'a> = &'a mut (dyn FnMut(Event<'_>) -> ControlFlow<()> + Send);
+
+/// Whoever started the run. The threads of an evaluation can ask it too.
+struct Caller<'a> {
+    /// With the time when it was last told something.
+    observe: Mutex<(Observer<'a>, Instant)>,
+    has_stopped: AtomicBool,
+}
+
+impl Caller<'_> {
+    fn tell(&self, event: Event<'_>) {
+        let mut guard = self.observe.lock().expect("the observer has not panicked");
+        self.has_stopped.fetch_or((guard.0)(event).is_break(), Relaxed);
+        guard.1 = Instant::now();
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.has_stopped.load(Relaxed)
+    }
+
+    fn wants_to_stop(&self, step: u64) -> bool {
+        if self.observe.try_lock().is_ok_and(|guard| guard.1.elapsed() >= ASK_EVERY) {
+            self.tell(Event::Stepped(step));
+        }
+        self.has_stopped()
+    }
+}

@@ -1,0 +1,159 @@
+//! Saving a run to its folder, and going back to what was saved.
+
+use serde::{Deserialize, Serialize};
+use snake_env::input::read_bytes;
+use snake_env::{Error as InputError, Observe};
+
+use super::folder::{CHECKPOINT, LAST_MODEL, RESULT};
+use super::{RunFolder, Trainer};
+use crate::model::BEST_MODEL;
+use crate::play::{Actor, ActorState, ActorStateV1, Tally};
+use crate::{Aids, Checkpoint, Error, Parts, write_atomically};
+
+/// Which run a checkpoint belongs to.
+#[derive(Serialize, Deserialize)]
+struct Identity {
+    /// A checksum of the settings that the run began with, which its folder keeps too.
+    run: u32,
+    /// What no change of config.toml may touch.
+    essence: String,
+    /// Those of the model that it began with are among them, and that file may be gone.
+    aids: Aids,
+}
+
+impl<P: Observe> Trainer<P> {
+    /// Goes back to the checkpoint, and makes the folder's other files agree with it.
+    pub(super) fn prepare(&mut self, folder: &RunFolder) -> Result<(), Error> {
+        let path = folder.path().join(CHECKPOINT);
+        if path.exists() {
+            let bytes = read_bytes(&path, u64::MAX)?;
+            let mut resume = || {
+                let checkpoint = Checkpoint::read(&bytes)?;
+                self.load_identity(&checkpoint, folder)?;
+                self.load(&checkpoint)
+            };
+            resume().map_err(|error| match error {
+                InputError::Machine(_) => error,
+                _ => InputError::file(&path, error),
+            })?;
+            self.missing_init = None;
+        }
+        self.missing_init.clone().map_or(Ok(()), Err)?;
+        folder.write_config(&self.config)?;
+        _ = std::fs::remove_file(folder.path().join(RESULT));
+        self.history.rewrite_logs(folder, self.config.tensorboard)?;
+        self.save_models(folder)
+    }
+
+    pub(super) fn save(&self, folder: &RunFolder) -> Result<(), Error> {
+        self.check_finite()?;
+        let run = folder.run_id()?.map_or_else(|| self.settings_checksum(), Ok)?;
+        let mut parts = self.parts();
+        parts.add(
+            "identity",
+            1,
+            &Identity { run, essence: self.essence(), aids: self.info.aids.clone() },
+        );
+        write_atomically(&folder.path().join(CHECKPOINT), |file| parts.write(file))?;
+        folder.write_run_id(run)?;
+        self.save_models(folder)
+    }
+
+    /// Until the first evaluation the best model is the latest, and until the first step there is none.
+    pub(super) fn save_models(&self, folder: &RunFolder) -> Result<(), Error> {
+        let (last, best) = (self.model().to_bytes(), &self.history.best);
+        if self.history.evaluated_at > 0 || best.merit.is_finite() {
+            folder.write(BEST_MODEL, &self.model_of(best.weights.clone(), best.step).to_bytes())?;
+        } else if self.progress.steps > 0 {
+            folder.write(BEST_MODEL, &last)?;
+        }
+        folder.write(LAST_MODEL, &last)
+    }
+
+    pub(super) fn parts(&self) -> Parts<'_> {
+        let mut parts = Parts::default();
+        self.progress.save(&mut parts);
+        self.learner.save(&mut parts);
+        self.league.save(&mut parts);
+        self.save_exploiter(&mut parts);
+        parts.add("games", 2, &self.actors.iter().map(Actor::state).collect::<Vec<_>>());
+        parts.add("unlogged", 1, &self.unlogged);
+        parts.add("history", 1, &self.history);
+        parts
+    }
+
+    pub(super) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), InputError> {
+        self.progress.load(checkpoint)?;
+        self.history = checkpoint.part("history", 1)?;
+        self.league.load(checkpoint)?;
+        self.seat_league();
+        let states = self.load_games(checkpoint)?;
+        self.actors.iter_mut().zip(states).try_for_each(|(actor, state)| actor.restore(state))?;
+        let (learner, training) = self.training();
+        learner.load(checkpoint, &training)?;
+        self.load_exploiter(checkpoint)
+    }
+
+    fn load_games(
+        &mut self,
+        checkpoint: &Checkpoint<'_>,
+    ) -> Result<Vec<ActorState<P>>, InputError> {
+        let (shards, members) = (self.actors.len(), self.unlogged.len());
+        if checkpoint.version("games") != Some(1) {
+            self.unlogged =
+                checkpoint.part_that("unlogged", 1, |tallies: &Vec<_>| tallies.len() == members)?;
+            return checkpoint.part_that("games", 2, |states: &Vec<_>| states.len() == shards);
+        }
+        let states = checkpoint.part_that("games", 1, |states: &Vec<ActorStateV1<P>>| {
+            states.len() == shards && states.iter().all(|state| state.recent.len() == members)
+        })?;
+        for (member, &episodes) in states.iter().flat_map(|state| state.recent.iter().enumerate()) {
+            let tally = Tally { episodes, ..Tally::default() };
+            self.unlogged[member].add(&tally);
+            self.league.count(member, &tally)?;
+        }
+        Ok(states.into_iter().map(Into::into).collect())
+    }
+
+    /// Refuses the checkpoint of another run.
+    fn load_identity(
+        &mut self,
+        checkpoint: &Checkpoint<'_>,
+        folder: &RunFolder,
+    ) -> Result<(), InputError> {
+        let stored: Option<Identity> =
+            checkpoint.version("identity").map(|_| checkpoint.part("identity", 1)).transpose()?;
+        let is_ours = match (&stored, folder.run_id()?) {
+            (Some(stored), run) => {
+                stored.essence == self.essence() && run.is_none_or(|run| run == stored.run)
+            }
+            // Version 1 did not say whose it was, but the curves in it do.
+            (None, run) => {
+                run.is_none()
+                    && checkpoint.part::<super::History>("history", 1)?.agrees_with(folder)
+            }
+        };
+        if !is_ours {
+            return Err(InputError::Invalid(
+                "belongs to another run, or the seed, learner, observation or network has been changed; \
+                 put this run's own files back, or start a new run with `--from`"
+                    .into(),
+            ));
+        }
+        if let Some(Identity { aids, .. }) = stored {
+            self.info.aids.extend(&aids);
+        }
+        Ok(())
+    }
+
+    fn essence(&self) -> String {
+        let (info, encoder) = (&self.info, self.cast.sight.encoder.name());
+        let [learner, network] =
+            [&info.algorithm, &info.own_network].map(|name| name.as_deref().unwrap_or("-"));
+        format!("{} {learner} {encoder} {network}", self.config.seed)
+    }
+
+    fn settings_checksum(&self) -> Result<u32, InputError> {
+        Ok(crc32fast::hash(self.config.to_toml()?.as_bytes()))
+    }
+}
