@@ -11,12 +11,12 @@ use snake_env::{AnyRules, Error, GameKind, Seat, with_game};
 use snake_eval::{GameRow, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
 use snake_train::AtomicFile;
 
-use super::export::{self, Kind, writing};
 use super::files::{claim_empty_folder, record_name};
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar};
+use super::outputs::{self, Kind, writing};
 use super::summary::{details, headline, verdict};
 use crate::{AgentSpec, Playable};
 
@@ -220,9 +220,9 @@ impl<'a> Rows<'a> {
         if path == Path::new("-") {
             return Ok(Self::Printed(csv::Writer::from_writer(io::stdout())));
         }
-        export::check_apart(path, inputs)?;
+        outputs::check_apart(path, inputs)?;
         Kind::CSV.check(path)?;
-        let file = export::create(path)?;
+        let file = outputs::create(path)?;
         // An orderly stop clears the unfinished file away.
         interrupt::catch();
         Ok(Self::Saved(csv::Writer::from_writer(file), path))

@@ -4,13 +4,13 @@
 
 mod bench;
 mod eval;
-mod export;
 mod files;
 mod game;
 mod interrupt;
 mod list;
 mod options;
 mod output;
+mod outputs;
 mod play;
 mod plot;
 mod replay;

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use snake_env::{Error, GameKind, Record, with_game};
 
-use super::export::{self, Kind};
 use super::game::GameArgs;
 use super::options::{RosterArgs, seed};
 use super::output::{note, print};
+use super::outputs::{self, Kind};
 use super::replay::{speed, watch};
 use crate::view::terminal::{self, Live, Setup};
 use crate::view::timeline::Timeline;
@@ -96,7 +96,7 @@ fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) ->
     if let Some(path) = &args.record {
         // Better to fail now than after a good game.
         Record::of_game(&template, 0, &[], None).text_for(path)?;
-        export::create(&free_name(path)?)?;
+        outputs::create(&free_name(path)?)?;
     }
     let mut games = Vec::new();
     let mut keep = |record: Record| {
@@ -137,7 +137,7 @@ fn setup<P: Playable>(
 
 fn save(record: &Record, wanted: &Path) -> Result<PathBuf> {
     let path = free_name(wanted)?;
-    export::write(&path, record.text_for(&path)?).map(|()| path)
+    outputs::write(&path, record.text_for(&path)?).map(|()| path)
 }
 
 /// The first free one of `game.snake`, `game-2.snake` and so on.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::export;
 use super::output::{note, print};
+use super::outputs;
 use crate::plot::{self, Across, Baseline, Chart, Format, Request};
 
 #[derive(clap::Args)]
@@ -49,10 +49,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     // Writing reports a folder that could not be made.
     _ = args.out.parent().map(std::fs::create_dir_all);
-    export::check_apart(&args.out, &[&args.sources[..], &chart.files].concat())?;
-    export::write(&args.out, format.encode(&chart)?)?;
+    outputs::check_apart(&args.out, &[&args.sources[..], &chart.files].concat())?;
+    outputs::write(&args.out, format.encode(&chart)?)?;
     if format == Format::Png {
-        export::warn_of_missing_letters(&chart.words(), "SVG");
+        outputs::warn_of_missing_letters(&chart.words(), "SVG");
     }
     print(args.out.display())
 }

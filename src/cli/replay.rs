@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use snake_env::{Error, GameKind, Record, with_game};
 
-use super::export::{self, Kind};
 use super::interrupt::{self, Interrupted};
 use super::options::RosterArgs;
 use super::output::{note, print, print_json, progress_bar};
+use super::outputs::{self, Kind};
 use crate::view::terminal::{self, Exit, Playback, View};
 use crate::view::timeline::Timeline;
 use crate::view::wording::{self, Verdict};
@@ -92,7 +92,7 @@ fn check_exports(args: &Args, model: Option<&AgentSpec>) -> Result<(), Error> {
     let mut taken = model.map(AgentSpec::inputs).unwrap_or_default();
     taken.push(args.file.clone());
     for (path, kind) in args.exports() {
-        export::check_apart(path, &taken)?;
+        outputs::check_apart(path, &taken)?;
         kind.check(path)?;
         taken.push(path.clone());
     }
@@ -114,14 +114,14 @@ fn timeline<'a, P: Playable>(
 
 fn write_exports(args: &Args, timeline: &Timeline) -> Result<()> {
     if let Some(path) = &args.out {
-        export::write(path, timeline.record.text_for(path)?)?;
+        outputs::write(path, timeline.record.text_for(path)?)?;
     }
     if let Some(path) = &args.html {
-        export::write(path, page::html(timeline, args.speed))?;
+        outputs::write(path, page::html(timeline, args.speed))?;
     }
     if let Some(path) = &args.gif {
-        export::write(path, gif(timeline, args.speed)?)?;
-        export::warn_of_missing_letters(&animation::words(timeline), "a page with --html");
+        outputs::write(path, gif(timeline, args.speed)?)?;
+        outputs::warn_of_missing_letters(&animation::words(timeline), "a page with --html");
     }
     args.exports().for_each(|(path, _)| note(format!("wrote {}", path.display())));
     Ok(())

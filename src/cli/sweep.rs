@@ -9,10 +9,10 @@ use snake_agents::Limits;
 use snake_env::Error;
 use snake_train::write_atomically;
 
-use super::export;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, limit_options};
 use super::output::{note, print, print_json, progress_bar, table};
+use super::outputs;
 use crate::sweep::{
     Manifest, News, Plan, Ranking, State, SweepFolder, Trial, run_trials, trials_that_fit,
 };
@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Result<()> {
     let by_name = || Path::new("runs").join(args.file.file_stem().unwrap_or_default());
     let path = args.out.clone().unwrap_or_else(by_name);
     let summary = path.join("summary.csv");
-    export::check_apart(&summary, std::slice::from_ref(&args.file))?;
+    outputs::check_apart(&summary, std::slice::from_ref(&args.file))?;
     let roster = roster(&args.roster, &path)?;
     let fit = trials_that_fit(&plan, &roster).map_err(|error| match error {
         Error::Machine(_) => error,

@@ -15,8 +15,8 @@ use snake_env::input::read_text;
 use snake_eval::tournament::{JobResult, Ledger, Plan};
 use snake_train::{AtomicFile, write_atomically};
 
-use crate::cli::export::writing;
 use crate::cli::files::{claim_empty_folder, plain_name, record_name};
+use crate::cli::outputs::writing;
 
 const FORMAT: u32 = 1;
 const SETUP: &str = "tournament.json";
