@@ -1,7 +1,7 @@
 //! Train, benchmark and watch bots for a two-snake contest and for classic solo snake.
 //!
-//! This crate ties the others together: it holds the [`presets`], and a [`Roster`] turns names into
-//! agents.
+//! This crate ties the others together: it holds the [`presets`], a [`Roster`] turns names into
+//! agents, and a [`Tournament`] ranks many of them.
 //!
 //! ```
 //! use snake_arena::env::Duel;
@@ -18,13 +18,16 @@
 mod bench;
 #[doc(hidden)]
 pub mod cli;
+mod files;
 mod plot;
 pub mod presets;
 mod roster;
 mod sweep;
+mod tournament;
 mod view;
 
 pub use roster::{AgentSpec, Playable, Roster};
+pub use tournament::{Tournament, TournamentResults};
 pub use view::{Image, render};
 pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};
 

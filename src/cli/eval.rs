@@ -11,13 +11,13 @@ use snake_env::{AnyRules, Error, GameKind, Seat, with_game};
 use snake_eval::{GameRow, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
 use snake_train::AtomicFile;
 
-use super::files::{claim_empty_folder, record_name};
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar};
 use super::outputs::{self, Kind, writing};
 use super::summary::{details, headline, verdict};
+use crate::files::{claim_empty_folder, record_name};
 use crate::{AgentSpec, Playable};
 
 #[derive(clap::Args)]

@@ -4,7 +4,6 @@
 
 mod bench;
 mod eval;
-mod files;
 mod game;
 mod interrupt;
 mod list;

@@ -9,12 +9,12 @@ use snake_agents::OutsideBot;
 use snake_env::{Error, with_game};
 use snake_train::{Config, Report, RunFolder};
 
-use super::files::claim_default_folder;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, overrides, seed};
 use super::output::{note, print, print_json, quoted};
 use super::summary::headline;
 use super::train_progress::Progress;
+use crate::files::claim_default_folder;
 use crate::{AgentSpec, Playable, presets};
 
 #[derive(clap::Args)]

@@ -17,6 +17,7 @@ const PROGRAM_EXTENSIONS: [&str; 8] = ["py", "sh", "js", "jar", "exe", "c", "cc"
 /// An agent as a user names it, such as `timid=heuristic:kill=false,noise=0.05`.
 #[derive(Debug, Clone)]
 pub struct AgentSpec {
+    text: String,
     label: String,
     pub(super) source: Source,
     pub(super) options: Table,
@@ -37,10 +38,16 @@ impl AgentSpec {
     /// The model at `path`, whatever that is called.
     pub(super) fn of_model(path: &Path) -> Self {
         Self {
+            text: path.display().to_string(),
             label: path.display().to_string(),
             source: Source::Model(path.into()),
             options: Table::new(),
         }
+    }
+
+    /// All that the user wrote, which reads back as the same agent.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
     }
 
     /// What results call it: its label, or else all that the user wrote.
@@ -90,7 +97,7 @@ impl FromStr for AgentSpec {
             overlay(&mut options, parse_assignment(assignment)?);
         }
         // Control characters would let a label drive the terminal that prints it.
-        Ok(Self { label: label.replace(char::is_control, " "), source, options })
+        Ok(Self { text: text.into(), label: label.replace(char::is_control, " "), source, options })
     }
 }
 

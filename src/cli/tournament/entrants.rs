@@ -5,39 +5,33 @@ use std::path::PathBuf;
 
 use snake_agents::HeaderOutline;
 use snake_env::Error;
-use snake_eval::tournament::Entrant;
 
 use crate::AgentSpec;
 use crate::cli::output::note;
 
-pub type Group = Vec<(Entrant, AgentSpec)>;
+pub type Group = Vec<AgentSpec>;
 
 /// The entrants of each group. A pattern such as `class/*.h` also matches the headers that the
 /// entries include; those are left out, unless they are bots themselves.
 pub fn read(groups: &[Vec<String>]) -> Result<Vec<Group>, Error> {
-    let read_group = |names: &Vec<String>| names.iter().map(|name| read_one(name)).collect();
+    let read_group = |names: &Vec<String>| names.iter().map(|name| name.parse()).collect();
     let mut groups: Vec<Group> = groups.iter().map(read_group).collect::<Result<_, _>>()?;
-    let headers = groups.iter().flatten().filter_map(|(_, spec)| spec.header());
+    let headers = groups.iter().flatten().filter_map(AgentSpec::header);
     let included: HashSet<PathBuf> =
         headers.flat_map(|path| HeaderOutline::of(path).includes).collect();
-    let is_only_included = |(_, spec): &mut (Entrant, AgentSpec)| {
+    let is_only_included = |spec: &mut AgentSpec| {
         spec.header().is_some_and(|path| {
             path.canonicalize().is_ok_and(|real| included.contains(&real))
                 && !HeaderOutline::of(path).defines_move
         })
     };
     for group in &mut groups {
-        for (Entrant { name, .. }, _) in group.extract_if(.., is_only_included) {
+        for spec in group.extract_if(.., is_only_included) {
+            let name = spec.label();
             note(format!(
                 "{name} is no entrant: it has no `machine_move`, and an entrant includes it"
             ));
         }
     }
     Ok(groups)
-}
-
-fn read_one(name: &str) -> Result<(Entrant, AgentSpec), Error> {
-    let (mut entrant, spec) = (Entrant::new(name), name.parse::<AgentSpec>()?);
-    (entrant.name, entrant.checksum) = (spec.label().into(), spec.checksum());
-    Ok((entrant, spec))
 }

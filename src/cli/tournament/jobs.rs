@@ -10,12 +10,12 @@ use snake_env::Error;
 use snake_env::input::{decode_text, read_text};
 use snake_eval::tournament::Job;
 
-use super::field::Field;
-use super::folder::{Folder, MAX_SETUP_BYTES, Setup, parse_result};
 use crate::VERSION;
-use crate::cli::interrupt;
+use crate::cli::interrupt::{self, Interrupted};
 use crate::cli::options::RosterArgs;
 use crate::cli::output::{print, print_json};
+use crate::tournament::field::Field;
+use crate::tournament::folder::{Folder, MAX_SETUP_BYTES, Setup, parse_result};
 
 const MAX_RESULT_BYTES: u64 = 1 << 30;
 
@@ -45,7 +45,10 @@ pub fn play(path: &Path, roster: &RosterArgs) -> Result<()> {
     let mut field = Field::new(roster.roster_keeping(setup.limits)?);
     field.prepare(&setup, &jobs)?;
     interrupt::catch();
-    let play_one = |job| print(serde_json::to_string(&field.play(&setup, job)?)?);
+    let play_one = |job| {
+        let result = field.play(&setup, job, &interrupt::is_requested)?.ok_or(Interrupted)?;
+        print(serde_json::to_string(&result)?)
+    };
     jobs.iter().par_bridge().try_for_each(play_one)
 }
 
@@ -57,7 +60,7 @@ pub fn accept(path: &Path, folder: &mut Folder) -> Result<()> {
             folder.accept(result)?;
         }
     }
-    folder.sync()
+    Ok(folder.sync()?)
 }
 
 fn parse_list(text: &str) -> Result<JobList, Error> {

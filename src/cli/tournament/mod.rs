@@ -1,29 +1,25 @@
 //! `tournament`: a double round robin that survives interruptions.
 
 mod entrants;
-mod field;
-mod folder;
 mod groups;
 mod jobs;
 mod report;
-mod sheets;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::Once;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use snake_env::{AnyRules, Error};
-use snake_eval::tournament::Plan;
 
-use super::files::claim_default_folder;
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar, quoted};
-use crate::AgentSpec;
-use field::Field;
-use folder::{Folder, Setup};
+use crate::files::claim_default_folder;
+use crate::tournament::field::Field;
+use crate::tournament::folder::{Folder, Setup};
+use crate::tournament::play::{Watcher, to_the_end};
+use crate::{AgentSpec, Tournament, TournamentResults};
 use groups::Groups;
 
 /// The arguments that describe a new tournament.
@@ -77,19 +73,22 @@ pub fn run(args: Args) -> Result<()> {
         return jobs::play(list, &args.roster);
     }
     let named = args.resume.as_deref().or(args.out.as_deref());
-    let mut field = Field::new(match named.map(Setup::stored_in).transpose()?.flatten() {
+    let roster = match named.map(Setup::stored_in).transpose()?.flatten() {
         Some(stored) => args.roster.roster_keeping(stored.limits)?,
         None => args.roster.roster()?,
-    });
-    let mut folder = match &args.resume {
-        Some(path) => Folder::open(path)?,
+    };
+    let (mut folder, mut field) = match &args.resume {
+        Some(path) => (Folder::open(path)?, Field::new(roster)),
         None => {
-            let setup = field.enrol(plan(&args)?)?;
+            let (setup, field) = describe(&args)?.roster(roster).enrol()?;
             let path = args.out.clone().map_or_else(|| claim_default_folder("tournament"), Ok)?;
-            Folder::create_or_open(&path, setup)?
+            (Folder::create_or_open(&path, setup)?, field)
         }
     };
-    field.report_errors(&folder)?;
+    for (entrant, error, path) in field.save_errors(&folder)? {
+        let name = &folder.setup().plan.entrants[entrant].name;
+        note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
+    }
     if let Some(results) = &args.accept {
         jobs::accept(results, &mut folder)?;
     }
@@ -97,9 +96,7 @@ pub fn run(args: Args) -> Result<()> {
         return jobs::list(&folder);
     }
 
-    play(&mut folder, &mut field)?;
-    let results = sheets::Results::new(folder.ledger());
-    sheets::write(&folder, &results)?;
+    let results = play(&mut folder, &mut field)?;
     if args.json {
         print_json(&results)?
     } else {
@@ -109,46 +106,42 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn plan(args: &Args) -> Result<Plan, Error> {
+fn describe(args: &Args) -> Result<Tournament<'static>, Error> {
     let groups = entrants::read(&args.groups.or_one_of(&args.agents))?;
-    let specs: Vec<&AgentSpec> = groups.iter().flatten().map(|(_, spec)| spec).collect();
+    let specs: Vec<&AgentSpec> = groups.iter().flatten().collect();
     let AnyRules::Duel(rules) = args.game.rules(&specs)? else {
         return Err(Error::Invalid(
             "a tournament is made of duels, but this is solo; compare solo agents with `eval`"
                 .into(),
         ));
     };
-    let entrants = groups.iter().map(|group| group.iter().map(|(one, _)| one.clone()).collect());
-    let mut plan = Plan::new(entrants.collect(), rules, args.games, args.seed)?;
-    if specs.iter().any(|spec| spec.is_outside()) {
-        plan.games_per_job = 2;
+    let mut tournament = Tournament::new().rules(rules).games(args.games).seed(args.seed);
+    for (index, group) in groups.into_iter().enumerate() {
+        if index > 0 {
+            tournament = tournament.next_group();
+        }
+        tournament = group.into_iter().fold(tournament, Tournament::named);
     }
-    Ok(plan)
+    Ok(tournament)
 }
 
-/// Plays whatever is missing, on all threads.
-fn play(folder: &mut Folder, field: &mut Field) -> Result<()> {
-    let setup = folder.setup().clone();
-    let progress = progress_bar(setup.plan.total_games(), "games");
-    while let jobs @ [_, ..] = &folder.ledger().pending()[..] {
-        progress.suspend(|| field.prepare(&setup, jobs))?;
-        interrupt::catch();
-        progress.set_position(folder.ledger().games().count() as u64);
-        progress.reset_eta();
-        let shared = Mutex::new(&mut *folder);
-        let played = jobs.iter().par_bridge().try_for_each(|job| -> Result<()> {
-            let result = field.play(&setup, job)?;
-            shared.lock().expect("no thread panics").accept(result)?;
-            progress.inc(job.games);
-            Ok(())
+/// Plays whatever is missing, with a progress bar.
+fn play(folder: &mut Folder, field: &mut Field) -> Result<TournamentResults> {
+    let progress = progress_bar(folder.setup().plan.total_games(), "games");
+    let begin = Once::new();
+    let on_progress = |played, _| {
+        progress.set_position(played);
+        // Until the agents are built, Ctrl-C has nothing to save.
+        begin.call_once(|| {
+            interrupt::catch();
+            progress.reset_eta();
         });
-        folder.sync()?;
-        if played.as_ref().is_err_and(|error| error.is::<Interrupted>()) {
-            progress.suspend(|| note(how_to_resume(folder.path())));
-        }
-        played?;
-    }
-    Ok(())
+    };
+    let watcher = Watcher { should_stop: &interrupt::is_requested, on_progress: &on_progress };
+    to_the_end(folder, field, watcher)?.ok_or_else(|| {
+        progress.suspend(|| note(how_to_resume(folder.path())));
+        Interrupted.into()
+    })
 }
 
 fn how_to_resume(folder: &Path) -> String {

@@ -1,15 +1,13 @@
 //! The entrants' agents.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
-use anyhow::Result;
 use snake_agents::{Agent, Forfeit};
 use snake_env::{Direction, Duel, Error, Position, Rng};
-use snake_eval::tournament::{Job, JobResult, Plan};
+use snake_eval::tournament::{Job, JobResult};
 
 use super::folder::{Folder, Setup};
-use crate::cli::interrupt::{self, Interrupted};
-use crate::cli::output::note;
 use crate::{AgentSpec, Roster};
 
 /// The agents that have been built so far, by entrant.
@@ -25,33 +23,35 @@ impl Field {
         Self { roster, agents: HashMap::new(), errors: Vec::new() }
     }
 
-    /// Builds every entrant of a new tournament. Only an outside bot may fail to build.
-    pub fn enrol(&mut self, plan: Plan) -> Result<Setup, Error> {
-        let template = Duel::new(plan.rules)?;
-        let mut setup = Setup::new(plan, self.roster.limits);
-        for (index, entrant) in setup.plan.entrants.iter().enumerate() {
-            let spec: AgentSpec = entrant.agent.parse()?;
-            match self.roster.build(&spec, &template) {
-                Ok(agent) => _ = self.agents.insert(index, agent),
-                Err(failure @ Error::Machine(_)) => return Err(failure),
-                Err(error) if self.is_own_fault(&spec, &template) => {
-                    self.errors.push((index, error));
-                    setup.cannot_run.push(index);
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(setup)
+    /// Takes the agent of entrant `index` as it is.
+    pub fn admit(&mut self, index: usize, agent: Box<dyn Agent<Duel>>) {
+        self.agents.insert(index, agent);
     }
 
-    /// Prints why entrants could not be built, and saves it in the tournament's folder.
-    pub fn report_errors(&self, folder: &Folder) -> Result<()> {
-        for (entrant, error) in &self.errors {
-            let name = &folder.setup().plan.entrants[*entrant].name;
-            let path = folder.save_error(*entrant, error)?;
-            note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
+    /// Builds entrant `index` of a new tournament. Only an outside bot may fail to build.
+    pub fn enrol(
+        &mut self,
+        index: usize,
+        spec: &AgentSpec,
+        setup: &mut Setup,
+    ) -> Result<(), Error> {
+        let template = Duel::new(setup.plan.rules)?;
+        match self.roster.build(spec, &template) {
+            Ok(agent) => self.admit(index, agent),
+            Err(failure @ Error::Machine(_)) => return Err(failure),
+            Err(error) if self.is_own_fault(spec, &template) => {
+                self.errors.push((index, error));
+                setup.cannot_run.push(index);
+            }
+            Err(error) => return Err(error),
         }
         Ok(())
+    }
+
+    /// Saves why entrants could not be built, and returns each entrant, error and file.
+    pub fn save_errors(&self, folder: &Folder) -> Result<Vec<(usize, &Error, PathBuf)>, Error> {
+        let errors = self.errors.iter();
+        errors.map(|(one, error)| Ok((*one, error, folder.save_error(*one, error)?))).collect()
     }
 
     /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.
@@ -62,6 +62,13 @@ impl Field {
                 continue;
             }
             let entrant = &setup.plan.entrants[index];
+            if entrant.agent.is_empty() {
+                return Err(Error::Invalid(format!(
+                    "`{}` was an agent of the program that began this tournament, so it cannot be \
+                     made again; run that program with a new folder",
+                    entrant.name
+                )));
+            }
             let spec: AgentSpec = entrant.agent.parse()?;
             if spec.checksum() != entrant.checksum {
                 return Err(Error::Invalid(format!(
@@ -75,11 +82,15 @@ impl Field {
         Ok(())
     }
 
-    /// Plays a job that was prepared.
-    pub fn play(&self, setup: &Setup, job: &Job) -> Result<JobResult> {
+    /// Plays a job that was prepared, or returns `None` once `should_stop` is true.
+    pub fn play(
+        &self,
+        setup: &Setup,
+        job: &Job,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Option<JobResult>, Error> {
         let agent = |index| self.agents.get(&index).map_or(&Absent as &dyn Agent<_>, |one| &**one);
-        let played = job.play_until(&setup.plan, job.entrants.map(agent), &interrupt::is_requested);
-        Ok(played?.ok_or(Interrupted)?)
+        job.play_until(&setup.plan, job.entrants.map(agent), should_stop)
     }
 
     /// An outside bot answers for its failure to build, unless the organiser's rules caused it.

@@ -1,31 +1,37 @@
 //! A tournament's results, as JSON and CSV.
 
-use std::io::Write;
+use std::io;
 
-use anyhow::Result;
 use serde::Serialize;
-use snake_env::DuelRules;
+use snake_env::{DuelRules, Error};
 use snake_eval::spreadsheet_text;
 use snake_eval::tournament::{Ledger, Standing, Table};
-use snake_train::write_atomically;
 
 use super::folder::Folder;
+use crate::files::{cannot_write, replace};
 
-/// What `--json` prints and `results.json` holds.
-#[derive(Serialize)]
-pub struct Results {
-    version: &'static str,
-    seed: u64,
-    rules: DuelRules,
-    games_per_pair: u64,
-    games: usize,
-    /// Those of the last table: the final's, or the only one's.
-    standings: Vec<Standing>,
+/// How a tournament ended. Its fields are the keys of `tournament --json` and `results.json`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TournamentResults {
+    /// The version of the program.
+    pub version: &'static str,
+    /// The seed from which all deals were derived.
+    pub seed: u64,
+    /// The duel's numbers.
+    pub rules: DuelRules,
+    /// The games of each pair of entrants.
+    pub games_per_pair: u64,
+    /// The games in all.
+    pub games: usize,
+    /// The standings of the last table: the final's, or the only one's.
+    pub standings: Vec<Standing>,
+    /// Each group's table, then the final's.
     pub tables: Vec<Table>,
 }
 
-impl Results {
-    pub fn new(ledger: &Ledger) -> Self {
+impl TournamentResults {
+    pub(crate) fn new(ledger: &Ledger) -> Self {
         let (plan, tables) = (ledger.plan(), ledger.tables());
         Self {
             version: crate::VERSION,
@@ -39,17 +45,22 @@ impl Results {
     }
 }
 
-pub fn write(folder: &Folder, results: &Results) -> Result<()> {
-    let save = |name: &str, bytes: Vec<u8>| {
-        write_atomically(&folder.path().join(name), |file| file.write_all(&bytes))
+pub fn write(folder: &Folder, results: &TournamentResults) -> Result<(), Error> {
+    let save = |name: &str, contents: io::Result<Vec<u8>>| {
+        let path = folder.path().join(name);
+        replace(&path, contents.map_err(cannot_write(&path))?)
     };
-    save("results.json", (serde_json::to_string_pretty(results)? + "\n").into())?;
-    save("standings.csv", standings(&results.tables)?)?;
-    save("cross-table.csv", cross_tables(&results.tables)?)?;
-    Ok(save("games.csv", games(folder)?)?)
+    save("results.json", json(results))?;
+    save("standings.csv", standings(&results.tables))?;
+    save("cross-table.csv", cross_tables(&results.tables))?;
+    save("games.csv", games(folder))
 }
 
-fn standings(tables: &[Table]) -> Result<Vec<u8>> {
+fn json(results: &TournamentResults) -> io::Result<Vec<u8>> {
+    Ok((serde_json::to_string_pretty(results)? + "\n").into())
+}
+
+fn standings(tables: &[Table]) -> io::Result<Vec<u8>> {
     let rows = tables.iter().flat_map(|table| {
         table.standings.iter().map(|one| {
             let who = (&table.name, one.rank, spreadsheet_text(&one.name));
@@ -63,7 +74,7 @@ fn standings(tables: &[Table]) -> Result<Vec<u8>> {
     sheet(header, rows)
 }
 
-fn cross_tables(tables: &[Table]) -> Result<Vec<u8>> {
+fn cross_tables(tables: &[Table]) -> io::Result<Vec<u8>> {
     let rows = tables.iter().flat_map(|table| {
         table.standings.iter().zip(&table.cross_table).flat_map(move |(one, row)| {
             let met = table.standings.iter().zip(row).filter(|(_, results)| results.games() > 0);
@@ -76,7 +87,7 @@ fn cross_tables(tables: &[Table]) -> Result<Vec<u8>> {
     sheet("table,name,opponent,points,wins,draws,losses", rows)
 }
 
-fn games(folder: &Folder) -> Result<Vec<u8>> {
+fn games(folder: &Folder) -> io::Result<Vec<u8>> {
     let plan = folder.ledger().plan();
     let rows = folder.ledger().games().map(|(stage, number, seated, game)| {
         let names = seated.map(|entrant| spreadsheet_text(&plan.entrants[entrant].name));
@@ -97,9 +108,9 @@ fn games(folder: &Folder) -> Result<Vec<u8>> {
 }
 
 /// Tuples, arrays and structs within a row spread over several columns.
-fn sheet(header: &str, mut rows: impl Iterator<Item = impl Serialize>) -> Result<Vec<u8>> {
+fn sheet(header: &str, mut rows: impl Iterator<Item = impl Serialize>) -> io::Result<Vec<u8>> {
     let mut sheet = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
     sheet.write_record(header.split(','))?;
     rows.try_for_each(|row| sheet.serialize(row))?;
-    Ok(sheet.into_inner()?)
+    sheet.into_inner().map_err(|unwritten| unwritten.into_error())
 }

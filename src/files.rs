@@ -1,8 +1,11 @@
-//! Names for the folders and files that commands make.
+//! Naming and writing the folders and files that hold results.
 
+use std::fmt::Display;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use snake_env::{Error, Record};
+use snake_train::write_atomically;
 
 const MAX_NAME_CHARS: usize = 24;
 
@@ -32,6 +35,17 @@ pub fn claim_empty_folder(path: &Path, allowed: &[&str], advice: &str) -> Result
         true => Ok(()),
         false => Err(Error::file(path, format!("is not empty; {advice}"))),
     }
+}
+
+/// Makes an error of what went wrong in writing `path`.
+pub fn cannot_write<E: Display>(path: &Path) -> impl Fn(E) -> Error {
+    move |cause| Error::Machine(format!("cannot write {}: {cause}", path.display()))
+}
+
+/// Replaces the file at `path` in one step.
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    write_atomically(path, |file| file.write_all(contents.as_ref()))
+        .map_err(|failure| Error::Machine(failure.to_string()))
 }
 
 /// A name such as `007-greedy-vs-random.snake` for game `number` of `total`, which is safe on any

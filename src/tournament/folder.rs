@@ -5,18 +5,16 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::read_text;
 use snake_eval::tournament::{JobResult, Ledger, Plan};
-use snake_train::{AtomicFile, write_atomically};
+use snake_train::AtomicFile;
 
-use crate::cli::files::{claim_empty_folder, plain_name, record_name};
-use crate::cli::outputs::writing;
+use crate::files::{cannot_write, claim_empty_folder, plain_name, record_name, replace};
 
 const FORMAT: u32 = 1;
 const SETUP: &str = "tournament.json";
@@ -65,11 +63,11 @@ impl Setup {
     }
 
     /// The keys in which two setups differ.
-    fn differences(&self, other: &Self) -> Result<Vec<String>> {
-        let (own, other) = (serde_json::to_value(self)?, serde_json::to_value(other)?);
+    fn differences(&self, other: &Self) -> Vec<String> {
+        let (own, other) = (json!(self), json!(other));
         let differing =
             own.as_object().into_iter().flatten().filter(|(key, is)| other[key] != **is);
-        Ok(differing.map(|(key, _)| format!("`{key}`")).collect())
+        differing.map(|(key, _)| format!("`{key}`")).collect()
     }
 }
 
@@ -85,7 +83,7 @@ pub struct Folder {
 
 impl Folder {
     /// Starts `setup` in a new or empty folder, or opens the folder where it was started.
-    pub fn create_or_open(path: &Path, setup: Setup) -> Result<Self> {
+    pub fn create_or_open(path: &Path, setup: Setup) -> Result<Self, Error> {
         let file = path.join(SETUP);
         if !file.exists() {
             // A process that is killed before its setup is written leaves these.
@@ -93,12 +91,12 @@ impl Folder {
             claim_empty_folder(path, &leftovers, "it holds no tournament, so name another folder")?;
             let _lock = lock(path)?;
             if !file.exists() {
-                let json = serde_json::to_string_pretty(&setup)?;
-                write_atomically(&file, |file| writeln!(file, "{json}"))?;
+                let json = serde_json::to_string_pretty(&setup).map_err(cannot_write(&file))?;
+                replace(&file, json + "\n")?;
             }
         }
         let folder = Self::open(path)?;
-        match &folder.setup.differences(&setup)?.join(", ")[..] {
+        match &folder.setup.differences(&setup).join(", ")[..] {
             "" => Ok(folder),
             keys => Err(Error::file(
                 path,
@@ -106,12 +104,12 @@ impl Folder {
                     "holds another tournament, which differs in {keys}; name another folder, or \
                      go on with that one by --resume"
                 ),
-            ))?,
+            )),
         }
     }
 
     /// Opens the folder of an earlier tournament, and counts what it has played.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self, Error> {
         let absent =
             || Error::file(path, format!("is not a tournament's folder: it has no {SETUP}"));
         let setup = Setup::stored_in(path)?.ok_or_else(absent)?;
@@ -119,7 +117,7 @@ impl Folder {
             .map_err(|cause| Error::file(path.join(SETUP), cause))?;
         let _lock = lock(path)?;
         let journal = recover(&path.join(JOURNAL), &mut ledger)?;
-        fs::create_dir_all(path.join(RECORDS)).with_context(|| writing(&path.join(RECORDS)))?;
+        fs::create_dir_all(path.join(RECORDS)).map_err(cannot_write(&path.join(RECORDS)))?;
         // The journal's name is part of the folder, which not every system can sync.
         _ = File::open(path).and_then(|folder| folder.sync_all());
         Ok(Self { path: path.into(), setup, ledger, journal, synced: Instant::now(), _lock })
@@ -145,39 +143,44 @@ impl Folder {
     }
 
     /// Keeps the reason why `entrant` could not be built, and returns where.
-    pub fn save_error(&self, entrant: usize, error: &Error) -> Result<PathBuf> {
+    pub fn save_error(&self, entrant: usize, error: &Error) -> Result<PathBuf, Error> {
         let folder = self.path.join(ERRORS);
-        fs::create_dir_all(&folder).with_context(|| writing(&folder))?;
-        let name = plain_name(&self.setup.plan.entrants[entrant].name);
-        let path = folder.join(format!("{}-{name}.txt", entrant + 1));
-        write_atomically(&path, |file| writeln!(file, "{error}"))?;
+        fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
+        let path = self.error_path(entrant);
+        replace(&path, format!("{error}\n"))?;
         Ok(path)
     }
 
+    /// Where the reason is kept if `entrant` could not be built.
+    pub fn error_path(&self, entrant: usize) -> PathBuf {
+        let name = plain_name(&self.setup.plan.entrants[entrant].name);
+        self.path.join(ERRORS).join(format!("{}-{name}.txt", entrant + 1))
+    }
+
     /// Stores and counts `result`, unless its job is done already.
-    pub fn accept(&mut self, mut result: JobResult) -> Result<()> {
+    pub fn accept(&mut self, mut result: JobResult) -> Result<(), Error> {
         if !self.ledger.wants(&result)? {
             return Ok(());
         }
         // Records go first, so that a job in the journal has them all.
         for ((game, seated), text) in result.job.seatings().zip(result.records.drain(..)) {
             let path = self.path.join(self.record_path(game, seated));
-            fs::write(&path, text).with_context(|| writing(&path))?;
+            fs::write(&path, text).map_err(cannot_write(&path))?;
         }
-        let line = serde_json::to_string(&result)? + "\n";
-        let (length, journal) = (self.journal.metadata()?.len(), &mut self.journal);
-        journal
-            .write_all(line.as_bytes())
+        let mut append = || {
+            let line = serde_json::to_string(&result)? + "\n";
+            let (length, journal) = (self.journal.metadata()?.len(), &mut self.journal);
             // Another thread may append next, which must not be to half a line.
-            .inspect_err(|_| _ = journal.set_len(length))
-            .with_context(|| writing(&self.path.join(JOURNAL)))?;
+            journal.write_all(line.as_bytes()).inspect_err(|_| _ = journal.set_len(length))
+        };
+        append().map_err(cannot_write(&self.path.join(JOURNAL)))?;
         self.ledger.accept(result)?;
         if self.synced.elapsed() >= SYNC_EVERY { self.sync() } else { Ok(()) }
     }
 
     /// Makes sure that all of the journal is on the disk.
-    pub fn sync(&mut self) -> Result<()> {
-        self.journal.sync_data().with_context(|| writing(&self.path.join(JOURNAL)))?;
+    pub fn sync(&mut self) -> Result<(), Error> {
+        self.journal.sync_data().map_err(cannot_write(&self.path.join(JOURNAL)))?;
         self.synced = Instant::now();
         Ok(())
     }
@@ -191,12 +194,13 @@ pub fn parse_result(line: &[u8]) -> Result<Option<JobResult>, Error> {
 }
 
 /// Counts the journal's jobs in `ledger`, and drops a last line that was only half written.
-fn recover(path: &Path, ledger: &mut Ledger) -> Result<File> {
+fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
     let journal = File::options().create(true).read(true).append(true).open(path);
-    let mut journal = journal.with_context(|| writing(path))?;
-    let (length, mut start) = (journal.metadata()?.len(), 0);
+    let mut journal = journal.map_err(cannot_write(path))?;
+    let unreadable = |cause| Error::Machine(format!("cannot read {}: {cause}", path.display()));
+    let (length, mut start) = (journal.metadata().map_err(unreadable)?.len(), 0);
     for (line, number) in BufReader::new(&journal).split(b'\n').zip(1..) {
-        let line = line?;
+        let line = line.map_err(unreadable)?;
         let end = start + line.len() as u64;
         let damaged = |cause| {
             let advice = format!("{cause}; delete the line to play its games again");
@@ -205,7 +209,8 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File> {
         match parse_result(&line) {
             // Windows cannot shorten a file through a handle that appends.
             Err(_) if end == length => {
-                File::options().write(true).open(path)?.set_len(start)?;
+                let writer = File::options().write(true).open(path);
+                writer.and_then(|file| file.set_len(start)).map_err(cannot_write(path))?;
                 return Ok(journal);
             }
             result => {
@@ -217,19 +222,19 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File> {
         start = end + 1;
     }
     if start > length {
-        writeln!(journal).with_context(|| writing(path))?;
+        writeln!(journal).map_err(cannot_write(path))?;
     }
     Ok(journal)
 }
 
 /// The system lets go of the lock when the process ends, however that happens.
-fn lock(folder: &Path) -> Result<File> {
+fn lock(folder: &Path) -> Result<File, Error> {
     let path = folder.join(LOCK);
     let file =
-        File::options().create(true).append(true).open(&path).with_context(|| writing(&path))?;
+        File::options().create(true).append(true).open(&path).map_err(cannot_write(&path))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
-        Err(TryLockError::Error(cause)) => Err(cause).context(writing(&path)),
-        Err(_) => Err(Error::file(folder, "another process is playing this tournament"))?,
+        Err(TryLockError::Error(cause)) => Err(cannot_write(&path)(cause)),
+        Err(_) => Err(Error::file(folder, "another process is playing this tournament")),
     }
 }
