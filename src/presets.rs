@@ -37,7 +37,8 @@ pub const ALL: &[Preset] = presets![
     "solo-champion",
     "duel-board",
     "duel-board-ppo",
-    "solo-board"
+    "solo-board",
+    "exploit"
 ];
 
 impl Preset {

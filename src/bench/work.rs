@@ -9,7 +9,8 @@ use snake_env::{
     Solo,
 };
 use snake_eval::Match;
-use snake_train::{Config, Device, Trainer};
+use snake_train::config::Algorithm;
+use snake_train::{Config, Device};
 use toml::Table;
 
 use crate::{Roster, presets};
@@ -34,6 +35,14 @@ const PLAIN_DQN: &str = r#"
     update_every = 256
     n_step = 1
     double = false
+"#;
+
+/// The layers and the updates that `scripts/peers.py` gives MaskablePPO, here with a real game.
+const BOARD_PPO: &str = r#"
+    algorithm = "ppo"
+    env = { observation = "board-v1" }
+    network = { embedding = 128, hidden = [64, 64] }
+    ppo = { rollout = 32, batch = 1024, epochs = 1 }
 "#;
 
 /// Moves of one game after another, with `agent` in both seats.
@@ -66,8 +75,23 @@ pub fn duel_windows(games: usize) -> Result<Work> {
 
 /// Steps of the environment that the duel preset trains in.
 pub fn duel_tables(games: usize) -> Result<Work> {
-    let (settings, opponent) =
-        (observing(Observation::Moves), Lineup::of(Box::new(Heuristic::default())));
+    against_the_baseline(Observation::Moves, games)
+}
+
+/// Steps of the environment that the duel's board presets train in.
+pub fn duel_boards(games: usize) -> Result<Work> {
+    against_the_baseline(Observation::Board, games)
+}
+
+/// Random safe moves of solo, with the board written after each.
+pub fn solo_boards(games: usize) -> Result<Work> {
+    let batch: Batch<Solo, _, u8> =
+        Batch::new(Solo::default(), observing(Observation::Board), games, SEED)?;
+    Ok(random_steps(batch, |mask| mask))
+}
+
+fn against_the_baseline(observation: Observation, games: usize) -> Result<Work> {
+    let (settings, opponent) = (observing(observation), Lineup::of(Box::new(Heuristic::default())));
     let batch: Batch<Duel, _, u8> =
         Batch::with_opponent(Duel::default(), settings, games, SEED, Some(opponent))?;
     Ok(random_steps(batch, |mask| mask))
@@ -86,6 +110,11 @@ pub fn evaluation() -> Result<Work> {
 /// Training steps by [`PLAIN_DQN`].
 pub fn plain_dqn() -> Result<Work> {
     training(Config::from_table(PLAIN_DQN.parse()?)?)
+}
+
+/// Training steps by [`BOARD_PPO`].
+pub fn board_ppo() -> Result<Work> {
+    training(Config::from_table(BOARD_PPO.parse()?)?)
 }
 
 /// Training steps by the duel preset.
@@ -126,11 +155,9 @@ fn random_steps<P: Observe, O: Opponent<P> + Clone + 'static, E: Element + 'stat
 
 /// The replay memory is filled first, as it is for nearly all of a real run.
 fn training(mut config: Config) -> Result<Work> {
-    let replay = config.dqn.replay as u64;
+    let replay = if config.algorithm == Algorithm::Dqn { config.dqn.replay as u64 } else { 0 };
     config.dqn.warmup = replay;
-    let (duel, roster) = (Duel::default(), Roster::default());
-    let mut trainer =
-        Trainer::new(config, duel.clone(), Device::default(), |name| roster.agent(name, &duel))?;
+    let mut trainer = Roster::default().trainer(&config, &Duel::default())?.build()?;
     let mut steps = 0;
     while steps < replay {
         steps = trainer.advance()?;

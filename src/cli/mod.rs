@@ -4,6 +4,7 @@
 
 mod bench;
 mod eval;
+mod exploit;
 mod game;
 mod interrupt;
 mod list;
@@ -48,6 +49,8 @@ enum Command {
     Train(train::Args),
     /// Judge an agent over many games
     Eval(eval::Args),
+    /// Train a fresh bot against an agent, to see how far that agent can be exploited
+    Exploit(exploit::Args),
     /// Watch a recorded game, or export it as a web page or a GIF
     Replay(replay::Args),
     /// Play from the keyboard, or watch agents live
@@ -77,6 +80,7 @@ impl Command {
         match self {
             Self::Train(args) => train::run(args),
             Self::Eval(args) => eval::run(args),
+            Self::Exploit(args) => exploit::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Play(args) => play::run(args),
             Self::Tournament(args) => tournament::run(args),

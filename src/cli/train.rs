@@ -15,7 +15,7 @@ use super::output::{note, print, print_json, quoted};
 use super::summary::headline;
 use super::train_progress::Progress;
 use crate::files::claim_default_folder;
-use crate::{AgentSpec, Playable, presets};
+use crate::{AgentSpec, Playable, Roster, presets};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,62 +40,84 @@ pub struct Args {
     /// Go on with the run in this folder
     #[arg(long, value_name = "DIR", conflicts_with_all = ["settings", "out", "seed", "set", "from"])]
     resume: Option<PathBuf>,
+    #[command(flatten)]
+    sitting: Sitting,
+}
+
+/// How any run is run, whatever it trains.
+#[derive(clap::Args)]
+pub(super) struct Sitting {
     /// Stop after this long, such as 10m or 1h30m; the run can be resumed
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     time: Option<Duration>,
     /// Print the closing result as JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
     #[command(flatten)]
     roster: RosterArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let began = Instant::now();
-    let (folder, mut config) = match &args.resume {
-        Some(path) => RunFolder::open(path).map(|(folder, config)| (Some(folder), config))?,
-        None => (None, new_config(&args)?),
+    let Some(path) = &args.resume else {
+        let config = new_config(&args)?;
+        let game = config.game.to_string();
+        let name =
+            Path::new(args.settings.as_deref().unwrap_or(&game)).file_stem().unwrap_or_default();
+        return begin(&args.sitting, &config, args.out.as_deref(), &name.to_string_lossy())
+            .map(drop);
     };
-    if folder.is_some() && args.steps.is_some_and(|steps| steps < config.steps) {
-        return Err(Error::setting(
-            "--steps",
-            format!("cannot shorten a run of {} steps; stop it with --time", config.steps),
-        )
-        .into());
+    let (folder, mut config) = RunFolder::open(path)?;
+    if args.steps.is_some_and(|steps| steps < config.steps) {
+        let problem =
+            format!("cannot shorten a run of {} steps; stop it with --time", config.steps);
+        Err(Error::setting("--steps", problem))?;
     }
-    config.seed = args.seed.unwrap_or(config.seed);
     config.steps = args.steps.unwrap_or(config.steps);
-    with_game!(config.rules()?, |template| train(&args, config, &template, folder, began))
+    let roster = args.sitting.roster.roster_over(folder.limits()?.unwrap_or_default())?;
+    with_game!(config.rules()?, |template| train(
+        &args.sitting,
+        &config,
+        &template,
+        &roster,
+        || Ok(folder)
+    ))
+    .map(drop)
 }
 
-fn train<P: Playable>(
-    args: &Args,
-    config: Config,
-    template: &P,
-    folder: Option<RunFolder>,
-    began: Instant,
-) -> Result<()> {
-    let stored_limits = folder.as_ref().map(RunFolder::limits).transpose()?.flatten();
-    let roster = args.roster.roster_over(stored_limits.unwrap_or_default())?;
-    warn_of_crowding(&config);
-    let trainer = roster.trainer(&config, template)?.build()?;
-    interrupt::catch();
-    let folder = match (folder, &args.out) {
-        (Some(folder), _) => folder,
-        (None, Some(path)) => RunFolder::create(path, &config)?,
-        (None, None) => {
-            let game = config.game.to_string();
-            let settings = Path::new(args.settings.as_deref().unwrap_or(&game));
-            let name = settings.file_stem().unwrap_or_default().to_string_lossy();
-            RunFolder::create(&claim_default_folder(&name)?, &config)?
-        }
+/// Trains a new run in `out`, or else in a new folder called after `name`, and prints its result.
+pub(super) fn begin(
+    sitting: &Sitting,
+    config: &Config,
+    out: Option<&Path>,
+    name: &str,
+) -> Result<Option<Report>> {
+    let roster = sitting.roster.roster()?;
+    let claim = || {
+        let path = out.map_or_else(|| claim_default_folder(name), |path| Ok(path.into()))?;
+        Ok(RunFolder::create(&path, config)?)
     };
+    with_game!(config.rules()?, |template| train(sitting, config, &template, &roster, claim))
+}
+
+/// The folder is claimed only once all else is known to work, so a refusal leaves nothing behind.
+fn train<P: Playable>(
+    sitting: &Sitting,
+    config: &Config,
+    template: &P,
+    roster: &Roster,
+    claim_folder: impl FnOnce() -> Result<RunFolder>,
+) -> Result<Option<Report>> {
+    let began = Instant::now();
+    warn_of_crowding(config);
+    let trainer = roster.trainer(config, template)?.build()?;
+    interrupt::catch();
+    let folder = claim_folder()?;
     folder.write_limits(roster.limits)?;
 
-    let mut progress = Progress::new(&config, folder.path());
+    let mut progress = Progress::new(config, folder.path());
     let report = trainer.run(&folder, |event| {
         progress.show(event);
-        let is_time_up = args.time.is_some_and(|limit| began.elapsed() >= limit);
+        let is_time_up = sitting.time.is_some_and(|limit| began.elapsed() >= limit);
         if is_time_up || interrupt::is_requested() {
             ControlFlow::Break(())
         } else {
@@ -105,17 +127,21 @@ fn train<P: Playable>(
     drop(progress);
     super::plot::leave_curve(folder.path());
 
-    match report? {
-        Some(report) if args.json => print_json(&report),
-        Some(report) => print_report(&report, folder.path()),
+    let report = report?;
+    match &report {
+        Some(report) if sitting.json => print_json(report)?,
+        Some(report) => print_report(report, folder.path())?,
         None => {
             note(format!(
                 "stopped and saved; go on with `snake-arena train --resume {}`",
                 quoted(folder.path())
             ));
-            if interrupt::is_requested() { Err(Interrupted.into()) } else { Ok(()) }
+            if interrupt::is_requested() {
+                Err(Interrupted)?;
+            }
         }
     }
+    Ok(report)
 }
 
 fn new_config(args: &Args) -> Result<Config, Error> {
@@ -125,6 +151,8 @@ fn new_config(args: &Args) -> Result<Config, Error> {
     }
     let mut config = presets::resolve(args.settings.as_deref(), overrides)?;
     presets::adopt_initial_model(&mut config)?;
+    config.seed = args.seed.unwrap_or(config.seed);
+    config.steps = args.steps.unwrap_or(config.steps);
     Ok(config)
 }
 

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use snake_agents::{Agent, AgentStyle};
 use snake_env::{Error, GameKind};
 use snake_train::config::from_table;
-use snake_train::{Lookahead, Model, NeuralAgent};
+use snake_train::{Lookahead, Model, NeuralAgent, TreeSearch};
 use toml::Table;
 
 use super::spec::Source;
@@ -24,6 +24,8 @@ struct ModelOptions {
     expect: Option<String>,
     /// Above 0, moves are drawn from the softmax of the network's scores over this.
     temperature: f64,
+    /// Positions that a tree search asks the network about for each move; 0 plays without one.
+    nodes: usize,
 }
 
 impl Roster {
@@ -42,7 +44,7 @@ impl Roster {
         options: Table,
         template: &P,
     ) -> Result<Box<dyn Agent<P>>, Error> {
-        let ModelOptions { lookahead, expect, temperature } = from_table(options)?;
+        let ModelOptions { lookahead, expect, temperature, nodes } = from_table(options)?;
         let model = spec.model(P::KIND)?;
         let network = NeuralAgent::new(&model, template, &self.device)?;
         let searches = matches!(spec.source, Source::BuiltIn(BuiltIn::ChampionSearch));
@@ -50,14 +52,18 @@ impl Roster {
         if expect.is_some() && (depth == 0 || P::KIND == GameKind::Solo) {
             return Err(Error::setting("expect", "needs the duel, and a `lookahead` above 0"));
         }
+        if [depth > 0, nodes > 0, temperature != 0.0].into_iter().filter(|&is_set| is_set).count()
+            > 1
+        {
+            return Err(Error::Invalid(
+                "takes only one of `lookahead`, `nodes` and `temperature`".into(),
+            ));
+        }
+        if nodes > 0 {
+            return Ok(Box::new(TreeSearch::new(&model, network, nodes)?));
+        }
         if depth == 0 {
             return Ok(Box::new(network.with_temperature(temperature)?));
-        }
-        if temperature != 0.0 {
-            return Err(Error::setting(
-                "temperature",
-                "is for a network alone, without `lookahead`",
-            ));
         }
 
         let opponent = |name: &str| -> Result<Box<dyn Agent<P>>, Error> {

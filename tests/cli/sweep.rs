@@ -169,3 +169,11 @@ fn a_bad_file_is_refused_before_any_work() {
     write(&sandbox, "1", "");
     sandbox.refuses("sweep s.toml --out .", &["--out"]);
 }
+
+/// The name of this trial's folder is the one that version 1 gave it.
+#[test]
+fn later_settings_do_not_part_a_stored_sweep_from_its_trials() {
+    let sandbox = Sandbox::new();
+    write(&sandbox, "1", "[grid]\ndqn.n_step = [3]");
+    assert!(folder(&pending(&sandbox, "s.toml")[0]).ends_with(".00ef3886-seed1"));
+}

@@ -154,3 +154,62 @@ fn every_preset_is_valid_and_printed() {
         }
     }
 }
+
+#[test]
+fn fine_tuning_takes_any_model_with_its_game_and_rules_and_starts_gently() {
+    let sandbox = Sandbox::new();
+    let tiny = "--steps 1 --set eval.games=2 --set eval.final_games=2 --set games_at_once=4";
+    sandbox.ok(&format!("train solo-board {tiny} --set rules.rows=6 --set gamma=0.9 --out small"));
+    sandbox.ok(&format!("train --from small {tiny} --set optimizer.decay_to=0.5 --out later"));
+    sandbox.ok(&format!("train --from champion {tiny} --out tuned"));
+    for (run, lines) in [
+        ("later", ["rows = 6", "gamma = 0.9", "algorithm = \"ppo\"", "decay_to = 0.5"]),
+        (
+            "tuned",
+            [
+                "init = \"champion\"",
+                "layer_norm = true",
+                "learning_rate = 0.00005",
+                "start = 0.005",
+            ],
+        ),
+    ] {
+        let settings = sandbox.read(&format!("{run}/config.toml"));
+        assert!(lines.iter().all(|line| settings.contains(line)), "{settings}");
+    }
+    sandbox.ok("train tuned/config.toml --out again");
+    let model = |run: &str| std::fs::read(sandbox.path(run).join("last.safetensors")).unwrap();
+    assert!(model("tuned") == model("again"));
+
+    sandbox.refuses("train --from champion --set algorithm=ppo --out never", &["teacher.agent"]);
+    sandbox.refuses("train --from heuristic --out never", &["has no network"]);
+    sandbox.refuses("train --from missing.safetensors --out never", &["missing.safetensors"]);
+    assert!(!sandbox.path("never").exists());
+}
+
+#[test]
+fn a_run_says_who_judges_it_and_keeps_its_limits_and_a_large_seed() {
+    let sandbox = Sandbox::new();
+    let arguments =
+        "--set opponents=greedy --seed 0xe5489e9f4033f525 --move-time 3s --time 0s --out 'my run'";
+    let messages = String::from_utf8(sandbox.run(&format!("{QUICK} {arguments}")).stderr).unwrap();
+    assert!(messages.contains("chosen and scored against heuristic"), "{messages}");
+    assert!(messages.contains("--resume 'my run'"), "{messages}");
+    let limits = sandbox.read("my run/limits.json");
+    sandbox.ok("train --resume 'my run' --time 0s");
+    assert!(limits.contains("\"secs\": 3") && limits == sandbox.read("my run/limits.json"));
+    assert!(sandbox.read("my run/config.toml").contains("0xe5489e9f4033f525"));
+}
+
+#[test]
+fn exploit_trains_against_the_agent_alone_and_scores_on_it() {
+    let sandbox = Sandbox::new();
+    let report = sandbox
+        .json("exploit random --steps 30k --set eval.games=2 --set eval.final_games=100 --json");
+    assert_eq!(
+        (&report["trained_against"], &report["chosen_against"]),
+        (&["random"].into(), &["random"].into())
+    );
+    assert!(report["results"][0]["score"].as_f64().unwrap() > 0.8, "{report}");
+    sandbox.refuses("exploit solver", &["plays solo"]);
+}

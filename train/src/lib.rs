@@ -21,6 +21,7 @@ mod network;
 mod play;
 mod policy;
 mod run;
+mod search;
 mod sight;
 
 pub use agent::NeuralAgent;
@@ -41,4 +42,5 @@ pub use network::{
 pub use play::{Games, Reward, Transition};
 pub use policy::{Gradients, Policy, Prediction, Tracked};
 pub use run::{EvalRow, Event, Report, RunFolder, TrainRow, Trainer, TrainerBuilder, Verdict};
+pub use search::TreeSearch;
 pub use snake_env::{Encoder, Form};

@@ -124,3 +124,30 @@ fn the_learner_gets_both_seats_about_equally() {
         batch.step(&[Direction::Up; 1000]).iter().filter(|step| step.info.seat == Seat::White);
     assert!((440..560).contains(&white.count()));
 }
+
+#[test]
+fn the_final_observation_is_right_before_and_after_a_restart_on_request() {
+    let mut batch: Batch<Solo> =
+        Batch::new(Solo::default(), observing(Observation::Grid), 1, 3).unwrap();
+    let [mut ended_on, mut next, mut found] = [(); 3].map(|()| vec![0.0; batch.observer().len()]);
+    batch.step_or_restart(&[Some(Direction::Right)], &mut next);
+    assert!(batch.step_or_restart(&[Some(Direction::Up)], &mut ended_on)[0].terminated);
+    for _ in 0..2 {
+        batch.final_observation(0, &mut found);
+        assert_eq!(found, ended_on);
+        batch.step_or_restart(&[None], &mut next);
+        assert_ne!(next, ended_on);
+    }
+}
+
+#[test]
+fn a_game_can_be_started_from_a_position_in_either_seat() {
+    let mut batch = duels(3, 1, Some(|duel: &Duel, rng: &mut Rng| duel.safe_moves().pick(rng)));
+    let start = Game::start(small_duel(), 9).position().clone();
+    batch.start_from(1, start.clone(), Seat::White, None).unwrap();
+    assert_eq!((batch.position(1), batch.seat(1)), (&start, Seat::White));
+    assert_eq!(batch.observation(1), observe(batch.observer(), &start, Seat::White));
+    batch.start_from(1, start.clone(), Seat::Pink, None).unwrap();
+    assert_eq!((batch.position(1).mover(), batch.seat(1)), (Seat::Pink, Seat::Pink));
+    assert!(batch.start_from(0, Duel::default(), Seat::White, None).is_err());
+}

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod batch;
+mod board_view;
 mod boards;
 mod drawn;
 mod episodes;

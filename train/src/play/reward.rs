@@ -68,3 +68,37 @@ impl<P: Position> Reward<P> for Rewards {
         parts.map(|part| part as f32).iter().sum()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use snake_agents::{Greedy, Lineup};
+    use snake_env::{Duel, Env, EnvSettings, Rng};
+
+    use super::*;
+
+    #[test]
+    fn the_built_in_reward_pays_what_an_environment_pays() {
+        let mut settings = EnvSettings::default();
+        (settings.seat, settings.rewards.step, settings.rewards.wrong_way) =
+            (Some(Seat::White), 0.01, -0.2);
+        let mut env =
+            Env::against(Duel::default(), settings, Lineup::of(Box::new(Greedy))).unwrap();
+        let mut rng = Rng::new(1);
+        for _ in 0..2000 {
+            let (before, direction) = (env.position().clone(), env.mask().pick(&mut rng));
+            let (_, step) = env.step(direction);
+            let (after, outcome) = (env.position(), step.info.outcome);
+            let paid = settings.rewards.reward(&Transition {
+                before: &before,
+                after,
+                seat: Seat::White,
+                direction,
+                outcome,
+            });
+            assert!((paid - step.reward).abs() < 1e-6);
+            if step.is_last() {
+                env.reset(rng.next_seed());
+            }
+        }
+    }
+}

@@ -6,7 +6,7 @@ use std::path::Path;
 use snake_env::{Game, Observe, with_game};
 use snake_train::{Device, Model, NeuralAgent, RunFolder};
 
-use crate::support::train;
+use crate::support::{last_model, train, weights};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
@@ -50,4 +50,20 @@ fn stored_models_keep_their_values() -> Result<(), snake_env::Error> {
         );
     }
     Ok(())
+}
+
+/// The release that wrote this run resumed it to `resumed.safetensors`.
+#[test]
+fn a_stored_league_run_resumes_to_the_weights_that_its_own_release_reached() {
+    let (stored, copy) = (Path::new(FIXTURES).join("league-run-v1"), tempfile::tempdir().unwrap());
+    for file in ["config.toml", "checkpoint.bin", "train.csv"] {
+        fs::copy(stored.join(file), copy.path().join(file)).unwrap();
+    }
+    let mut config = RunFolder::open(copy.path()).unwrap().1;
+    config.steps = 320;
+    train(copy.path(), &config);
+    let expected = weights(&Model::load(&stored.join("resumed.safetensors")).unwrap());
+    let errors =
+        weights(&last_model(copy.path())).into_iter().zip(expected).map(|(a, b)| (a - b).abs());
+    assert!(errors.fold(0.0, f32::max) < 1e-3);
 }

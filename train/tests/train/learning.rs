@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use snake_env::{
     Cell, Dealer, Direction, Ending, Item, Position, Seat, Solo, SoloRules, Vacancies,
 };
-use snake_train::{Device, Model, NeuralAgent};
+use snake_train::{Device, Model, NeuralAgent, Scores};
 
-use crate::support::{config, train};
+use crate::support::{DUEL, config, curve, train, trained};
 
 const GAMMA: f64 = 0.8;
 /// Starving after three moves would change many values if it were learned as an ending.
 const PROBLEM: &str = "game=solo rules={rows=2,columns=3,start_length=3,starvation_limit=3} gamma=0.8 \
     env.rewards={food=0.5} games_at_once=32 shards=2 steps=60000 log_every=1e6 eval.every=1e6 network.hidden=[48] \
     exploration={start=1,end=0.3,steps=10000} optimizer={learning_rate=0.01,decay_steps=60000,decay_to=0.01} \
-    dqn={replay=20000,batch=64,update_every=32,target_every=20,n_step=1} pqn={rollout=8,batch=32}";
+    dqn={replay=20000,batch=64,update_every=32,target_every=20,n_step=1} pqn={rollout=8,batch=32} \
+    ppo={rollout=8,batch=64,entropy_end=0} network.embedding=32";
 
 /// Deals the `n`th vacancy, and notes how many there were.
 struct Nth(usize, usize);
@@ -89,6 +90,16 @@ fn largest_error(changes: &str) -> f64 {
         .flat_map(|start| outcomes(start, |solo, dealer| solo.play(Direction::Down, dealer)));
     let (mut known, mut largest) = (BTreeMap::new(), 0.0f64);
     for solo in starts.iter().cloned().chain(seconds) {
+        if agent.scores() == Scores::Logits {
+            // A policy must choose a best move, and its critic must know what that is worth.
+            let prediction = agent.predict(&[&solo])[0];
+            let mut exact = |action| exact_value(&solo, action, 30, &mut known);
+            let best = solo.mask(Seat::White).iter().map(&mut exact).fold(f64::MIN, f64::max);
+            largest = largest
+                .max(best - exact(prediction.best()))
+                .max((best - f64::from(prediction.value())).abs());
+            continue;
+        }
         for action in solo.mask(Seat::White).iter() {
             let learned = f64::from(agent.move_values(&solo)[action.index()].unwrap());
             largest = largest.max((learned - exact_value(&solo, action, 30, &mut known)).abs());
@@ -113,6 +124,55 @@ learns_the_exact_values! {
     n_step_dqn: "env.observation=grid dqn.n_step=3 exploration.end=0.01",
     prioritized_dqn: "env.observation=window env.window_radius=2 dqn.prioritized=true dqn.importance_exponent=1",
     dueling_residual_dqn: "env.observation=grid network={channels=[6],blocks=1,readout='head',dueling=true} dqn.update_every=64",
+    dqn_on_the_board: "env.observation=board rules.starvation_limit=1000",
     pqn: "algorithm=pqn",
+    pqn_on_the_board: "algorithm=pqn env.observation=board rules.starvation_limit=1000",
     normalised_pqn_on_the_grid: "algorithm=pqn env.observation=grid network.layer_norm=true",
+    ppo_on_moves: "algorithm=ppo",
+    ppo_on_the_grid: "algorithm=ppo env.observation=grid",
+    ppo_on_the_window: "algorithm=ppo env.observation=window env.window_radius=2",
+    ppo_on_the_board: "algorithm=ppo env.observation=board rules.starvation_limit=1000",
+}
+
+#[test]
+fn ppo_acts_and_learns_with_the_same_masked_policy() {
+    for observation in ["moves", "grid", "board"] {
+        // With one update for each rollout, every ratio is that of a first minibatch.
+        let run =
+            trained(&format!("{DUEL} algorithm=ppo env.observation={observation} ppo.batch=1000"));
+        assert!(curve(run.path(), "approx_kl").iter().all(|&divergence| divergence.abs() < 1e-6));
+        assert!(curve(run.path(), "clip_fraction").iter().all(|&share| share == 0.0));
+    }
+    // On a board of two rows there are never more than two safe moves, and often just one.
+    let run = trained("game=solo rules={rows=2,columns=4,start_length=3} algorithm=ppo");
+    let entropies = curve(run.path(), "entropy");
+    assert!(
+        entropies.len() == 8 && entropies.iter().all(|entropy| (0.05..2f64.ln()).contains(entropy)),
+        "{entropies:?}"
+    );
+}
+
+#[test]
+fn ppo_clips_what_many_epochs_would_change() {
+    let divergence = |clip| {
+        let run = trained(&format!(
+            "{DUEL} algorithm=ppo ppo={{epochs=20,clip={clip}}} optimizer.learning_rate=0.003"
+        ));
+        curve(run.path(), "approx_kl").iter().sum::<f64>()
+    };
+    assert!(3.0 * divergence(0.02) < divergence(1.0));
+}
+
+#[test]
+fn the_duel_is_learned_from_the_board_without_a_teacher() {
+    let score = |steps| {
+        let config = config(&format!(
+            "{DUEL} steps={steps} algorithm=ppo env.observation=board games_at_once=64 shards=2 log_every=1e6 \
+             network={{embedding=32,token=16,hidden=[32]}} ppo={{rollout=16,batch=256}} \
+             optimizer={{learning_rate=0.003,decay_steps={steps}}} eval={{every=1e6,final_games=400}}"
+        ));
+        train(tempfile::tempdir().unwrap().path(), &config).results[0].summary.score
+    };
+    let (before, after) = (score(1), score(200_000));
+    assert!(before < 0.2 && after > 0.5, "against greedy: {before}, then {after}");
 }

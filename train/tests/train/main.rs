@@ -1,9 +1,12 @@
 //! The learners, run folders, settings and model files.
 
+mod aids;
 mod config;
 mod fixtures;
+mod folders;
 mod league;
 mod learning;
 mod models;
+mod own_parts;
 mod resume;
 mod support;

@@ -32,17 +32,23 @@ fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
 
 #[test]
 fn an_interrupted_run_on_other_threads_equals_a_whole_one() {
-    let league = "league={self_play=1,past=1,snapshots=2,snapshot_every=300,focus=1}";
+    let league =
+        "league={self_play=1,past=1,snapshots=2,snapshot_every=300,refresh_every=150,focus=1}";
+    let aids = "teacher={agent='random',steps=900} rewinds={share=0.7,moves=3}";
+    let exploiters = "league={exploiters=1,exploiter_every=390,exploiter_steps=200}";
     let cases = [
         format!("{DUEL} {league} dqn.prioritized=true"),
         format!("{DUEL} {league} algorithm=pqn env.observation=window"),
         format!("{SOLO} env.observation=grid network.channels=[2]"),
+        format!("{DUEL} {league} {aids} algorithm=ppo env.observation=board rewinds.swap=0.5"),
+        format!("{DUEL} {exploiters} {aids} env.observation=board"),
+        format!("{SOLO} {aids} algorithm=ppo"),
     ];
     for case in cases {
         let (whole, pieces) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let config = config(&case);
         on_threads(1, || train(whole.path(), &config));
-        for (threads, stop_at) in [(2, 10), (3, 400), (4, 1111)] {
+        for (threads, stop_at) in [(2, 10), (3, 390), (2, 390), (4, 1111)] {
             assert!(
                 on_threads(threads, || train_until(pieces.path(), &config, stop_at))
                     .unwrap()
@@ -67,11 +73,12 @@ fn another_seed_gives_other_weights() {
 }
 
 #[test]
-fn extending_a_run_gives_the_weights_of_a_longer_one() {
+fn the_weights_depend_neither_on_extending_a_run_nor_on_its_log() {
+    let league = "league={self_play=1,past=1,snapshot_every=300,refresh_every=250,focus=1}";
     let (long, extended) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    train(long.path(), &config(DUEL));
-    train(extended.path(), &config(&format!("{DUEL} steps=650")));
-    assert_eq!(train(extended.path(), &config(DUEL)).steps, 1505);
+    train(long.path(), &config(&format!("{DUEL} {league} log_every=70")));
+    train(extended.path(), &config(&format!("{DUEL} {league} steps=650")));
+    assert_eq!(train(extended.path(), &config(&format!("{DUEL} {league}"))).steps, 1505);
     assert!(results(long.path()).last() == results(extended.path()).last());
 }
 

@@ -1,10 +1,10 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use snake_agents::{Agent, Greedy, Random};
-use snake_env::{Observe, with_game};
+use snake_agents::{Agent, Forfeit, Greedy, Random};
+use snake_env::{Direction, Observe, Rng, with_game};
 use snake_train::config::{overlay, parse_assignment, parse_table};
-use snake_train::{Config, Device, Error, Event, Report, RunFolder, Trainer};
+use snake_train::{Config, Device, Error, Event, Model, Report, RunFolder, Trainer};
 
 /// A run of a fraction of a second.
 const TINY: &str = r#"
@@ -13,9 +13,10 @@ const TINY: &str = r#"
     shards = 3
     log_every = 200
     env = { observation = "moves", early_ending = { share = 0.5 } }
-    network = { hidden = [8] }
+    network = { hidden = [8], embedding = 8, token = 4 }
     dqn = { replay = 300, warmup = 50, batch = 10, update_every = 20, target_every = 7 }
     pqn = { rollout = 8, batch = 20 }
+    ppo = { rollout = 8, batch = 20 }
     eval = { every = 500, games = 4, final_games = 4 }
 "#;
 pub const DUEL: &str = "opponents=['greedy','random'] eval.opponents=greedy \
@@ -35,8 +36,49 @@ pub fn config(changes: &str) -> Config {
     try_config(changes).unwrap()
 }
 
-fn agent<P: Observe>(name: &str) -> Result<Box<dyn Agent<P>>, snake_env::Error> {
-    Ok(if name == "greedy" { Box::new(Greedy) } else { Box::new(Random) })
+/// Forfeits every game.
+#[derive(Clone)]
+struct Dead;
+
+impl<P> Agent<P> for Dead {
+    fn choose(&mut self, _: &P, _: &mut Rng) -> Result<Direction, Forfeit> {
+        Err(Forfeit::new("never started"))
+    }
+}
+
+pub fn agent<P: Observe>(name: &str) -> Result<Box<dyn Agent<P>>, snake_env::Error> {
+    Ok(match name {
+        "greedy" => Box::new(Greedy),
+        "dead" => Box::new(Dead),
+        _ => Box::new(Random),
+    })
+}
+
+/// The cells of one column of a run's CSV file.
+pub fn column(run: &Path, file: &str, name: &str) -> Vec<String> {
+    let mut reader = csv::Reader::from_path(run.join(file)).unwrap();
+    let index = reader.headers().unwrap().iter().position(|column| column == name).unwrap();
+    reader.records().map(|row| row.unwrap()[index].to_owned()).collect()
+}
+
+/// The numbers of one column of a run's `train.csv`, without its empty cells.
+pub fn curve(run: &Path, name: &str) -> Vec<f64> {
+    column(run, "train.csv", name).iter().flat_map(|cell| cell.parse()).collect()
+}
+
+/// A finished run with these changes.
+pub fn trained(changes: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    train(folder.path(), &config(changes));
+    folder
+}
+
+pub fn last_model(run: &Path) -> Model {
+    Model::load(&run.join("last.safetensors")).unwrap()
+}
+
+pub fn weights(model: &Model) -> Vec<f32> {
+    model.tensors().flat_map(|(.., numbers)| numbers).copied().collect()
 }
 
 /// Starts or resumes the run in `path`, and stops it at step `stop_at` if it gets that far.
@@ -60,7 +102,7 @@ pub fn train(path: &Path, config: &Config) -> Report {
 
 /// Damaged copies of `bytes`, half of them within the first `focus` bytes.
 pub fn mangled(bytes: &[u8], copies: usize, focus: usize) -> impl Iterator<Item = Vec<u8>> {
-    let mut rng = snake_env::Rng::new(5);
+    let mut rng = Rng::new(5);
     (0..copies).map(move |_| {
         let mut copy = bytes.to_vec();
         let span = if rng.chance(0.5) { focus.min(copy.len()) } else { copy.len() };
