@@ -59,10 +59,8 @@ fn the_listed_ranges_are_the_real_ones() {
         };
         let accepts = |value: f64| {
             let mut overrides = parse_assignment(&format!("{key}={value:e}")).unwrap();
-            overrides.insert(
-                "algorithm".into(),
-                if key.starts_with("dqn") { "dqn" } else { "pqn" }.into(),
-            );
+            let algorithm = ["dqn", "ppo"].into_iter().find(|name| key.starts_with(name));
+            overrides.insert("algorithm".into(), algorithm.unwrap_or("pqn").into());
             if key.starts_with("network") {
                 let convolutional = "env.observation = 'window'\nnetwork.channels = [1]";
                 let mut base = parse_table(convolutional).unwrap();

@@ -1,7 +1,8 @@
 //! The checkpoint file: named parts, each with its own version and checksum, so that a later
 //! release can migrate one without touching the rest.
 //!
-//! After the magic line comes a postcard table of contents, then the parts' bytes in its order.
+//! After the magic line comes a postcard table of contents, its checksum, and then the parts' bytes in
+//! its order.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -10,7 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use snake_env::Error;
 
-const MAGIC: &[u8] = b"snake-arena checkpoint 1\n";
+const MAGIC: &[u8] = b"snake-arena checkpoint 2\n";
+/// Version 1 had no checksum of its table of contents, and needed none, as no part was optional.
+const MAGIC_V1: &[u8] = b"snake-arena checkpoint 1\n";
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Heading {
@@ -45,8 +48,8 @@ impl<'a> Parts<'a> {
             crc32: crc32fast::hash(bytes),
         };
         let contents: Vec<Heading> = self.0.iter().map(heading).collect();
-        file.write_all(MAGIC)?;
-        file.write_all(&postcard::to_stdvec(&contents).map_err(io::Error::other)?)?;
+        let contents = postcard::to_stdvec(&contents).map_err(io::Error::other)?;
+        file.write_all(&[MAGIC, &contents, &crc32fast::hash(&contents).to_le_bytes()].concat())?;
         self.0.iter().try_for_each(|(.., bytes)| file.write_all(bytes))
     }
 }
@@ -59,9 +62,14 @@ impl<'a> Checkpoint<'a> {
     pub(crate) fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let body = bytes
             .strip_prefix(MAGIC)
+            .or_else(|| bytes.strip_prefix(MAGIC_V1))
             .ok_or_else(|| damaged("it does not start as this release's checkpoints do"))?;
         let (contents, mut rest): (Vec<Heading>, _) =
             postcard::take_from_bytes(body).map_err(damaged)?;
+        let checksum = crc32fast::hash(&body[..body.len() - rest.len()]).to_le_bytes();
+        if bytes.starts_with(MAGIC) && rest.split_off(..4) != Some(&checksum) {
+            return Err(damaged("its table of contents is altered"));
+        }
         let split_off = |heading: Heading| match rest.split_off(..heading.len) {
             Some(bytes) if crc32fast::hash(bytes) == heading.crc32 => Ok((heading, bytes)),
             _ => Err(damaged(format!(

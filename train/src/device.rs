@@ -97,7 +97,8 @@ impl Gpu {
         let Self { name, needs, .. } = *self;
         let Some(open) = self.open else {
             return Err(Error::Invalid(format!(
-                "this build has no `{name}` device; build with `cargo install --path . --features {name}`"
+                "this build has no `{name}` device; build with `cargo install --path . --features {name}`, \
+                 or for Python with `MATURIN_PEP517_ARGS='--features extension,{name}' pip install .`"
             )));
         };
         match self.opened.get_or_init(|| try_out(open, PATIENCE)) {

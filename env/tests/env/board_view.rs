@@ -170,5 +170,8 @@ fn the_view_of_whole_games_keeps_its_checksum() {
         }
         sum
     }
-    assert_eq!([checksum(Duel::default()), checksum(Solo::default())], [0, 0]);
+    assert_eq!(
+        [checksum(Duel::default()), checksum(Solo::default())],
+        [6172242869110867187, 6942067263218930152]
+    );
 }

@@ -64,8 +64,10 @@ impl Prediction {
         if rng.chance(epsilon) { self.mask.pick(rng) } else { self.best() }
     }
 
+    /// Whether even the squares of its numbers are finite, as a loss would need.
     pub(crate) fn is_finite(&self) -> bool {
-        self.mask.iter().all(|action| self.score(action).is_finite()) && self.value().is_finite()
+        self.mask.iter().all(|action| self.score(action).powi(2).is_finite())
+            && self.value().powi(2).is_finite()
     }
 
     /// The same in the board's own directions, if it was made of a view turned by `symmetry`.

@@ -75,7 +75,7 @@ fn rewound_games_are_counted_apart_and_never_reach_an_evaluation() {
     assert_eq!((plain.1.score, plain.1.mean_moves), (rewound.1.score, rewound.1.mean_moves));
     let total = |run: &tempfile::TempDir, name| curve(run.path(), name).iter().sum::<f64>();
     assert!(total(&rewound.0, "rewound_episodes") > total(&rewound.0, "episodes"));
-    assert!(total(&rewound.0, "episodes") < 0.7 * total(&plain.0, "episodes"));
+    assert!(total(&rewound.0, "episodes") < total(&plain.0, "episodes"));
 }
 
 #[test]

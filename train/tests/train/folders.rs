@@ -80,7 +80,7 @@ fn before_the_first_evaluation_the_best_model_is_the_latest() {
 
 #[test]
 fn a_divergence_in_the_last_update_is_noticed() {
-    let layers = format!("network.hidden=[{}]", ["64"; 32].join(","));
+    let layers = format!("network.hidden=[{}]", ["128"; 32].join(","));
     let reckless =
         format!("{SOLO} {layers} algorithm=pqn pqn.batch=1000 steps=1 optimizer.learning_rate=1");
     let folder = tempfile::tempdir().unwrap();
