@@ -14,11 +14,31 @@ fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
 fn the_duel_champion_beats_the_baseline_and_a_stranger() {
     assert!(duel_score("champion", "heuristic", 400) > 0.75);
     assert!(duel_score("champion", "territory", 400) > 0.5);
+    // The same games tell the baseline apart.
+    assert!(duel_score("heuristic", "heuristic", 400) < 0.6);
+    assert!(duel_score("heuristic", "territory", 400) < 0.45);
 }
 
 #[test]
 fn the_champion_with_search_beats_the_baseline() {
-    assert!(duel_score("champion-search", "heuristic", 30) > 0.6);
+    assert!(duel_score("champion-search", "heuristic", 40) > 0.8);
+}
+
+#[test]
+fn tree_search_repeats_and_finds_a_kill_that_an_untrained_network_cannot_see() {
+    let untrained = concat!(env!("CARGO_MANIFEST_DIR"), "/train/tests/fixtures/duel-run-v1");
+    // Pink runs along the wall, and its only way on is the cell above white's head.
+    for (board, kill) in [
+        ("..>>P.#\n..###W.\n.....^.\n.*...^.", Direction::Up),
+        (".*...v.\n.....v.\n..###W.\n..>>P.#", Direction::Down),
+    ] {
+        let duel: Duel = board.parse().unwrap();
+        let mut agent = Roster::default().agent(&format!("{untrained}:nodes=40"), &duel).unwrap();
+        assert_eq!(duel.safe_moves().len(), 2);
+        assert_eq!(agent.choose(&duel, &mut Rng::new(0)), Ok(kill));
+    }
+    let score = || duel_score("champion:nodes=16", "heuristic", 10);
+    assert_eq!(score(), score());
 }
 
 #[test]
@@ -52,5 +72,6 @@ fn wrong_options_and_games_are_named() {
     assert!(error("champion:expect=greedy").contains("`lookahead` above 0"));
     assert!(error("champion-search:expect=self+gredy").contains("`greedy`"));
     assert!(error("champion-search:expect=self+search:node=0").contains("`nodes`"));
+    assert!(error("champion:nodes=50,temperature=1").contains("only one of"));
     assert!(error("solver").contains("does not play duel"));
 }

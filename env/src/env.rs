@@ -12,6 +12,17 @@ use crate::{
 /// [`Env::new`] lets the caller play every seat, so the seats of a duel take turns and each
 /// observation is from the next mover's side. In [`Env::against`] the caller plays one seat, and
 /// a step includes the opponent's replies.
+///
+/// ```
+/// use snake_env::{Duel, Env, EnvSettings, Position, Rng};
+///
+/// let opponent = |duel: &Duel, rng: &mut Rng| duel.safe_moves().pick(rng);
+/// let mut env = Env::against(Duel::default(), EnvSettings::default(), opponent)?;
+/// let mut rng = Rng::new(0);
+/// while !env.step(env.mask().pick(&mut rng)).1.is_last() {}
+/// assert!(env.position().outcome().is_some());
+/// # Ok::<(), snake_env::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Env<P, O = NoOpponent> {
     settings: EnvSettings,

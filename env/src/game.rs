@@ -107,6 +107,14 @@ pub trait Position:
 }
 
 /// A position with the random stream that deals its items.
+///
+/// ```
+/// use snake_env::{Direction, Ending, Game, Solo};
+///
+/// // The snake starts in the top row.
+/// let outcome = Game::start(Solo::default(), 1).play(Direction::Up);
+/// assert_eq!(outcome.map(|outcome| outcome.ending), Some(Ending::Death));
+/// ```
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Game<P> {
     position: P,

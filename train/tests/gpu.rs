@@ -79,6 +79,20 @@ fn a_short_run_learns() {
 }
 
 #[test]
+fn every_learner_trains_the_board_network() {
+    for algorithm in ["dqn", "pqn", "ppo"] {
+        let board = "env.observation = 'board' \n network = { channels = [], blocks = 0, readout = 'flatten', embedding = 16 }";
+        let config =
+            config(2048).with_settings(&format!("algorithm = '{algorithm}' \n {board}")).unwrap();
+        let mut trainer = Trainer::new(config, template(), gpu(), |_| unreachable!()).unwrap();
+        let before = trainer.policy().weights();
+        while trainer.advance().unwrap() < 1024 {}
+        let after = trainer.policy().weights();
+        assert!(after != before && after.iter().all(|weight| weight.is_finite()), "{algorithm}");
+    }
+}
+
+#[test]
 fn runs_and_their_models_move_between_devices() {
     let folder = tempfile::tempdir().unwrap();
     let mut previous = Vec::new();

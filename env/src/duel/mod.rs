@@ -17,6 +17,15 @@ use crate::{
 };
 
 /// A position of the two-snake contest.
+///
+/// ```
+/// use snake_env::{Direction, Duel, NoDeals, Position, Seat};
+///
+/// let mut duel: Duel = ">>P....\n...*.*.\n...W<<.".parse()?;
+/// duel.play(Direction::Up, &mut NoDeals);
+/// assert_eq!((duel.score(Seat::White), duel.mover()), (1, Seat::Pink));
+/// # Ok::<(), snake_env::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Duel {
     rules: DuelRules,

@@ -9,6 +9,18 @@ use crate::input::check_range;
 use crate::{Direction, Error, Moves, Position, Seat, Symmetry};
 
 /// Writes one kind of observation for one game and size of board.
+///
+/// ```
+/// use snake_env::{Observation, Observer, Seat, Solo};
+///
+/// let solo = Solo::default();
+/// let observer = Observer::new(&solo, Observation::Grid, 5)?;
+/// let mut planes = vec![0.0f32; observer.len()];
+/// observer.write(&solo, Seat::White, &mut planes);
+/// // The first plane marks the free cells.
+/// assert_eq!(planes[..100].iter().sum::<f32>(), 95.0);
+/// # Ok::<(), snake_env::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Observer {
     observation: Observation,

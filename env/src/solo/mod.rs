@@ -13,6 +13,14 @@ use crate::{
 };
 
 /// A position of classic one-snake snake.
+///
+/// ```
+/// use snake_env::{Direction, Moves, Position, Solo};
+///
+/// let solo: Solo = ">>W\n.*.".parse()?;
+/// assert_eq!(solo.safe_moves(), Moves::from_iter([Direction::Down]));
+/// # Ok::<(), snake_env::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Solo {
     rules: SoloRules,

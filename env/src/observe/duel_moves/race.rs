@@ -41,26 +41,13 @@ impl Race {
         let theirs = foods.distances(duel.snake(other).head(), duel.has_star(other));
         let (gaps, their_gaps) = (foods.gaps(duel.has_star(me)), foods.gaps(duel.has_star(other)));
 
-        let (mut their_tour, mut their_route) = ([-1; 16], [FAR; ROUTE]);
-        let mut their_targets = [0; RIVAL_TARGETS];
-        let mut tour = Tour::new(&their_gaps, &theirs, Tour::NO_DEADLINES);
-        for place in 0..foods.count {
-            let (food, moves) = tour.visit_nearest();
-            let moves = in_my_moves(duel, me, moves.into()).min(FAR - 1);
-            their_tour[food] = moves as i16;
-            if let Some(length) = their_route.get_mut(place) {
-                *length = moves;
-            }
-            if let Some(target) = their_targets.get_mut(place) {
-                *target = food;
-            }
-        }
-
-        let (mut my_tour, mut tour) = ([-1; 16], Tour::new(&gaps, &mine, Tour::NO_DEADLINES));
-        for _ in 0..foods.count {
-            let (food, moves) = tour.visit_nearest();
-            my_tour[food] = in_my_moves(duel, other, moves.into()).min(FAR - 1) as i16;
-        }
+        let (their_tour, their_order) = timed_tour(duel, me, &their_gaps, &theirs, foods.count);
+        let (my_tour, _) = timed_tour(duel, other, &gaps, &mine, foods.count);
+        let their_route = std::array::from_fn(|place| match place < foods.count {
+            true => their_tour[their_order[place]].into(),
+            false => FAR,
+        });
+        let their_targets = std::array::from_fn(|place| their_order[place]);
         let their_routes: [PerFood; ROUTE] = Tour::from_each_food(&their_gaps, &theirs, my_tour);
         let mut their_best_route = [FAR; ROUTE];
         for (length, lengths) in their_best_route.iter_mut().zip(&their_routes) {
@@ -191,4 +178,24 @@ fn in_my_moves(duel: &Duel, me: Seat, moves: i32) -> i32 {
     let doubled = |seat| duel.speed_rounds_left(seat).min(FAR as u32) as i32;
     let rounds = moves - (moves / 2).min(doubled(me.other()));
     rounds + rounds.min(doubled(me))
+}
+
+/// When the rival of `timer` reaches each food on a nearest-first tour, counted in the moves of
+/// `timer`, and the order in which it does.
+#[inline(always)]
+fn timed_tour(
+    duel: &Duel,
+    timer: Seat,
+    gaps: &[PerFood; FOODS],
+    start: &PerFood,
+    foods: usize,
+) -> (PerFood, [usize; FOODS]) {
+    let (mut arrivals, mut order) = ([-1; 16], [0; FOODS]);
+    let mut tour = Tour::new(gaps, start, Tour::NO_DEADLINES);
+    for visited in &mut order[..foods] {
+        let (food, moves) = tour.visit_nearest();
+        (arrivals[food], *visited) =
+            (in_my_moves(duel, timer, moves.into()).min(FAR - 1) as i16, food);
+    }
+    (arrivals, order)
 }
