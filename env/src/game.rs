@@ -86,6 +86,12 @@ pub trait Position:
         false
     }
 
+    /// The food that `seat` holds a ring round: its snake is a closed loop, with this food inside
+    /// and the other snake outside.
+    fn ringed_food(&self, _seat: Seat) -> Vec<Cell> {
+        Vec::new()
+    }
+
     /// The available moves that the mover survives.
     #[inline]
     fn safe_moves(&self) -> Moves {

@@ -12,6 +12,7 @@
 
 mod bootstrap;
 mod forfeits;
+mod losses;
 mod matches;
 mod ratings;
 mod rows;
@@ -23,6 +24,7 @@ pub mod tournament;
 
 pub use bootstrap::{bootstrap_interval, interquartile_mean};
 pub use forfeits::ForfeitReason;
+pub use losses::LossCause;
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use rows::{GameRow, spreadsheet_text};

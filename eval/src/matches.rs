@@ -8,7 +8,7 @@ use snake_agents::{Agent, AgentStyle};
 use snake_env::input::check_range;
 use snake_env::{Error, GameKind, Position, Seat, derive_seed};
 
-use crate::runner::{Halt, play_leg};
+use crate::runner::{Halt, Opening, play_leg};
 use crate::{PlayedGame, Summary, Tally};
 
 /// The most games of one match.
@@ -21,7 +21,7 @@ const TASKS_PER_THREAD: u64 = 32;
 
 /// A series of games that judges one agent. In the duel each seed is played from both seats.
 pub struct Match<'a, P> {
-    template: &'a P,
+    opening: Opening<'a, P>,
     agent: &'a (dyn Agent<P> + 'static),
     opponent: Option<&'a (dyn Agent<P> + 'static)>,
     games: u64,
@@ -32,7 +32,14 @@ pub struct Match<'a, P> {
 impl<'a, P: Position> Match<'a, P> {
     /// 1,000 games of `agent` by the rules of `template`, from seed 0.
     pub fn new(template: &'a P, agent: &'a (dyn Agent<P> + 'static)) -> Self {
-        Self { template, agent, opponent: None, games: 1000, seed: 0, should_stop: &|| false }
+        Self {
+            opening: Opening::usual(template),
+            agent,
+            opponent: None,
+            games: 1000,
+            seed: 0,
+            should_stop: &|| false,
+        }
     }
 
     /// Sets the other snake, which the duel needs and solo refuses.
@@ -51,6 +58,14 @@ impl<'a, P: Position> Match<'a, P> {
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Makes every game go on from the template's position as it stands. A game's seed then decides
+    /// only the deals to come and the agents' own chance.
+    #[must_use]
+    pub fn resumed(mut self) -> Self {
+        self.opening.is_resumed = true;
+        self
     }
 
     /// Ends the match early once `should_stop` is true. It is asked between moves and while an
@@ -74,6 +89,9 @@ impl<'a, P: Position> Match<'a, P> {
         mut visit: impl FnMut(Seat, &PlayedGame) -> ControlFlow<()>,
     ) -> Result<Summary, Error> {
         check_range("games", self.games, 1..=MAX_GAMES)?;
+        if self.opening.is_resumed && self.opening.template.outcome().is_some() {
+            return Err(Error::Invalid("the game is over in the position to start from".into()));
+        }
         match (P::KIND, self.opponent) {
             (GameKind::Duel, None) => {
                 return Err(Error::Invalid("the duel needs an opponent".into()));
@@ -98,7 +116,7 @@ impl<'a, P: Position> Match<'a, P> {
             Halt::sort_out(played).map_err(|cause| failure.set(cause)).ok()?
         };
 
-        let mut tally = Tally::new((*self.template.rules()).into());
+        let mut tally = Tally::new((*self.opening.template.rules()).into());
         // Waves start small, so that progress shows and an early stop wastes little.
         let mut wave = 0..threads.min(tasks);
         while !wave.is_empty() {
@@ -126,13 +144,13 @@ impl<'a, P: Position> Match<'a, P> {
     ) -> Result<Vec<(Seat, PlayedGame)>, Halt> {
         let seeds: Vec<u64> = indices.clone().map(|index| derive_seed(self.seed, index)).collect();
         let Some(opponent) = self.opponent else {
-            let played = play_leg(self.template, &[self.agent], &seeds, 0, should_stop)?;
+            let played = play_leg(&self.opening, &[self.agent], &seeds, 0, should_stop)?;
             return Ok(played.into_iter().map(|game| (Seat::White, game)).collect());
         };
         let paired = &seeds[..(indices.end.min(self.games / 2) - indices.start) as usize];
-        let as_white = play_leg(self.template, &[self.agent, opponent], &seeds, 0, should_stop)?;
+        let as_white = play_leg(&self.opening, &[self.agent, opponent], &seeds, 0, should_stop)?;
         let mut as_pink =
-            play_leg(self.template, &[opponent, self.agent], paired, 1, should_stop)?.into_iter();
+            play_leg(&self.opening, &[opponent, self.agent], paired, 1, should_stop)?.into_iter();
         let pair =
             |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
         Ok(as_white.into_iter().flat_map(pair).flatten().collect())

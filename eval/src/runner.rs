@@ -7,16 +7,22 @@ use snake_env::{
     Direction, Error, Game, Opponent, Outcome, Position, Record, Rng, Seat, derive_seed,
 };
 
+use crate::LossCause;
+
 /// A finished game. Arrays are indexed by seat.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct PlayedGame {
     /// The seed of its deals: `Game::start(template, seed)` and `moves` play it again.
     pub seed: u64,
+    /// It went on from the template's position, so `Game::resume` takes the place of `Game::start`.
+    pub is_resumed: bool,
     /// Every move of either seat, in order.
     pub moves: Vec<Direction>,
     /// The winner and the cause.
     pub outcome: Outcome,
+    /// Why the loser lost, unless it was a draw or a full board.
+    pub loss_cause: Option<LossCause>,
     /// The round in which it ended.
     pub rounds: u32,
     /// The food eaten.
@@ -40,7 +46,8 @@ impl PlayedGame {
     /// Its record, with what the bots printed. `players` are white's and pink's names.
     pub fn record<P: Position>(&self, template: &P, players: [&str; 2]) -> Record {
         let forfeit = self.forfeit.as_ref().map(ToString::to_string);
-        Record::of_game(template, self.seed, &self.moves, forfeit.as_deref())
+        let record = if self.is_resumed { Record::of_game_from } else { Record::of_game };
+        record(template, self.seed, &self.moves, forfeit.as_deref())
             .with_players(players)
             .with_output(self.output.clone())
     }
@@ -59,7 +66,7 @@ pub fn try_play_games<P: Position>(
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
 ) -> Result<Vec<PlayedGame>, Error> {
-    let played = Halt::sort_out(play_leg(template, agents, seeds, 0, &|| false))?;
+    let played = Halt::sort_out(play_leg(&Opening::usual(template), agents, seeds, 0, &|| false))?;
     Ok(played.expect("nothing asked for a stop"))
 }
 
@@ -74,6 +81,23 @@ pub fn play_games<P: Position>(
     seeds: &[u64],
 ) -> Vec<PlayedGame> {
     try_play_games(template, agents, seeds).unwrap_or_else(|failure| panic!("{failure}"))
+}
+
+/// How games begin: anew by the rules of `template`, or from its position as it stands.
+pub(crate) struct Opening<'a, P> {
+    pub(crate) template: &'a P,
+    pub(crate) is_resumed: bool,
+}
+
+impl<'a, P: Position> Opening<'a, P> {
+    pub(crate) fn usual(template: &'a P) -> Self {
+        Self { template, is_resumed: false }
+    }
+
+    fn game(&self, seed: u64) -> Game<P> {
+        let begin = if self.is_resumed { Game::resume } else { Game::start };
+        begin(self.template.clone(), seed)
+    }
 }
 
 /// Why games were not played to their end.
@@ -96,7 +120,7 @@ impl Halt {
 /// Like [`try_play_games`]. Each `leg` of a seed has the same deals but other random streams for
 /// the agents; otherwise two copies of a bot would play the very same game from both seats.
 pub(crate) fn play_leg<P: Position>(
-    template: &P,
+    opening: &Opening<'_, P>,
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
     leg: u64,
@@ -107,16 +131,18 @@ pub(crate) fn play_leg<P: Position>(
         agents.iter().map(|&agent| Lineup::of(dyn_clone::clone_box(agent))).collect();
     let is_batched = agents.iter().any(|agent| agent.style() == AgentStyle::Batched);
     let at_once = if is_batched { seeds.len().max(1) } else { 1 };
-    let tables =
-        |seeds: &[u64]| seeds.iter().map(|&seed| Table::new(template, seed, leg)).collect();
+    let tables = |seeds: &[u64]| {
+        seeds.iter().map(|&seed| Table::new(opening.game(seed), seed, leg)).collect()
+    };
     let mut played = Vec::with_capacity(seeds.len());
     for seeds in seeds.chunks(at_once) {
-        played.extend(play_in_step(&mut lineups, tables(seeds), should_stop)?);
+        played.extend(play_in_step(opening, &mut lineups, tables(seeds), should_stop)?);
     }
     Ok(played)
 }
 
 fn play_in_step<P: Position>(
+    opening: &Opening<'_, P>,
     lineups: &mut [Lineup<P>],
     mut tables: Vec<Table<P>>,
     should_stop: &dyn Fn() -> bool,
@@ -147,9 +173,12 @@ fn play_in_step<P: Position>(
         }
     }
     let finish = |(index, table): (usize, Table<P>)| {
-        table.finish([0, 1].map(|seat| {
-            lineups.get_mut(seat).map(|lineup| lineup.finish(index)).unwrap_or_default()
-        }))
+        table.finish(
+            opening,
+            [0, 1].map(|seat| {
+                lineups.get_mut(seat).map(|lineup| lineup.finish(index)).unwrap_or_default()
+            }),
+        )
     };
     Ok(tables.into_iter().enumerate().map(finish).collect())
 }
@@ -166,10 +195,10 @@ struct Table<P> {
 }
 
 impl<P: Position> Table<P> {
-    fn new(template: &P, seed: u64, leg: u64) -> Self {
+    fn new(game: Game<P>, seed: u64, leg: u64) -> Self {
         Self {
             seed,
-            game: Game::start(template.clone(), seed),
+            game,
             rngs: [0, 1].map(|seat| Rng::new(derive_seed(seed, 2 * leg + seat))),
             moves: Vec::new(),
             move_counts: [0; 2],
@@ -199,11 +228,13 @@ impl<P: Position> Table<P> {
         }
     }
 
-    fn finish(self, output: [String; 2]) -> PlayedGame {
+    fn finish(self, opening: &Opening<'_, P>, output: [String; 2]) -> PlayedGame {
         let Self { seed, game, moves, move_counts, thinking, forfeit, .. } = self;
         let position = game.position();
         PlayedGame {
             seed,
+            is_resumed: opening.is_resumed,
+            loss_cause: LossCause::of(|| opening.game(seed), &moves, position),
             moves,
             outcome: position.outcome().expect("the game was played to its end"),
             rounds: position.round(),

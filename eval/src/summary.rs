@@ -8,7 +8,7 @@ use snake_env::{AnyRules, Ending, GameKind, Seat};
 
 use crate::forfeits::{self, ForfeitReason, Reasons};
 use crate::statistics::Moments;
-use crate::{PairedScores, PlayedGame};
+use crate::{LossCause, PairedScores, PlayedGame};
 
 /// A count of results.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -94,6 +94,8 @@ pub struct Summary {
     pub as_pink: WinsDrawsLosses,
     /// The results by how the games ended.
     pub endings: BTreeMap<Ending, WinsDrawsLosses>,
+    /// Its losses by their cause.
+    pub loss_causes: BTreeMap<LossCause, u64>,
     /// The reason for the first forfeit of either side.
     pub first_forfeit: Option<String>,
     /// Why the agent forfeited: the first 16 different reasons, the commonest first.
@@ -123,6 +125,7 @@ pub struct Tally {
     results: WinsDrawsLosses,
     by_seat: [WinsDrawsLosses; 2],
     endings: BTreeMap<Ending, WinsDrawsLosses>,
+    loss_causes: BTreeMap<LossCause, u64>,
     /// The agent's side, then its opponent's.
     sides: [Side; 2],
     moves_to_win: Moments,
@@ -175,6 +178,7 @@ impl Tally {
             results: WinsDrawsLosses::default(),
             by_seat: Default::default(),
             endings: BTreeMap::new(),
+            loss_causes: BTreeMap::new(),
             sides: Default::default(),
             moves_to_win: Moments::default(),
             rounds: Moments::default(),
@@ -189,6 +193,9 @@ impl Tally {
         self.results.add(score);
         self.by_seat[seat.index()].add(score);
         self.endings.entry(game.outcome.ending).or_default().add(score);
+        if let Some(cause) = game.loss_cause.filter(|_| score == 0.0) {
+            *self.loss_causes.entry(cause).or_default() += 1;
+        }
         for (side, seat) in self.sides.iter_mut().zip([seat.index(), seat.other().index()]) {
             side.food += u64::from(game.food[seat]);
             side.moves += u64::from(game.move_counts[seat]);
@@ -242,6 +249,7 @@ impl Tally {
             as_white: self.by_seat[0],
             as_pink: self.by_seat[1],
             endings: self.endings.clone(),
+            loss_causes: self.loss_causes.clone(),
             first_forfeit: self.first_forfeit.clone(),
             forfeit_reasons: agent.forfeits.commonest_first(),
             opponent_forfeit_reasons: opponent.forfeits.commonest_first(),

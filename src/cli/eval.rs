@@ -1,5 +1,6 @@
 //! `eval`: one agent judged over many games.
 
+use std::collections::BTreeMap;
 use std::io::{self, Stdout};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -7,16 +8,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 use snake_env::input::check_range;
-use snake_env::{AnyRules, Error, GameKind, Seat, with_game};
-use snake_eval::{GameRow, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
-use snake_train::AtomicFile;
+use snake_env::{AnyRules, Error, GameKind, Position, Seat, with_game};
+use snake_eval::{GameRow, LossCause, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
+use snake_train::{Aids, AtomicFile};
 
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar};
 use super::outputs::{self, Kind, writing};
-use super::summary::{details, headline, verdict};
+use super::start::StartArgs;
+use super::summary::{details, headline, losses, verdict};
 use crate::files::{claim_empty_folder, record_name};
 use crate::{AgentSpec, Playable};
 
@@ -29,6 +31,8 @@ pub struct Args {
     vs: Option<String>,
     #[command(flatten)]
     game: GameArgs,
+    #[command(flatten)]
+    start: StartArgs,
     /// Games in all; the duel plays each seed from both seats [default: 1000, or 100000 with --sprt]
     #[arg(long, value_name = "N", value_parser = count)]
     games: Option<u64>,
@@ -67,13 +71,23 @@ struct Json<'a> {
     summary: &'a Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     sprt: Option<Sprt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<&'a StartArgs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    aids: Option<Aids>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loss_examples: Option<&'a Examples>,
 }
+
+/// The record of the first loss by each cause.
+type Examples = BTreeMap<LossCause, String>;
 
 pub fn run(args: Args) -> Result<()> {
     let agent: AgentSpec = args.agent.parse()?;
     let named_opponent: Option<AgentSpec> = args.vs.as_deref().map(str::parse).transpose()?;
-    let rules =
-        args.game.rules(&[&agent].into_iter().chain(&named_opponent).collect::<Vec<_>>())?;
+    let rules = args
+        .start
+        .rules(&args.game, &[&agent].into_iter().chain(&named_opponent).collect::<Vec<_>>())?;
     let opponent = match (rules.kind(), named_opponent) {
         (GameKind::Duel, None) => Some("heuristic".parse()?),
         (GameKind::Solo, Some(_)) => {
@@ -97,9 +111,12 @@ pub fn run(args: Args) -> Result<()> {
         return Err(Error::setting("--sprt", "compares two duel agents, but this is solo").into());
     }
 
-    let summary = with_game!(rules, |template| {
-        play(&args, &template, &agent, opponent.as_ref(), sprt.as_mut())?
+    let (rules, (summary, examples)) = with_game!(rules, |template| {
+        // A text board gives its own size.
+        let start = args.start.position(template)?;
+        ((*start.rules()).into(), play(&args, &start, &agent, opponent.as_ref(), sprt.as_mut())?)
     });
+    let aids = aids(&agent, summary.game)?;
     let (agent, opponent) = (agent.label(), opponent.as_ref().map(AgentSpec::label));
     if args.json {
         return print_json(&Json {
@@ -109,6 +126,9 @@ pub fn run(args: Args) -> Result<()> {
             rules,
             summary: &summary,
             sprt,
+            from: args.start.from.is_some().then_some(&args.start),
+            aids,
+            loss_examples: args.records.is_some().then_some(&examples),
         });
     }
     let opponent = opponent.unwrap_or_default();
@@ -117,9 +137,16 @@ pub fn run(args: Args) -> Result<()> {
         verdict.into_iter().chain(summary.forfeit_note()).for_each(note);
         return Ok(());
     }
-    print(format!("{agent}: {}", headline(&summary, opponent)))?;
+    let aids = aids.and_then(|aids| aids.describe()).map(|aids| format!("; {aids}"));
+    print(format!("{agent}: {}{}", headline(&summary, opponent), aids.unwrap_or_default()))?;
     verdict.into_iter().try_for_each(print)?;
-    print(format!("\n{}", details(&summary)))
+    print(format!("\n{}", details(&summary)))?;
+    losses(&summary, &examples).into_iter().try_for_each(|losses| print(format!("\n{losses}")))
+}
+
+/// What helped the agent in training, if it plays a model.
+fn aids(agent: &AgentSpec, game: GameKind) -> Result<Option<Aids>, Error> {
+    agent.has_network().then(|| Ok(agent.model(game)?.info().aids.clone())).transpose()
 }
 
 fn play<P: Playable>(
@@ -128,12 +155,13 @@ fn play<P: Playable>(
     agent: &AgentSpec,
     opponent: Option<&AgentSpec>,
     mut sprt: Option<&mut Sprt>,
-) -> Result<Summary> {
+) -> Result<(Summary, Examples)> {
     let games = args.games.unwrap_or(if sprt.is_some() { 100_000 } else { 1000 });
     check_range("games", games, 1..=MAX_GAMES)?;
     let roster = args.roster.roster()?;
     let names = [agent.label(), opponent.map_or("", AgentSpec::label)];
-    let inputs = args.game.inputs(&[agent].into_iter().chain(opponent).collect::<Vec<_>>());
+    let mut inputs = args.game.inputs(&[agent].into_iter().chain(opponent).collect::<Vec<_>>());
+    inputs.extend(args.start.from.clone());
     let agent = roster.build(agent, template)?;
     let opponent = opponent.map(|spec| roster.build(spec, template)).transpose()?;
     let mut series = Match::new(template, &*agent)
@@ -142,6 +170,9 @@ fn play<P: Playable>(
         .stop_when(&interrupt::is_requested);
     if let Some(opponent) = &opponent {
         series = series.against(&**opponent);
+    }
+    if args.start.from.is_some() {
+        series = series.resumed();
     }
 
     let mut log = Log::open(args, names, games, &inputs)?;
@@ -162,7 +193,7 @@ fn play<P: Playable>(
     })?;
     written?;
     log.rows.map(Rows::finish).transpose()?;
-    Ok(summary)
+    Ok((summary, log.examples))
 }
 
 /// What is kept of each game: a row of CSV, a record, both or neither.
@@ -172,6 +203,7 @@ struct Log<'a> {
     names: [&'a str; 2],
     games: u64,
     rows: Option<Rows<'a>>,
+    examples: Examples,
 }
 
 impl<'a> Log<'a> {
@@ -185,7 +217,7 @@ impl<'a> Log<'a> {
             claim_empty_folder(folder, &[], "name another folder for the records")?;
         }
         let rows = args.csv.as_deref().map(|path| Rows::open(path, inputs)).transpose()?;
-        Ok(Self { args, names, games, rows })
+        Ok(Self { args, names, games, rows, examples: Examples::new() })
     }
 
     fn add(
@@ -198,12 +230,16 @@ impl<'a> Log<'a> {
         if let Some(rows) = &mut self.rows {
             rows.add(GameRow::new(number, self.names, seat, game))?;
         }
-        let is_wanted = !self.args.only_losses || game.score(seat) == 0.0;
+        let loss = game.loss_cause.filter(|_| game.score(seat) == 0.0);
+        let is_wanted = !self.args.only_losses || loss.is_some();
         if let Some(folder) = self.args.records.as_ref().filter(|_| is_wanted) {
             let players = [seat, seat.other()].map(|side| self.names[side.index()]);
             let path = folder.join(record_name(number, self.games, players));
             std::fs::write(&path, game.record(template, players).to_string())
                 .with_context(|| writing(&path))?;
+            if let Some(cause) = loss {
+                self.examples.entry(cause).or_insert_with(|| path.display().to_string());
+            }
         }
         Ok(())
     }

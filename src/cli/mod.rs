@@ -14,6 +14,7 @@ mod outputs;
 mod play;
 mod plot;
 mod replay;
+mod start;
 mod summary;
 mod sweep;
 mod tournament;

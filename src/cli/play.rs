@@ -11,6 +11,7 @@ use super::options::{RosterArgs, seed};
 use super::output::{note, print};
 use super::outputs::{self, Kind};
 use super::replay::{speed, watch};
+use super::start::StartArgs;
 use crate::view::terminal::{self, Live, Setup};
 use crate::view::timeline::Timeline;
 use crate::view::wording::Verdict;
@@ -29,6 +30,8 @@ pub struct Args {
     vs: Option<String>,
     #[command(flatten)]
     game: GameArgs,
+    #[command(flatten)]
+    start: StartArgs,
     /// Your snake in the duel, or that of the first of two agents
     #[arg(long, default_value = "white", ignore_case = true)]
     seat: Side,
@@ -57,14 +60,10 @@ enum Side {
 pub fn run(args: Args) -> Result<()> {
     let names = args.agents.iter().chain(&args.vs);
     let agents: Vec<AgentSpec> = names.map(|name| name.parse()).collect::<Result<_, _>>()?;
-    let rules = args.game.rules(&agents.iter().collect::<Vec<_>>())?;
+    let rules = args.start.rules(&args.game, &agents.iter().collect::<Vec<_>>())?;
     let players = seat(&args, rules.kind(), agents)?;
     args.record.iter().try_for_each(|path| Kind::record("--record").check(path))?;
-    if !terminal::is_available() {
-        let problem = "`play` needs a terminal; without one, use `eval` to play games";
-        return Err(Error::Invalid(problem.into()).into());
-    }
-    with_game!(rules, |template| play(&args, template, &players))
+    with_game!(rules, |template| play(&args, args.start.position(template)?, &players))
 }
 
 /// The player of each seat, where `None` is the person.
@@ -93,9 +92,14 @@ fn seat(
 }
 
 fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) -> Result<()> {
+    if !terminal::is_available() {
+        let problem = "`play` needs a terminal; without one, use `eval` to play games";
+        return Err(Error::Invalid(problem.into()).into());
+    }
+    let setup = setup(args, &template, players)?;
     if let Some(path) = &args.record {
         // Better to fail now than after a good game.
-        Record::of_game(&template, 0, &[], None).text_for(path)?;
+        setup.record(0, &[], None).text_for(path)?;
         outputs::create(&free_name(path)?)?;
     }
     let mut games = Vec::new();
@@ -105,7 +109,7 @@ fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) ->
         games.push((verdict, args.record.as_ref().map(|path| save(&record, path)).transpose()?));
         Ok(())
     };
-    let mut live = Live::new(setup(args, &template, players)?, &mut keep)?;
+    let mut live = Live::new(setup, &mut keep)?;
     let watched = watch(&mut live);
     let kept = live.wind_up();
     for (verdict, path) in games {
@@ -127,6 +131,7 @@ fn setup<P: Playable>(
     let has_person = players.iter().any(Option::is_none);
     Ok(Setup {
         template: template.clone(),
+        is_resumed: args.start.from.is_some(),
         agents: agents.collect::<Result<_, _>>()?,
         names: [0, 1].map(|seat| players.get(seat).map(name).unwrap_or_default()),
         seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(())),

@@ -1,9 +1,11 @@
 //! A match's results, for people.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use snake_env::GameKind;
-use snake_eval::{ForfeitReason, Sprt, Summary, Verdict, WinsDrawsLosses};
+use snake_eval::{ForfeitReason, LossCause, Sprt, Summary, Verdict, WinsDrawsLosses};
 
 use super::output::table;
 
@@ -87,6 +89,37 @@ pub fn details(summary: &Summary) -> String {
         }
     }
     text
+}
+
+/// The losses by cause, the commonest first, each with its example if there is one.
+pub fn losses(summary: &Summary, examples: &BTreeMap<LossCause, String>) -> Option<String> {
+    let mut causes: Vec<_> = summary.loss_causes.iter().collect();
+    causes.sort_by_key(|&(_, games)| Reverse(games));
+    let width = causes.first()?.1.to_string().len();
+    let describe = |(&cause, &games): (&LossCause, &u64)| {
+        let share = 100.0 * games as f64 / summary.results.losses as f64;
+        let counts = format!("{games:>width$}  {share:>3.0}%  {cause:<11}  ");
+        let example =
+            examples.get(&cause).map(|path| format!("\n{:1$}such as {path}", "", counts.len()));
+        format!("\n{counts}{}{}", explain(cause, summary.game), example.unwrap_or_default())
+    };
+    Some(format!("why it lost:{}", causes.into_iter().map(describe).collect::<String>()))
+}
+
+fn explain(cause: LossCause, game: GameKind) -> &'static str {
+    match (cause, game) {
+        (LossCause::OutRaced, _) => "the opponent reached the target first",
+        (LossCause::Ringed, _) => "the opponent led, and circled a food until time ran out",
+        (LossCause::Trapped, GameKind::Duel) => "the opponent shut it in",
+        (LossCause::Trapped, GameKind::Solo) => "it had no safe move left",
+        (LossCause::OwnMistake, GameKind::Duel) => {
+            "it shut itself in, or crashed with a safe move left"
+        }
+        (LossCause::OwnMistake, GameKind::Solo) => "it crashed with a safe move left",
+        (LossCause::Standoff, _) => "it was behind when time ran out, with no ring against it",
+        (LossCause::Starved, _) => "it went too long without food",
+        _ => "it failed to answer",
+    }
 }
 
 fn duel_table(summary: &Summary) -> String {

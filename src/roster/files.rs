@@ -12,6 +12,11 @@ impl AgentSpec {
         matches!(self.source, Source::Model(_))
     }
 
+    /// Whether it plays a model, from a file or built in.
+    pub(crate) fn has_network(&self) -> bool {
+        self.is_model() || matches!(self.source, Source::BuiltIn(agent) if agent.is_learned())
+    }
+
     /// The C++ header that it names.
     pub(crate) fn header(&self) -> Option<&Path> {
         match &self.source {

@@ -435,4 +435,8 @@ impl Position for Duel {
             && self.is_ahead_by_guarding(seat, self.guarded_food(seat))
             && self.can_hold_loop(seat)
     }
+
+    fn ringed_food(&self, seat: Seat) -> Vec<Cell> {
+        self.guarded_cells(seat)
+    }
 }

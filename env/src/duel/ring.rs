@@ -17,6 +17,15 @@ impl Duel {
         self.food_inside(seat, snake.cells())
     }
 
+    /// The foods that [`Duel::guarded_food`] counts.
+    pub(super) fn guarded_cells(&self, seat: Seat) -> Vec<Cell> {
+        if self.guarded_food(seat) == 0 {
+            return Vec::new();
+        }
+        let inside = Inside::of(self.snake(seat).cells());
+        self.food().iter().copied().filter(|&food| inside.contains(food)).collect()
+    }
+
     /// What [`Duel::guarded_food`] would be after a safe move of `seat` that does not eat.
     pub fn guarded_food_after(&self, seat: Seat, direction: Direction) -> usize {
         let snake = self.snake(seat);

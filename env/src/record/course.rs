@@ -52,9 +52,9 @@ fn is_start_of_cell(text: &str) -> bool {
 }
 
 pub(super) fn write(record: &Record) -> Result<String, Error> {
-    if record.rules != AnyRules::standard(GameKind::Duel) {
+    if record.rules != AnyRules::standard(GameKind::Duel) || record.notes.start.is_some() {
         return Err(Error::Invalid(format!(
-            "a .rec file holds only duels by the default rules; write a .{} file",
+            "a .rec file holds only duels by the default rules, from their start; write a .{} file",
             Record::EXTENSION
         )));
     }

@@ -46,6 +46,8 @@ pub struct Record {
 struct Notes {
     players: [String; 2],
     seed: Option<u64>,
+    /// The text board that the game began from, unless it began as usual.
+    start: Option<String>,
     forfeit: Option<String>,
     output: [String; 2],
 }
@@ -106,6 +108,35 @@ impl Record {
         let mut position = template.clone();
         let mut scribe = Scribe { deals: Rng::new(seed), events: Vec::new() };
         position.restart(&mut scribe);
+        Self::played_on(position, scribe, seed, moves, forfeit)
+    }
+
+    /// Like [`Record::of_game`], for the game that goes on from `start` as
+    /// `Game::resume(start, seed)` does.
+    ///
+    /// # Panics
+    ///
+    /// If the game is already over at `start`.
+    pub fn of_game_from<P: Position>(
+        start: &P,
+        seed: u64,
+        moves: &[Direction],
+        forfeit: Option<&str>,
+    ) -> Self {
+        assert!(start.outcome().is_none(), "a game cannot go on after its end");
+        let scribe = Scribe { deals: Rng::new(seed), events: Vec::new() };
+        let mut record = Self::played_on(start.clone(), scribe, seed, moves, forfeit);
+        record.notes.start = Some(start.to_string());
+        record
+    }
+
+    fn played_on<P: Position>(
+        mut position: P,
+        mut scribe: Scribe,
+        seed: u64,
+        moves: &[Direction],
+        forfeit: Option<&str>,
+    ) -> Self {
         for &direction in moves {
             if position.outcome().is_some() {
                 break;
@@ -161,7 +192,7 @@ impl Record {
         }
     }
 
-    /// The text of the course's `.rec` file, which holds only duels by the default rules.
+    /// The text of the course's `.rec` file, which holds only whole duels by the default rules.
     /// It has no place for a forfeit, so such a game reads back as unfinished.
     pub fn to_course(&self) -> Result<String, Error> {
         course::write(self)
@@ -211,7 +242,12 @@ impl Record {
         if (*template.rules()).into() != self.rules {
             return Err(Error::Invalid("the record is of another game or has other rules".into()));
         }
-        Ok(Replay::start(template, &self.events, self.notes.forfeit.is_some()))
+        Replay::start(
+            template,
+            self.notes.start.as_deref(),
+            &self.events,
+            self.notes.forfeit.is_some(),
+        )
     }
 
     /// The first position and the one after each move, made as they are asked for.
@@ -224,7 +260,7 @@ impl Record {
 
     fn scenes_of<P: Position>(&self, rules: P::Rules) -> impl Iterator<Item = Scene> + use<'_, P> {
         let replay = P::new(rules).and_then(|template| self.replay(template));
-        let mut replay = replay.expect("a record's rules were checked when it was made");
+        let mut replay = replay.expect("a record's rules and start were checked when it was made");
         let first = replay.position().scene();
         let rest = std::iter::from_fn(move || replay.advance().map(|_| replay.position().scene()));
         std::iter::once(first).chain(rest)

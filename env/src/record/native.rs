@@ -11,17 +11,19 @@ use crate::input::suggest;
 use crate::{AnyRules, Cell, Direction, Error, with_game};
 
 const MAGIC: &str = "snake-record";
-const VERSION: u32 = 1;
-const KEYS: [&str; 5] = ["rules", "players", "seed", "forfeit", "output"];
+/// Version 2 adds `start`. A record without one is written as version 1, which older releases read.
+const VERSIONS: [&str; 2] = ["1", "2"];
+const KEYS: [&str; 6] = ["rules", "players", "seed", "start", "forfeit", "output"];
 const LINE_WIDTH: usize = 100;
 
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Notes { players, seed, forfeit, output } = &self.notes;
-        writeln!(f, "{MAGIC} {VERSION}")?;
+        let Notes { players, seed, start, forfeit, output } = &self.notes;
+        writeln!(f, "{MAGIC} {}", VERSIONS[usize::from(start.is_some())])?;
         write_note(f, "rules", Some(self.rules))?;
         write_note(f, "players", unless_empty(players))?;
         write_note(f, "seed", *seed)?;
+        write_note(f, "start", start.as_ref())?;
         write_events(f, &self.events)?;
         write_note(f, "forfeit", forfeit.as_ref())?;
         write_note(f, "output", unless_empty(output))
@@ -64,9 +66,8 @@ pub(super) fn is_header(line: &str) -> bool {
 
 pub(super) fn read(text: &str) -> Result<Record, Error> {
     let mut lines = transcript::lines(text);
-    if let Some(header) = lines.next().filter(|line| split_key(line.text).1.parse() != Ok(VERSION))
-    {
-        return Err(header.is_not(&format!("version {VERSION}; a newer release may read it")));
+    if let Some(header) = lines.next().filter(|line| !VERSIONS.contains(&split_key(line.text).1)) {
+        return Err(header.is_not("version 1 or 2; a newer release may read it"));
     }
     let (mut rules, mut notes, mut transcript) = (None, Notes::default(), Transcript::default());
     for line in lines {
@@ -74,6 +75,7 @@ pub(super) fn read(text: &str) -> Result<Record, Error> {
             "rules" => rules = Some(read_rules(&line)?),
             "players" => notes.players = read_value(&line)?,
             "seed" => notes.seed = read_value(&line)?,
+            "start" => notes.start = read_value(&line)?,
             "forfeit" => notes.forfeit = read_value(&line)?,
             "output" => notes.output = read_value(&line)?,
             key if key.starts_with(char::is_alphabetic) => {

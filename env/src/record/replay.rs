@@ -1,7 +1,7 @@
 //! Playing a record's events through the rules.
 
 use super::Event;
-use crate::{Cell, Dealer, Direction, Item, Position, Vacancies};
+use crate::{Cell, Dealer, Direction, Error, Item, Position, Vacancies};
 
 /// A place in a [`crate::Record`], with the real position there. It only goes forwards; to come
 /// back to a place, keep a clone.
@@ -13,12 +13,21 @@ pub struct Replay<'a, P> {
 }
 
 impl<'a, P: Position> Replay<'a, P> {
-    pub(super) fn start(mut position: P, events: &'a [Event], ends_in_forfeit: bool) -> Self {
+    /// Begins at the text `board`, or else with a new game by the rules of `position`.
+    pub(super) fn start(
+        mut position: P,
+        board: Option<&str>,
+        events: &'a [Event],
+        ends_in_forfeit: bool,
+    ) -> Result<Self, Error> {
         let mut script = Script { rest: events, unmet: None };
-        position.restart(&mut script);
+        match board {
+            Some(board) => position = read_start(board, position.rules())?,
+            None => position.restart(&mut script),
+        }
         let mut replay = Self { position, script, ends_in_forfeit };
         replay.forfeit_if_due();
-        replay
+        Ok(replay)
     }
 
     /// The position here. The last one shows the outcome, a forfeit too.
@@ -74,6 +83,15 @@ impl<'a, P: Position> Replay<'a, P> {
         if self.ends_in_forfeit && self.script.rest.is_empty() {
             self.position.forfeit();
         }
+    }
+}
+
+fn read_start<P: Position>(board: &str, rules: &P::Rules) -> Result<P, Error> {
+    let position = P::parse(board, *rules)
+        .map_err(|cause| Error::Invalid(format!("in the board of `start`, {cause}")))?;
+    match position.rules() == rules {
+        true => Ok(position),
+        false => Err(Error::setting("start", "is a board of another size than `rules` gives")),
     }
 }
 

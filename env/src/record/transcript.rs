@@ -65,18 +65,19 @@ impl Transcript {
 
     /// Replays the events, and names the line of the first that breaks the rules.
     pub(super) fn check(mut self, rules: AnyRules, mut notes: Notes) -> Result<Record, Error> {
-        let result = with_game!(rules, |template| self.replay(template, notes.forfeit.is_some()))?;
+        let result = with_game!(rules, |template| self.replay(template, &notes))?;
         notes.forfeit.take_if(|_| result.ending != Some(Ending::Forfeit));
         Ok(Record { rules, notes, events: self.events, result })
     }
 
-    fn replay<P: Position>(&mut self, template: P, forfeit: bool) -> Result<RecordResult, Error> {
-        let is_in_deal =
-            |&cut: &usize| play_out(template.clone(), &self.events[..cut], false).awaits_deal();
-        if let Some(cut) = self.cut.filter(is_in_deal) {
+    fn replay<P: Position>(&mut self, template: P, notes: &Notes) -> Result<RecordResult, Error> {
+        let start = notes.start.as_deref();
+        if let Some(cut) = self.cut
+            && play_out(template.clone(), start, &self.events[..cut], false)?.awaits_deal()
+        {
             self.events.truncate(cut);
         }
-        let replay = play_out(template, &self.events, forfeit);
+        let replay = play_out(template, start, &self.events, notes.forfeit.is_some())?;
         match replay.misfit() {
             Some((left, problem)) => {
                 Err(Error::line(self.line_of(self.events.len() - left), problem))
@@ -90,8 +91,13 @@ impl Transcript {
     }
 }
 
-fn play_out<P: Position>(template: P, events: &[Event], forfeit: bool) -> Replay<'_, P> {
-    let mut replay = Replay::start(template, events, forfeit);
+fn play_out<'a, P: Position>(
+    template: P,
+    start: Option<&str>,
+    events: &'a [Event],
+    forfeit: bool,
+) -> Result<Replay<'a, P>, Error> {
+    let mut replay = Replay::start(template, start, events, forfeit)?;
     while replay.advance().is_some() {}
-    replay
+    Ok(replay)
 }

@@ -6,7 +6,7 @@ use snake_env::{Duel, Ending, Error, Outcome, Position, Record, Seat, derive_see
 
 use super::Plan;
 use crate::PlayedGame;
-use crate::runner::{Halt, play_leg};
+use crate::runner::{Halt, Opening, play_leg};
 
 /// Some games of one pair of entrants, two on each deal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +80,8 @@ impl Job {
         // No two pairs share a deal, so their results are independent.
         let deals = (0..self.games / 2).map(|deal| self.first_game / 2 + deal);
         let seeds: Vec<u64> = deals.map(|deal| derive_seed(plan.seed, deal)).collect();
-        let play = |agents: [_; 2], leg| play_leg(&template, &agents, &seeds, leg, should_stop);
+        let opening = Opening::usual(&template);
+        let play = |agents: [_; 2], leg| play_leg(&opening, &agents, &seeds, leg, should_stop);
         let legs = play(agents, 0).and_then(|first| Ok((first, play([agents[1], agents[0]], 1)?)));
         let Some((first_legs, second_legs)) = Halt::sort_out(legs)? else { return Ok(None) };
         let played = first_legs.iter().zip(&second_legs).flat_map(<[_; 2]>::from);

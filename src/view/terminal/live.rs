@@ -25,6 +25,8 @@ const MAX_BURST: Duration = Duration::from_millis(30);
 /// Who plays what.
 pub struct Setup<P> {
     pub template: P,
+    /// Whether games go on from the template's position, instead of starting anew.
+    pub is_resumed: bool,
     /// By seat; `None` is the person.
     pub agents: Vec<Option<Box<dyn Agent<P>>>>,
     pub names: [String; 2],
@@ -32,6 +34,19 @@ pub struct Setup<P> {
     pub seed: u64,
     pub speed: f64,
     pub is_turn_based: bool,
+}
+
+impl<P: Position> Setup<P> {
+    fn game(&self, seed: u64) -> Game<P> {
+        let begin = if self.is_resumed { Game::resume } else { Game::start };
+        begin(self.template.clone(), seed)
+    }
+
+    /// The record of the game that `moves` make from `seed`.
+    pub fn record(&self, seed: u64, moves: &[Direction], forfeit: Option<&str>) -> Record {
+        let record = if self.is_resumed { Record::of_game_from } else { Record::of_game };
+        record(&self.template, seed, moves, forfeit).with_players(self.names.clone())
+    }
 }
 
 /// One game.
@@ -51,7 +66,7 @@ impl<P: Position> Bout<P> {
         });
         Ok(Self {
             seed,
-            game: Game::start(setup.template.clone(), seed),
+            game: setup.game(seed),
             thinkers: thinkers.collect::<Result<_>>()?,
             moves: Vec::new(),
             forfeit: None,
@@ -112,8 +127,7 @@ impl<'a, P: Position> Live<'a, P> {
             *output = thinker.map(Thinker::finish).unwrap_or_default();
         }
         if is_worth_keeping {
-            let record = Record::of_game(&self.setup.template, *seed, moves, forfeit.as_deref());
-            (self.keep)(record.with_players(self.setup.names.clone()).with_output(output))?;
+            (self.keep)(self.setup.record(*seed, moves, forfeit.as_deref()).with_output(output))?;
         }
         Ok(())
     }

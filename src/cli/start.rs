@@ -1,0 +1,75 @@
+//! `--from`: games that start from a text board, or from a moment of a record.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use snake_env::input::read_text;
+use snake_env::{AnyRules, Error, Position, Record};
+
+use super::game::GameArgs;
+use crate::AgentSpec;
+
+const MAX_BOARD_BYTES: u64 = 1 << 20;
+
+/// Where games start.
+#[derive(clap::Args, Serialize)]
+pub struct StartArgs {
+    /// Start every game from this text board, or from this record at --round
+    #[arg(long, value_name = "FILE")]
+    #[serde(rename = "file", serialize_with = "as_text")]
+    pub from: Option<PathBuf>,
+    /// The round of that record, from its first move; the record also gives the rules
+    #[arg(long, value_name = "N", requires = "from", conflicts_with = "game")]
+    round: Option<u32>,
+}
+
+impl StartArgs {
+    /// The record's rules, or else those that `game` chooses for `agents`.
+    pub fn rules(&self, game: &GameArgs, agents: &[&AgentSpec]) -> Result<AnyRules, Error> {
+        match (&self.from, self.round) {
+            (Some(path), Some(_)) => Ok(Record::read(path)?.rules()),
+            _ => game.rules(agents),
+        }
+    }
+
+    /// The position that was asked for, or else `template` itself.
+    pub fn position<P: Position>(&self, template: P) -> Result<P, Error> {
+        let Some(path) = &self.from else { return Ok(template) };
+        let Some(round) = self.round else { return read_board(path, &template) };
+        let record = Record::read(path)?;
+        let moves = moves_before(&record, round).map_err(|cause| Error::file(path, cause))?;
+        let mut replay = record.replay(template)?;
+        (0..moves).for_each(|_| _ = replay.advance());
+        match replay.position().outcome() {
+            None => Ok(replay.position().clone()),
+            Some(_) => Err(Error::file(
+                path,
+                format!("the game is over as round {round} begins; name an earlier round"),
+            )),
+        }
+    }
+}
+
+/// How many moves of `record` come before `round`.
+pub fn moves_before(record: &Record, round: u32) -> Result<usize, Error> {
+    record.scenes().position(|scene| scene.round == round).ok_or_else(|| {
+        let first = record.scenes().next().map_or(1, |scene| scene.round);
+        let last = record.result().rounds;
+        Error::Invalid(format!("has rounds {first} to {last}, but no round {round}"))
+    })
+}
+
+fn read_board<P: Position>(path: &Path, template: &P) -> Result<P, Error> {
+    if Record::read(path).is_ok() {
+        return Err(Error::file(path, "is a record; add --round N to say where to start"));
+    }
+    let text = read_text(path, MAX_BOARD_BYTES)?;
+    P::parse(&text, *template.rules()).map_err(|cause| {
+        Error::file(path, format!("{cause} (it was read as a board of --game {})", P::KIND))
+    })
+}
+
+/// A path need not be Unicode, which JSON must be.
+fn as_text<S: serde::Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
+    path.as_deref().map(Path::to_string_lossy).serialize(to)
+}
