@@ -60,12 +60,9 @@ impl Moments {
     }
 }
 
-/// Student's quantile of a 95% interval: a table, then Fisher's expansion, good to 0.2%.
+/// The quantile of a 95% interval in Student's t-distribution with so many degrees of `freedom`.
 pub(crate) fn student(freedom: f64) -> f64 {
-    let first = (Z.powi(3) + Z) / 4.0;
-    let second = (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / 96.0;
-    let tabled = [12.706, 4.303, 3.182, 2.776, 2.571].get(freedom as usize - 1).copied();
-    tabled.unwrap_or(Z + first / freedom + second / freedom.powi(2))
+    distrs::StudentsT::ppf(0.975, freedom)
 }
 
 /// Scores from 0 to 1 that come in groups: the games of one seed, which share their luck.
@@ -97,6 +94,20 @@ impl PairedScores {
             value,
             low: (padded.mean() - margin).clamp(0.0, value),
             high: (padded.mean() + margin).clamp(value, 1.0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Z, student};
+
+    #[test]
+    fn students_quantile_agrees_with_the_tables() {
+        for (freedom, tabled) in
+            [(1.0, 12.7062), (3.0, 3.1824), (6.0, 2.4469), (30.0, 2.0423), (1e9, Z)]
+        {
+            assert!((student(freedom) - tabled).abs() < 1e-4, "{freedom}: {}", student(freedom));
         }
     }
 }
