@@ -37,6 +37,8 @@ pub struct Kind {
 impl Kind {
     pub const CSV: Self = Self { option: "--csv", what: "CSV", extensions: &["csv"] };
     pub const GIF: Self = Self { option: "--gif", what: "a GIF", extensions: &["gif"] };
+    pub const PNG: Self = Self { option: "--png", what: "a PNG", extensions: &["png"] };
+    pub const BOARD: Self = Self { option: "--board", what: "a text board", extensions: &["txt"] };
     pub const PAGE: Self = Self { option: "--html", what: "a page", extensions: &["html", "htm"] };
 
     pub const fn record(option: &'static str) -> Self {
@@ -50,7 +52,9 @@ impl Kind {
         if extensions.contains(&&*given) || WELL_KNOWN.split(' ').all(|known| known != given) {
             return Ok(());
         }
-        let other = [Self::GIF, Self::PAGE].into_iter().find(|it| it.extensions.contains(&&*given));
+        let other = [Self::GIF, Self::PNG, Self::PAGE]
+            .into_iter()
+            .find(|it| it.extensions.contains(&&*given));
         let hint = other.map(|it| format!(", or use `replay {}`", it.option)).unwrap_or_default();
         let advice = format!("end the name in .{}{hint}", extensions.join(" or ."));
         Err(Error::file(path, format!("{option} writes {what}; {advice}")))
@@ -113,4 +117,21 @@ pub fn warn_of_missing_letters(text: &str, instead: &str) {
              boxes; install one, such as Noto Sans CJK, or write {instead}, which keeps the text"
         ));
     }
+}
+
+/// The first free one of `game.snake`, `game-2.snake` and so on.
+pub fn free_name(wanted: &Path) -> Result<PathBuf, Error> {
+    if wanted.is_dir() {
+        return Err(Error::file(wanted, "is a folder; name a file, such as game.snake"));
+    }
+    let (mut path, mut number) = (wanted.to_owned(), 1);
+    while path.symlink_metadata().is_ok() {
+        number += 1;
+        let mut name = wanted.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{number}"));
+        path = wanted
+            .with_file_name(name)
+            .with_added_extension(wanted.extension().unwrap_or_default());
+    }
+    Ok(path)
 }

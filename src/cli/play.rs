@@ -100,7 +100,7 @@ fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) ->
     if let Some(path) = &args.record {
         // Better to fail now than after a good game.
         setup.record(0, &[], None).text_for(path)?;
-        outputs::create(&free_name(path)?)?;
+        outputs::create(&outputs::free_name(path)?)?;
     }
     let mut games = Vec::new();
     let mut keep = |record: Record| {
@@ -141,23 +141,6 @@ fn setup<P: Playable>(
 }
 
 fn save(record: &Record, wanted: &Path) -> Result<PathBuf> {
-    let path = free_name(wanted)?;
+    let path = outputs::free_name(wanted)?;
     outputs::write(&path, record.text_for(&path)?).map(|()| path)
-}
-
-/// The first free one of `game.snake`, `game-2.snake` and so on.
-fn free_name(wanted: &Path) -> Result<PathBuf, Error> {
-    if wanted.is_dir() {
-        return Err(Error::file(wanted, "is a folder; name a file, such as game.snake"));
-    }
-    let (mut path, mut number) = (wanted.to_owned(), 1);
-    while path.symlink_metadata().is_ok() {
-        number += 1;
-        let mut name = wanted.file_stem().unwrap_or_default().to_owned();
-        name.push(format!("-{number}"));
-        path = wanted
-            .with_file_name(name)
-            .with_added_extension(wanted.extension().unwrap_or_default());
-    }
-    Ok(path)
 }

@@ -1,21 +1,28 @@
 //! `replay`: a recorded game in the terminal, or exported.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use snake_env::{Error, GameKind, Record, with_game};
+use serde::Serialize;
+use snake_env::{Error, GameKind, Record, RecordResult, with_game};
 
 use super::interrupt::{self, Interrupted};
 use super::options::RosterArgs;
 use super::output::{note, print, print_json, progress_bar};
 use super::outputs::{self, Kind};
+use super::start::moves_before;
+use crate::view::review::{Ring, ValueDrop};
 use crate::view::terminal::{self, Exit, Playback, View};
 use crate::view::timeline::Timeline;
 use crate::view::wording::{self, Verdict};
 use crate::view::{animation, page};
-use crate::{AgentSpec, Playable};
+use crate::{AgentSpec, Playable, render};
+
+/// The side of a cell in a PNG, in pixels.
+const CELL_SIZE: usize = 24;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("position").multiple(true))]
 pub struct Args {
     /// A game record: ours (.snake) or the course's (.rec)
     file: PathBuf,
@@ -31,17 +38,35 @@ pub struct Args {
     /// Write the record again, in the format of FILE's extension: .snake or .rec
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Show this model's value for each move, in the terminal and the page
+    /// Write one position as a picture
+    #[arg(long, value_name = "FILE", group = "position")]
+    png: Option<PathBuf>,
+    /// Write one position as a text board, which `eval --from` and `play --from` take
+    #[arg(long, value_name = "FILE", group = "position")]
+    board: Option<PathBuf>,
+    /// That position is the start of this round [default: the last position]
+    #[arg(long, value_name = "N", requires = "position")]
+    round: Option<u32>,
+    /// Show what this model thinks of each move, and where its value of the game fell most
     #[arg(long, value_name = "AGENT")]
     model: Option<String>,
     /// Rounds a second
-    #[arg(long, value_name = "N", default_value = "15", value_parser = speed)]
+    #[arg(long, value_name = "N", default_value_t = page::USUAL_SPEED, value_parser = speed)]
     speed: f64,
     /// Start paused in the terminal
     #[arg(long)]
     paused: bool,
     #[command(flatten)]
     roster: RosterArgs,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    result: RecordResult,
+    rings: &'a [Ring],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    drops: Option<&'a [ValueDrop]>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -51,18 +76,26 @@ pub fn run(args: Args) -> Result<()> {
     let timeline =
         with_game!(record.rules(), |template| timeline(&args, &record, template, model.as_ref())?);
     write_exports(&args, &timeline)?;
+    let drops = ValueDrop::sharpest_in(&timeline);
     if args.json {
-        return print_json(&record.result());
+        let drops = model.is_some().then_some(&drops[..]);
+        return print_json(&Json { result: record.result(), rings: &timeline.rings, drops });
     }
     if args.exports().next().is_none() && terminal::is_available() {
-        watch(&mut Playback::new(&timeline, args.speed, args.paused))?;
+        let save = |moves| save_position(&timeline, moves);
+        watch(&mut Playback::new(&timeline, &drops, args.speed, args.paused, &save))?;
     }
     let [white, pink] = wording::names(&record);
     let players = match record.rules().kind() {
         GameKind::Duel => format!("{white} (white) against {pink} (pink)"),
         GameKind::Solo => format!("{white} in solo"),
     };
-    print(format!("{players}\n{}", Verdict::new(&timeline.frame(timeline.last), record.forfeit())))
+    print(format!(
+        "{players}\n{}",
+        Verdict::new(&timeline.frame(timeline.last), record.forfeit())
+    ))?;
+    timeline.rings.iter().try_for_each(print)?;
+    drops.iter().try_for_each(print)
 }
 
 /// Fills the terminal with `view` until the user quits or a signal comes.
@@ -82,8 +115,13 @@ pub fn speed(text: &str) -> Result<f64, &'static str> {
 
 impl Args {
     fn exports(&self) -> impl Iterator<Item = (&PathBuf, Kind)> {
-        let all =
-            [(&self.html, Kind::PAGE), (&self.gif, Kind::GIF), (&self.out, Kind::record("--out"))];
+        let all = [
+            (&self.html, Kind::PAGE),
+            (&self.gif, Kind::GIF),
+            (&self.out, Kind::record("--out")),
+            (&self.png, Kind::PNG),
+            (&self.board, Kind::BOARD),
+        ];
         all.into_iter().filter_map(|(path, kind)| Some((path.as_ref()?, kind)))
     }
 }
@@ -113,6 +151,14 @@ fn timeline<'a, P: Playable>(
 }
 
 fn write_exports(args: &Args, timeline: &Timeline) -> Result<()> {
+    let moves = args.round.map_or(Ok(timeline.last), |round| moves_before(timeline.record, round));
+    let moves = moves.map_err(|cause| Error::file(&args.file, cause))?;
+    if let Some(path) = &args.png {
+        outputs::write(path, png(timeline, moves)?)?;
+    }
+    if let Some(path) = &args.board {
+        outputs::write(path, timeline.board(moves))?;
+    }
     if let Some(path) = &args.out {
         outputs::write(path, timeline.record.text_for(path)?)?;
     }
@@ -125,6 +171,20 @@ fn write_exports(args: &Args, timeline: &Timeline) -> Result<()> {
     }
     args.exports().for_each(|(path, _)| note(format!("wrote {}", path.display())));
     Ok(())
+}
+
+/// Saves a position in the working folder in both forms, and says where.
+fn save_position(timeline: &Timeline, moves: usize) -> Result<String> {
+    let name = format!("round-{}", timeline.frame(moves).scene.round);
+    let free = |extension| outputs::free_name(&Path::new(&name).with_extension(extension));
+    let (picture, text) = (free("png")?, free("txt")?);
+    outputs::write(&picture, png(timeline, moves)?)?;
+    outputs::write(&text, timeline.board(moves))?;
+    Ok(format!("Saved {} and {}.", picture.display(), text.display()))
+}
+
+fn png(timeline: &Timeline, moves: usize) -> Result<Vec<u8>> {
+    Ok(render(&timeline.frame(moves).scene, CELL_SIZE)?.to_png()?)
 }
 
 fn gif(timeline: &Timeline, speed: f64) -> Result<Vec<u8>> {

@@ -59,13 +59,6 @@ fn png(layout: &Layout) -> Result<Vec<u8>> {
             |at| [0, 3, row, row + 3].map(|by| u16::from(rows[at + by])).iter().sum::<u16>() / 4;
         (0..row / 2).map(|index| mean(index / 3 * 6 + index % 3) as u8).collect()
     };
-    let pixels: Vec<u8> = large.chunks(2 * row).flat_map(halve).collect();
-
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width / 2, height / 2);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    writer.finish()?;
-    Ok(bytes)
+    let rgb = large.chunks(2 * row).flat_map(halve).collect();
+    Ok(crate::Image { width: width as usize / 2, height: height as usize / 2, rgb }.to_png()?)
 }

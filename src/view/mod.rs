@@ -6,6 +6,7 @@ pub(crate) mod font;
 pub(crate) mod page;
 mod palette;
 mod picture;
+pub(crate) mod review;
 pub(crate) mod terminal;
 pub(crate) mod timeline;
 pub(crate) mod wording;

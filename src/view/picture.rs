@@ -36,6 +36,19 @@ pub struct Image {
     pub rgb: Vec<u8>,
 }
 
+impl Image {
+    /// The bytes of a PNG file.
+    pub(crate) fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height as u32);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&self.rgb)?;
+        writer.finish()?;
+        Ok(bytes)
+    }
+}
+
 /// Draws the board and the wall round it, with cells of `cell_size` pixels a side, from 1 to 64.
 ///
 /// ```

@@ -1,9 +1,11 @@
 //! Any moment of a recorded game, on demand.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 
 use snake_env::{Cell, Direction, Ending, Error, Observe, Position, Record, Replay, Scene};
-use snake_train::NeuralAgent;
+use snake_train::{NeuralAgent, Scores};
+
+use super::review::Ring;
 
 const MAX_BOOKMARKS: usize = 4096;
 const MIN_STRIDE: usize = 64;
@@ -15,8 +17,12 @@ pub struct Frame {
     pub next_move: Option<Direction>,
     /// The move that ended the game, if it was fatal.
     pub fatal_move: Option<Direction>,
-    /// A model's value of each action, or nothing without a model.
+    /// A model's number for each action, or nothing without a model.
     pub values: Vec<Option<f32>>,
+    /// Whether those are a policy's probabilities, and not values.
+    pub has_chances: bool,
+    /// The model's value of the position, to the snake that moves.
+    pub value: Option<f32>,
 }
 
 impl Frame {
@@ -32,6 +38,8 @@ impl Frame {
             next_move: next_move.map(|asked| as_taken(position, asked)),
             fatal_move: last_move.filter(|_| is_death).map(|asked| as_taken(position, asked)),
             values: Vec::new(),
+            has_chances: false,
+            value: None,
         }
     }
 
@@ -54,7 +62,8 @@ pub struct Timeline<'a> {
     pub last: usize,
     /// What the model that values the moves is called.
     pub model: Option<&'a str>,
-    frames: Box<dyn Fn(usize) -> Frame + 'a>,
+    pub rings: Vec<Ring>,
+    frames: Box<dyn Frames + 'a>,
 }
 
 impl<'a> Timeline<'a> {
@@ -66,35 +75,77 @@ impl<'a> Timeline<'a> {
         let (model, network) = model.unzip();
         let (last, last_move) = (record.moves().count(), record.moves().last());
         let stride = last.div_ceil(MAX_BOOKMARKS).max(MIN_STRIDE);
-        let skip = move |from: &Replay<'a, P>, moves| {
-            let mut replay = from.clone();
-            (0..moves).for_each(|_| _ = replay.advance());
-            replay
-        };
-        let bookmarks: Vec<_> =
-            std::iter::successors(Some(record.replay(template)?), |from| Some(skip(from, stride)))
-                .take(last / stride + 1)
-                .collect();
-        // Going on from the latest frame makes a pass through the whole game linear.
-        let latest = RefCell::new((0, bookmarks[0].clone()));
-        let frames = Box::new(move |index: usize| {
-            let (at, replay) = &mut *latest.borrow_mut();
-            *replay = match index.checked_sub(*at).filter(|&ahead| ahead < stride) {
-                Some(ahead) => skip(replay, ahead),
-                None => skip(&bookmarks[index / stride], index % stride),
-            };
-            *at = index;
-            let position = replay.position();
-            let mut frame = Frame::new(position, last_move, replay.next_move());
-            if let (Some(network), None) = (&network, position.outcome()) {
-                frame.values = network.move_values(position);
-            }
-            frame
+        let start = record.replay(template)?;
+        let bookmarks = std::iter::successors(Some(start.clone()), |from| Some(skip(from, stride)));
+        let frames = Box::new(Bookmarked {
+            bookmarks: bookmarks.take(last / stride + 1).collect(),
+            stride,
+            latest: RefCell::new((0, start.clone())),
+            last_move,
+            network,
         });
-        Ok(Self { record, last, model, frames })
+        Ok(Self { record, last, model, rings: Ring::all_in(start), frames })
     }
 
     pub fn frame(&self, index: usize) -> Frame {
-        (self.frames)(index.min(self.last))
+        self.frames.frame(index.min(self.last))
     }
+
+    /// The position of a frame as a text board.
+    pub fn board(&self, index: usize) -> String {
+        self.frames.board(index.min(self.last))
+    }
+}
+
+/// Hides which game it is.
+trait Frames {
+    fn frame(&self, index: usize) -> Frame;
+    fn board(&self, index: usize) -> String;
+}
+
+/// A replay with a copy kept after every `stride` moves.
+struct Bookmarked<'a, P> {
+    bookmarks: Vec<Replay<'a, P>>,
+    stride: usize,
+    /// Going on from the latest frame makes a pass through the whole game linear.
+    latest: RefCell<(usize, Replay<'a, P>)>,
+    last_move: Option<Direction>,
+    network: Option<NeuralAgent<P>>,
+}
+
+impl<'a, P: Position> Bookmarked<'a, P> {
+    fn seek(&self, index: usize) -> RefMut<'_, Replay<'a, P>> {
+        RefMut::map(self.latest.borrow_mut(), |(at, replay)| {
+            match index.checked_sub(*at).filter(|&ahead| ahead < self.stride) {
+                Some(ahead) => (0..ahead).for_each(|_| _ = replay.advance()),
+                None => *replay = skip(&self.bookmarks[index / self.stride], index % self.stride),
+            }
+            *at = index;
+            replay
+        })
+    }
+}
+
+impl<P: Observe> Frames for Bookmarked<'_, P> {
+    fn frame(&self, index: usize) -> Frame {
+        let replay = self.seek(index);
+        let position = replay.position();
+        let mut frame = Frame::new(position, self.last_move, replay.next_move());
+        if let (Some(network), None) = (&self.network, position.outcome()) {
+            frame.values = network.move_values(position);
+            frame.has_chances = network.scores() == Scores::Logits;
+            frame.value = Some(network.predict(&[position])[0].value());
+        }
+        frame
+    }
+
+    fn board(&self, index: usize) -> String {
+        self.seek(index).position().to_string()
+    }
+}
+
+fn skip<'a, P: Position>(from: &Replay<'a, P>, moves: usize) -> Replay<'a, P> {
+    let mut replay = from.clone();
+    (0..moves).for_each(|_| _ = replay.advance());
+    replay
 }

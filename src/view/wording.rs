@@ -60,8 +60,9 @@ impl std::fmt::Display for Verdict {
     }
 }
 
-fn subject(scene: &Scene, seat: Seat) -> &'static str {
-    match scene.game {
+/// The snake of `seat`, at the start of a sentence.
+pub fn subject(game: GameKind, seat: Seat) -> &'static str {
+    match game {
         GameKind::Duel => ["White", "Pink"][seat.index()],
         GameKind::Solo => "The snake",
     }
@@ -74,13 +75,15 @@ fn result(scene: &Scene) -> String {
         (GameKind::Solo, _) => format!("Score {} at move {round}", food(Seat::White)),
         (_, None) => format!("Unfinished at {}", scores(Seat::White)),
         (_, Some(None)) => format!("Drawn {}", scores(Seat::White)),
-        (_, Some(Some(winner))) => format!("{} wins {}", subject(scene, winner), scores(winner)),
+        (_, Some(Some(winner))) => {
+            format!("{} wins {}", subject(scene.game, winner), scores(winner))
+        }
     }
 }
 
 fn cause(frame: &Frame, forfeit: Option<&str>) -> String {
     let scene = &frame.scene;
-    let mover = subject(scene, scene.mover);
+    let mover = subject(scene.game, scene.mover);
     match scene.outcome.map(|outcome| outcome.ending) {
         None => "The game was not played to its end.".into(),
         Some(Ending::Target) if scene.game == GameKind::Solo => "The board is full.".into(),

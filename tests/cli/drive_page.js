@@ -1,5 +1,5 @@
 // Uses a replay page as a person would, and puts the outcome in its title.
-// `expected` holds the record's names, output and scenes.
+// `expected` holds the record's names, output, scenes and text boards.
 
 function check(what, actual, wanted) {
   const sorted = (_, value) => (value?.constructor === Object ? Object.entries(value).sort() : value);
@@ -17,8 +17,11 @@ async function drive() {
   check("names", texts(".name"), expected.names);
   check("output", texts("pre"), expected.output);
   check("injected code ran", window.injected, undefined);
+  const unordered = (scene) => ({ ...scene, items: scene.items.toSorted() });
   expected.scenes.forEach(({ snakes, items, round, level, idle }, index) =>
-    check(`scene ${index}`, sceneAt(index), { snakes, items, round, level, idle }));
+    check(`scene ${index}`, unordered(sceneAt(index)), unordered({ snakes, items, round, level, idle })));
+  expected.boards.forEach((board, index) => check(`board ${index}`, textAt(index), board));
+  check("the graph", [$("#chart").hidden, texts("#drops button").length > 0], [!expected.hasModel, expected.hasModel]);
 
   $("#start").click();
   const firstPicture = $("#board").toDataURL();

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use serde_json::json;
-use snake_arena::env::{Direction, Duel, Position, Record, Seat, Solo, SoloRules};
+use snake_arena::env::{
+    Direction, Duel, Error, Position, Record, Seat, Solo, SoloRules, with_game,
+};
 
 use crate::program::Sandbox;
 use crate::tools::{Terminal, browse};
@@ -119,6 +121,15 @@ fn a_long_game_makes_a_page_of_about_a_byte_a_move() {
     assert!(sandbox.read("a.html").len() < 130_000);
 }
 
+fn boards(record: &Record) -> Result<Vec<String>, Error> {
+    with_game!(record.rules(), |template| {
+        let mut replay = record.replay(template)?;
+        let first = replay.position().to_string();
+        let rest = std::iter::from_fn(|| replay.advance().map(|_| replay.position().to_string()));
+        Ok(std::iter::once(first).chain(rest).collect())
+    })
+}
+
 fn check_page(sandbox: &Sandbox, record: &Record, options: &str, cause: &str) {
     sandbox.write("game.snake", record.to_string());
     sandbox.ok(&format!("replay game.snake --html game.html {options}"));
@@ -126,6 +137,7 @@ fn check_page(sandbox: &Sandbox, record: &Record, options: &str, cause: &str) {
         "names": record.rules().kind().seats().iter().map(|&seat| record.player(seat)).collect::<Vec<_>>(),
         "output": [record.output(Seat::White)],
         "scenes": record.scenes().collect::<Vec<_>>(),
+        "boards": boards(record).unwrap(),
         "cause": cause,
         "hasModel": !options.is_empty(),
     });
@@ -146,6 +158,16 @@ fn the_page_of_a_duel_works_and_keeps_names_as_text() {
     train_a_model(&sandbox);
     let loser = ["Pink", "White"][record.result().winner.unwrap().index()];
     check_page(&sandbox, &record, "--model run", &format!("{loser} forfeited: {MARKUP}"));
+}
+
+#[test]
+fn the_page_of_a_game_from_a_position_works() {
+    let sandbox = sandbox();
+    sandbox.ok("eval heuristic --vs greedy --from duel.snake --round 100 --games 1 --records on");
+    let record = Record::read(sandbox.path("on/1-heuristic-vs-greedy.snake")).unwrap();
+    let printed = sandbox.ok("replay on/1-heuristic-vs-greedy.snake");
+    let cause = printed.lines().nth(1).unwrap().split_once(". ").unwrap().1;
+    check_page(&sandbox, &record.with_output(["hello", ""]), "", cause);
 }
 
 #[test]

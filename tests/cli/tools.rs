@@ -146,7 +146,8 @@ pub fn browse(sandbox: &Sandbox, page: &str) -> Option<String> {
     if Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n") {
         browser.arg("--no-sandbox");
     }
-    let output = browser.arg(sandbox.path(page)).stdin(Stdio::null()).output().unwrap();
+    let address = format!("file://{}", sandbox.path(page).display());
+    let output = browser.arg(address).stdin(Stdio::null()).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Some(String::from_utf8_lossy(&output.stdout).into())
 }

@@ -7,11 +7,15 @@ use super::View;
 use super::pace::Pace;
 use super::pager::Pager;
 use super::screen::Screen;
-use crate::view::timeline::Timeline;
+use crate::view::review::ValueDrop;
+use crate::view::timeline::{Frame, Timeline};
 use crate::view::wording::{self, Verdict};
 
 /// The moves that a page key skips.
 const JUMP: usize = 50;
+
+/// Saves the position after so many moves, and says where.
+type Save<'a> = &'a dyn Fn(usize) -> Result<String>;
 
 pub struct Playback<'a> {
     timeline: &'a Timeline<'a>,
@@ -19,18 +23,59 @@ pub struct Playback<'a> {
     pace: Pace,
     output: Option<Pager>,
     shows_output: bool,
+    drops: &'a [ValueDrop],
+    save: Save<'a>,
+    /// How saving went, until the next key.
+    notice: Option<String>,
 }
 
 impl<'a> Playback<'a> {
-    pub fn new(timeline: &'a Timeline<'a>, speed: f64, is_paused: bool) -> Self {
+    pub fn new(
+        timeline: &'a Timeline<'a>,
+        drops: &'a [ValueDrop],
+        speed: f64,
+        is_paused: bool,
+        save: Save<'a>,
+    ) -> Self {
         let mut pace = Pace::new(speed, timeline.record.rules().kind().seats().len());
         pace.is_paused = is_paused || timeline.last == 0;
-        Self { timeline, at: 0, pace, output: Pager::of(timeline.record), shows_output: false }
+        Self {
+            timeline,
+            at: 0,
+            pace,
+            output: Pager::of(timeline.record),
+            shows_output: false,
+            drops,
+            save,
+            notice: None,
+        }
     }
 
     fn seek(&mut self, to: usize) {
         self.at = to.min(self.timeline.last);
         self.pace.is_paused = true;
+    }
+
+    fn seek_next_drop(&mut self) {
+        if let Some(drop) =
+            self.drops.iter().find(|drop| drop.moves > self.at).or(self.drops.first())
+        {
+            self.seek(drop.moves);
+        }
+    }
+
+    fn save_position(&mut self) {
+        self.pace.is_paused = true;
+        self.notice = Some((self.save)(self.at).unwrap_or_else(|error| format!("{error:#}")));
+    }
+
+    /// What there is to say of the position in view.
+    fn message(&self, frame: &Frame) -> String {
+        let Timeline { record, last, rings, .. } = self.timeline;
+        let verdict = (self.at == *last).then(|| Verdict::new(frame, record.forfeit()).to_string());
+        let drops = self.drops.iter().filter(|drop| drop.moves == self.at).map(ToString::to_string);
+        let rings = rings.iter().filter(|ring| ring.is_closed_at(self.at)).map(ToString::to_string);
+        verdict.into_iter().chain(drops).chain(rings).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -49,8 +94,9 @@ impl View for Playback<'_> {
             return terminal.render_widget(pager, terminal.area());
         }
         let (record, frame) = (self.timeline.record, self.timeline.frame(self.at));
-        let verdict =
-            (self.at == self.timeline.last).then(|| Verdict::new(&frame, record.forfeit()));
+        let mut keys = vec![("space", "pause"), ("← →", "step"), ("+ -", "speed"), ("s", "save")];
+        keys.extend(self.drops.first().map(|_| ("d", "next drop")));
+        keys.push(("q", "quit"));
         let mut more_keys = vec![("Home End", "start, end"), ("PgUp PgDn", "50 moves")];
         more_keys.extend(self.output.as_ref().map(|_| ("o", "what the bots printed")));
         let screen = Screen {
@@ -58,11 +104,8 @@ impl View for Playback<'_> {
             rules: record.rules(),
             names: &wording::names(record),
             state: format!("{} · {}/{}", self.pace, self.at, self.timeline.last),
-            message: verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
-            keys: [
-                vec![("space", "pause"), ("← →", "step"), ("+ -", "speed"), ("q", "quit")],
-                more_keys,
-            ],
+            message: self.notice.clone().unwrap_or_else(|| self.message(&frame)),
+            keys: [keys, more_keys],
         };
         terminal.render_widget(screen, terminal.area());
     }
@@ -73,6 +116,7 @@ impl View for Playback<'_> {
             self.shows_output = !matches!(key, KeyCode::Char('o' | 'q') | KeyCode::Esc);
             return Ok(true);
         }
+        self.notice = None;
         match key {
             KeyCode::Left | KeyCode::Char('h' | ',') => self.seek(self.at.saturating_sub(1)),
             KeyCode::Right | KeyCode::Char('l' | '.') => self.seek(self.at + 1),
@@ -80,6 +124,8 @@ impl View for Playback<'_> {
             KeyCode::PageDown => self.seek(self.at + JUMP),
             KeyCode::Home => self.seek(0),
             KeyCode::End => self.seek(self.timeline.last),
+            KeyCode::Char('d') => self.seek_next_drop(),
+            KeyCode::Char('s') => self.save_position(),
             KeyCode::Char('o') => self.shows_output = self.output.is_some(),
             _ if !self.pace.press(key) => return Ok(false),
             // Playing from the end starts over.

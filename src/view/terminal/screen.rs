@@ -87,9 +87,9 @@ impl Screen<'_> {
             self.next_move().fg(Paint::Muted).into(),
             Line::default(),
         ]);
-        if !self.frame.values.is_empty() {
+        if let Some(value) = self.frame.value {
             lines.extend(compass(self.frame));
-            lines.push(Line::default());
+            lines.push(format!("value of the position: {value:+.3}").fg(Paint::Muted).into());
         }
         if scene.game == GameKind::Duel {
             lines.push(legend(zoom));
@@ -129,16 +129,21 @@ pub fn key_line(keys: &[(&'static str, &'static str)]) -> Line<'static> {
     keys.iter().flat_map(spans).collect()
 }
 
-/// The model's values, each where its move leads. The best is green, and the played one bracketed.
+/// The model's numbers, each where its move leads. The best is green, and the played one bracketed.
 fn compass(frame: &Frame) -> [Line<'static>; 3] {
     let best = frame.values.iter().flatten().copied().reduce(f32::max);
     let entry = |offset: (i32, i32)| {
         let Some(way) = Direction::ALL.into_iter().find(|way| way.offset() == offset) else {
-            return "  values  ".fg(Paint::body(frame.scene.mover));
+            let label = if frame.has_chances { " chances  " } else { "  values  " };
+            return label.fg(Paint::body(frame.scene.mover));
         };
         let value = frame.values.get(way.index()).copied().flatten();
         let arrow = ["↓", "→", "←", "↑", "↘", "↗", "↖", "↙"][way.index()];
-        let text = value.map_or("·".into(), |value| format!("{arrow} {value:+.3}"));
+        let text = match value {
+            None => "·".into(),
+            Some(chance) if frame.has_chances => format!("{arrow} {:.1}%", 100.0 * chance),
+            Some(value) => format!("{arrow} {value:+.3}"),
+        };
         let text = match frame.next_move == Some(way) {
             true => format!("[{text:^8}]"),
             false => format!(" {text:^8} "),

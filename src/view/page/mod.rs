@@ -1,0 +1,74 @@
+//! A game as one self-contained web page.
+
+mod history;
+
+use serde_json::{Value, json};
+use snake_env::Seat;
+
+use super::palette::Paint;
+use super::picture::{BOLT, STAR};
+use super::review::ValueDrop;
+use super::terminal::SPEEDS;
+use super::timeline::Timeline;
+use super::wording::{self, Verdict};
+use history::History;
+
+/// Rounds a second.
+pub const USUAL_SPEED: f64 = 15.0;
+
+/// The player, which must run after the script that [`data`] writes.
+pub const SCRIPT: &str = concat!(
+    include_str!("history.js"),
+    include_str!("board.js"),
+    include_str!("analysis.js"),
+    include_str!("saving.js"),
+    include_str!("player.js"),
+);
+
+/// The page, which starts playing at `speed` rounds a second.
+pub fn html(timeline: &Timeline, speed: f64) -> String {
+    with_script(&(data(timeline, speed) + SCRIPT))
+}
+
+/// The page with `script` as its only one.
+pub fn with_script(script: &str) -> String {
+    include_str!("page.html").replace("{{script}}", script)
+}
+
+/// The start of a script, which defines `name` as `value`.
+pub fn constant(name: &str, value: &Value) -> String {
+    // Without a `<`, no user's text can close the script's element.
+    format!("\"use strict\";\nconst {name} = {};\n", value.to_string().replace('<', "\\u003c"))
+}
+
+/// A script that holds the game.
+pub fn data(timeline: &Timeline, speed: f64) -> String {
+    let record = timeline.record;
+    let (start, end) = (timeline.frame(0).scene, timeline.frame(timeline.last));
+    let (target, idle_limit) = wording::limits(record.rules());
+    let drops = ValueDrop::sharpest_in(timeline);
+    let game = json!({
+        "kind": start.game,
+        "rows": start.rows,
+        "columns": start.columns,
+        "target": target,
+        "idleLimit": idle_limit,
+        "names": wording::names(record),
+        "output": Seat::BOTH.map(|seat| record.output(seat)),
+        "snakes": start.snakes.iter().map(|snake| &snake.cells).collect::<Vec<_>>(),
+        "history": History::of(timeline),
+        "verdict": Verdict::new(&end, record.forfeit()),
+        "crash": end.crash(),
+        "firstRound": start.round,
+        "lastMover": end.scene.mover.index(),
+        "rings": timeline.rings.iter().map(|ring| (ring, ring.to_string())).collect::<Vec<_>>(),
+        "drops": drops.iter().map(|drop| (drop, drop.to_string())).collect::<Vec<_>>(),
+        "model": timeline.model,
+        "hasChances": timeline.frame(0).has_chances,
+        "speed": speed,
+        "speeds": SPEEDS,
+        "palette": Paint::ALL.map(|paint| (paint, paint.rgb())),
+        "outlines": { "speed": BOLT, "star": STAR },
+    });
+    constant("game", &game)
+}
