@@ -45,6 +45,18 @@ impl AgentSpec {
         }
     }
 
+    /// The C++ header at `path`, called `label`.
+    pub(crate) fn of_header(label: &str, path: PathBuf) -> Self {
+        // A label in the text could be misread, as one that starts with `cmd:` would be.
+        let text = path.display().to_string();
+        Self { text, label: label.into(), source: Source::Header(path), options: Table::new() }
+    }
+
+    /// Whether `path` is named like a C++ header.
+    pub(crate) fn is_header_name(path: &Path) -> bool {
+        has_extension(path, &HEADER_EXTENSIONS)
+    }
+
     /// All that the user wrote, which reads back as the same agent.
     pub(crate) fn text(&self) -> &str {
         &self.text
@@ -114,7 +126,7 @@ fn split_source(text: &str) -> Option<(Source, &str)> {
 
 fn source(name: &str) -> Option<Source> {
     let path = Path::new(name);
-    let file = || match has_extension(path, &HEADER_EXTENSIONS) && !path.is_dir() {
+    let file = || match AgentSpec::is_header_name(path) && !path.is_dir() {
         true => Source::Header(path.into()),
         false => Source::Model(path.into()),
     };

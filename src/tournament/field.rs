@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use snake_agents::{Agent, Forfeit};
 use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult};
@@ -28,22 +29,22 @@ impl Field {
         self.agents.insert(index, agent);
     }
 
-    /// Builds entrant `index` of a new tournament. Only an outside bot may fail to build.
-    pub fn enrol(
-        &mut self,
-        index: usize,
-        spec: &AgentSpec,
-        setup: &mut Setup,
-    ) -> Result<(), Error> {
+    /// Builds the named entrants of a new tournament, on all threads since headers are compiled.
+    /// Only an outside bot may fail to build.
+    pub fn enrol(&mut self, named: &[(usize, AgentSpec)], setup: &mut Setup) -> Result<(), Error> {
         let template = Duel::new(setup.plan.rules)?;
-        match self.roster.build(spec, &template) {
-            Ok(agent) => self.admit(index, agent),
-            Err(failure @ Error::Machine(_)) => return Err(failure),
-            Err(error) if self.is_own_fault(spec, &template) => {
-                self.errors.push((index, error));
-                setup.cannot_run.push(index);
+        let built: Vec<_> =
+            named.par_iter().map(|(_, spec)| self.roster.build(spec, &template)).collect();
+        for (&(index, ref spec), agent) in named.iter().zip(built) {
+            match agent {
+                Ok(agent) => self.admit(index, agent),
+                Err(failure @ Error::Machine(_)) => return Err(failure),
+                Err(error) if self.is_own_fault(spec, &template) => {
+                    self.errors.push((index, error));
+                    setup.cannot_run.push(index);
+                }
+                Err(error) => return Err(error),
             }
-            Err(error) => return Err(error),
         }
         Ok(())
     }

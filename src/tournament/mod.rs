@@ -6,7 +6,8 @@
 pub(crate) mod field;
 pub(crate) mod folder;
 pub(crate) mod play;
-pub(crate) mod sheets;
+mod sheets;
+mod site;
 
 use std::path::PathBuf;
 
@@ -158,12 +159,14 @@ impl<'a> Tournament<'a> {
         }
         let mut setup = Setup::new(plan, self.roster.limits);
         let mut field = Field::new(self.roster);
+        let mut named = Vec::new();
         for (index, contender) in self.groups.into_iter().flatten().enumerate() {
             match contender {
                 Contender::Made(_, agent) => field.admit(index, agent),
-                Contender::Named(spec) => field.enrol(index, &spec, &mut setup)?,
+                Contender::Named(spec) => named.push((index, spec)),
             }
         }
+        field.enrol(&named, &mut setup)?;
         Ok((setup, field))
     }
 

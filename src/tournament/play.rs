@@ -9,6 +9,7 @@ use snake_eval::tournament::{JobResult, Ledger};
 use super::field::Field;
 use super::folder::{Folder, Setup};
 use super::sheets::{self, TournamentResults};
+use super::site;
 
 /// How a caller follows a tournament, and stops it.
 #[derive(Clone, Copy)]
@@ -57,6 +58,7 @@ pub fn to_the_end(
     }
     let results = TournamentResults::new(folder.ledger());
     sheets::write(folder, &results)?;
+    site::write(folder, &results)?;
     Ok(Some(results))
 }
 

@@ -1,6 +1,7 @@
 //! The program, run as users run it.
 
 mod bench;
+mod class;
 mod eval;
 mod exports;
 mod fairness;
@@ -9,6 +10,7 @@ mod play;
 mod plot;
 mod program;
 mod replay;
+mod review;
 mod sweep;
 mod tools;
 mod tournament;

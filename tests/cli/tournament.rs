@@ -96,9 +96,10 @@ fn a_journal_that_is_cut_anywhere_resumes_without_playing_a_game_twice() {
     for cut in [0, 9, first, first + 1, journal.len() / 2, journal.len() - 5] {
         sandbox.write("out/journal.jsonl", &journal[..cut]);
         let record = "out/records/001-greedy-vs-random.snake";
-        sandbox.write(record, "untouched");
+        let marked = format!("{}\n", whole["001-greedy-vs-random.snake"]);
+        sandbox.write(record, &marked);
         sandbox.ok(&command);
-        assert_eq!(sandbox.read(record) == "untouched", cut >= first);
+        assert_eq!(sandbox.read(record) == marked, cut >= first);
         sandbox.write(record, &whole["001-greedy-vs-random.snake"]);
         assert!(contents(&sandbox, "out") == whole, "cut at {cut}");
     }

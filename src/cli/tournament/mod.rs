@@ -1,5 +1,6 @@
 //! `tournament`: a double round robin that survives interruptions.
 
+mod class;
 mod entrants;
 mod groups;
 mod jobs;
@@ -28,8 +29,8 @@ const ELSEWHERE: &str = "Playing on other machines";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The entrants; see `snake-arena agents`
-    #[arg(value_name = "AGENT", required_unless_present_any = ["group", "resume", "play_jobs"])]
+    /// The entrants: folders of C++ headers, or agents; see `snake-arena agents`
+    #[arg(value_name = "FOLDER|AGENT", required_unless_present_any = ["group", "resume", "play_jobs"])]
     agents: Vec<String>,
     #[command(flatten)]
     groups: Groups,
@@ -102,7 +103,8 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         print(report::tables(&results.tables, args.grades))?
     }
-    note(format!("results and records are in {}", folder.path().display()));
+    let (path, site) = (folder.path().display(), folder.path().join("index.html"));
+    note(format!("results and records are in {path}; open {} in a browser", site.display()));
     Ok(())
 }
 

@@ -1,0 +1,176 @@
+// Shows the `tournament` that mod.rs writes. The address's # chooses the page.
+
+const { entrants, tables } = tournament;
+const games = tournament.games.map(([number, stage, seated, winner, ending, food, rounds, forfeit, hasReplay]) =>
+  ({ number, stage, seated, winner, ending, food, rounds, forfeit, hasReplay }));
+const ENDINGS = { target: "target reached", death: "crash", timeout: "idle limit", forfeit: "forfeit" };
+
+/** An element. Strings among `children` become text, and never markup. */
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.flat().filter((child) => child !== null));
+  return node;
+}
+
+const link = (href, ...children) => element("a", { href }, ...children);
+const muted = (...children) => element("p", { className: "muted" }, ...children);
+const heading = (text) => element("h2", {}, text);
+const entrantLink = (entrant) => link(`#entrant/${entrant}`, element("bdi", {}, entrants[entrant].name));
+const signed = (elo) => `${Math.round(elo) > 0 ? "+" : ""}${Math.round(elo)}`.replace("-", "−");
+const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const titleOf = (stage) => tables[stage].name.replace(/^./, (first) => first.toUpperCase());
+const standingOf = (stage, entrant) => tables[stage].standings.find((one) => one.entrant === entrant);
+
+/** A table of `rows`. A column is its title, its classes, and what it shows of a row. */
+function listing(columns, rows) {
+  const line = (tag, show) =>
+    element("tr", {}, columns.map((column) => element(tag, { className: column[1] }, show(column))));
+  const body = rows.map((row) => line("td", ([, , show]) => show(row)));
+  return element("div", { className: "scroll" }, element("table", {}, line("th", ([title]) => title), body));
+}
+
+// Tables
+
+function standingsTable({ standings }, rows = standings) {
+  const rated = standings.filter((one) => one.elo !== null);
+  const low = Math.min(...rated.map((one) => one.elo_low));
+  const high = Math.max(...rated.map((one) => one.elo_high));
+  const place = (elo) => (100 * (elo - low)) / (high - low);
+  const plot = (one) => element("div", {},
+    element("i", { style: `left: ${place(one.elo_low)}%; right: ${100 - place(one.elo_high)}%` }),
+    element("b", { style: `left: ${place(one.elo)}%` }));
+  const interval = (one) => `${signed(one.elo_low)} to ${signed(one.elo_high)}`;
+  const rating = (one) => [signed(one.elo), element("small", { className: "narrow muted" }, element("br"), interval(one))];
+  const ifRated = (show) => (one) => (one.elo === null ? "" : show(one));
+  return listing([
+    ["Rank", "", (one) => one.rank],
+    ["Name", "name", (one) => entrantLink(one.entrant)],
+    ...(standings[0].grade === null ? [] : [["Grade", "grade", (one) => one.grade]]),
+    ["Points", "", (one) => one.points],
+    ["Won", "wide", (one) => one.wins],
+    ["Drawn", "wide", (one) => one.draws],
+    ["Lost", "wide", (one) => one.losses],
+    ["Forfeits", "wide", (one) => element("span", { className: one.forfeits ? "lost" : "muted" }, one.forfeits)],
+    ["Food", "wide", (one) => one.food],
+    ["Elo", "", (one) => (one.cannot_run ? element("span", { className: "lost" }, "cannot run") : ifRated(rating)(one))],
+    ["95% interval", "wide muted", ifRated(interval)],
+    ["", "wide plot", ifRated(plot)],
+  ], rows);
+}
+
+function crossTable({ standings, cross }, stage) {
+  const cell = (one, other, [wins, draws, losses]) => {
+    if (one === other) return element("td", { style: "background: var(--line)" });
+    const lead = (wins - losses) / (wins + draws + losses);
+    const tint = `color-mix(in srgb, var(--${lead > 0 ? "won" : "lost"}) ${40 * Math.abs(lead)}%, transparent)`;
+    const title = `${one.name} against ${other.name}: ${wins} won, ${draws} drawn, ${losses} lost`;
+    const points = link(`#pair/${stage}/${one.entrant}/${other.entrant}`, 3 * wins + draws);
+    return element("td", { title, style: `background: ${tint}` }, points);
+  };
+  const numbers = standings.map((one, index) => element("th", { title: one.name }, index + 1));
+  const rows = standings.map((one, index) => element("tr", {},
+    element("th", { title: one.name }, `${index + 1} `, entrantLink(one.entrant)),
+    standings.map((other, column) => cell(one, other, cross[index][column]))));
+  const table = element("table", { className: "cross" }, element("tr", {}, element("th"), numbers), rows);
+  return element("div", { className: "scroll" }, table);
+}
+
+/** `shown` from the side of `entrant`. A bot that cannot run loses even to its like. */
+function gamesTable(shown, entrant) {
+  const seat = (game) => game.seated.indexOf(entrant);
+  const result = (game) => {
+    if (standingOf(game.stage, entrant).cannot_run) return "lost";
+    return game.winner === null ? "drawn" : game.winner === seat(game) ? "won" : "lost";
+  };
+  const replay = ({ number, hasReplay }) =>
+    hasReplay ? link(`replays/game.html?${number}`, `▶\uFE0E ${number}`) : `${number} (no record)`;
+  return listing([
+    ["Replay", "", replay],
+    ["Against", "name", (game) => entrantLink(game.seated[1 - seat(game)])],
+    ["As", "wide", (game) => ["white", "pink"][seat(game)]],
+    ["Result", "", (game) => element("span", { className: result(game) }, result(game))],
+    ["Food", "", (game) => `${game.food[seat(game)]}–${game.food[1 - seat(game)]}`],
+    ["Rounds", "wide", (game) => game.rounds],
+    ["Ending", "words", (game) => (game.forfeit ? `forfeit: ${game.forfeit}` : ENDINGS[game.ending])],
+  ], shown);
+}
+
+const restNote = (shown, total) => (shown.length < total
+  ? muted(`These are ${shown.length} of ${total}. All are in `, link("games.csv", "games.csv"), " and the records folder.")
+  : null);
+
+// Pages
+
+function tablePage(stage = tables.length - 1) {
+  const table = tables[stage];
+  const { gamesInAll, gamesPerPair, seed, version } = tournament;
+  const stages = tables.map((_, other) =>
+    (other === stage ? element("b", {}, titleOf(other)) : link(`#table/${other}`, titleOf(other))));
+  const top = [
+    element("h1", {}, "Tournament"),
+    muted(`${count(entrants.length, "entrant")} played ${count(gamesInAll, "game")}, ${gamesPerPair} for each pair.`),
+    tables.length > 1 ? element("nav", {}, stages) : null,
+  ];
+  if (table.standings.length === 0) return [top, muted("No entrant reached the final.")];
+  return [
+    top,
+    heading(tables.length > 1 ? titleOf(stage) : "Standings"),
+    muted("A win is 3 points and a draw 1; food breaks a tie. Elo is strength above the mean of this table."),
+    standingsTable(table),
+    heading("Cross table"),
+    muted("The points of each row against each column. Choose a cell to watch its games."),
+    crossTable(table, stage),
+    heading("Files"),
+    element("nav", {}, ["standings.csv", "cross-table.csv", "games.csv", "results.json"].map((file) => link(file, file))),
+    muted(`Played by snake-arena ${version} with seed ${seed}.`),
+  ];
+}
+
+function entrantPage(entrant) {
+  const { name, error } = entrants[entrant];
+  const stages = [...tables.keys()].filter((stage) => standingOf(stage, entrant));
+  const total = (key) => stages.reduce((sum, stage) => sum + standingOf(stage, entrant)[key], 0);
+  const own = games.filter((game) => game.seated.includes(entrant));
+  const forfeited = own.filter((game) => game.forfeit && game.seated[game.winner] !== entrant);
+  const top = [
+    link(`#table/${stages[0]}`, "← Standings"),
+    element("h1", {}, name),
+    muted(`${total("wins")} won, ${total("draws")} drawn and ${total("losses")} lost, with ${count(total("forfeits"), "forfeit")}.`),
+    stages.flatMap((stage) => [
+      tables.length > 1 ? heading(titleOf(stage)) : null,
+      standingsTable(tables[stage], [standingOf(stage, entrant)]),
+    ]),
+  ];
+  if (error !== null) return [...top, heading("It does not compile or start"), element("pre", {}, error)];
+  return [
+    ...top,
+    forfeited.length === 0 ? [] : [heading("Forfeits"), gamesTable(forfeited, entrant), restNote(forfeited, total("forfeits"))],
+    [heading("Games"), gamesTable(own, entrant), restNote(own, total("games"))],
+  ];
+}
+
+function pairPage(stage, one, other) {
+  const own = games.filter((game) => game.stage === stage && [one, other].every((it) => game.seated.includes(it)));
+  return [
+    link(`#table/${stage}`, "← Standings"),
+    element("h1", {}, entrantLink(one), " against ", entrantLink(other)),
+    gamesTable(own, one),
+    restNote(own, tournament.gamesPerPair),
+  ];
+}
+
+function show() {
+  const [name, ...parts] = location.hash.slice(1).split("/");
+  const numbers = parts.map(Number);
+  const [first, ...rest] = numbers;
+  const page = () => {
+    if (name === "entrant" && entrants[first]) return entrantPage(first);
+    if (name === "pair" && tables[first] && rest.length === 2 && rest.every((it) => entrants[it])) return pairPage(...numbers);
+    return name === "table" && tables[first] ? tablePage(first) : tablePage();
+  };
+  document.querySelector("main").replaceWith(element("main", {}, ...page()));
+  document.title = `${document.querySelector("h1").textContent} · snake-arena`;
+}
+
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,13 @@
+"use strict";
+// Opens game.html?N: loads the data of game N, and then the player.
+
+function load(file) {
+  return new Promise((onload, onerror) =>
+    document.body.append(Object.assign(document.createElement("script"), { src: file, onload, onerror })));
+}
+
+const home = Object.assign(document.createElement("a"), { href: "../index.html", textContent: "← Standings" });
+document.querySelector("aside").prepend(home);
+load(`${Number(location.search.slice(1))}.js`)
+  .then(() => load("player.js"))
+  .catch(() => document.querySelector("main").replaceChildren("This tournament has no such replay.", home));

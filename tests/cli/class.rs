@@ -1,0 +1,138 @@
+//! `tournament FOLDER`, and the site that it writes.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use snake_arena::Tournament;
+use snake_arena::agents::{Greedy, Random};
+
+use crate::program::Sandbox;
+use crate::tools::browse;
+
+const MARKUP: &str = "<img src=x onerror=injected=1>";
+
+/// An entry that always answers `action`.
+fn entry(action: u8) -> String {
+    format!(
+        "#include \"snake.h\"\nint machine_move7(point snake[5][100], int len[5], int direct[5], \
+         int t, GamePanel gp) {{ return {action}; }}\n"
+    )
+}
+
+fn collected(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, text) in files {
+        fs::create_dir_all(sandbox.path(path).parent().unwrap()).unwrap();
+        sandbox.write(path, text);
+    }
+    sandbox
+}
+
+/// What was taken and left. An odd number of games stops the command before it compiles anything.
+fn listing(sandbox: &Sandbox, arguments: &str) -> String {
+    let output = sandbox.run(&format!("tournament {arguments} --games 3"));
+    let listing = String::from_utf8_lossy(&output.stderr);
+    assert!(listing.contains("must be even"), "{listing}");
+    listing.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn entries_are_found_as_they_are_collected() {
+    let (bot, with_helper) = (entry(0), format!("#include \"Tools.h\"\n{}", entry(0)));
+    let sandbox = collected(&[
+        ("class/MACHINE7.H", &bot),
+        ("class/machine8.h", "int machine_mvoe8();"),
+        ("class/Snake.h", &bot),
+        ("class/stdafx.h", ""),
+        ("class/张三/project/src/bot.h", &with_helper),
+        ("class/张三/project/src/tools.h", ""),
+        ("class/twice/new.h", &bot),
+        ("class/twice/old.h", &bot),
+        ("class/late/bot.zip", ""),
+        ("class/notepad/bot.h.txt", &bot),
+        ("class/marks.xlsx", ""),
+        ("class/__MACOSX/bot.h", &bot),
+        ("class/._MACHINE7.H", &bot),
+    ]);
+    let listing = listing(&sandbox, "class");
+    for line in [
+        "took MACHINE7.H as MACHINE7",
+        "took machine8.h as machine8",
+        "took 张三/project/src/bot.h as 张三",
+        "took twice/old.h as twice/old",
+        "left Snake.h the course's own header",
+        "left stdafx.h it has no `machine_move`",
+        "left 张三/project/src/tools.h another header includes it",
+        "left late a folder with no entry",
+        "left late/bot.zip an archive",
+        "left notepad/bot.h.txt it has a `machine_move`",
+        "left marks.xlsx not a C++ header",
+        "entries taken: 5",
+    ] {
+        assert!(listing.contains(line), "no `{line}` in {listing}");
+    }
+    sandbox.refuses("tournament class/late greedy", &["class/late", "holds no entry"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_in_gbk_is_read() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = collected(&[("class/other.h", &entry(0))]);
+    let name = std::ffi::OsStr::from_bytes(b"class/\xd5\xc5\xc8\xfd.h");
+    fs::write(sandbox.path(name), entry(0)).unwrap();
+    assert!(listing(&sandbox, "class").contains("as 张三"));
+}
+
+#[test]
+fn the_site_leads_to_errors_forfeits_and_replays_and_keeps_names_as_text() {
+    let sandbox = collected(&[
+        (
+            "class/李四/bot.h",
+            &entry(9).replace("return 9", "static int n; return n++ ? 9 : 3 - 3 * t"),
+        ),
+        (&format!("class/{MARKUP}/bot.h"), "int machine_mvoe();"),
+    ]);
+    let json = sandbox.json("tournament class heuristic greedy --out out --json");
+    let of_last = |key: &str| json["standings"][3][key].clone();
+    assert_eq!(["name", "grade"].map(of_last), [json!(MARKUP), json!(0)]);
+
+    let page = sandbox.read("out/index.html");
+    assert!(!page.contains("http") && !page.contains(MARKUP));
+    let driver = format!("const expected = {:?};{}", MARKUP, include_str!("drive_site.js"));
+    sandbox.write("out/index.html", format!("{page}<script>{driver}</script>"));
+    let Some(document) = browse(&sandbox, "out/index.html") else { return };
+    let title = document.split("title>").nth(1);
+    assert_eq!(title, Some("passed replays/game.html?11 replays/game.html?12</"));
+    let replay = browse(&sandbox, "out/replays/game.html?12").unwrap();
+    assert!(replay.contains("<title>greedy vs heuristic"), "{replay}");
+}
+
+#[test]
+fn a_program_enters_its_own_agents_and_gets_the_same_folder() {
+    let sandbox = Sandbox::new();
+    let tournament = || {
+        let made =
+            Tournament::new().agent("greedy", Box::new(Greedy)).agent("random", Box::new(Random));
+        made.games(50).seed(3)
+    };
+    let results = tournament().out(sandbox.path("made")).play().unwrap().unwrap();
+    let named: Value =
+        sandbox.json("tournament greedy random --games 50 --seed 3 --out named --json");
+    assert_eq!(json!(results), named);
+    assert_eq!(sandbox.read("made/index.html"), sandbox.read("named/index.html"));
+    assert_eq!(tournament().play().unwrap(), Some(results));
+    // Twenty replays, the page that plays them and its script.
+    assert_eq!(fs::read_dir(sandbox.path("made/replays")).unwrap().count(), 22);
+
+    assert!(
+        tournament()
+            .out(sandbox.path("made"))
+            .play()
+            .unwrap_err()
+            .to_string()
+            .contains("not empty")
+    );
+    assert_eq!(tournament().out(sandbox.path("cut")).stop_when(&|| true).play(), Ok(None));
+    sandbox.refuses("tournament --resume cut", &["`greedy`", "cannot be made again"]);
+}
