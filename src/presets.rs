@@ -38,6 +38,8 @@ pub const ALL: &[Preset] = presets![
     "duel-board",
     "duel-board-ppo",
     "solo-board",
+    "duel-board-untaught",
+    "solo-grid-ppo",
     "exploit"
 ];
 
