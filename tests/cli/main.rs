@@ -5,6 +5,7 @@ mod class;
 mod eval;
 mod exports;
 mod fairness;
+mod manual;
 mod outside;
 mod play;
 mod plot;

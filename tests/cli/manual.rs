@@ -1,0 +1,55 @@
+//! The commands of the README and the tutorial work as they are written, with small budgets.
+
+use crate::program::Sandbox;
+
+const SMALL_RUN: &str = "--steps 1 --set games_at_once=8 --set eval.games=2 --set eval.final_games=2";
+
+/// The arguments of each of the program's commands in the page's shell blocks.
+fn commands(page: &str) -> Vec<Vec<String>> {
+    let page = page.replace("\\\n", " ");
+    let blocks = page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next());
+    let arguments = |line: &str| {
+        let rest = line.strip_prefix("snake-arena ").or_else(|| line.strip_prefix("cargo run --release -- "))?;
+        Some(shell_words::split(rest).unwrap())
+    };
+    blocks.flat_map(str::lines).filter_map(arguments).collect()
+}
+
+fn run_all(page: &str) -> usize {
+    let sandbox = Sandbox::new();
+    let commands = commands(page);
+    for mut words in commands.clone() {
+        if let Some(budget) = words.iter().position(|word| word == "--steps" || word == "--games") {
+            words.drain(budget..budget + 2);
+        }
+        for word in &mut words {
+            if word == "games/FILE" {
+                let first = std::fs::read_dir(sandbox.path("games")).unwrap().next().unwrap();
+                *word = first.unwrap().path().display().to_string();
+            }
+            for folder in ["examples/", "configs/"] {
+                *word = word.replace(folder, &format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")));
+            }
+        }
+        let budget = match words[0].as_str() {
+            "train" | "exploit" => SMALL_RUN,
+            "eval" | "tournament" => "--games 2",
+            "sweep" => "--pending",
+            // It needs a terminal, and has tests of its own.
+            "play" => "--help",
+            _ => "",
+        };
+        sandbox.ok(&format!("{} {budget}", shell_words::join(words)));
+    }
+    commands.len()
+}
+
+#[test]
+fn the_readme_works() {
+    assert!(run_all(include_str!("../../README.md")) >= 8);
+}
+
+#[test]
+fn the_tutorial_works() {
+    assert_eq!(run_all(include_str!("../../docs/tutorial.md")), 7);
+}
