@@ -111,12 +111,12 @@ pub fn run(args: Args) -> Result<()> {
         return Err(Error::setting("--sprt", "compares two duel agents, but this is solo").into());
     }
 
+    let aids = aids(&agent, rules.kind())?;
     let (rules, (summary, examples)) = with_game!(rules, |template| {
         // A text board gives its own size.
         let start = args.start.position(template)?;
         ((*start.rules()).into(), play(&args, &start, &agent, opponent.as_ref(), sprt.as_mut())?)
     });
-    let aids = aids(&agent, summary.game)?;
     let (agent, opponent) = (agent.label(), opponent.as_ref().map(AgentSpec::label));
     if args.json {
         return print_json(&Json {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use snake_env::{Cell, GameKind, Position, Replay, Scene, Seat};
+use snake_env::{Cell, Ending, GameKind, Position, Replay, Scene, Seat};
 
 use super::timeline::Timeline;
 use super::wording::subject;
@@ -101,7 +101,7 @@ impl ValueDrop {
     /// The sharpest few of each seat, in the game's order. There are none without a model.
     pub fn sharpest_in(timeline: &Timeline) -> Vec<Self> {
         let (mut latest, mut drops) = ([None; 2], Vec::new());
-        for at in (0..=timeline.last).take_while(|_| timeline.model.is_some()) {
+        for at in (0..=undecided_until(timeline)).take_while(|_| timeline.model.is_some()) {
             let frame = timeline.frame(at);
             let Scene { game, mover: seat, round, .. } = frame.scene;
             let Some(after) = frame.value else { continue };
@@ -126,10 +126,20 @@ impl ValueDrop {
     }
 }
 
+/// The last frame whose value matters. Once the ring that wins is closed and each snake has moved
+/// again, values only wobble until the idle counter runs out.
+fn undecided_until(timeline: &Timeline) -> usize {
+    let result = timeline.record.result();
+    let winner = result.winner.filter(|_| result.ending == Some(Ending::Timeout));
+    let winning =
+        timeline.rings.iter().find(|ring| ring.is_held_to_the_end && Some(ring.seat) == winner);
+    winning.map_or(timeline.last, |ring| timeline.last.min(ring.moves[0] + 2))
+}
+
 impl fmt::Display for ValueDrop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { round, before, after, .. } = self;
         let who = subject(self.game, self.seat);
-        write!(f, "{who}'s value fell from {before:+.2} to {after:+.2} after round {round}.")
+        write!(f, "Round {round}: {who}'s value fell from {before:+.2} to {after:+.2}.")
     }
 }

@@ -74,6 +74,17 @@ fn entries_are_found_as_they_are_collected() {
     sandbox.refuses("tournament class/late greedy", &["class/late", "holds no entry"]);
 }
 
+#[test]
+fn folders_can_be_groups_and_their_names_stay_apart() {
+    let files = ["a/machine1.h", "a/machine2.h", "b/machine1.h", "b/machine3.h"];
+    let sandbox = collected(&files.map(|file| (file, "")));
+    let list = sandbox.json("tournament --group a --group b --list-jobs");
+    let names: Value =
+        list["entrants"].as_array().unwrap().iter().map(|one| one["name"].clone()).collect();
+    assert_eq!(names, json!(["a/machine1", "machine2", "b/machine1", "machine3"]));
+    assert_eq!(list["groups"], json!([2, 2]));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_name_in_gbk_is_read() {

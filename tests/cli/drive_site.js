@@ -17,7 +17,7 @@ async function drive() {
   ["does not compile", `${expected}/bot.h`].forEach(shows);
   await follow(named("Standings"));
   await follow(named("李四"));
-  ["Forfeits", "forfeit: answered `9`"].forEach(shows);
+  ["Forfeits", "games: answered `9`"].forEach(shows);
   await follow(named("Standings"));
   await follow(all(".cross td a")[0]);
   if (window.injected) throw new Error("injected code ran");

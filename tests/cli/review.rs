@@ -47,7 +47,7 @@ fn a_policy_is_shown_with_its_teacher_and_its_probabilities() {
         return;
     };
     view.shows(&["chances", "%", "value of the position"]);
-    view.press("d").shows(&[&format!("after round {}.", drops[0]["round"])]);
+    view.press("d").shows(&[&format!("Round {}: ", drops[0]["round"])]);
     view.press("Home s").shows(&["Saved round-1.png and round-1.txt."]);
     assert!(sandbox.read("round-1.txt").ends_with("turn=white round=1 level=1 idle=1\n"));
 }

@@ -13,6 +13,7 @@ use crate::AgentSpec;
 use crate::cli::output::table;
 
 const MAX_FILES: usize = 100_000;
+const MAX_HEADERS: usize = 5000;
 /// A project of Visual Studio has hundreds of files, which would hide the lines that matter.
 const MAX_LISTED_STRAYS: usize = 20;
 const ARCHIVES: [&str; 5] = ["zip", "rar", "7z", "tar", "gz"];
@@ -38,12 +39,13 @@ impl Class {
         let mut class =
             Self { root: root.into(), entries: Vec::new(), left: Vec::new(), strays: Vec::new() };
         let (mut headers, mut folders) = (Vec::new(), Vec::new());
+        let too_many = |limit, what| {
+            Error::file(root, format!("holds over {limit} {what}; name the folder of the entries"))
+        };
         let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
         for (count, found) in walk.into_iter().filter_entry(|it| !is_ignored(it)).enumerate() {
             if count == MAX_FILES {
-                let problem =
-                    format!("holds over {MAX_FILES} files; name the folder of the entries");
-                return Err(Error::file(root, problem));
+                return Err(too_many(MAX_FILES, "files"));
             }
             match found {
                 Ok(it) if it.file_type().is_dir() => {
@@ -64,6 +66,9 @@ impl Class {
                 }
             }
         }
+        if headers.len() > MAX_HEADERS {
+            return Err(too_many(MAX_HEADERS, "headers"));
+        }
         class.sort_out(headers);
         folders.retain(|folder| !class.entries.iter().any(|entry| entry.starts_with(folder)));
         class
@@ -73,12 +78,23 @@ impl Class {
         Ok(class)
     }
 
-    /// The entries, each under its name.
-    pub fn agents(&self) -> Vec<AgentSpec> {
-        self.entries
-            .iter()
-            .map(|entry| AgentSpec::of_header(&self.name(entry), self.root.join(entry)))
-            .collect()
+    /// The entries, each under its name. A name that one of `others` has too gets this folder's
+    /// in front, since every class has its `machine1`.
+    pub fn agents(&self, others: &[&Self]) -> Vec<AgentSpec> {
+        let taken: HashSet<_> = others.iter().flat_map(|other| other.names()).collect();
+        let agent = |(entry, name): (&PathBuf, String)| {
+            let name = if taken.contains(&name) { readable(self.root.join(name)) } else { name };
+            AgentSpec::of_header(&name, self.root.join(entry))
+        };
+        self.entries.iter().zip(self.names()).map(agent).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    fn names(&self) -> impl Iterator<Item = String> {
+        self.entries.iter().map(|entry| self.name(entry))
     }
 
     /// The shortest start of an entry's path that no other entry shares. So a student's only entry

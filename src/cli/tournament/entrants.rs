@@ -15,11 +15,11 @@ pub type Group = Vec<AgentSpec>;
 /// The entrants of each group. A pattern such as `class/*.h` also matches the headers that the
 /// entries include; those are left out, unless they are bots themselves.
 pub fn read(groups: &[Vec<String>]) -> Result<Vec<Group>, Error> {
-    let read_group = |names: &Vec<String>| {
-        let agents: Result<Vec<_>, Error> = names.iter().map(|name| read_one(name)).collect();
-        agents.map(|agents| agents.concat())
-    };
-    let mut groups: Vec<Group> = groups.iter().map(read_group).collect::<Result<_, _>>()?;
+    let read_group = |names: &Vec<String>| names.iter().map(|name| Named::read(name)).collect();
+    let named: Vec<Vec<Named>> = groups.iter().map(read_group).collect::<Result<_, _>>()?;
+    let classes: Vec<&Class> = named.iter().flatten().filter_map(Named::class).collect();
+    let agents = |group: &Vec<Named>| group.iter().flat_map(|one| one.agents(&classes)).collect();
+    let mut groups: Vec<Group> = named.iter().map(agents).collect();
     let headers = groups.iter().flatten().filter_map(AgentSpec::header);
     let included: HashSet<PathBuf> =
         headers.flat_map(|path| HeaderOutline::of(path).includes).collect();
@@ -40,19 +40,42 @@ pub fn read(groups: &[Vec<String>]) -> Result<Vec<Group>, Error> {
     Ok(groups)
 }
 
-/// The agent that `name` stands for, or all the entries of a folder.
-fn read_one(name: &str) -> Result<Vec<AgentSpec>, Error> {
-    let (spec, path) = (name.parse::<AgentSpec>()?, Path::new(name));
-    if !(spec.is_model() && Class::is_at(path)) {
-        return Ok(vec![spec]);
+/// What one word of the command stands for.
+enum Named {
+    Agent(AgentSpec),
+    Class(Class),
+}
+
+impl Named {
+    fn read(name: &str) -> Result<Self, Error> {
+        let (spec, path) = (name.parse::<AgentSpec>()?, Path::new(name));
+        if !(spec.is_model() && Class::is_at(path)) {
+            return Ok(Self::Agent(spec));
+        }
+        let class = Class::read(path)?;
+        note(&class);
+        if class.is_empty() {
+            let problem = "holds no entry, which is a C++ header (.h) with a `machine_move`, and \
+                           is no run folder either, since it has no best.safetensors";
+            return Err(Error::file(path, problem));
+        }
+        Ok(Self::Class(class))
     }
-    let class = Class::read(path)?;
-    note(&class);
-    Some(class.agents()).filter(|agents| !agents.is_empty()).ok_or_else(|| {
-        Error::file(
-            path,
-            "holds no entry, which is a C++ header (.h) with a `machine_move`, and is no run \
-             folder either, since it has no best.safetensors",
-        )
-    })
+
+    fn class(&self) -> Option<&Class> {
+        match self {
+            Self::Agent(_) => None,
+            Self::Class(class) => Some(class),
+        }
+    }
+
+    fn agents(&self, classes: &[&Class]) -> Vec<AgentSpec> {
+        match self {
+            Self::Agent(spec) => vec![spec.clone()],
+            Self::Class(class) => {
+                let others = classes.iter().copied().filter(|&other| !std::ptr::eq(other, class));
+                class.agents(&others.collect::<Vec<_>>())
+            }
+        }
+    }
 }

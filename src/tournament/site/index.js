@@ -16,9 +16,12 @@ const link = (href, ...children) => element("a", { href }, ...children);
 const muted = (...children) => element("p", { className: "muted" }, ...children);
 const heading = (text) => element("h2", {}, text);
 const entrantLink = (entrant) => link(`#entrant/${entrant}`, element("bdi", {}, entrants[entrant].name));
-const signed = (elo) => `${Math.round(elo) > 0 ? "+" : ""}${Math.round(elo)}`.replace("-", "−");
+const eloFormat = new Intl.NumberFormat("en", { signDisplay: "exceptZero", maximumFractionDigits: 0, useGrouping: false });
+const signed = (elo) => eloFormat.format(elo).replace("-", "−");
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const titleOf = (stage) => tables[stage].name.replace(/^./, (first) => first.toUpperCase());
+const replayLink = ({ number, hasReplay }) =>
+  hasReplay ? link(`replays/game.html?${number}`, `▶\uFE0E\u00A0${number}`) : element("span", {}, `${number} (no record)`);
 const standingOf = (stage, entrant) => tables[stage].standings.find((one) => one.entrant === entrant);
 
 /** A table of `rows`. A column is its title, its classes, and what it shows of a row. */
@@ -82,17 +85,24 @@ function gamesTable(shown, entrant) {
     if (standingOf(game.stage, entrant).cannot_run) return "lost";
     return game.winner === null ? "drawn" : game.winner === seat(game) ? "won" : "lost";
   };
-  const replay = ({ number, hasReplay }) =>
-    hasReplay ? link(`replays/game.html?${number}`, `▶\uFE0E ${number}`) : `${number} (no record)`;
+  const reason = ({ forfeit }) => element("span", { className: "wide" }, forfeit ? `: ${forfeit}` : "");
   return listing([
-    ["Replay", "", replay],
+    ["Replay", "", replayLink],
     ["Against", "name", (game) => entrantLink(game.seated[1 - seat(game)])],
     ["As", "wide", (game) => ["white", "pink"][seat(game)]],
     ["Result", "", (game) => element("span", { className: result(game) }, result(game))],
     ["Food", "", (game) => `${game.food[seat(game)]}–${game.food[1 - seat(game)]}`],
     ["Rounds", "wide", (game) => game.rounds],
-    ["Ending", "words", (game) => (game.forfeit ? `forfeit: ${game.forfeit}` : ENDINGS[game.ending])],
+    ["Ending", "words", (game) => [ENDINGS[game.ending], reason(game)]],
   ], shown);
+}
+
+/** Each reason among `forfeited`, with its games. */
+function forfeitList(forfeited) {
+  return [...new Set(forfeited.map((game) => game.forfeit))].flatMap((reason) => {
+    const its = forfeited.filter((game) => game.forfeit === reason);
+    return [element("p", {}, `${count(its.length, "game")}: ${reason}`), element("nav", {}, its.map(replayLink))];
+  });
 }
 
 const restNote = (shown, total) => (shown.length < total
@@ -144,7 +154,7 @@ function entrantPage(entrant) {
   if (error !== null) return [...top, heading("It does not compile or start"), element("pre", {}, error)];
   return [
     ...top,
-    forfeited.length === 0 ? [] : [heading("Forfeits"), gamesTable(forfeited, entrant), restNote(forfeited, total("forfeits"))],
+    forfeited.length === 0 ? [] : [heading("Forfeits"), ...forfeitList(forfeited), restNote(forfeited, total("forfeits"))],
     [heading("Games"), gamesTable(own, entrant), restNote(own, total("games"))],
   ];
 }
