@@ -3,7 +3,7 @@
 const { entrants, tables } = tournament;
 const games = tournament.games.map(([number, stage, seated, winner, ending, food, rounds, forfeit, hasReplay]) =>
   ({ number, stage, seated, winner, ending, food, rounds, forfeit, hasReplay }));
-const ENDINGS = { target: "target reached", death: "crash", timeout: "idle limit", forfeit: "forfeit" };
+const ENDINGS = { target: "target reached", death: "collision", timeout: "idle limit", forfeit: "forfeit" };
 
 /** An element. Strings among `children` become text, and never markup. */
 function element(tag, properties, ...children) {
@@ -182,5 +182,12 @@ function show() {
   document.title = `${document.querySelector("h1").textContent} · snake-arena`;
 }
 
-addEventListener("hashchange", show);
+// A link leads to the top of its page, while Back keeps the place that the browser remembers.
+let isFollowingLink = false;
+addEventListener("click", (event) => (isFollowingLink = event.target.closest("a[href^='#']") !== null));
+addEventListener("hashchange", () => {
+  show();
+  if (isFollowingLink) scrollTo(0, 0);
+  isFollowingLink = false;
+});
 show();
