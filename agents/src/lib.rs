@@ -30,7 +30,7 @@ pub use agent::{Agent, AgentStyle, Forfeit};
 pub use greedy::Greedy;
 pub use heuristic::Heuristic;
 pub use lineup::Lineup;
-pub use outside::{HeaderOutline, Limits, OutsideBot};
+pub use outside::{Entry, Finding, HeaderOutline, Limits, OutsideBot, Rehearsal};
 pub use random::{Noisy, Random};
 pub use search::Search;
 pub use solo::{Hamilton, Solver};

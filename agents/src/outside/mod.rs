@@ -13,12 +13,15 @@ use std::sync::Arc;
 use snake_env::{AnyRules, Direction, Error, Position, Rng};
 
 use crate::{Agent, AgentStyle, Forfeit};
-pub use header::HeaderOutline;
+use header::Harness;
+pub use header::{Entry, Finding, HeaderOutline, Rehearsal};
 pub use limits::Limits;
 use process::{Failure, Launch, Process};
 
 /// Above this many processes for each core, users take the wait for a hang.
 const CROWD_PER_CORE: usize = 16;
+/// Room for the huge arrays that headers put on the stack.
+const DEEP_STACK_MIB: u32 = 256;
 
 /// A bot in another process, which is started at a game's first move and killed on drop.
 ///
@@ -51,8 +54,8 @@ impl OutsideBot {
     pub fn header(path: &Path, rules: AnyRules, limits: Limits) -> Result<Self, Error> {
         limits.validate()?;
         header::check_rules(rules).map_err(|problem| Error::file(path, problem))?;
-        let program = header::compile(path, limits.compile_time)?;
-        let launch = Launch::new([program]).with_deep_stack();
+        let program = header::compile(path, Harness::Play, limits.compile_time)?;
+        let launch = Launch::new([program]).with_stack(DEEP_STACK_MIB);
         Ok(Self::new(path.display().to_string(), launch, Interface::Header, limits))
     }
 

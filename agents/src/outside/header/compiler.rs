@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use sha2::{Digest, Sha256};
 use snake_env::Error;
 
-use super::sources::{self, UNITS};
+use super::sources::{self, Harness, UNITS};
 use crate::outside::Limits;
 use crate::outside::process::{Failure, Launch, Process, shortage, split_words};
 
@@ -31,12 +31,27 @@ const OPTIONAL_FLAGS: [&str; 3] =
 const STANDARDS: [&str; 3] = ["-std=gnu++14", "-std=gnu++98", "-std=gnu++20"];
 /// Tried in turn with each standard. The second is for a header with its own `cls` or `BOOL`.
 const HELPERS: [&str; 2] = ["-USNAKE_ARENA_NO_HELPERS", "-DSNAKE_ARENA_NO_HELPERS"];
+/// For one attempt that forgives no clash with the course's helpers, and warns of what Visual Studio
+/// refuses or its stack cannot hold.
+const STRICT_FLAGS: [&str; 7] = [
+    "-std=gnu++14",
+    "-fpermissive",
+    "-Wno-narrowing",
+    "-Wvla",
+    "-Wreturn-type",
+    "-Wframe-larger-than=1000000",
+    "-S",
+];
 const COMPILER_MEMORY_MIB: u32 = 4096;
 const MESSAGE_LINES: usize = 40;
 
 /// The program that plays the header at `path`.
-pub(in crate::outside) fn compile(path: &Path, time: Duration) -> Result<PathBuf, Error> {
-    let files = sources::gather(path)?;
+pub(in crate::outside) fn compile(
+    path: &Path,
+    harness: Harness<'_>,
+    time: Duration,
+) -> Result<PathBuf, Error> {
+    let files = sources::gather(path, harness)?;
     let compiler = Compiler::from_environment(path, time)?;
     let version = compiler.version()?;
     let recipe = (version, &compiler.command, &compiler.flags, FLAGS, OPTIONAL_FLAGS, STANDARDS);
@@ -54,6 +69,22 @@ pub(in crate::outside) fn compile(path: &Path, time: Duration) -> Result<PathBuf
         Err(cause) if !program.exists() => Err(unusable(&cache, cause)),
         _ => Ok(program),
     }
+}
+
+/// Compiles the header at `path` with [`STRICT_FLAGS`]. Returns the warnings, or else the errors.
+pub(super) fn compile_strictly(
+    path: &Path,
+    time: Duration,
+) -> Result<Result<String, String>, Error> {
+    let (files, cache) = (sources::gather(path, Harness::Play)?, cache_folder()?);
+    let folder = write_sources(&cache, &files).map_err(|cause| unusable(&cache, cause))?;
+    let compiler = Compiler::from_environment(path, time)?;
+    let [source, output] = [UNITS[0], "bot.s"].map(|name| folder.path().join(name).into());
+    let flags = STRICT_FLAGS.into_iter().chain(compiler.flags.iter().map(String::as_str));
+    Ok(match compiler.run(flags.map(OsString::from).chain([source, "-o".into(), output]))? {
+        Run::Passed { warnings, .. } => Ok(warnings),
+        Run::Failed { message } => Err(shorten(&message, folder.path())),
+    })
 }
 
 fn cache_folder() -> Result<PathBuf, Error> {
@@ -86,7 +117,7 @@ struct Compiler<'a> {
 
 /// How one run of the compiler went.
 enum Run {
-    Passed { output: Vec<u8> },
+    Passed { output: Vec<u8>, warnings: String },
     Failed { message: String },
 }
 
@@ -105,7 +136,7 @@ impl<'a> Compiler<'a> {
 
     fn version(&self) -> Result<Vec<u8>, Error> {
         match self.run(["--version".into()])? {
-            Run::Passed { output } => Ok(output),
+            Run::Passed { output, .. } => Ok(output),
             Run::Failed { message } => Err(self.missing(message.trim())),
         }
     }
@@ -172,10 +203,10 @@ impl<'a> Compiler<'a> {
         };
         let mut process = Process::start(&launch, &limits).map_err(explain)?;
         let (status, output) = process.finish(self.time).map_err(explain)?;
-        if status.success() {
-            return Ok(Run::Passed { output });
-        }
         let message = process.stop();
+        if status.success() {
+            return Ok(Run::Passed { output, warnings: message });
+        }
         match (shortage(&message), status.code()) {
             (Some(line), _) => Err(self.unable(line)),
             (None, None) => Err(self.unable(format!("the compiler was ended by {status}"))),

@@ -1,13 +1,16 @@
 //! The course's C++ interface: which rules it can hold, and what its harness is sent.
 
 mod compiler;
+mod entry;
 mod outline;
 mod sources;
 
 use snake_env::{AnyRules, Cell, Duel, Item, Position, Seat};
 
 pub(super) use compiler::compile;
+pub use entry::{Entry, Finding, Rehearsal};
 pub use outline::HeaderOutline;
+pub(super) use sources::Harness;
 
 /// Refuses the rules that do not fit the arrays of `cpp/snake.h`.
 pub(super) fn check_rules(rules: AnyRules) -> Result<(), String> {
@@ -32,7 +35,7 @@ pub(super) fn check_rules(rules: AnyRules) -> Result<(), String> {
     }
 }
 
-/// Writes the native `int`s that `cpp/harness.cpp` reads, in its order.
+/// Writes the native `int`s that `cpp/channel.h` reads, in its order.
 pub(super) fn write_turn(duel: &Duel, bytes: &mut Vec<u8>) {
     let rules = duel.rules();
     let numbers = [

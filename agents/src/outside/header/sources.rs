@@ -11,36 +11,58 @@ use snake_env::input::{decode_text, read_bytes};
 const MAX_BYTES: u64 = 8 << 20;
 pub(super) const MAX_FILES: usize = 256;
 
-const OUR_FILES: [(&str, &str); 6] = [
+const OUR_FILES: [(&str, &str); 5] = [
     ("snake.h", include_str!("cpp/snake.h")),
     ("windows-shim.h", include_str!("cpp/windows-shim.h")),
     ("conio-shim.h", include_str!("cpp/conio-shim.h")),
     ("interface.h", include_str!("cpp/interface.h")),
-    ("harness.cpp", include_str!("cpp/harness.cpp")),
-    ("bot.cpp", include_str!("cpp/bot.cpp")),
+    ("channel.h", include_str!("cpp/channel.h")),
 ];
+const BOT: &str = include_str!("cpp/bot.cpp");
 /// The files that are handed to the compiler.
 pub(super) const UNITS: [&str; 2] = ["bot.cpp", "harness.cpp"];
 /// Windows finds these in any letter case.
 const C_HEADERS: [&str; 10] =
     ["assert", "ctype", "float", "limits", "malloc", "math", "stdio", "stdlib", "string", "time"];
 
-static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static COMMENT_OR_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?s)//(\\\n|[^\n])*|/\*.*?\*/|R"\(.*?\)"|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n]){1,4}'"#)
 });
-static DISABLED: LazyLock<Regex> =
+pub(super) static DISABLED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)#[ \t]*if[ \t]+0\b.*?#[ \t]*(else|elif|endif)"));
 pub(super) static INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"#[ \t]*include[ \t]*(["<])([^">\n]+)[">]"#));
 static DEFINITION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(machine_move_?[0-9]*)\s*\([^;{}]*\)\s*(noexcept|try)?\s*\{"));
 
-fn pattern(text: &str) -> Regex {
+/// The program that is built round a header.
+#[derive(Clone, Copy)]
+pub(in crate::outside) enum Harness<'a> {
+    /// It asks only for moves.
+    Play,
+    /// It times the moves, and also asks the function `check`, if there is one.
+    Rehearsal { check: Option<&'a str> },
+}
+
+impl Harness<'_> {
+    /// The texts of [`UNITS`], for a header whose move function is `entry`.
+    fn units(self, entry: &str) -> [String; 2] {
+        let bot = BOT.replace("ENTRY_POINT", entry);
+        let Self::Rehearsal { check } = self else {
+            return [bot, include_str!("cpp/harness.cpp").into()];
+        };
+        let check = check.unwrap_or("snake_arena_no_check");
+        let check = include_str!("cpp/check.cpp").replace("CHECK_POINT", check);
+        [bot + &check, include_str!("cpp/rehearsal.cpp").into()]
+    }
+}
+
+pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
 /// The names and contents of all the files that make up the program of the header at `path`.
-pub(super) fn gather(path: &Path) -> Result<Vec<(String, String)>, Error> {
+pub(super) fn gather(path: &Path, harness: Harness<'_>) -> Result<Vec<(String, String)>, Error> {
     let mut paths = vec![path.to_owned()];
     let mut files = Vec::new();
     let mut entries = BTreeSet::new();
@@ -60,7 +82,8 @@ pub(super) fn gather(path: &Path) -> Result<Vec<(String, String)>, Error> {
         files.push((copy_name(files.len()), format!("#line 1 \"{shown}\"\n{text}\n\n")));
     }
     let entry = choose_entry(path, &entries)?;
-    files.extend(OUR_FILES.map(|(name, text)| (name.into(), text.replace("ENTRY_POINT", entry))));
+    files.extend(OUR_FILES.map(|(name, text)| (name.into(), text.into())));
+    files.extend(UNITS.map(String::from).into_iter().zip(harness.units(entry)));
     Ok(files)
 }
 
@@ -154,7 +177,10 @@ pub(super) fn entry_points(text: &str) -> BTreeSet<String> {
 }
 
 /// The only one; or else the one with the file's number; or else the one without a number.
-fn choose_entry<'a>(path: &Path, entries: &'a BTreeSet<String>) -> Result<&'a str, Error> {
+pub(super) fn choose_entry<'a>(
+    path: &Path,
+    entries: &'a BTreeSet<String>,
+) -> Result<&'a str, Error> {
     let number = |name: &str| name.replace(|it: char| !it.is_ascii_digit(), "").parse::<u64>().ok();
     let own_number = number(&path.file_stem().unwrap_or_default().to_string_lossy());
     let with_number = |wanted| entries.iter().find(|entry| number(entry) == wanted);

@@ -30,17 +30,17 @@ const MAX_ANSWER: usize = 4096;
 pub(super) struct Launch {
     /// The program, then its arguments.
     words: Vec<OsString>,
-    has_deep_stack: bool,
+    stack_mib: Option<u32>,
 }
 
 impl Launch {
     pub(super) fn new(words: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        Self { words: words.into_iter().map(Into::into).collect(), has_deep_stack: false }
+        Self { words: words.into_iter().map(Into::into).collect(), stack_mib: None }
     }
 
-    /// Asks for a stack of 256 MiB, on systems where the linker does not set it.
-    pub(super) fn with_deep_stack(self) -> Self {
-        Self { has_deep_stack: true, ..self }
+    /// Asks for a stack of this size, on systems where the linker does not set it.
+    pub(super) fn with_stack(self, mebibytes: u32) -> Self {
+        Self { stack_mib: Some(mebibytes), ..self }
     }
 }
 

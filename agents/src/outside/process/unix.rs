@@ -15,7 +15,6 @@ use super::{Inbox, Launch, Usage, family};
 
 /// The shell runs the program only after a first line, which we send once the watchdog knows it.
 const GATE: &str = r#"ulimit -c 0; read -r _ && exec "$@""#;
-const DEEP_STACK: &str = "ulimit -s 262144 2>/dev/null || ulimit -s $(ulimit -H -s);";
 const CHUNK: usize = 16 << 10;
 /// Enough reads to empty a pipe. A process that escaped us could refill it for ever.
 const DRAIN_READS: usize = 64;
@@ -35,7 +34,9 @@ pub(super) struct Child {
 
 impl Child {
     pub(super) fn spawn(launch: &Launch) -> io::Result<Self> {
-        let stack = if launch.has_deep_stack { DEEP_STACK } else { "" };
+        let stack = launch.stack_mib.map_or_else(String::new, |mebibytes| {
+            format!("ulimit -s {} 2>/dev/null || ulimit -s $(ulimit -H -s);", mebibytes << 10)
+        });
         let mut command = shell(&format!("{stack}{GATE}"));
         command.args(&launch.words).stdout(Stdio::piped()).stderr(Stdio::piped());
         allow_many_open_files();

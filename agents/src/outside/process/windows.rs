@@ -36,7 +36,7 @@ pub(super) struct Child {
 impl Child {
     pub(super) fn spawn(launch: &Launch) -> io::Result<Self> {
         // The linker has set the stack.
-        let Launch { words, has_deep_stack: _is_deep } = launch;
+        let Launch { words, stack_mib: _stack_mib } = launch;
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).creation_flags(CREATE_NEW_PROCESS_GROUP);

@@ -1,4 +1,4 @@
-// The course's types, and the one function by which the harness reaches a bot.
+// The course's types, and the functions by which a harness reaches a bot.
 #ifndef SNAKE_ARENA_INTERFACE_H
 #define SNAKE_ARENA_INTERFACE_H
 
@@ -30,5 +30,6 @@ typedef point snake_arena_snake[100];
 typedef GamePanel snake_arena_panel;
 
 int snake_arena_move(snake_arena_snake *, int *, int *, int, GamePanel &);
+bool snake_arena_check(snake_arena_snake *, int *, int, GamePanel &, int);
 
 #endif

@@ -1,0 +1,122 @@
+//! A header that is to be handed in, held to the contest's rules instead of being forgiven.
+
+mod code;
+mod names;
+mod rehearsal;
+mod rules;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use snake_env::Error;
+
+use super::compiler::{compile, compile_strictly};
+use super::sources::{Harness, choose_entry, entry_points, pattern, read_source};
+use crate::Limits;
+use code::Code;
+pub use rehearsal::Rehearsal;
+
+static WARNING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m):([0-9]+):[0-9]+: [^\n]*\[-W(vla|return-type|frame-larger-than)[^\]\n]*\]$")
+});
+
+/// Something that would, or could, go wrong with an [`Entry`] in the contest.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Whether it breaks a rule or is sure to do harm. Otherwise it is a warning.
+    pub is_problem: bool,
+    /// The line of the header, from 1, if one is to blame.
+    pub line: Option<usize>,
+    /// What is wrong, and what to do about it.
+    pub message: String,
+}
+
+impl Finding {
+    /// What breaks a rule or is sure to do harm.
+    pub fn problem(message: impl Into<String>) -> Self {
+        Self { is_problem: true, line: None, message: message.into() }
+    }
+
+    /// What may do harm.
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { is_problem: false, ..Self::problem(message) }
+    }
+
+    fn at(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+}
+
+/// A C++ header that is to be handed in.
+pub struct Entry {
+    path: PathBuf,
+    code: Code,
+    /// The digits that end the name of its move function, or else those in the file's name.
+    number: Option<String>,
+}
+
+impl Entry {
+    /// Reads the header at `path`.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let text = read_source(path)?;
+        let (entries, stem) = (entry_points(&text), path.file_stem().unwrap_or_default());
+        let names = [choose_entry(path, &entries).unwrap_or_default(), &stem.to_string_lossy()];
+        let number = names.into_iter().map(number_of).find(|digits| !digits.is_empty());
+        Ok(Self { path: path.into(), code: Code::of(&text), number: number.map(Into::into) })
+    }
+
+    /// Where its text breaks the rules for handing in. This needs no compiler.
+    pub fn breaches(&self) -> Vec<Finding> {
+        rules::breaches(self)
+    }
+
+    /// The name of the function that tells whether a direction is survivable, if it has one.
+    pub fn check_function(&self) -> Option<&str> {
+        let checks = || {
+            let functions = self.code.globals.iter().filter(|global| global.is_function);
+            let names = functions.map(|global| global.name.as_str());
+            names.filter(|name| name.strip_prefix("check") == Some(number_of(name)))
+        };
+        checks().find(|name| Some(number_of(name)) == self.number.as_deref()).or(checks().next())
+    }
+
+    /// Compiles it to be tried out. An [`Error::File`] means that it does not compile.
+    pub fn rehearsal(&self, limits: Limits) -> Result<Rehearsal, Error> {
+        limits.validate()?;
+        let harness = Harness::Rehearsal { check: self.check_function() };
+        Ok(Rehearsal::new(compile(&self.path, harness, limits.compile_time)?, limits))
+    }
+
+    /// What a less forgiving compiler finds in an entry that has a [`Rehearsal`].
+    pub fn compiler_findings(&self, limits: Limits) -> Result<Vec<Finding>, Error> {
+        let finding = |found: regex::Captures<'_>| {
+            let finding = match &found[2] {
+                "vla" => Finding::problem(
+                    "an array's size is not a constant, which Visual Studio refuses; \
+                     give it a fixed size",
+                ),
+                "return-type" => Finding::warning(
+                    "this function can end without a `return`, which may crash it; add one",
+                ),
+                _ => Finding::problem(
+                    "this function's locals do not fit the stack of 1 MiB; \
+                     make its large arrays `static`",
+                ),
+            };
+            Finding { line: found[1].parse().ok(), ..finding }
+        };
+        Ok(match compile_strictly(&self.path, limits.compile_time)? {
+            Ok(warnings) => WARNING.captures_iter(&warnings).map(finding).collect(),
+            Err(errors) => vec![Finding::problem(format!(
+                "it does not compile beside the course's snake.h and <windows.h>:\n{errors}"
+            ))],
+        })
+    }
+}
+
+/// The digits that end `name`.
+fn number_of(name: &str) -> &str {
+    &name[name.trim_end_matches(|letter: char| letter.is_ascii_digit()).len()..]
+}

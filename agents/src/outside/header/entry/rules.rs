@@ -1,0 +1,97 @@
+//! The rules for handing in that show in an entry's text.
+
+use std::collections::BTreeSet;
+
+use super::code::Token;
+use super::{Entry, Finding, number_of};
+
+/// The bytes that Visual Studio allows in one pair of quotes, and in adjacent ones together.
+const LONGEST_PIECE: usize = 16_380;
+const LONGEST_STRING: usize = 65_535;
+
+pub fn breaches(entry: &Entry) -> Vec<Finding> {
+    let mut found = numbering(entry);
+    for Token { text, line } in &entry.code.includes {
+        if !text.eq_ignore_ascii_case("snake.h") {
+            let message =
+                format!("it includes `{text}`, but an entry may include only \"snake.h\"");
+            found.push(Finding::problem(message).at(*line));
+        }
+    }
+    found.extend(reserved_words(entry).chain(long_strings(&entry.code.tokens)));
+    found
+}
+
+fn numbering(entry: &Entry) -> Vec<Finding> {
+    let Some(number) = &entry.number else {
+        return vec![Finding::problem(
+            "it has no number; name it machineN.h and end every global name in N, your number",
+        )];
+    };
+    let mut found = Vec::new();
+    let file_name = format!("machine{number}.h");
+    if !entry.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(&file_name)) {
+        found.push(Finding::problem(format!("the file must be named {file_name}")));
+    }
+    for function in ["machine_move", "check"].map(|name| format!("{name}{number}")) {
+        if !entry.code.globals.iter().any(|global| global.name == function) {
+            found.push(Finding::problem(format!("it must define `{function}`")));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    for global in entry.code.globals.iter().filter(|global| seen.insert(&global.name)) {
+        let (name, digits) = (&global.name, number_of(&global.name));
+        let message = match name.strip_suffix(number) {
+            _ if digits == number => continue,
+            _ if name == "main" => "an entry may not define `main`".into(),
+            Some(start) => format!(
+                "`{name}` could be a name of entry {digits} too; call it `{start}_{number}`"
+            ),
+            None => format!(
+                "`{name}` could be a classmate's name too, as it lacks the number; \
+                 call it `{name}{}{number}`",
+                if digits.is_empty() { "" } else { "_" }
+            ),
+        };
+        found.push(Finding::problem(message).at(global.line));
+    }
+    found
+}
+
+/// The first use of each word that the contest's program has taken, or may lack.
+fn reserved_words(entry: &Entry) -> impl Iterator<Item = Finding> {
+    let mut seen = BTreeSet::new();
+    entry.code.tokens.windows(3).filter_map(move |window| {
+        let [before, word, after] = window else { return None };
+        let is_member = matches!(&*before.text, "." | "->" | "::");
+        let is_declared = before.is_word() && !matches!(&*before.text, "return" | "else");
+        let finding = match word.text.as_str() {
+            "min" | "max" if after.text == "(" && !is_member && !is_declared => return None,
+            name @ ("min" | "max" | "near" | "far" | "small") => Finding::problem(format!(
+                "`{name}` is a macro of <windows.h>, so nothing may have that name; choose another"
+            )),
+            "stage" if is_member && before.text != "::" => Finding::warning(
+                "the framework's first version has no `stage` in GamePanel, and would not compile \
+                 a use of it; look for obstacles in `panel`",
+            ),
+            "wallnum" if is_member => Finding::warning(
+                "in the framework's first version `wallnum` is 20 before any obstacle is dealt; \
+                 read obstacles from `panel`",
+            ),
+            _ => return None,
+        };
+        seen.insert(&word.text).then(|| finding.at(word.line))
+    })
+}
+
+fn long_strings(tokens: &[Token]) -> impl Iterator<Item = Finding> {
+    let adjacent = |one: &Token, next: &Token| one.text.ends_with('"') && next.text.ends_with('"');
+    tokens.chunk_by(adjacent).filter_map(|pieces| {
+        let sizes = || pieces.iter().filter_map(Token::string_bytes);
+        (sizes().max()? > LONGEST_PIECE || sizes().sum::<usize>() >= LONGEST_STRING).then(|| {
+            let message = "this string is too long for Visual Studio, which takes 16 KB in \
+                           one pair of quotes and 64 KB in all; split it into an array";
+            Finding::problem(message).at(pieces[0].line)
+        })
+    })
+}
