@@ -16,8 +16,10 @@
 //! ```
 
 mod bench;
+mod check;
 #[doc(hidden)]
 pub mod cli;
+mod export;
 mod files;
 mod plot;
 pub mod presets;
@@ -26,6 +28,7 @@ mod sweep;
 mod tournament;
 mod view;
 
+pub use export::export_header;
 pub use roster::{AgentSpec, Playable, Roster};
 pub use tournament::{Tournament, TournamentResults};
 pub use view::{Image, render};

@@ -3,8 +3,10 @@
 //! Results go to standard output, and progress and messages to standard error.
 
 mod bench;
+mod check;
 mod eval;
 mod exploit;
+mod export;
 mod game;
 mod interrupt;
 mod list;
@@ -58,6 +60,10 @@ enum Command {
     Play(play::Args),
     /// Rank many agents in a double round robin
     Tournament(tournament::Args),
+    /// Write a model as one C++ header, to hand in to the contest
+    Export(export::Args),
+    /// Tell what would go wrong with a C++ header in the contest
+    Check(check::Args),
     /// Train many settings with many seeds, and rank them
     Sweep(sweep::Args),
     /// Draw learning curves as SVG or PNG
@@ -85,6 +91,8 @@ impl Command {
             Self::Replay(args) => replay::run(args),
             Self::Play(args) => play::run(args),
             Self::Tournament(args) => tournament::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Check(args) => check::run(args),
             Self::Sweep(args) => sweep::run(args),
             Self::Plot(args) => plot::run(args),
             Self::Completions { shell } => completions(shell),

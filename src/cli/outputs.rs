@@ -39,6 +39,7 @@ impl Kind {
     pub const GIF: Self = Self { option: "--gif", what: "a GIF", extensions: &["gif"] };
     pub const PNG: Self = Self { option: "--png", what: "a PNG", extensions: &["png"] };
     pub const BOARD: Self = Self { option: "--board", what: "a text board", extensions: &["txt"] };
+    pub const HEADER: Self = Self { option: "--out", what: "a C++ header", extensions: &["h"] };
     pub const PAGE: Self = Self { option: "--html", what: "a page", extensions: &["html", "htm"] };
 
     pub const fn record(option: &'static str) -> Self {

@@ -91,6 +91,13 @@ impl Roster {
 }
 
 impl AgentSpec {
+    /// Whether it just plays its network's best move.
+    pub(crate) fn is_network_alone(&self) -> bool {
+        let is_network =
+            matches!(self.source, Source::Model(_) | Source::BuiltIn(BuiltIn::Champion));
+        is_network && self.options.is_empty()
+    }
+
     /// The model that it plays. A champion has one for each game.
     pub fn model(&self, game: GameKind) -> Result<Model, Error> {
         match (&self.source, game) {

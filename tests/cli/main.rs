@@ -2,6 +2,7 @@
 
 mod bench;
 mod class;
+mod entries;
 mod eval;
 mod exports;
 mod fairness;

@@ -1,0 +1,143 @@
+//! `export`: a model as a header to hand in.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use snake_agents::OutsideBot;
+use snake_env::input::read_bytes;
+use snake_env::{AnyRules, Duel, Error, GameKind};
+use snake_eval::{MAX_GAMES, Summary};
+
+use super::options::RosterArgs;
+use super::output::{note, print, print_json, quoted};
+use super::outputs::{self, Kind};
+use crate::export::{Fidelity, SIGNATURE};
+use crate::{AgentSpec, Roster, export_header};
+
+/// The preset whose models can be exported.
+const PRESET: &str = "duel-board";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A duel model that sees `board-v1`: a run's folder or a model file
+    agent: String,
+    /// Your number in the class, which ends every name in the header
+    #[arg(long, value_name = "N")]
+    number: u64,
+    /// The header to write [default: machineN.h]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Games in which the compiled header is compared with the model; 0 skips that
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(..=MAX_GAMES))]
+    games: u64,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    roster: RosterArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let (spec, roster): (AgentSpec, _) = (args.agent.parse()?, args.roster.roster()?);
+    let entry_name = format!("machine{}.h", args.number);
+    let out = args.out.clone().unwrap_or_else(|| entry_name.clone().into());
+    Kind::HEADER.check(&out)?;
+    outputs::check_apart(&out, &spec.inputs())?;
+    check_replaceable(&out)?;
+
+    let text = header_of(&spec, &args)?;
+    outputs::write(&out, &text)?;
+    if !args.json {
+        print(format!("wrote {} ({:.2} MB)", out.display(), text.len() as f64 / 1e6))?;
+    }
+    if !out.ends_with(&entry_name) {
+        note(format!("warning: hand it in under the name {entry_name}"));
+    }
+    if spec.own_rules()? != Some(AnyRules::standard(GameKind::Duel)) {
+        note("warning: the model learned other rules, but the header plays by the contest's");
+    }
+
+    let fidelity = compare(&out, &spec, &roster, args.games)?;
+    if args.json {
+        let file = out.to_string_lossy();
+        print_json(&serde_json::json!({ "file": file, "bytes": text.len(), "check": fidelity }))?;
+    } else if let Some(fidelity) = &fidelity {
+        print(describe(fidelity))?;
+    }
+    if let Some(Fidelity { header, .. }) = fidelity.filter(|it| !it.is_faithful()) {
+        let cause = header.first_forfeit.map(|cause| format!(" (it {cause})")).unwrap_or_default();
+        bail!("{} does not play as its model does{cause}; do not hand it in", out.display());
+    }
+    note(format!("before you hand it in, run `snake-arena check {}`", quoted(&out)));
+    Ok(())
+}
+
+/// A student's own entry has the very name that we write to.
+fn check_replaceable(out: &Path) -> Result<(), Error> {
+    if !out.is_file() {
+        return Ok(());
+    }
+    let bytes = read_bytes(out, 8 << 20)?;
+    let text = String::from_utf8_lossy(&bytes);
+    match text.is_empty() || text.trim_start_matches('\u{feff}').starts_with(SIGNATURE) {
+        true => Ok(()),
+        false => Err(Error::file(
+            out,
+            "exists, and `export` did not write it; move it away, or give another --out",
+        )),
+    }
+}
+
+/// The header, or else the way to a model that has one.
+fn header_of(spec: &AgentSpec, args: &Args) -> Result<String, Error> {
+    let refuse = |problem: &dyn std::fmt::Display, can_teach| {
+        let teacher = format!("teacher.agent={}", args.agent);
+        let (advice, setting) = match can_teach {
+            true => ("Teach its play to", format!(" --set {}", shell_words::quote(&teacher))),
+            false => ("Train", String::new()),
+        };
+        Error::Invalid(format!(
+            "cannot export `{}`: {problem}. {advice} a model that can be exported:\n  \
+             snake-arena train {PRESET}{setting} --out runs/entry\n  \
+             snake-arena export runs/entry --number {}",
+            spec.label(),
+            args.number
+        ))
+    };
+    let plays_duel = spec.own_rules()?.is_none_or(|rules| rules.kind() == GameKind::Duel);
+    if !spec.is_network_alone() {
+        return Err(refuse(&"a header can hold only a network alone", plays_duel));
+    }
+    let model = spec.model(GameKind::Duel)?;
+    let is_built_in = model.info().own_encoder.is_none() && model.info().own_network.is_none();
+    export_header(&model, args.number).map_err(|error| refuse(&error, plays_duel && is_built_in))
+}
+
+fn compare(out: &Path, spec: &AgentSpec, roster: &Roster, games: u64) -> Result<Option<Fidelity>> {
+    if games == 0 {
+        return Ok(None);
+    }
+    match OutsideBot::header(out, AnyRules::standard(GameKind::Duel), roster.limits) {
+        Err(Error::Machine(cause)) => {
+            note(format!("warning: the header was not compared with its model: {cause}"));
+            Ok(None)
+        }
+        header => {
+            Ok(Some(Fidelity::measure(&header?, &roster.network(spec, &Duel::default())?, games)?))
+        }
+    }
+}
+
+fn describe(fidelity: &Fidelity) -> String {
+    let Fidelity { positions, agreed, header, model } = fidelity;
+    let score =
+        |it: &Summary| format!("{:.3} [{:.3}, {:.3}]", it.score, it.score_low, it.score_high);
+    format!(
+        "it plays the model's move in {agreed} of {positions} positions ({:.2}%)\n\
+         it scores {} in {} games against heuristic, and the model {}",
+        100.0 * fidelity.agreement(),
+        score(header),
+        header.games,
+        score(model),
+    )
+}

@@ -1,0 +1,105 @@
+//! A model as an entry for the contest: one C++ header.
+//!
+//! The files in `cpp/` make up that header, with `$` for the entry's number and `@NAME@` for what
+//! the model decides. It works out `board-v1` for itself, and a test holds that to the Rust.
+
+mod fidelity;
+mod packing;
+
+use snake_env::{Duel, DuelRules, Error, GameKind, Observation, Observe};
+use snake_train::{Model, ModelInfo};
+
+pub(crate) use fidelity::Fidelity;
+use packing::{ALPHABET, Packing, Table};
+
+const TEMPLATE: &str = concat!(
+    include_str!("cpp/board.h"),
+    "\n",
+    include_str!("cpp/observation.h"),
+    "\n",
+    include_str!("cpp/network.h")
+);
+const MAX_BYTES: usize = 2_000_000;
+/// More than the code takes, with any number and any layers.
+const CODE_BYTES: usize = 2 * TEMPLATE.len();
+const MOVES: usize = GameKind::Duel.actions();
+/// How every exported header begins.
+pub(crate) const SIGNATURE: &str = "// Written by snake-arena export";
+
+/// The text of `machineN.h`, where N is `number`: a C++98 header under 2 MB that plays `model` by
+/// the contest's rules. The model must be a built-in network that sees the duel as `board-v1`.
+///
+/// ```
+/// use snake_arena::env::{Duel, Observation};
+/// use snake_arena::{Roster, train::Config};
+///
+/// let mut config = Config::default();
+/// config.env.observation = Observation::Board;
+/// let model = Roster::default().trainer(&config, &Duel::default())?.build()?.model();
+/// assert!(snake_arena::export_header(&model, 25)?.contains("int machine_move25("));
+/// # Ok::<(), snake_arena::train::Error>(())
+/// ```
+pub fn export_header(model: &Model, number: u64) -> Result<String, Error> {
+    let info = model.info();
+    check_kind(info)?;
+    let tables = tables(model);
+    let weight_count = tables.iter().map(|table| table.weights.len()).sum();
+    let packing = Packing::finest(weight_count, MAX_BYTES - CODE_BYTES)?;
+
+    let (rules, layout) = (DuelRules::default(), Duel::default().board_layout());
+    let plan = &info.architecture;
+    let widths = [&[plan.embedding][..], &plan.hidden, &[MOVES]].concat();
+    let values: [(&str, &dyn ToString); 20] = [
+        ("STEPS", &info.steps),
+        ("START_LENGTH", &rules.start_length),
+        ("SPEED_ROUNDS", &rules.speed_rounds),
+        ("IDLE_LIMIT", &rules.idle_limit),
+        ("TURNS_VIEW", &(info.observation == Observation::Board)),
+        ("FACT_KINDS", &layout.vocabulary),
+        ("TOKEN_FACT_KINDS", &layout.token_vocabulary),
+        ("TOKEN_WIDTH", &plan.token),
+        ("LAYERS", &widths.len()),
+        ("WIDTHS", &widths.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
+        ("WIDEST", &widths.iter().copied().fold(2 * plan.token, usize::max)),
+        ("NORMALISES", &plan.layer_norm),
+        ("WEIGHT_COUNT", &weight_count),
+        ("ALPHABET", &ALPHABET),
+        ("DIGITS", &packing.digits()),
+        ("MIDDLE", &packing.middle()),
+        ("WEIGHTS_PER_LINE", &packing.weights_per_line()),
+        ("TABLE_COUNT", &tables.len()),
+        ("TABLES", &packing.table_list(&tables)),
+        ("WEIGHT_LINES", &packing.weight_lines(&tables)),
+    ];
+    let numbered = TEMPLATE.replace('$', &number.to_string());
+    Ok(values.iter().fold(numbered, |text, (name, value)| {
+        text.replace(&format!("@{name}@"), &value.to_string())
+    }))
+}
+
+fn check_kind(info: &ModelInfo) -> Result<(), Error> {
+    let problem = if info.rules.kind() != GameKind::Duel {
+        "the model plays solo, but the contest is the duel".into()
+    } else if info.own_encoder.is_some() || info.own_network.is_some() {
+        "the model has an encoder or a network of its own, which a header cannot hold".into()
+    } else if !matches!(info.observation, Observation::Board | Observation::UnturnedBoard) {
+        format!("the model sees `{}`, but a header can work out only `board-v1`", info.observation)
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(problem))
+}
+
+/// The model's tensors, which come in the order that the header takes them.
+fn tables(model: &Model) -> Vec<Table<'_>> {
+    let table = |(name, shape, weights): (_, &[usize], &[f32])| {
+        let width = shape[shape.len() - 1];
+        // A critic's or a dueling network's last output is the same for every move.
+        let kept = if str::starts_with(name, "output.") { MOVES } else { width };
+        Table {
+            name,
+            weights: weights.chunks(width).flat_map(|row| &row[..kept]).copied().collect(),
+        }
+    };
+    model.tensors().map(table).collect()
+}

@@ -1,0 +1,68 @@
+//! `export`, from a model to a header that passes `check`.
+
+use super::random_model;
+use crate::program::Sandbox;
+
+fn with_model() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("model.safetensors", random_model(|_| ()).to_bytes());
+    sandbox
+}
+
+#[test]
+fn a_header_plays_as_its_model_and_is_fit_to_hand_in() {
+    let sandbox = with_model();
+    let check = &sandbox.json("export model.safetensors --number 25 --games 4 --json")["check"];
+    assert!(check["positions"].as_u64().unwrap() > 200);
+    assert_eq!(check["agreed"], check["positions"]);
+    assert_eq!(check["header"]["mean_food"], check["model"]["mean_food"]);
+    let report = sandbox.json("check machine25.h --games 2 --json");
+    assert_eq!(report["findings"], serde_json::json!([]));
+}
+
+#[test]
+fn another_model_is_distilled_by_the_commands_in_the_message() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("train smoke --steps 1000 --out \"it's mine\"");
+    let refusal = sandbox.run("export \"it's mine\" --number 3");
+    assert_eq!(refusal.status.code(), Some(2));
+    let message = String::from_utf8(refusal.stderr).unwrap();
+    let commands: Vec<_> =
+        message.lines().filter_map(|it| it.strip_prefix("  snake-arena ")).collect();
+    sandbox.ok(&format!("{} --steps 2000 --set eval.games=2", commands[0]));
+    assert!(sandbox.read("runs/entry/config.toml").contains("it's mine"));
+    sandbox.ok(&format!("{} --games 0", commands[1]));
+    assert!(sandbox.read("machine3.h").contains("bool check3("));
+}
+
+#[test]
+fn without_a_compiler_the_header_is_still_written() {
+    let sandbox = with_model();
+    let mut command = sandbox.command("export model.safetensors --number 1");
+    let output = command.env("CXX", "no-such-compiler").output().unwrap();
+    assert!(output.status.success() && sandbox.path("machine1.h").exists());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("not compared"));
+}
+
+#[test]
+fn what_cannot_be_exported_is_refused() {
+    let sandbox = with_model();
+    sandbox
+        .write("huge.safetensors", random_model(|it| it.architecture.embedding = 400).to_bytes());
+    sandbox.refuses("export huge.safetensors --number 1", &["2 MB", "at most"]);
+    sandbox.refuses("export search --number 1", &["teacher.agent=search"]);
+    sandbox.refuses("export model.safetensors:lookahead=2 --number 1", &["alone"]);
+    sandbox.refuses("export model.safetensors --number 1 --out a.csv", &[".h"]);
+    assert!(!sandbox.path("machine1.h").exists());
+}
+
+#[test]
+fn only_an_exported_header_is_replaced() {
+    let sandbox = with_model();
+    sandbox.write("machine1.h", "// a week's work");
+    sandbox.refuses("export model.safetensors --number 1", &["machine1.h", "exists"]);
+    assert_eq!(sandbox.read("machine1.h"), "// a week's work");
+    for _ in 0..2 {
+        sandbox.ok("export model.safetensors --number 2 --games 0");
+    }
+}
