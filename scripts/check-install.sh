@@ -44,7 +44,9 @@ use_package() {
     use_program
     ../installed/bin/python -c '
 import gymnasium, snake_arena
-gymnasium.make("snake_arena/Duel-v0").reset(seed=0)'
+env = gymnasium.make("snake_arena/Duel-v0", observation="board")
+env.reset(seed=0)
+env.step(snake_arena.Agent("heuristic").choose(env.unwrapped.position))'
 }
 
 check_path() {

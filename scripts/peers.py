@@ -1,61 +1,73 @@
 """Measures the peers and `snake-arena bench`, and prints Markdown tables. Run it by peers.sh."""
 
 import argparse
+import csv
 import json
 import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Rates = dict[str, float]
 Result = TypeVar("Result")
 
 TIMINGS = 5
-SECONDS_A_TIMING = 0.6
-
-# A row of ours, the peer that it is held against, and the ratio that it should reach.
-TARGETS = [
-    ("solo_grid_steps", "Jumanji", 20),
-    ("duel_window_steps", "Jumanji", 25),
-    ("duel_moves", "Jumanji", 100),
-    ("heuristic_moves", "Jumanji", 7),
-    ("dqn_steps", "Stable-Baselines3", 4),
-    ("python_steps", "solo_grid_steps", 0.5),
-    ("python_moves", "solo_grid_steps", 0.5),
-]
-
-# What is scaled, its row before and after, and the ratio that it should reach.
-SCALING = [
-    ("windows, 256 games: all threads", "duel_window_steps", "duel_window_steps_all", 1.8),
-    (
-        "windows, 2,560 games: all threads",
-        "duel_window_steps_2560",
-        "duel_window_steps_2560_all",
-        1.8,
-    ),
-    ("moves tables, 256 games: all threads", "duel_table_steps", "duel_table_steps_all", 1.8),
-    ("evaluation: all threads", "eval_games", "eval_games_all", 1.8),
-    ("plain DQN: all threads", "dqn_steps_one", "dqn_steps", 1.5),
-    ("the duel preset: all threads", "preset_steps", "preset_steps_all", 1.5),
-    ("solo grids: 2,560 games", "solo_grid_steps", "solo_grid_steps_2560", 1),
-    ("windows: 2,560 games", "duel_window_steps", "duel_window_steps_2560", 1),
-    ("moves tables: 2,560 games", "duel_table_steps", "duel_table_steps_2560", 1),
-]
+#: The row that is a time to a result. All others are ratios of two rates.
+HALF_FILLED = "solo_half_filled"
+HALF_FILLED_TARGET = 20
 
 
-def median_rate(work: Callable[[], int]) -> float:
+class Ratio(NamedTuple):
+    """A rate of ours, the rate that it is held against, and the ratio that it should reach."""
+
+    ours: str
+    beside: str
+    target: float
+
+
+# Each rate is a row of `bench`, or a key of `MEASURED_HERE`.
+RATIOS = {
+    "ppo": Ratio("ppo_steps", "MaskablePPO", 10),
+    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 6),
+    "duel_board": Ratio("duel_board_steps", "Jumanji", 3),
+    "solo_board": Ratio("solo_board_steps", "Jumanji", 10),
+    "solo_grid": Ratio("solo_grid_steps", "Jumanji", 20),
+    "duel_window": Ratio("duel_window_steps", "Jumanji", 25),
+    "duel_moves": Ratio("duel_moves", "Jumanji", 100),
+    "heuristic_moves": Ratio("heuristic_moves", "Jumanji", 7),
+    "python_steps": Ratio("python_steps", "solo_grid_steps", 0.5),
+    "python_moves": Ratio("python_moves", "solo_grid_steps", 0.5),
+    "sb3_adapter": Ratio("adapter_steps", "solo_grid_steps", 0.4),
+    "ppo_threads": Ratio("ppo_steps", "ppo_steps_one", 1.8),
+    "dqn_threads": Ratio("dqn_steps", "dqn_steps_one", 1.5),
+    "preset_threads": Ratio("preset_steps_all", "preset_steps", 1.5),
+    "window_threads": Ratio("duel_window_steps_all", "duel_window_steps", 1.8),
+    "window_2560_threads": Ratio("duel_window_steps_2560_all", "duel_window_steps_2560", 1.8),
+    "table_threads": Ratio("duel_table_steps_all", "duel_table_steps", 1.8),
+    "eval_threads": Ratio("eval_games_all", "eval_games", 1.8),
+    # A step may cost 1.3 times as much.
+    "board_2560": Ratio("duel_board_steps_2560", "duel_board_steps", 0.77),
+    "grid_2560": Ratio("solo_grid_steps_2560", "solo_grid_steps", 1),
+    "window_2560": Ratio("duel_window_steps_2560", "duel_window_steps", 1),
+    "table_2560": Ratio("duel_table_steps_2560", "duel_table_steps", 1),
+}
+
+
+def median_rate(work: Callable[[], int], seconds: float) -> float:
     """Times `work`, which returns the steps that it made, in the way that `bench` does."""
 
     def rate() -> float:
-        began, steps = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - began) < SECONDS_A_TIMING:
+        began = time.perf_counter()
+        steps = work()
+        while (elapsed := time.perf_counter() - began) < seconds / (TIMINGS + 1):
             steps += work()
         return steps / elapsed
 
@@ -63,7 +75,19 @@ def median_rate(work: Callable[[], int]) -> float:
     return statistics.median(rate() for _ in range(TIMINGS))
 
 
-def jumanji_steps() -> float:
+def best_rate(work: Callable[[], int], seconds: float) -> float:
+    """The rate of PyTorch's `work` on the number of threads that suits it best."""
+    import torch
+
+    def rate_on(threads: int) -> float:
+        torch.set_num_threads(threads)
+        return median_rate(work, seconds)
+
+    cores = len(os.sched_getaffinity(0))
+    return max(rate_on(threads) for threads in {1, min(2, cores), min(4, cores), cores})
+
+
+def jumanji_steps(seconds: float) -> float:
     """256 games of 10x10 with random actions and resets, all in one compiled loop on one core."""
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     os.environ["JAX_PLATFORMS"] = "cpu"
@@ -94,7 +118,7 @@ def jumanji_steps() -> float:
         return games * steps
 
     work()
-    return median_rate(work)
+    return median_rate(work, seconds)
 
 
 def free_env(games: int, inputs: int, actions: int) -> Any:
@@ -106,17 +130,18 @@ def free_env(games: int, inputs: int, actions: int) -> Any:
     observations = np.random.default_rng(0).random((games, inputs), dtype=np.float32)
     infos: list[dict[str, Any]] = [{} for _ in range(games)]
     result = (observations, np.zeros(games, np.float32), np.zeros(games, bool), infos)
+    masks = list(np.ones((games, actions), bool))
     methods: dict[str, Callable[..., Any]] = {
         **dict.fromkeys(VecEnv.__abstractmethods__, lambda *_: [None] * games),
+        "env_method": lambda *_: masks,
         "reset": lambda _: observations,
         "step_wait": lambda _: result,
     }
     return type("FreeEnv", (VecEnv,), methods)(games, Box(0, 1, (inputs,)), Discrete(actions))
 
 
-def baselines_steps() -> float:
+def baselines_steps(seconds: float) -> float:
     """DQN of 186-128-64-8 on 128 games, a batch of 256 every 256 steps, at its best threads."""
-    import torch
     from stable_baselines3 import DQN
     from stable_baselines3.common.logger import Logger
 
@@ -140,48 +165,189 @@ def baselines_steps() -> float:
         model.learn(steps, reset_num_timesteps=False, log_interval=sys.maxsize)
         return steps
 
-    def rate_on(threads: int) -> float:
-        torch.set_num_threads(threads)
-        return median_rate(work)
-
-    cores = len(os.sched_getaffinity(0))
-    return max(rate_on(threads) for threads in {1, min(2, cores), min(4, cores), cores})
+    return best_rate(work, seconds)
 
 
-def python_rates() -> Rates:
-    """The work of `solo_grid_steps` through `gymnasium.make_vec`, with its defaults."""
-    import gymnasium
+def maskable_ppo(env: Any, rollout: int, layout: Any = None, **settings: Any) -> Any:
+    """MaskablePPO with the widths and the update ratio of our PPO on `board-v1`."""
+    from sb3_contrib import MaskablePPO
+    from shared_mlp import shared_mlp
+    from stable_baselines3.common.logger import Logger
+
+    network = shared_mlp([128, 64, 64], layout)
+    model = MaskablePPO(
+        "MlpPolicy",
+        env,
+        n_steps=rollout,
+        batch_size=1024,
+        n_epochs=1,
+        policy_kwargs=network,
+        device="cpu",
+        **settings,
+    )
+    model.set_logger(Logger(None, []))
+    return model
+
+
+def maskable_ppo_steps(seconds: float) -> float:
+    """It learns from 968 inputs of 256 games that cost nothing, at its best threads."""
+    games, rollout = 256, 32
+    model = maskable_ppo(free_env(games, inputs=968, actions=8), rollout)
+
+    def work() -> int:
+        model.learn(games * rollout, reset_num_timesteps=False, log_interval=sys.maxsize)
+        return games * rollout
+
+    return best_rate(work, seconds)
+
+
+def random_steps(step: Callable[[Any], object], seconds: float) -> float:
+    """The work of `solo_grid_steps`: 256 games with random actions."""
     import numpy as np
 
-    games, steps = 256, 100
-    env, rng = (
-        gymnasium.make_vec("snake_arena:snake_arena/Solo-v0", games),
-        np.random.default_rng(0),
-    )
-    env.reset(seed=0)
+    games, steps, rng = 256, 100, np.random.default_rng(0)
 
     def work() -> int:
         for actions in rng.integers(0, 4, (steps, games)):
-            env.step(actions)
+            step(actions)
         return games * steps
 
-    rate = median_rate(work)
-    # The step after an ending starts a game and makes no move.
-    endings = [np.logical_or(*env.step(rng.integers(0, 4, games))[2:4]) for _ in range(steps)]
-    return {"python_steps": rate, "python_moves": rate * (1 - float(np.mean(endings)))}
+    return median_rate(work, seconds)
 
 
-def in_own_process(measure: Callable[[], Result]) -> Result:
+def solo_vector_env() -> Any:
+    import gymnasium
+
+    env = gymnasium.make_vec("snake_arena:snake_arena/Solo-v0", 256)
+    env.reset(seed=0)
+    return env
+
+
+def python_steps(seconds: float) -> float:
+    """Through `gymnasium.make_vec`, with its defaults."""
+    return random_steps(solo_vector_env().step, seconds)
+
+
+def python_moves(seconds: float) -> float:
+    """The same without the step after each ending, which starts a game and makes no move."""
+    import numpy as np
+
+    env = solo_vector_env()
+    rate = random_steps(env.step, seconds)
+    endings = [np.logical_or(*env.step(env.action_space.sample())[2:4]) for _ in range(100)]
+    return rate * (1 - float(np.mean(endings)))
+
+
+def adapter_steps(seconds: float) -> float:
+    """Through the Stable-Baselines3 adapter."""
+    from snake_arena.sb3 import make_vec_env
+
+    env = make_vec_env("snake_arena/Solo-v0", 256, seed=0)
+    env.reset()
+    return random_steps(env.step, seconds)
+
+
+MEASURED_HERE = {
+    "Jumanji": jumanji_steps,
+    "Stable-Baselines3": baselines_steps,
+    "MaskablePPO": maskable_ppo_steps,
+    "python_steps": python_steps,
+    "python_moves": python_moves,
+    "adapter_steps": adapter_steps,
+}
+
+
+class Progress(NamedTuple):
+    """The evaluation at which a learner filled half its boards, or else its last one."""
+
+    seconds: float
+    steps: int
+    filled: float
+    food: float
+
+    def __str__(self) -> str:
+        time = f"{self.seconds:.0f} s" if self.filled >= 0.5 else f"not in {self.seconds:.0f} s"
+        return f"{time} ({brief(self.steps)} steps, {self.filled:.0%} filled, {self.food:.0f} food)"
+
+
+def our_half_filled(program: Path, cap: float) -> Progress:
+    """From the `eval.csv` of `train solo-board`. Its time includes the evaluations."""
+    print("measuring train solo-board", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder:
+
+        def evaluations() -> list[Progress]:
+            log = Path(folder, "eval.csv")
+            # The last line may still be being written.
+            lines = log.read_text().split("\n")[:-1] if log.exists() else []
+            return [
+                Progress(
+                    float(row["seconds"]),
+                    int(row["step"]),
+                    float(row["score"]),
+                    float(row["mean_food"]),
+                )
+                for row in csv.DictReader(lines)
+            ]
+
+        options = f"--time {cap}s --set eval.every=500k --set eval.games=100".split()
+        command = [str(program), "train", "solo-board", "--out", folder, *options]
+        with subprocess.Popen(command, stdout=sys.stderr) as run:
+            while run.poll() is None and not any(row.filled >= 0.5 for row in evaluations()):
+                time.sleep(0.5)
+            if run.returncode:
+                raise subprocess.CalledProcessError(run.returncode, command)
+            run.terminate()
+        if not (rows := evaluations()):
+            sys.exit("solo-board was not evaluated in that time; raise --our-cap")
+        return next((row for row in rows if row.filled >= 0.5), rows[-1])
+
+
+def their_half_filled(cap: float) -> Progress:
+    """MaskablePPO on the dense form of the same view, with the settings of `solo-board` but no
+    rewinds, which it lacks. Its time leaves the evaluations out."""
+    import torch
+
+    from snake_arena import BoardLayout, evaluate
+    from snake_arena.sb3 import make_vec_env
+
+    games, rollout, seconds_between_evaluations = 128, 64, 15
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    env = make_vec_env("snake_arena/Solo-v0", games, seed=0, observation="board")
+    settings = {"learning_rate": 2e-3, "gamma": 0.997, "gae_lambda": 0.9, "ent_coef": 0.01}
+    model = maskable_ppo(env, rollout, BoardLayout.of("solo"), max_grad_norm=1, seed=0, **settings)
+
+    def policy(observations: Any, masks: Any) -> Any:
+        return model.predict(observations, action_masks=masks, deterministic=True)[0]
+
+    progress = Progress(0, 0, 0, 0)
+    while progress.seconds < cap and progress.filled < 0.5:
+        began, stretch = (
+            time.perf_counter(),
+            min(seconds_between_evaluations, cap - progress.seconds),
+        )
+        while (elapsed := time.perf_counter() - began) < stretch:
+            model.learn(games * rollout, reset_num_timesteps=False, log_interval=sys.maxsize)
+        result = evaluate(policy, game="solo", games=100, observation="board")
+        progress = Progress(
+            progress.seconds + elapsed, model.num_timesteps, result["score"], result["mean_food"]
+        )
+    return progress
+
+
+def in_own_process(measure: Callable[[float], Result], seconds: float) -> Result:
     """Keeps one peer's threads and pinning away from the next."""
     print(f"measuring {measure.__name__}", file=sys.stderr)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure).result()
+        return pool.submit(measure, seconds).result()
 
 
-def bench(program: Path) -> Rates:
-    """The rows of `snake-arena bench`."""
+def measure_rates(program: Path, names: set[str], seconds: float) -> Rates:
     print("measuring snake-arena", file=sys.stderr)
-    rates: Rates = json.loads(subprocess.check_output([program, "bench", "--json"]))
+    rows = sorted(names - MEASURED_HERE.keys())
+    command = [str(program), "bench", "--json", "--time", f"{seconds}s", "matmul_flops", *rows]
+    rates: Rates = json.loads(subprocess.check_output(command))
+    for name in sorted(names & MEASURED_HERE.keys()):
+        rates[name] = in_own_process(MEASURED_HERE[name], seconds)
     return rates
 
 
@@ -192,37 +358,63 @@ def brief(rate: float) -> str:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print()
     for cells in [header, ["---"] + ["--:"] * (len(header) - 1), *rows]:
-        print(f"| {' | '.join(cells)} |")
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def report(rates: Rates) -> None:
-    def compare(before: str, after: str, target: float) -> list[str]:
-        ratio = rates[after] / rates[before]
-        return [brief(rates[before]), brief(rates[after]), f"{ratio:.2f}×", f"{target}×"]
+def report_rates(ratios: list[Ratio], rates: Rates) -> None:
+    def cells(ours: str, beside: str, target: float) -> list[str]:
+        ratio = f"{rates[ours] / rates[beside]:.2f}×"
+        return [f"`{ours}`", brief(rates[ours]), beside, brief(rates[beside]), ratio, f"{target}×"]
 
     cpu = Path("/proc/cpuinfo").read_text().partition("model name")[2].partition("\n")[0]
-    peers = ("jumanji", "jax", "stable-baselines3", "torch")
+    peers = ("jumanji", "jax", "stable-baselines3", "sb3-contrib", "torch")
     versions = ", ".join(f"{name} {version(name)}" for name in peers)
     print(f"{cpu.partition(': ')[2]}, {rates['threads']} threads; {versions}.")
     print(f"One core multiplies matrices at {rates['matmul_flops'] / 1e9:.0f} GFLOP/s.")
+    if ratios:
+        header = ["row", "ours", "beside", "its rate", "ratio", "target"]
+        print_table(header, (cells(*ratio) for ratio in ratios))
+
+
+def report_half_filled(ours: Progress, theirs: Progress) -> None:
+    bound = "" if theirs.filled >= 0.5 else "more than "
+    ratio = f"{bound}{theirs.seconds / ours.seconds:.1f}×" if ours.filled >= 0.5 else "unknown"
     print_table(
-        ["row", "peer", "its rate", "ours", "ratio", "target"],
-        ([f"`{row}`", peer, *compare(peer, row, target)] for row, peer, target in TARGETS),
+        ["time until", "ours", "MaskablePPO", "sooner", "target"],
+        [["solo fills half its boards", str(ours), str(theirs), ratio, f"{HALF_FILLED_TARGET}×"]],
     )
-    print_table(
-        ["scaling", "from", "to", "ratio", "target"],
-        ([name, *compare(before, after, target)] for name, before, after, target in SCALING),
-    )
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < 1e6:
+        raise argparse.ArgumentTypeError("use a number of seconds above 0")
+    return float(text)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    names = [HALF_FILLED, *RATIOS]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
     parser.add_argument("program", type=Path, help="the snake-arena program")
-    rates = bench(parser.parse_args().program)
-    rates |= in_own_process(python_rates)
-    rates["Jumanji"] = in_own_process(jumanji_steps)
-    rates["Stable-Baselines3"] = in_own_process(baselines_steps)
-    report(rates)
+    parser.add_argument(
+        "--rows", nargs="+", choices=names, default=names, metavar="ROW", help="what to compare"
+    )
+    parser.add_argument("--seconds", type=seconds, default=3, help="the time for each rate")
+    parser.add_argument(
+        "--our-cap", type=seconds, default=300, help="the most seconds of `train solo-board`"
+    )
+    parser.add_argument(
+        "--peer-cap", type=seconds, default=1200, help="the most seconds of its rival, MaskablePPO"
+    )
+    options = parser.parse_args()
+
+    ratios = [ratio for name, ratio in RATIOS.items() if name in options.rows]
+    needed = {name for ratio in ratios for name in (ratio.ours, ratio.beside)}
+    report_rates(ratios, measure_rates(options.program, needed, options.seconds))
+    if HALF_FILLED in options.rows:
+        ours = our_half_filled(options.program, options.our_cap)
+        report_half_filled(ours, in_own_process(their_half_filled, options.peer_cap))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ mod check;
 #[doc(hidden)]
 pub mod cli;
 mod export;
-mod files;
+#[doc(hidden)]
+pub mod files;
 mod plot;
 pub mod presets;
 mod roster;
@@ -31,7 +32,7 @@ mod view;
 pub use export::export_header;
 pub use roster::{AgentSpec, Playable, Roster};
 pub use tournament::{Tournament, TournamentResults};
-pub use view::{Image, render};
+pub use view::{Image, render, replay_page};
 pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};
 
 /// The program's version, which results carry.

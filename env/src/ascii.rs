@@ -1,10 +1,13 @@
 //! The ASCII boards of both games. The format is described in `docs/environment.md`.
 
 use std::fmt;
-use std::str::FromStr;
+use std::ops::RangeInclusive;
 
 use crate::input::suggest;
 use crate::{Bitboard, Cell, Direction, Error, Item, MAX_SIDE, Scene, Seat, Snake};
+
+/// The most that a note without a limit in the rules may count.
+pub(crate) const MAX_COUNT: u32 = 1_000_000_000;
 
 const EMPTY: char = '.';
 const HEADS: [char; 2] = ['W', 'P'];
@@ -127,51 +130,72 @@ impl Drawing {
         self.notes.iter().rfind(|note| note.1 == key).map(read).transpose()
     }
 
-    /// The value of a note that counts something.
-    pub(crate) fn count(&self, key: &str) -> Result<Option<u32>, Error> {
-        let parse = |value: &str| u32::from_str(value).ok().filter(|&count| count <= 1_000_000_000);
-        self.note_with(key, "a whole number up to 1000000000", parse)
+    /// The value of a note that counts something, which must lie in `range`.
+    pub(crate) fn count(
+        &self,
+        key: &str,
+        range: RangeInclusive<u32>,
+    ) -> Result<Option<u32>, Error> {
+        let expected = format!("a whole number from {} to {}", range.start(), range.end());
+        self.note_with(key, &expected, |value| value.parse().ok().filter(|n| range.contains(n)))
     }
 
-    pub(crate) fn items(&self, item: Item) -> Vec<Cell> {
-        self.find(|symbol| ITEMS.contains(&(item, symbol))).collect()
+    /// The cells of `item`, of which the game has `most` at most.
+    pub(crate) fn items(&self, item: Item, name: &str, most: usize) -> Result<Vec<Cell>, Error> {
+        let cells: Vec<Cell> = self.find(|symbol| ITEMS.contains(&(item, symbol))).collect();
+        match cells.get(most) {
+            Some(&extra) => {
+                Err(self.error_at(extra, format!("is one {name} too many; the limit is {most}")))
+            }
+            None => Ok(cells),
+        }
     }
 
-    /// Lays `snakes` as drawn, each at most `max_len` long, and adds them to `blocked`.
+    /// Lays `snakes` as drawn, each with one of `lengths`, and adds them to `blocked`.
     pub(crate) fn lay_snakes(
         &self,
         snakes: &mut [Snake],
-        max_len: usize,
+        lengths: RangeInclusive<usize>,
         blocked: &mut Bitboard,
     ) -> Result<(), Error> {
+        let wrong_length = |head, len| {
+            let (least, most) = (lengths.start(), lengths.end());
+            let allowed = format!("the rules allow a length from {least} to {most}");
+            self.error_at(head, format!("is the head of a snake of length {len}, but {allowed}"))
+        };
         for (snake, seat) in snakes.iter_mut().zip(Seat::BOTH) {
-            let (tail, links) = self.trace(seat)?;
-            if links.len() >= max_len {
-                return Err(Error::Invalid(format!(
-                    "the {seat} snake is longer than the rules allow ({max_len})"
-                )));
+            let head = self.head(seat)?;
+            let (tail, links) = self.trace(head)?;
+            if links.len() >= *lengths.end() {
+                return Err(wrong_length(head, links.len() + 1));
             }
             snake.lay_tail(tail);
             links.into_iter().rev().for_each(|direction| snake.advance(direction, true));
             snake.cells().for_each(|cell| blocked.insert(cell));
         }
         let is_snake = |symbol| ARROWS.contains(&symbol) || HEADS.contains(&symbol);
-        match self.find(is_snake).find(|&cell| !blocked.contains(cell)) {
-            Some(stray) => {
-                Err(self.error_at(stray, "belongs to no snake; body cells point towards the head"))
-            }
-            None => Ok(()),
+        // A body that is cut in two also makes its snake short, so the cut is named first.
+        if let Some(stray) = self.find(is_snake).find(|&cell| !blocked.contains(cell)) {
+            let problem = "belongs to no snake; body cells point towards the head";
+            return Err(self.error_at(stray, problem));
+        }
+        let short = snakes.iter().find(|snake| snake.len() < *lengths.start());
+        short.map_or(Ok(()), |snake| Err(wrong_length(snake.head(), snake.len())))
+    }
+
+    fn head(&self, seat: Seat) -> Result<Cell, Error> {
+        let symbol = HEADS[seat.index()];
+        let rule = format!("the board needs exactly one {seat} head, `{symbol}`");
+        match self.find(|drawn| drawn == symbol).collect::<Vec<_>>()[..] {
+            [] => Err(Error::Invalid(rule)),
+            [head] => Ok(head),
+            [_, second, ..] => Err(self.error_at(second, format!("is a second head; {rule}"))),
         }
     }
 
-    /// The tail of the snake of `seat`, and its links from the head backwards.
-    fn trace(&self, seat: Seat) -> Result<(Cell, Vec<Direction>), Error> {
-        let head = HEADS[seat.index()];
-        let [mut last] = self.find(|symbol| symbol == head).collect::<Vec<_>>()[..] else {
-            return Err(Error::Invalid(format!(
-                "the board needs exactly one {seat} head, `{head}`"
-            )));
-        };
+    /// The tail of the snake with this head, and its links from the head backwards.
+    fn trace(&self, head: Cell) -> Result<(Cell, Vec<Direction>), Error> {
+        let mut last = head;
         let mut links = Vec::new();
         loop {
             let points_here =
@@ -199,7 +223,8 @@ impl Drawing {
         cells.filter(move |&cell| self.at(cell).is_some_and(&wanted))
     }
 
-    fn error_at(&self, cell: Cell, problem: &str) -> Error {
+    /// `problem` is the rest of a sentence that starts with the cell.
+    pub(crate) fn error_at(&self, cell: Cell, problem: impl fmt::Display) -> Error {
         Error::line(self.rows[cell.row() - 1].0, format!("cell {cell} {problem}"))
     }
 }

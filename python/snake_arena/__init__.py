@@ -1,27 +1,49 @@
 """A two-snake contest and classic solo snake, for reinforcement learning.
 
 Importing this package registers `snake_arena/Duel-v0` and `snake_arena/Solo-v0` with Gymnasium.
-`snake_arena.pettingzoo` and `snake_arena.sb3` need the extras of the same names.
+`snake_arena.pettingzoo`, `snake_arena.pytorch` and `snake_arena.sb3` need the extras `pettingzoo`,
+`torch` and `sb3`.
 """
 
 import gymnasium
 
+from snake_arena._common import Policy
 from snake_arena._native import VERSION, ForfeitWarning
+from snake_arena.agent import Agent
+from snake_arena.board import BoardLayout
+from snake_arena.demos import Demonstrations, demonstrations, read_demonstrations
 from snake_arena.envs import DuelEnv, SoloEnv
-from snake_arena.evaluation import Policy, evaluate
-from snake_arena.model import Model
+from snake_arena.evaluation import evaluate, tournament
+from snake_arena.model import Model, Prediction
+from snake_arena.position import Position, Snake
+from snake_arena.protocol import serve
+from snake_arena.record import Record
+from snake_arena.training import Run, train
 from snake_arena.vector import DuelVectorEnv, SoloVectorEnv
 
 __version__ = VERSION
 __all__ = [
+    "Agent",
+    "BoardLayout",
+    "Demonstrations",
     "DuelEnv",
     "DuelVectorEnv",
     "ForfeitWarning",
     "Model",
     "Policy",
+    "Position",
+    "Prediction",
+    "Record",
+    "Run",
+    "Snake",
     "SoloEnv",
     "SoloVectorEnv",
+    "demonstrations",
     "evaluate",
+    "read_demonstrations",
+    "serve",
+    "tournament",
+    "train",
 ]
 
 for _game in ("Duel", "Solo"):

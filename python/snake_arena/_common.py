@@ -1,24 +1,40 @@
 """What the Gymnasium, PettingZoo and Stable-Baselines3 environments share."""
 
 import copy
+import json
 import os
 import secrets
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from snake_arena import _native
+from snake_arena.board import BoardLayout
+from snake_arena.position import Position
+
+
+class NativePlayer:
+    """An `Agent` or a `Model`, which plays without calling back into Python."""
+
+    name: str
+    _player: object
+
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 Info: TypeAlias = dict[str, Any]
 Frame: TypeAlias = NDArray[np.uint8] | str
 AgentName: TypeAlias = str | os.PathLike[str]
-Opponent: TypeAlias = AgentName | Mapping[str, float]
+Rules: TypeAlias = Mapping[str, int | bool | None]
+#: Takes the observations and action masks of several games, and returns an action for each.
+Policy: TypeAlias = Callable[[Floats, Flags], ArrayLike]
+Player: TypeAlias = AgentName | NativePlayer | Policy
+#: One player, or players with their weights.
+Opponent: TypeAlias = Player | Mapping[Any, float]
 
 METADATA: Info = {"render_modes": ["rgb_array", "ansi"], "render_fps": 10}
 CELL_PIXELS = 16
@@ -29,7 +45,7 @@ class SoloSettings(TypedDict, total=False):
 
     observation: str
     window_radius: int
-    rules: Mapping[str, int | bool | None]
+    rules: Rules
     rewards: Mapping[str, float]
 
 
@@ -61,12 +77,18 @@ class Games:
             raise ValueError(f"`render_mode` is {render_mode!r}, but must be rgb_array or ansi")
         self.render_mode = render_mode
         # The engine keeps these for its copies, and the caller may go on changing its own.
-        opponent, settings = copy.deepcopy((opponent, settings))
-        self.engine = _native.Engine(game, opponent, count, threads, dict(settings))
+        # A callable is not copied, so that it plays with its latest weights.
+        seated = native_player(opponent)
+        if isinstance(opponent, Mapping):
+            seated = {native_player(one): weight for one, weight in opponent.items()}
+        self.engine = _native.Engine(game, seated, count, threads, copy.deepcopy(dict(settings)))
+        self.count = int(count)
         self.shape = tuple(self.engine.observation_shape)
         self.is_seeded = False
 
     def observation_space(self) -> Box[Any]:
+        if layout := self.engine.layout:
+            return BoardLayout(*layout).space()
         is_table = len(self.shape) == 2
         return Box(-1.0 if is_table else 0.0, 1.0, self.shape, np.float32)
 
@@ -75,22 +97,60 @@ class Games:
 
     def reset(self, seed: int | list[int | None] | None, options: Info | None, out: Floats) -> None:
         """Starts from one seed for all games, or from a list. `None` goes on from the last one."""
+        options = dict(options or {})
+        start = options.pop("position", None)
         if options:
             keys = ", ".join(f"`{key}`" for key in options)
             advice = "settings are keywords of the environment, given when it is made"
-            warnings.warn(f"`reset` has no options, so it ignores {keys}; {advice}", stacklevel=3)
-        self.engine.reset(seed, out)
+            message = f"the only option of `reset` is `position`, so it ignores {keys}; {advice}"
+            warnings.warn(message, stacklevel=3)
+        self.engine.reset(seed, None if start is None else self._starts(start), out)
         self.is_seeded = True
 
     def seed_if_first(self, seed: int | None) -> int | None:
         """`seed`, or one of the system's if there is neither that nor an earlier one."""
         return secrets.randbits(64) if seed is None and not self.is_seeded else seed
 
+    def positions(self) -> tuple[Position, ...]:
+        return tuple(map(Position._of, self.engine.positions()))
+
     def frames(self) -> list[Frame] | None:
         if self.render_mode is None:
             return None
         is_text = self.render_mode == "ansi"
         return list(self.engine.texts() if is_text else self.engine.pictures(CELL_PIXELS))
+
+    def _starts(self, start: object) -> list[object]:
+        is_each = isinstance(start, Sequence) and not isinstance(start, str)
+        starts: Any = start if is_each else [start] * self.count
+        return [one._position if isinstance(one, Position) else one for one in starts]
+
+
+def native_player(player: object) -> object:
+    """What the native module takes for `player`."""
+    return player._player if isinstance(player, NativePlayer) else player
+
+
+def label_of(player: Player) -> str:
+    """What results call `player`."""
+    if isinstance(player, str | os.PathLike):
+        return os.fspath(player)
+    if isinstance(player, NativePlayer):
+        return player.name
+    return str(getattr(player, "__name__", type(player).__name__))
+
+
+def settings_json(settings: Mapping[str, Any]) -> str:
+    """A run's settings as JSON. `None` stands for a key that is left out."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: plain(one) for key, one in value.items() if one is not None}
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return json.dumps(plain(settings), allow_nan=False)
 
 
 def required(opponent: Opponent | None) -> Opponent:

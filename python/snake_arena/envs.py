@@ -16,6 +16,7 @@ from snake_arena._common import (
     SoloSettings,
     required,
 )
+from snake_arena.position import Position
 
 
 class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
@@ -30,6 +31,7 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
         self.action_space = games.action_space()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+        """Starts a new game, or plays on from `options["position"]`: a `Position` or its text."""
         engine, observation = self._games.engine, np.empty(self._games.shape, np.float32)
         seed = self._games.seed_if_first(seed)
         self._games.reset([seed], options, observation)
@@ -41,6 +43,11 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
         rewards, terminated, truncated = engine.play(action, observation)
         seat = engine.seat
         return observation, rewards[seat], terminated, truncated, engine.info(seat)
+
+    @property
+    def position(self) -> Position:
+        """The game as it stands."""
+        return self._games.positions()[0]
 
     def action_masks(self) -> Flags:
         """Which actions are worth trying, in the form that MaskablePPO asks for."""
@@ -59,7 +66,8 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
 class DuelEnv(SnakeEnv):
     """`snake_arena/Duel-v0`: one seat of the duel. A step includes the opponent's replies.
 
-    `opponent` is an agent as the command line names it, or a dict of names and weights.
+    `opponent` is an agent as the command line names it, a `Model` or a `Policy`, which sees this
+    environment's observation from its own side. It may also be a dict of those and their weights.
     """
 
     def __init__(

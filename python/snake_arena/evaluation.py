@@ -1,45 +1,84 @@
-"""Judges agents and Python callables as `snake-arena eval` does."""
+"""Judges agents and Python callables as `snake-arena eval` and `tournament` do."""
 
 import json
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
-
-from numpy.typing import ArrayLike
+import os
+import warnings
+from collections.abc import Mapping
 
 from snake_arena import _native
-from snake_arena._common import AgentName, Flags, Floats, Info
-from snake_arena.model import Model
+from snake_arena._common import Info, Player, Policy, Rules, label_of, native_player
 
-#: Takes the observations and action masks of several games, and returns an action for each.
-Policy: TypeAlias = Callable[[Floats, Flags], ArrayLike]
+__all__ = ["Policy", "evaluate", "tournament"]
 
 
 def evaluate(
-    agent: AgentName | Policy,
-    opponent: AgentName | Policy | None = None,
+    agent: Player,
+    opponent: Player | None = None,
     *,
     game: str | None = None,
     games: int = 1000,
     seed: int = 0,
-    rules: Mapping[str, int | bool | None] | None = None,
+    rules: Rules | None = None,
     observation: str = "grid",
     window_radius: int | None = None,
     threads: int | None = None,
+    records: str | os.PathLike[str] | None = None,
 ) -> Info:
     """Plays a match, and returns what `snake-arena eval --json` would print.
 
     Either side is an agent's name, a `Model` or a `Policy`, which is shown `observation` and is
     only called on this thread. The game is the one that an agent was made for, or else the duel,
     where the default opponent is `heuristic`. By default, a model brings its own rules.
+    `records` is a new or empty folder in which every game is saved.
     """
-    sides = {"agent": agent, "opponent": opponent}
-    first, second = (side._network if isinstance(side, Model) else side for side in sides.values())
     settings = {"rules": rules, "observation": observation, "window_radius": window_radius}
-    result: Info = json.loads(_native.evaluate(first, second, game, games, seed, threads, settings))
-    return result | {key: _label(side) for key, side in sides.items() if callable(side)}
+    match = series(agent, opponent, game, games, seed, settings)
+    return dict(json.loads(match.evaluate(threads, records)))
 
 
-def _label(policy: Policy) -> str:
-    if isinstance(policy, Model):
-        return policy.name
-    return getattr(policy, "__name__", type(policy).__name__)
+def series(
+    agent: Player, opponent: Player | None, game: str | None, games: int, seed: int, settings: Info
+) -> _native.Series:
+    """A match that is ready to be played."""
+    labels = [label_of(agent), "" if opponent is None else label_of(opponent)]
+    sides = native_player(agent), native_player(opponent)
+    return _native.Series(*sides, labels, game, games, seed, settings)
+
+
+def tournament(
+    entrants: Mapping[str, Player],
+    *,
+    games: int = 2,
+    out: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    rules: Rules | None = None,
+    observation: str | Mapping[str, str] = "grid",
+    window_radius: int | None = None,
+    threads: int | None = None,
+) -> list[Info]:
+    """Lets each pair of entrants play `games` duels, and returns the standings, best first.
+
+    `entrants` maps names to what `evaluate` takes as a side. `observation` is shown to every
+    `Policy`, or is a dict with one for each name. With `out`, that folder gets the results, the
+    records and the site, as from `snake-arena tournament`.
+    """
+    if not isinstance(entrants, Mapping):
+        raise TypeError("`entrants` must be a dict of names and agents")
+    sights = dict.fromkeys(entrants, observation) if isinstance(observation, str) else observation
+    if strangers := [name for name in sights if name not in entrants]:
+        raise ValueError(f"`observation` names {strangers[0]!r}, which is not an entrant")
+    field = [
+        (
+            name,
+            native_player(one),
+            {"observation": sights.get(name), "window_radius": window_radius},
+        )
+        for name, one in entrants.items()
+    ]
+    results = json.loads(_native.tournament(field, games, seed, out, threads, {"rules": rules}))
+    standings: list[Info] = results["standings"]
+    for row in standings:
+        if row["forfeits"]:
+            note = f"{row['name']!r} forfeited {row['forfeits']} games: {row['first_forfeit']!r}"
+            warnings.warn(note, _native.ForfeitWarning, stacklevel=2)
+    return standings

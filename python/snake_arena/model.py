@@ -1,16 +1,29 @@
 """Models trained by `snake-arena train`."""
 
 import json
-from typing import Any
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snake_arena import _native
-from snake_arena._common import AgentName, Floats, Info, SoloSettings
+from snake_arena._common import AgentName, Floats, Info, NativePlayer, SoloSettings, settings_json
 
 
-class Model:
+class Prediction(NamedTuple):
+    """What a network says of one position or many."""
+
+    #: For each action, its logit in a policy and otherwise its value. Masked ones have -inf.
+    scores: Floats
+    #: The position's value: a policy's critic, or else the highest score.
+    value: Floats
+
+
+class Model(NativePlayer):
     """A trained network. Calling it gives its moves, so it is also a `Policy`.
 
     `source` is a model file, its contents, a run folder or `champion`. There is a champion for
@@ -18,11 +31,29 @@ class Model:
     """
 
     def __init__(self, source: AgentName | bytes, game: str | None = None) -> None:
-        self._network = _native.Network(source, game)
+        self._player = self._network = _native.Network(source, game)
         self.name = "model" if isinstance(source, bytes) else str(source)
         #: The metadata of its file: `rules`, `observation`, `architecture`, `gamma` and more.
         self.info: Info = _metadata(self.to_bytes())
         self.game: str = self.info["game"]
+        #: Whether its scores are logits, as PPO learns them, rather than the values of the actions.
+        self.is_policy: bool = self.info["scores"] == "logits"
+
+    @classmethod
+    def untrained(cls, preset: str | os.PathLike[str] | None = None, **settings: Any) -> "Model":
+        """A new network with the layers that `train` would give it for the same arguments."""
+        source = None if preset is None else os.fspath(preset)
+        return cls(_native.Network.untrained(source, settings_json(settings)).to_bytes())
+
+    @property
+    def weights(self) -> dict[str, Floats]:
+        """A copy of each tensor by its name, in the order of the layers."""
+        return dict(self._network.weights())
+
+    def with_weights(self, weights: Mapping[str, ArrayLike]) -> "Model":
+        """A model like this one with other `weights`, of the same names and shapes."""
+        arrays = {name: np.asarray(array, np.float32) for name, array in weights.items()}
+        return Model(self._network.with_weights(arrays).to_bytes())
 
     @property
     def settings(self) -> SoloSettings:
@@ -34,7 +65,11 @@ class Model:
         }
 
     def values(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
-        """The value of each action, or minus infinity outside the mask, for one game or many."""
+        """The `scores` of `predict`: the value of each action, or its logit in a policy."""
+        return self.predict(observations, masks).scores
+
+    def predict(self, observations: ArrayLike, masks: ArrayLike) -> Prediction:
+        """The score of each action and the value of the position, for one game or many."""
         floats, flags = np.asarray(observations, np.float32), np.asarray(masks, np.bool_)
         shape, actions = tuple(self._network.observation_shape), self._network.actions
         games = floats.shape[: -len(shape)]
@@ -46,18 +81,25 @@ class Model:
         if flags.shape != (*games, actions):
             raise ValueError(f"the masks have the shape {flags.shape}, not {(*games, actions)}")
         if floats.size == 0:
-            return np.empty(flags.shape, np.float32)
-        values = self._network.values(floats.ravel(), flags.ravel().view(np.uint8))
-        return values.reshape(flags.shape)
+            return Prediction(np.empty(flags.shape, np.float32), np.empty(games, np.float32))
+        scores, value = self._network.predict(floats.ravel(), flags.ravel().view(np.uint8))
+        return Prediction(scores.reshape(flags.shape), value.reshape(games))
 
     def __call__(self, observations: ArrayLike, masks: ArrayLike) -> NDArray[np.integer[Any]]:
-        """The action of the highest value, for one game or many."""
+        """The action of the highest score, for one game or many."""
         actions: NDArray[np.integer[Any]] = self.values(observations, masks).argmax(-1)
         return actions
 
     def to_bytes(self) -> bytes:
         """The contents of its safetensors file."""
         return self._network.to_bytes()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes its file, which every command takes as an agent. An old one is replaced whole."""
+        with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
+            draft = Path(folder, "model")
+            draft.write_bytes(self.to_bytes())
+            draft.replace(path)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, game={self.game!r})"

@@ -8,6 +8,7 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from snake_arena._common import METADATA, Games, Info, TwoSeatSettings
+from snake_arena.position import Position
 
 SEATS = ("white", "pink")
 
@@ -69,6 +70,11 @@ class DuelAECEnv(AECEnv[str, Info, Any]):
             "observation": engine.observe(seat),
             "action_mask": engine.info(seat)["action_mask"],
         }
+
+    @property
+    def position(self) -> Position:
+        """The game as it stands."""
+        return self._games.positions()[0]
 
     def render(self) -> Any:
         frames = self._games.frames()

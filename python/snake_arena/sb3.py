@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
-from torch import Tensor, nn
+from torch import Tensor, from_numpy, nn
 
 from snake_arena._common import Flags, Floats, Info
+from snake_arena.board import BoardLayout
 from snake_arena.vector import SnakeVectorEnv
 
 
@@ -41,7 +42,7 @@ class BoardCNN(BaseFeaturesExtractor):
         channels: int = 32,
     ) -> None:
         if len(observation_space.shape) != 3:
-            raise ValueError("a `CnnPolicy` needs `grid` or `window`; use `MlpPolicy` for `moves`")
+            raise ValueError("a `CnnPolicy` needs `grid` or `window`; otherwise use `MlpPolicy`")
         super().__init__(observation_space, features_dim)
         planes, rows, columns = observation_space.shape
         self.layers = nn.Sequential(
@@ -59,6 +60,22 @@ class BoardCNN(BaseFeaturesExtractor):
         return features
 
 
+class MultiHot(BaseFeaturesExtractor):
+    """For an `MlpPolicy` on `board`: turns its indices into `BoardLayout.multi_hot`."""
+
+    offsets: Tensor
+
+    def __init__(self, observation_space: gymnasium.spaces.Box[Any], layout: BoardLayout) -> None:
+        if observation_space != layout.space():
+            raise ValueError("`MultiHot` needs `board`, and the layout of the same game and rules")
+        super().__init__(observation_space, layout.multi_hot_len)
+        self.register_buffer("offsets", from_numpy(layout.offsets()))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        dense = observations.new_zeros(len(observations), self.features_dim)
+        return dense.scatter_(1, observations.long() + self.offsets, observations.clamp(max=1))
+
+
 class SnakeVecEnv(VecEnv):
     """Takes over the games of a native vector environment. Only an ending brings an `info`."""
 
@@ -66,11 +83,14 @@ class SnakeVecEnv(VecEnv):
         if not isinstance(env, SnakeVectorEnv):
             raise TypeError(f"{env} is not a bare native vector environment of snake_arena")
         self._env, self._games = env, env._games
+        self._shape = (env.num_envs, *self._games.shape)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata["render_fps"] = env.metadata["render_fps"]
 
     def reset(self) -> Floats:
         options = {key: value for one in self._options for key, value in one.items()}
+        if "position" in options:
+            options["position"] = [one.get("position") for one in self._options]
         observations, _ = self._env.reset(seed=self._seeds, options=options)
         self._reset_seeds()
         self._reset_options()
@@ -81,28 +101,8 @@ class SnakeVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[Floats, Floats, Flags, list[Info]]:
         # Always a new array: the algorithms keep the last observations while they step.
-        engine = self._games.engine
-        observations = np.empty((self.num_envs, *self._games.shape), np.float32)
-        rewards, terminated, truncated = engine.step_and_restart(self._actions, observations)
-        infos: list[Info] = [{} for _ in range(self.num_envs)]
-        dones = terminated | truncated
-        if dones.any():
-            games, last_observations, last = engine.endings()
-            columns = (truncated, last["food"], last["score"], last["ending"])
-            facts = (column[dones].tolist() for column in columns)
-            for game, seen, is_cut, food, score, ending in zip(
-                games, last_observations, *facts, strict=True
-            ):
-                infos[game] = {
-                    "terminal_observation": seen,
-                    "TimeLimit.truncated": is_cut,
-                    "food": food,
-                    "score": score,
-                    "ending": ending,
-                }
-                if ending == "forfeit":
-                    infos[game]["forfeit"] = last["forfeit"][game]
-        return observations, rewards, dones, infos
+        observations = np.empty(self._shape, np.float32)
+        return observations, *self._games.engine.step_for_sb3(self._actions, observations)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -111,13 +111,15 @@ class SnakeVecEnv(VecEnv):
         if method_name not in ("action_masks", "render"):
             raise AttributeError(f"the native games have no method `{method_name}`")
         answers = getattr(self._env, method_name)(*args, **kwargs)
+        if indices is None and answers is not None:
+            return list(answers)
         return [None if answers is None else answers[game] for game in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         is_space = attr_name in ("observation_space", "action_space")
         name = f"single_{attr_name}" if is_space else attr_name
         value = getattr(self._env, name)
-        is_by_game = name == "np_random_seed" and isinstance(value, tuple)
+        is_by_game = name in ("np_random_seed", "position") and isinstance(value, tuple)
         return [value[game] if is_by_game else value for game in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:

@@ -19,6 +19,7 @@ from snake_arena._common import (
     SoloSettings,
     required,
 )
+from snake_arena.position import Position
 
 
 class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
@@ -48,7 +49,10 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Floats, Info]:
-        """Starts every game anew, from one seed for all or from a list with one for each."""
+        """Starts every game anew, from one seed for all or from a list with one for each.
+
+        `options["position"]` is a `Position` or its text to play on from, or a list of them.
+        """
         if options and "reset_mask" in options:
             raise ValueError("`reset_mask` is not supported: games restart by themselves")
         games, observations = self._games, self._buffer()
@@ -79,13 +83,21 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         rewards, terminated, truncated = engine.step_and_restart(actions, observations)
         infos, ended = engine.infos(), terminated | truncated
         if ended.any():
-            games, last_observations, last_infos = engine.endings()
+            last_observations, last_infos = engine.endings()
             final = np.empty(self.num_envs, object)
-            final[ended] = np.fromiter(last_observations, object, len(games))
+            final[ended] = np.fromiter(last_observations, object, len(last_observations))
             infos.update(
                 final_obs=final, _final_obs=ended, final_info=last_infos, _final_info=ended
             )
         return observations, rewards, terminated, truncated, infos
+
+    @property
+    def positions(self) -> tuple[Position, ...]:
+        """Each game as it stands."""
+        return self._games.positions()
+
+    #: The same, so that `agent.choose(env.unwrapped.position)` serves one game and many.
+    position = positions
 
     def action_masks(self) -> Flags:
         """For each game, which actions are worth trying."""

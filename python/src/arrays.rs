@@ -14,6 +14,8 @@ use snake_arena::env::{Direction, GameKind, Moves};
 
 pub type Array<'py> = Bound<'py, PyAny>;
 
+static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+
 /// A type that numpy has too.
 pub trait Scalar: NoUninit {
     fn dtype(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>>;
@@ -44,6 +46,11 @@ pub fn array<'py, T: Scalar>(
     NDARRAY.import(py, "numpy", "ndarray")?.call1((PyTuple::new(py, shape)?, T::dtype(py)?, memory))
 }
 
+/// A new array of floats, to be filled.
+pub fn empty<'py>(py: Python<'py>, shape: &[usize]) -> PyResult<Array<'py>> {
+    EMPTY.import(py, "numpy", "empty")?.call1((PyTuple::new(py, shape)?, f32::dtype(py)?))
+}
+
 /// A new array of one axis.
 pub fn vector<T: Scalar>(py: Python<'_>, values: impl Iterator<Item = T>) -> PyResult<Array<'_>> {
     let values: Vec<T> = values.collect();
@@ -55,7 +62,6 @@ pub fn texts(
     py: Python<'_>,
     texts: impl ExactSizeIterator<Item = Option<impl AsRef<str>>>,
 ) -> PyResult<Array<'_>> {
-    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let array = EMPTY.import(py, "numpy", "empty")?.call1((texts.len(), intern!(py, "O")))?;
     for (index, text) in texts.enumerate() {
         if let Some(text) = text {
@@ -86,8 +92,11 @@ pub fn fill<R: Send>(
     len: usize,
     write: impl FnOnce(&mut [f32]) -> R + Send,
 ) -> PyResult<R> {
+    if len == 0 {
+        return Ok(write(&mut []));
+    }
     let buffer = PyBuffer::<f32>::get(out)?;
-    if buffer.readonly() || !buffer.is_c_contiguous() || buffer.item_count() != len || len == 0 {
+    if buffer.readonly() || !buffer.is_c_contiguous() || buffer.item_count() != len {
         return Err(PyBufferError::new_err("the array cannot take the observations"));
     }
     // SAFETY: the memory is `len` aligned, writable floats, which `buffer` keeps in place. The

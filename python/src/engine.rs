@@ -3,36 +3,44 @@
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
 use snake_arena::agents::OutsideBot;
-use snake_arena::env::{Direction, Error, GameKind, Seat, derive_seed};
+use snake_arena::env::{AnyRules, Direction, Error, Form, GameKind, Seat, derive_seed};
 use snake_arena::{VERSION, render};
 
-use crate::arrays::{Array, array, fill, flags, vector};
+use crate::arrays::{Array, array, empty, fill, flags, vector};
+use crate::caller::Caller;
 use crate::error::Result;
 use crate::forfeits::Forfeits;
 use crate::games::{self, Games};
 use crate::infos::{Standing, batched};
+use crate::player::Player;
+use crate::position::Position;
 use crate::threads::{Workers, thread_count};
 use crate::warnings::warn;
-use crate::{arguments, settings};
+use crate::{arguments, sb3, settings};
 
 const MAX_GAMES: u64 = 1 << 16;
 
 type Info<'py> = Bound<'py, PyDict>;
 /// Rewards, terminations and truncations.
 type Results<'py> = (Array<'py>, Array<'py>, Array<'py>);
-/// The program's version, the games, and which of them have ended.
-type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>);
+/// The program's version, the games, which of them have ended, and why they cannot go on.
+type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>);
 
 /// A batch of games. Methods that take `out` write the observations of all games into it.
 #[pyclass(module = "snake_arena._native")]
 pub struct Engine {
     games: Box<dyn Games>,
-    kind: GameKind,
+    rules: AnyRules,
+    /// The learner's seat, if it is always the same.
+    seat: Option<Seat>,
     /// The games that have reported their ending, and wait to be restarted.
     ended: Vec<bool>,
     /// `None` when the calling thread does the work.
     workers: Option<Workers>,
+    /// The opponents that are Python callables.
+    caller: Caller,
     has_outside_bot: bool,
     forfeits: Forfeits,
     /// Why the games in progress cannot go on.
@@ -54,11 +62,13 @@ impl Engine {
         let py = keywords.py();
         let arguments = (game, opponent, count, threads, keywords).into_pyobject(py)?.unbind();
         let kind: GameKind = game.parse()?;
-        let opponents = (!opponent.is_none()).then(|| settings::opponents(opponent)).transpose()?;
+        let mut caller = Caller::new();
+        let opponents =
+            (!opponent.is_none()).then(|| Player::mix(opponent, &mut caller)).transpose()?;
         let (rules, settings) = settings::read(kind, opponents.is_some(), keywords)?;
         let count = arguments::whole("num_envs", count, 1..=MAX_GAMES)? as usize;
         let threads = thread_count(threads)?;
-        let has_outside_bot = opponents.iter().flatten().any(|(spec, _)| spec.is_outside());
+        let has_outside_bot = opponents.iter().flatten().any(|(one, _)| one.is_outside());
         if has_outside_bot && let Some(hint) = OutsideBot::crowding_hint(count) {
             warn::<PyUserWarning>(py, &format!("{hint} (`num_envs`)"))?;
         }
@@ -67,40 +77,74 @@ impl Engine {
         let mut workers = Workers::new(threads)?;
         let pool = workers.pool()?;
         let start = || games::start(rules, settings, opponents.as_deref(), count, threads > 1);
+        let mut games = py.detach(|| pool.install(start))?;
+        // Nobody attends yet, so a callable is not called before the first `reset`.
+        let has_callable = !caller.callables().is_empty();
+        games.take_failure().filter(|_| !has_callable).map_or(Ok(()), Err)?;
+        let labels = opponents.iter().flatten().map(|(one, _)| one.label().unwrap_or_default());
         Ok(Self {
-            games: py.detach(|| pool.install(start))?,
-            kind,
+            games,
+            rules,
+            seat: settings.seat,
             ended: vec![false; count],
-            workers: (threads > 1).then_some(workers),
+            workers: (threads > 1 || has_callable).then_some(workers),
+            caller,
             has_outside_bot,
-            forfeits: Forfeits::new(
-                opponents.iter().flatten().map(|(spec, _)| spec.label().into()),
-            ),
-            needs_reset: None,
+            forfeits: Forfeits::new(labels.map(String::from)),
+            needs_reset: has_callable.then(|| "they have not begun".into()),
             arguments,
         })
     }
 
     #[getter]
     fn observation_shape(&self) -> Vec<usize> {
-        self.games.observation_shape().to_vec()
+        self.games.observer().shape().to_vec()
+    }
+
+    /// The fields of `snake_arena.BoardLayout`, if the observation is a list of indices.
+    #[getter]
+    fn layout(&self) -> Option<[usize; 5]> {
+        let Form::Indices(layout) = self.games.observer().form() else { return None };
+        Some([
+            layout.slots,
+            layout.vocabulary,
+            layout.tokens,
+            layout.token_len,
+            layout.token_vocabulary,
+        ])
     }
 
     #[getter]
     fn actions(&self) -> usize {
-        self.kind.actions()
+        self.rules.kind().actions()
     }
 
     /// Starts new games, from a seed for all or a list with a seed for each. A game whose seed is
-    /// `None` is the next of its stream.
-    fn reset(&mut self, seed: &Bound<'_, PyAny>, out: &Array<'_>) -> Result<()> {
+    /// `None` is the next of its stream. `positions` has the start of each game.
+    fn reset(
+        &mut self,
+        seed: &Bound<'_, PyAny>,
+        positions: Option<Vec<Bound<'_, PyAny>>>,
+        out: &Array<'_>,
+    ) -> Result<()> {
+        let starts = positions.map(|positions| self.starts(&positions)).transpose()?;
         for (game, seed) in self.seeds(seed)?.into_iter().enumerate() {
             if let Some(seed) = seed {
                 self.games.reseed(game, seed);
             }
         }
         self.needs_reset = None;
-        self.step_or_restart(&vec![None; self.count()], out)
+        let Some(starts) = starts else {
+            return self.step_or_restart(&vec![None; self.count()], out);
+        };
+        self.ended.fill(false);
+        let (seat, len) = (self.seat, self.observation_len());
+        self.run(out, |games, out| {
+            for (game, (start, out)) in starts.iter().zip(out.chunks_exact_mut(len)).enumerate() {
+                games.start_from(game, start, seat);
+                games.observe(game, games.seat(game), out);
+            }
+        })
     }
 
     /// Moves in the only game. Returns each seat's reward, `terminated` and `truncated`.
@@ -109,7 +153,7 @@ impl Engine {
         action: &Bound<'_, PyAny>,
         out: &Array<'_>,
     ) -> Result<([f32; 2], bool, bool)> {
-        let actions = vec![Some(arguments::action(action, self.kind)?); self.count()];
+        let actions = vec![Some(arguments::action(action, self.rules.kind())?); self.count()];
         self.step_or_restart(&actions, out)?;
         let step = self.games.steps()[0];
         Ok((step.info.rewards, step.terminated, step.truncated))
@@ -125,7 +169,7 @@ impl Engine {
     fn observe<'py>(&self, py: Python<'py>, seat: usize) -> PyResult<Array<'py>> {
         let mut floats = vec![0.0; self.observation_len()];
         self.games.observe(0, Seat::BOTH[seat % 2], &mut floats);
-        array(py, self.games.observation_shape(), &floats)
+        array(py, self.games.observer().shape(), &floats)
     }
 
     /// A seat's `info` of the only game.
@@ -133,14 +177,14 @@ impl Engine {
         let outcome = self.games.steps()[0].info.outcome.filter(|_| self.ended[0]);
         Standing { outcome, ..self.games.standing(0, Seat::BOTH[seat % 2]) }.info(
             py,
-            self.kind,
+            self.rules.kind(),
             self.forfeits.reason(0),
         )
     }
 
     /// Moves in every game but those that ended in the last step, which start anew.
     fn step<'py>(&mut self, actions: &Bound<'py, PyAny>, out: &Array<'py>) -> Result<Results<'py>> {
-        let actions = arguments::actions(actions, self.count(), self.kind)?.into_iter();
+        let actions = arguments::actions(actions, self.count(), self.rules.kind())?.into_iter();
         let actions = actions.zip(&self.ended).map(|(action, &ended)| (!ended).then_some(action));
         self.step_or_restart(&actions.collect::<Vec<_>>(), out)?;
         Ok(self.results(out.py())?)
@@ -152,10 +196,23 @@ impl Engine {
         actions: &Bound<'py, PyAny>,
         out: &Array<'py>,
     ) -> Result<Results<'py>> {
-        let actions = arguments::actions(actions, self.count(), self.kind)?;
-        self.run(out, |games, out| games.step_into(&actions, out))?;
-        self.forfeits.report(out.py(), &self.games.forfeited(true))?;
+        self.play_and_restart(actions, out)?;
         Ok(self.results(out.py())?)
+    }
+
+    /// Like `step_and_restart`, with the rewards, the endings and a list of each game's `info`.
+    fn step_for_sb3<'py>(
+        &mut self,
+        actions: &Bound<'py, PyAny>,
+        out: &Array<'py>,
+    ) -> Result<(Array<'py>, Array<'py>, Bound<'py, PyList>)> {
+        self.play_and_restart(actions, out)?;
+        let (py, steps) = (out.py(), self.games.steps());
+        Ok((
+            vector(py, steps.iter().map(|step| step.reward))?,
+            vector(py, steps.iter().map(|step| step.is_last()))?,
+            sb3::infos(&*self.games, &self.last_observations(py)?.0, &self.forfeits)?,
+        ))
     }
 
     /// The `info` of all games.
@@ -166,32 +223,37 @@ impl Engine {
         {
             standing.outcome = step.info.outcome.filter(|_| ended);
         }
-        batched(&standings, &vector(py, standings.iter().map(|_| true))?, self.kind, &self.forfeits)
+        batched(
+            &standings,
+            &vector(py, standings.iter().map(|_| true))?,
+            self.rules.kind(),
+            &self.forfeits,
+        )
     }
 
-    /// For the games that `step_and_restart` restarted: their numbers, their last observations, and
-    /// an `info` of all games that tells of them alone.
-    fn endings<'py>(&self, py: Python<'py>) -> PyResult<(Vec<usize>, Array<'py>, Info<'py>)> {
-        let (steps, len) = (self.games.steps(), self.observation_len());
-        let ended: Vec<usize> = (0..steps.len()).filter(|&game| steps[game].is_last()).collect();
-        let mut floats = vec![0.0; ended.len() * len];
-        let mut standings = vec![Standing::BLANK; steps.len()];
-        for (&game, out) in ended.iter().zip(floats.chunks_exact_mut(len)) {
-            standings[game] = self.games.ending(game, out);
-        }
-        let shape = [&[ended.len()], self.games.observation_shape()].concat();
-        let present = vector(py, steps.iter().map(|step| step.is_last()))?;
-        Ok((
-            ended,
-            array(py, &shape, &floats)?,
-            batched(&standings, &present, self.kind, &self.forfeits)?,
-        ))
+    /// For the games that `step_and_restart` restarted: their last observations, and an `info` of
+    /// all games that tells of them alone.
+    fn endings<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py>, Info<'py>)> {
+        let (observations, endings) = self.last_observations(py)?;
+        let mut standings = vec![Standing::BLANK; self.count()];
+        endings.into_iter().for_each(|(game, standing)| standings[game] = standing);
+        let present = vector(py, self.games.steps().iter().map(|step| step.is_last()))?;
+        Ok((observations, batched(&standings, &present, self.rules.kind(), &self.forfeits)?))
     }
 
     /// The action masks of all games, as booleans.
     fn masks<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
         let masks = self.games.standings().into_iter().map(|standing| standing.mask);
-        array(py, &[self.count(), self.kind.actions()], &flags::<bool>(masks, self.kind))
+        array(
+            py,
+            &[self.count(), self.rules.kind().actions()],
+            &flags::<bool>(masks, self.rules.kind()),
+        )
+    }
+
+    /// The position of each game.
+    fn positions(&self) -> Vec<Position> {
+        (0..self.count()).map(|game| self.games.snapshot(game)).collect()
     }
 
     /// Each game as an RGB image.
@@ -216,6 +278,12 @@ impl Engine {
         }
     }
 
+    /// An opponent may be a method of whatever holds the environment, which makes a cycle.
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.caller.callables().iter().try_for_each(|callable| visit.call(callable))?;
+        visit.call(&self.arguments)
+    }
+
     fn __getnewargs__(&self, py: Python<'_>) -> Py<PyTuple> {
         self.arguments.clone_ref(py)
     }
@@ -226,11 +294,12 @@ impl Engine {
                 "a game against an outside bot cannot be copied or pickled; make a new environment",
             ));
         }
-        Ok((VERSION.into(), PyBytes::new(py, &self.games.store()), self.ended.clone()))
+        let games = PyBytes::new(py, &self.games.store());
+        Ok((VERSION.into(), games, self.ended.clone(), self.needs_reset.clone()))
     }
 
     fn __setstate__(&mut self, stored: Stored<'_>) -> Result<()> {
-        let (version, games, ended) = stored;
+        let (version, games, ended, needs_reset) = stored;
         if version != VERSION || ended.len() != self.count() {
             let message =
                 format!("snake-arena {version} pickled these games, but this is {VERSION}");
@@ -239,7 +308,7 @@ impl Engine {
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
         let games = games.as_bytes();
         within(pool, || self.games.restore(games))?;
-        self.ended = ended;
+        (self.ended, self.needs_reset) = (ended, needs_reset);
         Ok(())
     }
 }
@@ -250,7 +319,32 @@ impl Engine {
     }
 
     fn observation_len(&self) -> usize {
-        self.games.observation_shape().iter().product()
+        self.games.observer().len()
+    }
+
+    fn starts(&self, positions: &[Bound<'_, PyAny>]) -> Result<Vec<Position>> {
+        if positions.len() != self.count() {
+            let (given, games) = (positions.len(), self.count());
+            let problem = format!("lists {given} positions, but there are {games} games");
+            return Err(Error::setting("position", problem).into());
+        }
+        positions.iter().map(|position| Position::start(position, self.rules)).collect()
+    }
+
+    /// What each game that was just restarted ended on, and its number with how it stood then.
+    fn last_observations<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Array<'py>, Vec<(usize, Standing)>)> {
+        let (games, len) = (&*self.games, self.observation_len());
+        let steps = games.steps();
+        let ended: Vec<usize> = (0..steps.len()).filter(|&game| steps[game].is_last()).collect();
+        let observations = empty(py, &[&[ended.len()], games.observer().shape()].concat())?;
+        let standings = fill(&observations, ended.len() * len, |out| {
+            let rows = ended.iter().zip(out.chunks_exact_mut(len));
+            rows.map(|(&game, out)| (game, games.ending(game, out))).collect()
+        })?;
+        Ok((observations, standings))
     }
 
     fn seeds(&self, seed: &Bound<'_, PyAny>) -> Result<Vec<Option<u64>>> {
@@ -281,12 +375,30 @@ impl Engine {
         }
         let len = self.count() * self.observation_len();
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
-        let games = &mut *self.games;
-        fill(out, len, |out| within(pool, || work(games, out)))?;
-        let Some(failure) = self.games.take_failure() else { return Ok(()) };
+        let (games, caller) = (&mut *self.games, &self.caller);
+        let attended = fill(out, len, |out| match pool {
+            Some(pool) if !caller.callables().is_empty() => {
+                caller.attend(pool, || work(games, out))
+            }
+            _ => {
+                within(pool, || work(games, out));
+                Ok(())
+            }
+        })?;
+        let (cause, exception) = match (attended, self.games.take_failure()) {
+            (Ok(()), None) => return Ok(()),
+            (Ok(()), Some(failure)) => (format!("of a failure ({failure})"), failure.into()),
+            (Err(raised), _) => ("an exception cut a step short".into(), raised),
+        };
         self.games.dismiss_opponents();
-        self.needs_reset = Some(format!("of a failure ({failure})"));
-        Err(failure.into())
+        self.needs_reset = Some(cause);
+        Err(exception)
+    }
+
+    fn play_and_restart(&mut self, actions: &Bound<'_, PyAny>, out: &Array<'_>) -> Result<()> {
+        let actions = arguments::actions(actions, self.count(), self.rules.kind())?;
+        self.run(out, |games, out| games.step_into(&actions, out))?;
+        Ok(self.forfeits.report(out.py(), &self.games.forfeited(true))?)
     }
 
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &Array<'_>) -> Result<()> {

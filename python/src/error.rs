@@ -1,8 +1,9 @@
 //! One error type for the engine's errors and Python's, so that `?` takes both.
 
 use pyo3::PyErr;
-use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use snake_arena::env::Error;
+use snake_arena::train;
 
 pub type Result<T, E = Exception> = std::result::Result<T, E>;
 
@@ -15,6 +16,16 @@ impl From<Error> for Exception {
             Error::Machine(cause) => PyOSError::new_err(cause),
             bad_input => PyValueError::new_err(bad_input.to_string()),
         })
+    }
+}
+
+impl From<train::Error> for Exception {
+    fn from(error: train::Error) -> Self {
+        match error {
+            train::Error::Input(error) => error.into(),
+            train::Error::Write { .. } => Self(PyOSError::new_err(error.to_string())),
+            _ => Self(PyRuntimeError::new_err(error.to_string())),
+        }
     }
 }
 

@@ -1,18 +1,23 @@
 //! A batch of either game behind one interface.
 
+use snake_arena::Playable;
 use snake_arena::env::{
-    AnyRules, Batch, Direction, Ending, EnvSettings, Error, Scene, Seat, Step, with_game,
+    AnyRules, Batch, Direction, Ending, EnvSettings, Error, Observer, Scene, Seat, Step, with_game,
 };
-use snake_arena::{AgentSpec, Playable};
 
 use crate::forfeits::Forfeited;
 use crate::infos::Standing;
 use crate::opponents::Opponents;
+use crate::player::Player;
+use crate::position::Position;
 
 /// What Python needs of a [`Batch`]. Each `out` takes the observations of all games.
 pub trait Games: Send + Sync {
-    fn observation_shape(&self) -> &[usize];
+    fn observer(&self) -> &Observer;
     fn reseed(&mut self, game: usize, seed: u64);
+    /// Replaces a game by `start`, which has the batch's rules. The learner plays `seat`, or else
+    /// the snake that is to move.
+    fn start_from(&mut self, game: usize, start: &Position, seat: Option<Seat>);
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]);
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &mut [f32]);
     fn steps(&self) -> &[Step];
@@ -28,6 +33,7 @@ pub trait Games: Send + Sync {
     fn standings(&self) -> Vec<Standing>;
     /// Writes the observation on which a restarted game ended, and tells how it stood then.
     fn ending(&self, game: usize, out: &mut [f32]) -> Standing;
+    fn snapshot(&self, game: usize) -> Position;
     fn scene(&self, game: usize) -> Scene;
     fn text(&self, game: usize) -> String;
     fn store(&self) -> Vec<u8>;
@@ -38,26 +44,32 @@ pub trait Games: Send + Sync {
 pub fn start(
     rules: AnyRules,
     settings: EnvSettings,
-    opponents: Option<&[(AgentSpec, f64)]>,
+    opponents: Option<&[(Player, f64)]>,
     count: usize,
     is_parallel: bool,
 ) -> Result<Box<dyn Games>, Error> {
     with_game!(rules, |template| {
-        let opponents = opponents.map(|members| Opponents::new(members, &template)).transpose()?;
+        let opponents =
+            opponents.map(|members| Opponents::new(members, &template, &settings)).transpose()?;
         let mut batch = Batch::with_opponent(template, settings, count, 0, opponents)?;
         batch.set_parallel(is_parallel);
-        batch.take_failure().map_or(Ok(()), Err)?;
         Ok(Box::new(batch))
     })
 }
 
 impl<P: Playable> Games for Batch<P, Opponents<P>> {
-    fn observation_shape(&self) -> &[usize] {
-        self.observer().shape()
+    fn observer(&self) -> &Observer {
+        self.observer()
     }
 
     fn reseed(&mut self, game: usize, seed: u64) {
         self.reseed(game, seed);
+    }
+
+    fn start_from(&mut self, game: usize, start: &Position, seat: Option<Seat>) {
+        let position: &P = start.get().expect("it is of this game");
+        self.start_from(game, position.clone(), seat.unwrap_or(position.mover()), None)
+            .expect("it has the batch's rules, and any opponent takes over");
     }
 
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]) {
@@ -108,7 +120,7 @@ impl<P: Playable> Games for Batch<P, Opponents<P>> {
 
     fn standing(&self, game: usize, seat: Seat) -> Standing {
         let position = self.position(game);
-        Standing::of(position, seat, position.mask(seat))
+        Standing::of(position, seat, self.observer().mask(position, seat))
     }
 
     fn standings(&self) -> Vec<Standing> {
@@ -122,6 +134,11 @@ impl<P: Playable> Games for Batch<P, Opponents<P>> {
         let info = self.steps()[game].info;
         let mask = self.final_observation(game, out);
         Standing { seat: info.seat, mask, food: info.scores, outcome: info.outcome }
+    }
+
+    fn snapshot(&self, game: usize) -> Position {
+        let position = self.position(game);
+        Position::of(position.clone(), self.observer().symmetry(position, position.mover()))
     }
 
     fn scene(&self, game: usize) -> Scene {

@@ -6,6 +6,8 @@
 
 mod arguments;
 mod arrays;
+mod bot;
+mod caller;
 mod engine;
 mod error;
 mod evaluate;
@@ -14,9 +16,15 @@ mod games;
 mod infos;
 mod model;
 mod opponents;
+mod player;
 mod policy;
+mod position;
+mod record;
+mod sb3;
 mod settings;
 mod threads;
+mod tournament;
+mod training;
 mod warnings;
 
 // The program's allocator, so that the `snake-arena` script trains as fast as the program does.
@@ -31,7 +39,17 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{engine::Engine, evaluate::evaluate, model::Network, warnings::ForfeitWarning};
+    use crate::{
+        bot::Bot,
+        engine::Engine,
+        evaluate::Series,
+        model::Network,
+        position::Position,
+        record::{Record, demonstrate},
+        tournament::tournament,
+        training::train,
+        warnings::ForfeitWarning,
+    };
 
     #[pymodule_export]
     const VERSION: &str = snake_arena::VERSION;

@@ -1,26 +1,31 @@
 //! A trained network, asked about observations.
 
+use std::collections::BTreeMap;
+
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use snake_arena::env::{Direction, Error, GameKind, Moves, Observer, with_game};
-use snake_arena::train::{Device, Model, NeuralAgent};
+use snake_arena::Roster;
+use snake_arena::env::input::suggest;
+use snake_arena::env::{Direction, Error, Form, GameKind, Moves, Observe, Observer, with_game};
+use snake_arena::train::{Config, Device, Model, NeuralAgent, Prediction};
 
-use crate::arrays::{Array, array};
+use crate::arrays::{Array, array, vector};
 use crate::error::Result;
-use crate::settings;
+use crate::{settings, training};
 
 /// Observations valued at once, which bounds the memory of a convolution's planes.
 const CHUNK: usize = 256;
 
-type Values = dyn Fn(&[f32], &[Moves]) -> Vec<f32> + Send + Sync;
+/// Gives `None` for observations that the network cannot read.
+type Predict = dyn Fn(&[f32], &[Moves]) -> Option<Vec<Prediction>> + Send + Sync;
 
 /// A model, ready to run on the CPU.
 #[pyclass(frozen, module = "snake_arena._native")]
 pub struct Network {
     pub model: Model,
     observer: Observer,
-    values: Box<Values>,
+    predict: Box<Predict>,
 }
 
 #[pymethods]
@@ -42,13 +47,46 @@ impl Network {
             let problem = format!("is {game}, but the model plays {}", info.rules.kind());
             return Err(Error::setting("game", problem).into());
         }
-        with_game!(info.rules, |template| {
-            let observer = Observer::new(&template, info.observation, info.window_radius)?;
-            let agent = NeuralAgent::new(&model, &template, &Device::default())?;
-            let values =
-                move |floats: &[f32], masks: &[Moves]| agent.observed_values(floats, masks);
-            Ok(Self { model, observer, values: Box::new(values) })
+        Self::of(model)
+    }
+
+    /// The network that a run with these settings starts from.
+    #[staticmethod]
+    fn untrained(preset: Option<&str>, settings: &str) -> Result<Self> {
+        let run = training::config(preset, settings)?;
+        // Only what shapes the network is kept, so that the model names no teacher.
+        let mut config = Config::new(run.game).with_rules(run.rules()?).with_seed(run.seed);
+        (config.algorithm, config.gamma, config.env) = (run.algorithm, run.gamma, run.env);
+        (config.network, config.dqn.replay) = (run.network, config.games_at_once * 64);
+        with_game!(config.rules()?, |template| {
+            Self::of(Roster::default().trainer(&config, &template)?.build()?.model())
         })
+    }
+
+    /// Each tensor with its name, in the order of the layers.
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Vec<(&str, Array<'py>)>> {
+        let tensors = self.model.tensors();
+        tensors.map(|(name, shape, numbers)| Ok((name, array(py, shape, numbers)?))).collect()
+    }
+
+    /// The same network with other `float32` weights.
+    fn with_weights(&self, weights: BTreeMap<String, Array<'_>>) -> Result<Self> {
+        let names = || self.model.tensors().map(|tensor| tensor.0);
+        if let Some(stranger) = weights.keys().find(|&key| names().all(|name| name != key)) {
+            let problem = format!("is no tensor of this network; {}", suggest(stranger, names()));
+            return Err(Error::setting(stranger, problem).into());
+        }
+        let read = |name: &str, shape: &[usize]| {
+            let tensor = weights.get(name).ok_or_else(|| Error::setting(name, "is missing"))?;
+            let unreadable = |cause| Error::setting(name, format!("cannot be read: {cause}"));
+            let buffer = PyBuffer::<f32>::get(tensor).map_err(unreadable)?;
+            if buffer.shape() != shape {
+                let problem = format!("has the shape {:?}, not {shape:?}", buffer.shape());
+                return Err(Error::setting(name, problem));
+            }
+            buffer.to_vec(tensor.py()).map_err(unreadable)
+        };
+        Self::of(Model::from_tensors(self.model.info().clone(), read)?)
     }
 
     #[getter]
@@ -61,8 +99,13 @@ impl Network {
         self.model.info().rules.kind().actions()
     }
 
-    /// The value of each action, from `float32` observations and `uint8` masks.
-    fn values<'py>(&self, observations: &Array<'py>, masks: &Array<'py>) -> Result<Array<'py>> {
+    /// The score of each action and the value of each position, from `float32` observations and
+    /// `uint8` masks.
+    fn predict<'py>(
+        &self,
+        observations: &Array<'py>,
+        masks: &Array<'py>,
+    ) -> Result<(Array<'py>, Array<'py>)> {
         let (py, actions, len) = (observations.py(), self.actions(), self.observer.len());
         let floats = PyBuffer::<f32>::get(observations)?.to_vec(py)?;
         let flags = PyBuffer::<u8>::get(masks)?.to_vec(py)?;
@@ -78,11 +121,17 @@ impl Network {
         if floats.len() != masks.len() * len || masks.iter().any(|mask| mask.is_empty()) {
             return Err(Error::setting("masks", "must allow an action for each observation").into());
         }
-        let values: Vec<f32> = py.detach(|| {
+        let chunks: Option<Vec<_>> = py.detach(|| {
             let chunks = floats.chunks(CHUNK * len).zip(masks.chunks(CHUNK));
-            chunks.flat_map(|(floats, masks)| (self.values)(floats, masks)).collect()
+            chunks.map(|(floats, masks)| (self.predict)(floats, masks)).collect()
         });
-        Ok(array(py, &[masks.len(), actions], &values)?)
+        let problem = "must hold whole numbers within the bounds of the observation space";
+        let predictions = chunks.ok_or(Error::setting("observations", problem))?.concat();
+        let scores = |seen: &Prediction| Direction::ALL.map(|action| seen.score(action));
+        let scores: Vec<f32> =
+            predictions.iter().flat_map(|seen| scores(seen).into_iter().take(actions)).collect();
+        let values = vector(py, predictions.iter().map(Prediction::value))?;
+        Ok((array(py, &[masks.len(), actions], &scores)?, values))
     }
 
     /// The contents of its file.
@@ -92,5 +141,23 @@ impl Network {
 
     fn __getnewargs__(&self) -> (Vec<u8>,) {
         (self.to_bytes(),)
+    }
+}
+
+impl Network {
+    fn of(model: Model) -> Result<Self> {
+        with_game!(model.info().rules, |template| Self::for_games_like(&template, model))
+    }
+
+    fn for_games_like(template: &impl Observe, model: Model) -> Result<Self> {
+        let info = model.info();
+        let observer = Observer::new(template, info.observation, info.window_radius)?;
+        let agent = NeuralAgent::new(&model, template, &Device::default())?;
+        let has_indices = matches!(observer.form(), Form::Indices(_));
+        let predict = move |floats: &[f32], masks: &[Moves]| {
+            let are_whole = !has_indices || floats.iter().all(|index| index.fract() == 0.0);
+            (are_whole && agent.can_read(floats)).then(|| agent.predict_observed(floats, masks))
+        };
+        Ok(Self { model, observer, predict: Box::new(predict) })
     }
 }

@@ -1,8 +1,10 @@
 //! The opponents of an environment, and why they forfeit.
 
+use snake_arena::Playable;
 use snake_arena::agents::{Forfeit, Lineup};
-use snake_arena::env::{Error, Opponent, Position, Rng, Turn};
-use snake_arena::{AgentSpec, Playable, Roster};
+use snake_arena::env::{EnvSettings, Error, Opponent, Position, Rng, Turn};
+
+use crate::player::Player;
 
 /// A [`Lineup`] that keeps the reason for a forfeit with the game that it ended.
 #[derive(Clone)]
@@ -21,10 +23,13 @@ pub struct Table {
 }
 
 impl<P: Playable> Opponents<P> {
-    pub fn new(members: &[(AgentSpec, f64)], template: &P) -> Result<Self, Error> {
-        let roster = Roster::default();
+    pub fn new(
+        members: &[(Player, f64)],
+        template: &P,
+        settings: &EnvSettings,
+    ) -> Result<Self, Error> {
         let build =
-            |(spec, weight): &(AgentSpec, f64)| Ok((roster.build(spec, template)?, *weight));
+            |(player, weight): &(Player, f64)| Ok((player.build(template, settings)?, *weight));
         let lineup = Lineup::weighted(members.iter().map(build).collect::<Result<_, Error>>()?)?;
         Ok(Self { lineup, tables: Vec::new() })
     }
@@ -56,9 +61,5 @@ impl<P: Position> Opponent<P> for Opponents<P> {
         let previous_forfeit = self.tables[table].forfeit.take();
         self.tables[table] = Table { member, forfeit: None, previous_forfeit };
         self.lineup.start(table, member);
-    }
-
-    fn can_resume(&self, member: usize) -> bool {
-        self.lineup.can_resume(member)
     }
 }

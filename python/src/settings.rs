@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyMapping};
+use pyo3::types::PyDict;
 use snake_arena::AgentSpec;
 use snake_arena::env::input::suggest;
 use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind, Seat};
@@ -53,18 +53,4 @@ pub fn read(
 pub fn agent(key: &str, name: &Bound<'_, PyAny>, wanted: &str) -> Result<AgentSpec> {
     let name: PathBuf = name.extract().map_err(|_| wrong_type(key, name, wanted))?;
     Ok(name.to_string_lossy().parse()?)
-}
-
-/// One agent, or a dictionary of agents and their weights.
-pub fn opponents(opponent: &Bound<'_, PyAny>) -> Result<Vec<(AgentSpec, f64)>> {
-    let named = |name| agent("opponent", &name, "an agent's name, or a dict of names and weights");
-    let Ok(mix) = opponent.cast::<PyMapping>() else {
-        return Ok(vec![(named(opponent.clone())?, 1.0)]);
-    };
-    let member = |item: Bound<'_, PyAny>| {
-        let weight = item.get_item(1)?;
-        let weight = weight.extract().map_err(|_| wrong_type("weight", &weight, "a number"))?;
-        Ok((agent("opponent", &item.get_item(0)?, "an agent's name")?, weight))
-    };
-    mix.items()?.into_iter().map(member).collect()
 }

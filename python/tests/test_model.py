@@ -8,9 +8,11 @@ import gymnasium
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
 from conftest import run
 
 from snake_arena import Model
+from snake_arena.pytorch import Network
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples/load_into_pytorch.py"))
 
@@ -84,3 +86,41 @@ def test_a_model_trained_in_rust_has_the_same_values_in_pytorch(tmp_path, observ
     model = Model(tmp_path / "run")
     assert EXAMPLE["largest_difference"](model) < 1e-5
     assert model.info["weights_crc32"] == weights_crc32(model)
+
+
+@pytest.mark.parametrize(
+    ("preset", "settings"),
+    [
+        ("duel-board", {"network": {"dueling": True, "layer_norm": True}}),
+        ("duel-board-ppo", {}),
+        ("duel-board-ppo", {"network.token": 0}),
+        ("solo-board", {}),
+        ("solo", {"algorithm": "ppo"}),
+        ("solo-grid", {"algorithm": "ppo", "network": {"channels": [4], "hidden": [8]}}),
+    ],
+)
+def test_weights_changed_in_pytorch_come_back_as_a_model_file(tmp_path, preset, settings):
+    torch.manual_seed(0)
+    first = Model.untrained(preset, **settings)
+    network = Network(first)
+    for parameter in network.parameters():
+        parameter.data += 0.02 * torch.randn_like(parameter)
+    network.to_model().save(tmp_path / "mine.safetensors")
+    model = Model(tmp_path / "mine.safetensors")
+    assert model.to_bytes() != first.to_bytes()
+    assert all(map(torch.equal, Network(model).parameters(), network.parameters()))
+    assert EXAMPLE["largest_difference"](model, steps=30) < 1e-5
+    assert model.info["teachers"] == []
+
+
+def test_weights_that_do_not_fit_are_named():
+    model = Model.untrained("solo")
+    weights = model.weights
+    for wrong, message in [
+        (weights | {"dense.0.weight": weights["dense.0.weight"].T}, "has the shape"),
+        (weights | {"output.bias": weights["output.bias"] * np.nan}, "`output.bias` is not finite"),
+        (weights | {"output.bais": 0}, "did you mean `output.bias`"),
+        ({}, "is missing"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.with_weights(wrong)

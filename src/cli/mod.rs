@@ -14,7 +14,7 @@ mod options;
 mod output;
 mod outputs;
 mod play;
-mod plot;
+pub mod plot;
 mod replay;
 mod start;
 mod summary;

@@ -62,6 +62,12 @@ impl AgentSpec {
         &self.text
     }
 
+    /// The same agent under another label.
+    #[must_use]
+    pub fn with_label(self, label: &str) -> Self {
+        Self { label: label.replace(char::is_control, " "), ..self }
+    }
+
     /// What results call it: its label, or else all that the user wrote.
     pub fn label(&self) -> &str {
         &self.label

@@ -11,4 +11,5 @@ pub(crate) mod terminal;
 pub(crate) mod timeline;
 pub(crate) mod wording;
 
+pub use page::replay_page;
 pub use picture::{Image, render};

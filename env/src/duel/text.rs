@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use super::rules::{MAX_FOOD, MAX_OBSTACLES, MAX_PROPS};
 use super::{Duel, DuelRules};
-use crate::ascii::{Drawing, draw};
-use crate::input::check_range;
+use crate::ascii::{Drawing, MAX_COUNT, draw};
 use crate::{Error, Item, Position, Seat};
 
 const NOTES: [&str; 10] = [
@@ -60,22 +59,17 @@ pub(super) fn parse(text: &str, mut rules: DuelRules) -> Result<Duel, Error> {
     (rules.rows, rules.columns) = drawing.size();
     let mut duel = Duel::new(rules)?;
     duel.clear_board();
-    drawing.lay_snakes(&mut duel.snakes, rules.max_length(), &mut duel.blocked)?;
-    for seat in Seat::BOTH {
-        // A snake that has reached the target has no room left to grow.
-        let lengths = rules.start_length..=rules.max_length() - 1;
-        check_range(&format!("the {seat} snake's length"), duel.snake(seat).len(), lengths)?;
-    }
+    // A snake that has reached the target has no room left to grow.
+    let lengths = rules.start_length..=rules.max_length() - 1;
+    drawing.lay_snakes(&mut duel.snakes, lengths, &mut duel.blocked)?;
     let limits = [
         (Item::Food, "food", MAX_FOOD),
-        (Item::Obstacle, "obstacles", MAX_OBSTACLES),
-        (Item::Speed, "speed props", MAX_PROPS),
-        (Item::Star, "stars", MAX_PROPS),
+        (Item::Obstacle, "obstacle", MAX_OBSTACLES),
+        (Item::Speed, "speed prop", MAX_PROPS),
+        (Item::Star, "star", MAX_PROPS),
     ];
     for (item, name, limit) in limits {
-        let cells = drawing.items(item);
-        check_range(name, cells.len(), 0..=limit)?;
-        cells.into_iter().for_each(|cell| duel.place(item, cell));
+        drawing.items(item, name, limit)?.into_iter().for_each(|cell| duel.place(item, cell));
     }
     read_notes(&drawing, &mut duel)?;
     Ok(duel)
@@ -95,28 +89,29 @@ fn read_notes(drawing: &Drawing, duel: &mut Duel) -> Result<(), Error> {
     };
 
     duel.mover = drawing.note_with("turn", "white or pink", seat)?.unwrap_or(Seat::White);
-    duel.round = drawing.count("round")?.unwrap_or(1);
-    duel.level = drawing.count("level")?.unwrap_or(1);
-    duel.idle = drawing.count("idle")?.unwrap_or(1);
+    duel.round = drawing.count("round", 0..=MAX_COUNT)?.unwrap_or(1);
+    duel.level = drawing.count("level", 0..=MAX_COUNT)?.unwrap_or(1);
+    duel.idle = drawing.count("idle", 0..=duel.rules.idle_limit)?.unwrap_or(1);
     duel.has_star =
         drawing.note_with("stars", "white, pink, both or none", stars)?.unwrap_or_default();
     duel.speed_holder = seat_or_none("speed")?.flatten();
+    let is_held = duel.speed_holder.is_some();
+    let most = if is_held { duel.rules.speed_rounds } else { MAX_COUNT };
     duel.speed_counter =
-        drawing.count("speed_counter")?.unwrap_or(duel.speed_holder.is_some().into());
+        drawing.count("speed_counter", 0..=most)?.unwrap_or(most.min(is_held.into()));
     duel.doubled = seat_or_none("doubled")?.unwrap_or(duel.speed_holder);
     duel.is_second_move = flag("second_move")?.unwrap_or(false);
-    if duel.speed_holder.is_some() {
-        check_range("speed_counter", duel.speed_counter, 0..=duel.rules.speed_rounds)?;
-    }
 
     let shows_the_deal =
         [Item::Obstacle, Item::Speed, Item::Star].iter().any(|&item| !duel.items(item).is_empty());
-    duel.obstacles_dealt = flag("obstacles_dealt")?.unwrap_or(shows_the_deal || duel.level > 1);
-    if shows_the_deal && !duel.obstacles_dealt {
-        return Err(Error::setting(
+    let is_dealt = match shows_the_deal {
+        true => drawing.note_with(
             "obstacles_dealt",
-            "is false, but the board shows obstacles or props",
-        ));
-    }
+            "true, since the board shows obstacles or props",
+            |value| (value == "true").then_some(true),
+        )?,
+        false => flag("obstacles_dealt")?,
+    };
+    duel.obstacles_dealt = is_dealt.unwrap_or(shows_the_deal || duel.level > 1);
     Ok(())
 }

@@ -4,8 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Solo, SoloRules};
-use crate::ascii::{Drawing, draw};
-use crate::input::check_range;
+use crate::ascii::{Drawing, MAX_COUNT, draw};
 use crate::{Error, Item, Position};
 
 impl fmt::Display for Solo {
@@ -28,24 +27,24 @@ pub(super) fn parse(text: &str, mut rules: SoloRules) -> Result<Solo, Error> {
     (rules.rows, rules.columns) = drawing.size();
     let mut solo = Solo::new(rules)?;
     solo.blocked.keep_only_walls(rules.rows, rules.columns);
-    drawing.lay_snakes(std::slice::from_mut(&mut solo.snake), rules.cells(), &mut solo.blocked)?;
-    check_range("the snake's length", solo.snake.len(), rules.start_length..=rules.cells() - 1)?;
-    if solo
-        .snake
-        .cells()
-        .zip(solo.snake.cells().skip(1))
-        .any(|(front, back)| front.manhattan(back) > 1)
-    {
-        return Err(Error::Invalid("a solo snake has no diagonal links".into()));
+    let lengths = rules.start_length..=rules.cells() - 1;
+    drawing.lay_snakes(std::slice::from_mut(&mut solo.snake), lengths, &mut solo.blocked)?;
+    let cells: Vec<_> = solo.snake.cells().collect();
+    if let Some(link) = cells.windows(2).find(|link| link[0].manhattan(link[1]) > 1) {
+        return Err(
+            drawing.error_at(link[1], "is diagonal, but a solo snake has no diagonal links")
+        );
     }
-    if [Item::Obstacle, Item::Speed, Item::Star].iter().any(|&item| !drawing.items(item).is_empty())
-    {
-        return Err(Error::Invalid("solo has no obstacles or props".into()));
+    for item in [Item::Obstacle, Item::Speed, Item::Star] {
+        if let Some(&cell) = drawing.items(item, "item", usize::MAX)?.first() {
+            return Err(drawing.error_at(cell, "must be empty: solo has no obstacles or props"));
+        }
     }
-    let food = drawing.items(Item::Food);
-    check_range("food", food.len(), 1..=1)?;
-    solo.food = Some(food[0]);
-    solo.round = drawing.count("round")?.unwrap_or(1);
-    solo.idle = drawing.count("idle")?.unwrap_or(0);
+    let [food] = drawing.items(Item::Food, "food", 1)?[..] else {
+        return Err(Error::Invalid("the board needs one food, `*`".into()));
+    };
+    solo.food = Some(food);
+    solo.round = drawing.count("round", 0..=MAX_COUNT)?.unwrap_or(1);
+    solo.idle = drawing.count("idle", 0..=rules.moves_to_starve())?.unwrap_or(0);
     Ok(solo)
 }

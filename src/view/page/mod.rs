@@ -3,7 +3,7 @@
 mod history;
 
 use serde_json::{Value, json};
-use snake_env::Seat;
+use snake_env::{Error, Record, Seat, with_game};
 
 use super::palette::Paint;
 use super::picture::{BOLT, STAR};
@@ -24,6 +24,12 @@ pub const SCRIPT: &str = concat!(
     include_str!("saving.js"),
     include_str!("player.js"),
 );
+
+/// A web page that replays `record`, and needs no other file.
+pub fn replay_page(record: &Record) -> Result<String, Error> {
+    let timeline = with_game!(record.rules(), |template| Timeline::new(record, template, None)?);
+    Ok(html(&timeline, USUAL_SPEED))
+}
 
 /// The page, which starts playing at `speed` rounds a second.
 pub fn html(timeline: &Timeline, speed: f64) -> String {

@@ -1,0 +1,143 @@
+"""A moment of a game."""
+
+import functools
+import json
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snake_arena import _native
+
+#: A row and a column, counted from 1 at the top left.
+Cell: TypeAlias = tuple[int, int]
+
+
+class Snake(NamedTuple):
+    """One snake of a `Position`."""
+
+    #: Head first.
+    cells: tuple[Cell, ...]
+    #: The food that it has eaten.
+    score: int
+    #: Whether it may move diagonally.
+    has_star: bool
+    #: Its rounds of double speed still to come.
+    speed_rounds: int
+
+
+class Position:
+    """All that the players know of a game at one moment. It never changes, and prints as a board.
+
+    `text` is such a board. It sets the board's size, and `rules` the game's other numbers. By
+    default, a board with a pink head is a duel and any other is solo.
+    """
+
+    def __init__(self, text: str, game: str | None = None, rules: Any = None) -> None:
+        has_pink = any("P" in line.upper() and "=" not in line for line in str.splitlines(text))
+        game = game or ("duel" if has_pink else "solo")
+        self._position = _native.Position.parse(text, game, {"rules": rules})
+
+    @classmethod
+    def _of(cls, native: _native.Position) -> Self:
+        position = cls.__new__(cls)
+        position._position = native
+        return position
+
+    @property
+    def game(self) -> str:
+        """`duel` or `solo`."""
+        return str(self._scene["game"])
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """The game's numbers, in the form that an environment takes."""
+        return dict(self._scene["rules"][self.game])
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The board's rows and columns."""
+        return self._scene["rows"], self._scene["columns"]
+
+    @property
+    def snakes(self) -> tuple[Snake, ...]:
+        """The snakes by seat: white, and in the duel pink."""
+        return tuple(
+            Snake(**{**snake, "cells": tuple(map(tuple, snake["cells"]))})
+            for snake in self._scene["snakes"]
+        )
+
+    @property
+    def food(self) -> tuple[Cell, ...]:
+        """The cells that hold food."""
+        return self._items("food")
+
+    @property
+    def obstacles(self) -> tuple[Cell, ...]:
+        """The cells that hold an obstacle."""
+        return self._items("obstacle")
+
+    @property
+    def speed_props(self) -> tuple[Cell, ...]:
+        """The cells that hold a speed prop."""
+        return self._items("speed")
+
+    @property
+    def stars(self) -> tuple[Cell, ...]:
+        """The cells that hold a star."""
+        return self._items("star")
+
+    @property
+    def mover(self) -> int:
+        """The seat that moves next: 0 for white, 1 for pink."""
+        return ["white", "pink"].index(self._scene["mover"])
+
+    @property
+    def round(self) -> int:
+        """The round in play, from 1. In solo every move is a round."""
+        return int(self._scene["round"])
+
+    @property
+    def level(self) -> int:
+        """The level, from 1."""
+        return int(self._scene["level"])
+
+    @property
+    def idle(self) -> int:
+        """The rounds since food was last eaten."""
+        return int(self._scene["idle"])
+
+    @property
+    def ending(self) -> str | None:
+        """Why the game is over, or `None` while it goes on."""
+        outcome = self._scene["outcome"]
+        return str(outcome["ending"]) if outcome else None
+
+    def observe(
+        self, observation: str = "grid", window_radius: int | None = None
+    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """The observation and the action mask that an environment would show the mover."""
+        settings = {"observation": observation, "window_radius": window_radius}
+        return self._position.observe(settings)[:2]
+
+    def __str__(self) -> str:
+        return self._position.text()
+
+    def __repr__(self) -> str:
+        return f'Position("""\n{self}""")'
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Position) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[str, str | None, tuple[Any, ...]]:
+        return str(self), self.ending, tuple(self.rules.items())
+
+    @functools.cached_property
+    def _scene(self) -> dict[str, Any]:
+        return dict(json.loads(self._position.describe()))
+
+    def _items(self, kind: str) -> tuple[Cell, ...]:
+        return tuple((row, column) for item, (row, column) in self._scene["items"] if item == kind)

@@ -1,0 +1,126 @@
+"""A policy as a program that speaks the line protocol."""
+
+import contextlib
+import itertools
+import operator
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from snake_arena._common import Info, Policy
+from snake_arena.model import Model
+from snake_arena.position import Cell, Position
+
+SEATS = ("white", "pink")
+#: The symbol of a body cell, by the change of row and column towards the head.
+LINKS = {
+    **{(1, 0): "v", (0, 1): ">", (0, -1): "<", (-1, 0): "^"},
+    **{(1, 1): "3", (-1, 1): "9", (-1, -1): "7", (1, -1): "1"},
+}
+ITEMS = {"food": "*", "obstacles": "#", "speed_props": "S", "stars": "X"}
+
+
+def serve(policy: Policy, *, observation: str = "grid", window_radius: int | None = None) -> None:
+    """Plays `policy` over standard input and output until the input ends.
+
+    A script that calls this is the agent `cmd:python script.py` in every command. The policy is
+    called as by `evaluate`, with one game at a time. What it prints goes to standard error. A
+    `Model` is shown its own observation.
+    """
+    if isinstance(policy, Model):
+        observation, window_radius = policy.info["observation"], policy.info["window_radius"]
+    sight = {"observation": observation, "window_radius": window_radius}
+    answers, game = sys.stdout, _Game()
+    with contextlib.redirect_stdout(sys.stderr):
+        for word, *values in filter(None, map(str.split, sys.stdin)):
+            if word == "snake-arena":
+                if values != ["1"]:
+                    raise ValueError("this package speaks version 1 of the line protocol")
+                game = _Game()
+            elif word == "start":
+                print("ready", file=answers, flush=True)
+            elif word == "go":
+                print(_move(policy, game.next_position(), sight), file=answers, flush=True)
+            else:
+                game.lines[word] = values
+
+
+def _move(policy: Policy, position: Position, sight: Info) -> int:
+    observation, mask, moves = position._position.observe(sight)
+    actions = np.asarray(policy(observation[np.newaxis], mask[np.newaxis]))
+    if actions.shape != (1,) or operator.index(actions[0]) not in range(len(moves)):
+        raise ValueError(f"the policy gave {actions!r}, not one action from 0 to {len(moves) - 1}")
+    return moves[int(actions[0])]
+
+
+class _Speed(NamedTuple):
+    """Who had double speed at a turn."""
+
+    round: int = 0
+    holder: str = "none"
+    rounds_left: int = 0
+    doubled: str = "none"
+
+
+class _Game:
+    """Rebuilds each position from the protocol's lines, by way of its text."""
+
+    def __init__(self) -> None:
+        self.lines: dict[str, list[str]] = {}
+        self._speed = _Speed()
+
+    def next_position(self) -> Position:
+        seat, idle_limit = self._number("seat"), self._number("idle_limit")
+        rules: Info = {"start_length": len(self._cells("you")) - self._number("score")}
+        notes: Info = {key: self._number(key) for key in ("round", "idle")}
+        if self.lines["game"] == ["solo"]:
+            rules |= {
+                "starvation_limit": idle_limit,
+                "follow_tail": self._number("follow_tail") > 0,
+            }
+        else:
+            rules |= {key: self._number(key) for key in ("target", "food_per_level")}
+            rules |= {"idle_limit": idle_limit, "speed_rounds": self._number("speed_duration")}
+            stars = self._seats_with("has_star")
+            notes |= {"turn": SEATS[seat], "level": self._number("level"), **self._speed_notes()}
+            notes["stars"] = "both" if len(stars) == 2 else next(iter(stars), "none")
+        written = " ".join(f"{key}={value}" for key, value in notes.items())
+        return Position(f"{self._drawing(seat)}\n{written}", self.lines["game"][0], rules)
+
+    def _drawing(self, seat: int) -> str:
+        symbols = {cell: symbol for word, symbol in ITEMS.items() for cell in self._cells(word)}
+        for word, head in (("you", "WP"[seat]), ("other", "PW"[seat])):
+            cells = self._cells(word)
+            symbols |= dict.fromkeys(cells[:1], head)
+            for ahead, cell in itertools.pairwise(cells):
+                symbols[cell] = LINKS[ahead[0] - cell[0], ahead[1] - cell[1]]
+        rows, columns = (range(1, int(side) + 1) for side in self.lines["board"])
+        return "\n".join("".join(symbols.get((r, c), ".") for c in columns) for r in rows)
+
+    def _speed_notes(self) -> Info:
+        """The lines count only the coming rounds, so the rest follows from the turn before."""
+        last, now, duration = self._speed, self._number("round"), self._number("speed_duration")
+        is_same_round = now == last.round
+        carried = last.holder if is_same_round or last.rounds_left > 0 else "none"
+        holder, left = next(iter(self._seats_with("speed_rounds").items()), (carried, 0))
+        # A prop that was eaten in this round doubles its holder only from the next one.
+        doubled = last.doubled if is_same_round else carried if left == duration else holder
+        if self._number("moves_again"):
+            doubled = SEATS[self._number("seat")]
+        self._speed = _Speed(now, holder, left, doubled)
+        counter = 0 if holder == "none" else duration - left
+        notes = {"speed": holder, "speed_counter": counter, "doubled": doubled}
+        return notes | {"second_move": is_same_round}
+
+    def _seats_with(self, word: str) -> dict[str, int]:
+        """The numbers above 0 of a line that has the own one first, by the name of their seat."""
+        numbers = enumerate(map(int, self.lines[word]), self._number("seat"))
+        return {SEATS[seat % 2]: number for seat, number in numbers if number}
+
+    def _number(self, word: str) -> int:
+        return int(self.lines[word][0])
+
+    def _cells(self, word: str) -> list[Cell]:
+        numbers = [int(number) for number in self.lines.get(word, [])]
+        return list(zip(numbers[::2], numbers[1::2], strict=True))

@@ -1,0 +1,193 @@
+//! A position of either game, as a Python object.
+
+use std::any::Any;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use snake_arena::VERSION;
+use snake_arena::env::{
+    self, AnyRules, Direction, Duel, EnvSettings, Error, GameKind, Observe, Observer, Scene, Solo,
+    Symmetry, with_game,
+};
+
+use crate::arguments::wrong_type;
+use crate::arrays::{Array, array, flags};
+use crate::error::Result;
+use crate::settings;
+
+/// A position that never changes.
+#[pyclass(frozen, module = "snake_arena._native")]
+pub struct Position {
+    inner: Arc<dyn AnyPosition>,
+    /// How the actions of the environment that it came from are turned.
+    view: Symmetry,
+}
+
+/// The program's version, the game, the position and the number of its view.
+type Stored = (String, GameKind, Vec<u8>, usize);
+
+#[pymethods]
+impl Position {
+    /// From the bytes of a pickle.
+    #[new]
+    fn new(stored: &[u8]) -> Result<Self> {
+        let damaged = |_| Error::Invalid("the pickled position is damaged".into());
+        let (version, game, bytes, view): Stored = postcard::from_bytes(stored).map_err(damaged)?;
+        if version != VERSION {
+            let message =
+                format!("snake-arena {version} pickled this position, but this is {VERSION}");
+            return Err(Error::Invalid(message).into());
+        }
+        let view = Symmetry::ALL[view % Symmetry::ALL.len()];
+        let position = match game {
+            GameKind::Duel => postcard::from_bytes(&bytes).map(|duel: Duel| Self::of(duel, view)),
+            GameKind::Solo => postcard::from_bytes(&bytes).map(|solo: Solo| Self::of(solo, view)),
+        };
+        Ok(position.map_err(damaged)?)
+    }
+
+    /// Reads a text board, with the `rules` among `keywords`.
+    #[staticmethod]
+    fn parse(text: &str, game: &str, keywords: &Bound<'_, PyDict>) -> Result<Self> {
+        Ok(match settings::read(game.parse()?, false, keywords)?.0 {
+            AnyRules::Duel(rules) => Self::unturned(<Duel as env::Position>::parse(text, rules)?),
+            AnyRules::Solo(rules) => Self::unturned(<Solo as env::Position>::parse(text, rules)?),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        self.inner.to_string()
+    }
+
+    /// Its scene and its rules as JSON, with each cell as a row and a column.
+    fn describe(&self) -> String {
+        let scene = self.inner.any_scene();
+        let pair = |cell: &env::Cell| [cell.row(), cell.column()];
+        let mut json = serde_json::json!(scene);
+        for (index, snake) in scene.snakes.iter().enumerate() {
+            json["snakes"][index]["cells"] = snake.cells.iter().map(pair).collect();
+        }
+        json["items"] =
+            scene.items.iter().map(|(item, cell)| serde_json::json!([item, pair(cell)])).collect();
+        json["rules"] = serde_json::json!(self.rules());
+        json.to_string()
+    }
+
+    /// The mover's observation and mask, and the move on the board that each action stands for.
+    fn observe<'py>(&self, keywords: &Bound<'py, PyDict>) -> Result<View<'py>> {
+        let (_, settings) = settings::read(self.rules().kind(), false, keywords)?;
+        self.inner.observe(keywords.py(), &settings)
+    }
+
+    fn __getnewargs__(&self) -> (Vec<u8>,) {
+        let view = Symmetry::ALL.iter().position(|&view| view == self.view).unwrap_or_default();
+        let stored: Stored = (VERSION.into(), self.rules().kind(), self.inner.store(), view);
+        (postcard::to_stdvec(&stored).expect("a position is plain data"),)
+    }
+}
+
+impl Position {
+    pub fn of(position: impl Observe, view: Symmetry) -> Self {
+        Self { inner: Arc::new(position), view }
+    }
+
+    pub fn unturned(position: impl Observe) -> Self {
+        Self::of(position, Symmetry::IDENTITY)
+    }
+
+    pub fn rules(&self) -> AnyRules {
+        self.inner.any_rules()
+    }
+
+    /// The position itself, if it is of the game `P`.
+    pub fn get<P: Observe>(&self) -> Option<&P> {
+        (&*self.inner as &dyn Any).downcast_ref()
+    }
+
+    /// The action that makes the move `direction` in the environment that it came from.
+    pub fn action(&self, direction: Direction) -> Direction {
+        self.view.apply(direction)
+    }
+
+    /// `value`, a position or its text, as the start of a game by `rules`.
+    pub fn start(value: &Bound<'_, PyAny>, rules: AnyRules) -> Result<Self> {
+        let (given, text) = match value.cast::<Self>() {
+            Ok(given) => (Some(given.get()), given.get().text()),
+            Err(_) => {
+                let wanted = "a `Position` or the text of a board";
+                (None, value.extract().map_err(|_| wrong_type("position", value, wanted))?)
+            }
+        };
+        with_game!(rules, |template| Ok(Self::unturned(start_like(&template, given, &text)?)))
+    }
+}
+
+fn start_like<P: Observe>(template: &P, given: Option<&Position>, text: &str) -> Result<P, Error> {
+    let refuse = |problem: String| Err(Error::setting("position", problem));
+    if let Some(given) = given {
+        let Some(position) = given.get::<P>() else {
+            return refuse(format!("is of {}, but this is {}", given.rules().kind(), P::KIND));
+        };
+        if position.outcome().is_some() {
+            return refuse("is the end of a game, so nothing can follow it".into());
+        }
+        if position.rules() == template.rules() {
+            return Ok(position.clone());
+        }
+    }
+    let position = P::parse(text, *template.rules())?;
+    let ((rows, columns), own) = (position.size(), template.size());
+    if (rows, columns) != own {
+        return refuse(format!(
+            "has {rows}×{columns} cells, but the environment has {}×{}; make one with \
+             rules={{\"rows\": {rows}, \"columns\": {columns}}}",
+            own.0, own.1
+        ));
+    }
+    Ok(position)
+}
+
+/// Where the mover goes when it asks for `direction`: without a star, a diagonal goes sideways.
+pub fn as_taken(position: &impl env::Position, direction: Direction) -> Direction {
+    let is_available = position.available_moves(position.mover()).contains(direction);
+    if is_available { direction } else { direction.sideways() }
+}
+
+type View<'py> = (Array<'py>, Array<'py>, Vec<usize>);
+
+trait AnyPosition: Any + Display + Send + Sync {
+    fn any_rules(&self) -> AnyRules;
+    fn any_scene(&self) -> Scene;
+    fn store(&self) -> Vec<u8>;
+    fn observe<'py>(&self, py: Python<'py>, settings: &EnvSettings) -> Result<View<'py>>;
+}
+
+impl<P: Observe> AnyPosition for P {
+    fn any_rules(&self) -> AnyRules {
+        (*self.rules()).into()
+    }
+
+    fn any_scene(&self) -> Scene {
+        self.scene()
+    }
+
+    fn store(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("a position is plain data")
+    }
+
+    fn observe<'py>(&self, py: Python<'py>, settings: &EnvSettings) -> Result<View<'py>> {
+        let observer = Observer::new(self, settings.observation, settings.window_radius)?;
+        let (seat, mut floats) = (self.mover(), vec![0.0; observer.len()]);
+        observer.write(self, seat, &mut floats);
+        let mask = flags::<bool>([observer.mask(self, seat)].into_iter(), P::KIND);
+        let actions = Direction::ALL[..mask.len()].iter();
+        let moves = actions.map(|&action| observer.board_move(self, seat, action).index());
+        Ok((
+            array(py, observer.shape(), &floats)?,
+            array(py, &[mask.len()], &mask)?,
+            moves.collect(),
+        ))
+    }
+}

@@ -1,0 +1,164 @@
+//! Recorded games, and their moves as arrays to learn from.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use snake_arena::env::{
+    self, Direction, EnvSettings, Error, Moves, Observe, Observer, Position as _, Seat, with_game,
+};
+
+use crate::arguments::whole;
+use crate::arrays::{Array, array, empty, fill, flags, vector};
+use crate::error::Result;
+use crate::position::{Position, as_taken};
+use crate::settings;
+
+/// One game, with every deal and move.
+#[pyclass(frozen, module = "snake_arena._native")]
+pub struct Record(pub env::Record);
+
+#[pymethods]
+impl Record {
+    /// From the text of a file.
+    #[new]
+    fn new(text: &str) -> Result<Self> {
+        Ok(Self(text.parse()?))
+    }
+
+    #[staticmethod]
+    fn read(path: PathBuf) -> Result<Self> {
+        Ok(Self(env::Record::read(path)?))
+    }
+
+    /// White's and pink's names.
+    fn players(&self) -> [&str; 2] {
+        Seat::BOTH.map(|seat| self.0.player(seat))
+    }
+
+    /// The JSON of `replay --json`.
+    fn result(&self) -> String {
+        serde_json::json!(self.0.result()).to_string()
+    }
+
+    /// The position at the start of `round`.
+    fn position(&self, round: &Bound<'_, PyAny>) -> Result<Position> {
+        with_game!(self.0.rules(), |template| {
+            let mut replay = self.0.replay(template)?;
+            let rounds = replay.position().round().into()..=self.0.result().rounds.into();
+            let round = whole("round", round, rounds)? as u32;
+            while replay.position().round() < round && replay.advance().is_some() {}
+            Ok(Position::unturned(replay.position().clone()))
+        })
+    }
+
+    /// The web page that replays it.
+    fn page(&self) -> Result<String> {
+        Ok(snake_arena::replay_page(&self.0)?)
+    }
+
+    fn __getnewargs__(&self) -> (String,) {
+        (self.0.to_string(),)
+    }
+}
+
+/// The arrays of `snake_arena.Demonstrations`, from records and the seat of each that counts.
+/// Without a seat, both do.
+#[pyfunction]
+pub fn demonstrate<'py>(
+    records: Vec<(Bound<'py, Record>, Option<usize>)>,
+    keywords: &Bound<'py, PyDict>,
+) -> Result<[Array<'py>; 6]> {
+    let games: Vec<Game<'_>> = records
+        .iter()
+        .map(|(record, seat)| Game { record: &record.get().0, seat: *seat })
+        .collect();
+    let rules = games.first().ok_or(Error::Invalid("there are no records".into()))?.record.rules();
+    if games.iter().any(|game| game.record.rules() != rules) {
+        let message = "the records differ in their game or rules; read each kind on its own";
+        return Err(Error::Invalid(message.into()).into());
+    }
+    let (_, settings) = settings::read(rules.kind(), false, keywords)?;
+    with_game!(rules, |template| arrays(keywords.py(), &template, &settings, &games))
+}
+
+struct Game<'a> {
+    record: &'a env::Record,
+    seat: Option<usize>,
+}
+
+/// One move, with its mask and action turned as its observation is.
+struct Example {
+    mask: Moves,
+    action: Direction,
+    seat: Seat,
+    game: usize,
+}
+
+fn arrays<'py, P: Observe>(
+    py: Python<'py>,
+    template: &P,
+    settings: &EnvSettings,
+    games: &[Game<'_>],
+) -> Result<[Array<'py>; 6]> {
+    let observer = Observer::new(template, settings.observation, settings.window_radius)?;
+    let mut examples = Vec::new();
+    for (number, game) in games.iter().enumerate() {
+        game.each_turn(template, |position, direction| {
+            let (seat, taken) = (position.mover(), as_taken(position, direction));
+            let action = observer.symmetry(position, seat).apply(taken);
+            examples.push(Example {
+                mask: observer.mask(position, seat),
+                action,
+                seat,
+                game: number,
+            });
+        })?;
+    }
+
+    // The observations can take gigabytes, so they are counted first and written in place.
+    let observations = empty(py, &[&[examples.len()], observer.shape()].concat())?;
+    fill(&observations, examples.len() * observer.len(), |out| {
+        let mut rows = out.chunks_exact_mut(observer.len());
+        games.iter().try_for_each(|game| {
+            game.each_turn(template, |position, _| {
+                observer.write(position, position.mover(), rows.next().expect("it was counted"));
+            })
+        })
+    })??;
+
+    let all = || examples.iter();
+    let masks = flags::<bool>(all().map(|example| example.mask), P::KIND);
+    Ok([
+        observations,
+        array(py, &[examples.len(), P::KIND.actions()], &masks)?,
+        vector(py, all().map(|example| example.action.index() as i64))?,
+        vector(py, all().map(|example| games[example.game].score(example.seat)))?,
+        vector(py, all().map(|example| example.seat.index() as i64))?,
+        vector(py, all().map(|example| example.game as i64))?,
+    ])
+}
+
+impl Game<'_> {
+    /// Shows `visit` each position in which a seat that counts moved, and its move.
+    fn each_turn<P: Observe>(
+        &self,
+        template: &P,
+        mut visit: impl FnMut(&P, Direction),
+    ) -> Result<(), Error> {
+        let mut replay = self.record.replay(template.clone())?;
+        while let Some(direction) = replay.next_move() {
+            if self.seat.is_none_or(|seat| seat == replay.position().mover().index()) {
+                visit(replay.position(), direction);
+            }
+            replay.advance();
+        }
+        Ok(())
+    }
+
+    /// Not a number if the record stops before the end.
+    fn score(&self, seat: Seat) -> f32 {
+        let env::RecordResult { winner, ending, .. } = self.record.result();
+        ending.map_or(f32::NAN, |ending| env::Outcome { winner, ending }.score(seat) as f32)
+    }
+}

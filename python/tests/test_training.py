@@ -1,0 +1,79 @@
+import csv
+import os
+import runpy
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import SMALL_DUEL
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from snake_arena import Model, train
+
+TINY = {
+    "rules": SMALL_DUEL,
+    "steps": 40_000,
+    "log_every": 4_000,
+    "games_at_once": 16,
+    "algorithm": "ppo",
+    "network": {"hidden": [8]},
+    "eval": {"every": 10_000, "games": 4, "final_games": 4},
+}
+
+
+@pytest.fixture(scope="module")
+def resumed(tmp_path_factory):
+    """A run that Ctrl-C stopped once."""
+    folder = tmp_path_factory.mktemp("run")
+
+    def press_ctrl_c(kind, row):
+        if kind == "eval":
+            os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt) as stop:
+        train("smoke", out=folder, progress=press_ctrl_c, **TINY)
+    assert "train(resume=" in stop.value.__notes__[0]
+    assert not (folder / "result.json").exists()
+    return train(resume=folder, progress=False)
+
+
+def test_a_stopped_run_ends_as_one_that_never_stopped(resumed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    model, folder = train("smoke", **TINY)
+    assert folder == Path("runs/smoke-1")
+    assert model.to_bytes() == resumed.model.to_bytes()
+    last = [(path / "last.safetensors").read_bytes() for path in (folder, resumed.folder)]
+    assert last[0] == last[1]
+    assert "100%" in capsys.readouterr().err
+
+
+def test_tensorboard_reads_the_curves_of_the_csv_files(resumed):
+    expected = {}
+    for log in ("train", "eval", "opponents"):
+        with (resumed.folder / f"{log}.csv").open() as file:
+            for row in csv.DictReader(file):
+                group = "/".join(filter(None, [log, row.pop("opponent", "")]))
+                for column in row.keys() - {"step", "seconds", "format", "forfeit_reason"}:
+                    if row[column]:
+                        point = int(row["step"]), float(np.float32(row[column]))
+                        expected.setdefault(f"{group}/{column}", []).append(point)
+    events = EventAccumulator(str(resumed.folder)).Reload()
+    curves = {tag: events.Scalars(tag) for tag in events.Tags()["scalars"]}
+    assert {tag: [(at.step, at.value) for at in curve] for tag, curve in curves.items()} == expected
+    assert len(expected["train/entropy"]) == 10
+
+
+def test_bad_settings_are_explained_and_leave_no_folder(resumed, tmp_path):
+    with pytest.raises(ValueError, match="did you mean `steps`"):
+        train("smoke", out=tmp_path / "run", stepz=5)
+    with pytest.raises(ValueError, match="`seed` cannot change"):
+        train(resume=resumed.folder, seed=3)
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_example_clones_improves_and_ranks(tmp_path, capsys):
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/clone_and_self_play.py"))
+    example["main"](tmp_path, brief=True)
+    assert "self-play" in capsys.readouterr().out
+    assert Model(tmp_path / "self-play.safetensors").is_policy
