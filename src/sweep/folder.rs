@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -103,9 +103,22 @@ impl Trial {
         self.path.join("config.toml").exists()
     }
 
+    /// Moves an unfinished run that has lost its checkpoint out of the way, so that it starts again.
+    pub(super) fn set_aside_if_stranded(&self) -> io::Result<()> {
+        if !self.path.join("run-id.json").exists() || self.checkpoint().exists() {
+            return Ok(());
+        }
+        let mut names = (1..).map(|number| self.path.with_added_extension(format!("old{number}")));
+        fs::rename(&self.path, names.find(|name| !name.exists()).expect("the names never end"))
+    }
+
+    fn checkpoint(&self) -> PathBuf {
+        self.path.join("checkpoint.bin")
+    }
+
     /// Frees the replay memory's copy, which is most of a finished trial's size.
     pub(super) fn drop_checkpoint(&self) {
-        _ = fs::remove_file(self.path.join("checkpoint.bin"));
+        _ = fs::remove_file(self.checkpoint());
     }
 
     fn closing_result(&self) -> Option<Closing> {

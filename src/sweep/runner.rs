@@ -98,6 +98,7 @@ fn train<P: Playable>(
     observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
 ) -> Result<()> {
     _ = fs::remove_file(trial.error_file());
+    trial.set_aside_if_stranded()?;
     let folder = match trial.has_begun() {
         true => RunFolder::open(&trial.path)?.0,
         false => RunFolder::create(&trial.path, &trial.config)?,

@@ -2,14 +2,17 @@
 
 use crate::program::Sandbox;
 
-const SMALL_RUN: &str = "--steps 1 --set games_at_once=8 --set eval.games=2 --set eval.final_games=2";
+const SMALL_RUN: &str =
+    "--steps 1 --set games_at_once=8 --set eval.games=2 --set eval.final_games=2";
 
 /// The arguments of each of the program's commands in the page's shell blocks.
 fn commands(page: &str) -> Vec<Vec<String>> {
     let page = page.replace("\\\n", " ");
     let blocks = page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next());
     let arguments = |line: &str| {
-        let rest = line.strip_prefix("snake-arena ").or_else(|| line.strip_prefix("cargo run --release -- "))?;
+        let rest = line
+            .strip_prefix("snake-arena ")
+            .or_else(|| line.strip_prefix("cargo run --release -- "))?;
         Some(shell_words::split(rest).unwrap())
     };
     blocks.flat_map(str::lines).filter_map(arguments).collect()

@@ -210,6 +210,9 @@ fn exploit_trains_against_the_agent_alone_and_scores_on_it() {
         (&report["trained_against"], &report["chosen_against"]),
         (&["random"].into(), &["random"].into())
     );
-    assert!(report["results"][0]["score"].as_f64().unwrap() > 0.8, "{report}");
+    let result = &report["results"][0];
+    assert_eq!((&result["opponent"], &result["games"]), (&"random".into(), &100.into()));
+    let food = |key: &str| result[key].as_f64().unwrap();
+    assert!(food("mean_food") > 2.0 * food("opponent_mean_food"), "{report}");
     sandbox.refuses("exploit solver", &["plays solo"]);
 }

@@ -17,7 +17,7 @@ use crate::{
 /// ```
 /// use snake_env::{Direction, Moves, Position, Solo};
 ///
-/// let solo: Solo = ">>W\n.*.".parse()?;
+/// let solo: Solo = ">>>>W\n..*..".parse()?;
 /// assert_eq!(solo.safe_moves(), Moves::from_iter([Direction::Down]));
 /// # Ok::<(), snake_env::Error>(())
 /// ```

@@ -98,6 +98,14 @@ pub struct Config {
     pub eval: Evaluation,
 }
 
+/// The same rules with no number left to follow from the others, so that equal rules compare equal.
+pub(crate) fn spelled_out(mut rules: AnyRules) -> AnyRules {
+    if let AnyRules::Solo(rules) = &mut rules {
+        rules.starvation_limit = Some(rules.moves_to_starve());
+    }
+    rules
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -181,11 +189,7 @@ impl Config {
         if config.game == GameKind::Duel && config.eval.opponents.is_empty() {
             config.eval.opponents.push(BASELINE.into());
         }
-        let mut rules = config.rules()?;
-        if let AnyRules::Solo(rules) = &mut rules {
-            rules.starvation_limit = Some(rules.moves_to_starve());
-        }
-        config.rules = rules_table(rules);
+        config.rules = rules_table(spelled_out(config.rules()?));
         Ok(config)
     }
 

@@ -163,6 +163,7 @@ fn to_flex(tensor: Tensor<1>) -> FlexTensor {
 mod tests {
     use std::time::Instant;
 
+    use snake_agents::Random;
     use snake_env::{Duel, Observation};
 
     use super::*;
@@ -171,8 +172,8 @@ mod tests {
     /// The board network's weights after some updates from two uneven parts, and the time of one.
     fn weights_after(updates: u32, is_fused: bool) -> (Vec<f32>, std::time::Duration) {
         let config = Config::default().with_observation(Observation::Board);
-        let mut policy =
-            Trainer::builder(config, Duel::default()).build().unwrap().policy().clone();
+        let builder = Trainer::builder(config, Duel::default()).agents(|_| Ok(Box::new(Random)));
+        let mut policy = builder.build().unwrap().policy().clone();
         let mut optimizer = Optimizer { is_fused, ..Optimizer::new(&policy) };
         let mut time = std::time::Duration::ZERO;
         for update in 0..updates {

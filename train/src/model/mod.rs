@@ -27,13 +27,14 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 /// A network's weights with all that is needed to play them.
 ///
 /// ```
-/// use snake_env::Duel;
+/// use snake_env::{GameKind, Solo};
 /// use snake_train::{Config, Device, Model, NeuralAgent, Trainer};
 ///
-/// let bytes = Trainer::builder(Config::default(), Duel::default()).build()?.model().to_bytes();
+/// let trainer = Trainer::builder(Config::new(GameKind::Solo), Solo::default()).build()?;
+/// let bytes = trainer.model().to_bytes();
 /// let model = Model::from_bytes(&bytes)?;
 /// assert_eq!(model.info().steps, 0);
-/// let agent = NeuralAgent::new(&model, &Duel::default(), &Device::default())?;
+/// let agent = NeuralAgent::new(&model, &Solo::default(), &Device::default())?;
 /// # Ok::<(), snake_train::Error>(())
 /// ```
 #[derive(Debug, Clone)]

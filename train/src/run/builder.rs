@@ -8,6 +8,7 @@ use snake_env::{AnyRules, Encoder, Error as InputError, Observe, derive_seed};
 use super::history::History;
 use super::league::League;
 use super::{Stream, Trainer, memory};
+use crate::config::spelled_out;
 use crate::design::Design;
 use crate::learn::{self, Progress, share};
 use crate::play::{Actor, Cast, Tally};
@@ -130,7 +131,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
     pub fn build(self) -> Result<Trainer<P>, Error> {
         let Self { config, template, recipe, mut agents, initial_model } = self;
         let config = config.resolved()?;
-        let rules: AnyRules = (*template.rules()).into();
+        let rules = spelled_out((*template.rules()).into());
         if rules != config.rules()? {
             return Err(InputError::Invalid(
                 "the template has other rules than the settings".into(),
