@@ -10,11 +10,12 @@ use toml::{Table, Value};
 use crate::AgentSpec;
 
 /// The settings that are younger than version 1 of sweeps, each with its table.
-const LATER_SETTINGS: [(&str, &str); 11] = [
+const LATER_SETTINGS: [(&str, &str); 12] = [
     ("", "tensorboard"),
     ("", "teacher"),
     ("", "rewinds"),
     ("", "ppo"),
+    ("optimizer", "weight_decay"),
     ("network", "embedding"),
     ("network", "token"),
     ("league", "exploiters"),

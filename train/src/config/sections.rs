@@ -105,6 +105,8 @@ pub struct Optimizer {
     pub decay_steps: u64,
     /// Longer gradients are scaled down to this length.
     pub max_gradient_norm: f64,
+    /// Each update shrinks the weights by this times the learning rate, as AdamW does.
+    pub weight_decay: f64,
 }
 
 impl Default for Optimizer {
@@ -114,6 +116,7 @@ impl Default for Optimizer {
             decay_to: 0.02,
             decay_steps: 10_000_000,
             max_gradient_norm: 1.0,
+            weight_decay: 0.0,
         }
     }
 }
@@ -127,6 +130,7 @@ impl Optimizer {
         check_range("learning_rate", self.learning_rate, 0.0..=1.0)?;
         check_range("decay_to", self.decay_to, 0.0..=1.0)?;
         check_range("decay_steps", self.decay_steps, 1..=MAX_STEPS)?;
+        check_range("weight_decay", self.weight_decay, 0.0..=10.0)?;
         check_range("max_gradient_norm", self.max_gradient_norm, 0.001..=1e6)
     }
 }

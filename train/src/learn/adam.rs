@@ -15,18 +15,19 @@ pub(super) fn corrected_rate(learning_rate: f64, update: u64) -> f32 {
     (learning_rate * warmed(BETA_2).sqrt() / warmed(BETA_1)) as f32
 }
 
-/// Moves `weights` against `gradients` times `scale`.
+/// Shrinks `weights` to the share `kept`, and moves them against `gradients` times `scale`.
 pub(super) fn step(
     weights: &mut [f32],
     gradients: &[f32],
     [first, second]: [&mut [f32]; 2],
     scale: f32,
     rate: f32,
+    kept: f32,
 ) {
     let moments = first.par_chunks_mut(CHUNK).zip(second.par_chunks_mut(CHUNK));
     (weights.par_chunks_mut(CHUNK), gradients.par_chunks(CHUNK), moments).into_par_iter().for_each(
         |(weights, gradients, (first, second))| {
-            update(weights, gradients, first, second, scale, rate)
+            update(weights, gradients, first, second, scale, rate, kept)
         },
     );
 }
@@ -67,8 +68,9 @@ fn update(
     second: &mut [f32],
     scale: f32,
     rate: f32,
+    kept: f32,
 ) {
-    // The moments of a dead unit would decay into subnormal numbers, which are very slow.
+    // The moments and weights of a dead unit would decay into subnormal numbers, which are very slow.
     let flushed = |value: f32| if value.abs() < 1e-30 { 0.0 } else { value };
     for (((weight, gradient), first), second) in
         weights.iter_mut().zip(gradients).zip(first).zip(second)
@@ -76,7 +78,7 @@ fn update(
         let gradient = gradient * scale;
         *first = flushed(BETA_1 * *first + (1.0 - BETA_1) * gradient);
         *second = flushed(BETA_2 * *second + (1.0 - BETA_2) * gradient * gradient);
-        *weight -= rate * *first / (second.sqrt() + EPSILON);
+        *weight = flushed(kept * *weight) - rate * *first / (second.sqrt() + EPSILON);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Adam with gradient clipping. The weights and the moments never leave their device.
+//! Adam with gradient clipping and decoupled weight decay. The weights and the moments never leave their device.
 
 use burn::backend::Flex;
 use burn::backend::flex::FlexTensor;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::adam::{self, EPSILON};
 use crate::network::to_host;
-use crate::{Gradients, Policy};
+use crate::{Gradients, Policy, config};
 
 pub(crate) struct Optimizer {
     updates: u64,
@@ -16,6 +16,14 @@ pub(crate) struct Optimizer {
     moments: Vec<[Tensor<1>; 2]>,
     /// burn's Adam makes a dozen passes over each tensor, so the CPU has one of our own.
     is_fused: bool,
+}
+
+/// The numbers that one update applies to every tensor.
+#[derive(Clone, Copy)]
+struct Update {
+    learning_rate: f64,
+    gradient_scale: f32,
+    weight_scale: f32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,20 +76,25 @@ impl Optimizer {
         &mut self,
         policy: &mut Policy,
         parts: Vec<Gradients>,
-        learning_rate: f64,
-        max_norm: f64,
+        settings: &config::Optimizer,
+        steps: u64,
     ) -> bool {
         let (gradients, norm) = self.average(parts);
         if !norm.is_finite() {
             return false;
         }
         self.updates += 1;
-        let scale = (max_norm / norm).min(1.0) as f32;
+        let learning_rate = settings.learning_rate_at(steps);
+        let update = Update {
+            learning_rate,
+            gradient_scale: (settings.max_gradient_norm / norm).min(1.0) as f32,
+            weight_scale: (1.0 - learning_rate * settings.weight_decay) as f32,
+        };
         let mut inputs = gradients.into_iter().zip(std::mem::take(&mut self.moments));
         policy.network.map_weights(|weights| {
             let (gradient, moments) = inputs.next().expect("each tensor has a gradient");
             let step = if self.is_fused { Self::fused_step } else { Self::burns_step };
-            let (weights, moments) = step(self, weights, gradient, moments, scale, learning_rate);
+            let (weights, moments) = step(self, weights, gradient, moments, update);
             self.moments.push(moments);
             weights
         });
@@ -121,13 +134,19 @@ impl Optimizer {
         weights: Tensor<1>,
         gradient: Tensor<1>,
         moments: [Tensor<1>; 2],
-        scale: f32,
-        learning_rate: f64,
+        Update { learning_rate, gradient_scale, weight_scale }: Update,
     ) -> (Tensor<1>, [Tensor<1>; 2]) {
         let (mut weights, mut moments) = (to_flex(weights), moments.map(to_flex));
         let rate = adam::corrected_rate(learning_rate, self.updates);
         let slices = moments.each_mut().map(FlexTensor::storage_mut);
-        adam::step(weights.storage_mut(), to_flex(gradient).storage(), slices, scale, rate);
+        adam::step(
+            weights.storage_mut(),
+            to_flex(gradient).storage(),
+            slices,
+            gradient_scale,
+            rate,
+            weight_scale,
+        );
         (Tensor::from_primitive::<Flex>(weights), moments.map(Tensor::from_primitive::<Flex>))
     }
 
@@ -136,13 +155,13 @@ impl Optimizer {
         weights: Tensor<1>,
         gradient: Tensor<1>,
         [first, second]: [Tensor<1>; 2],
-        scale: f32,
-        learning_rate: f64,
+        Update { learning_rate, gradient_scale, weight_scale }: Update,
     ) -> (Tensor<1>, [Tensor<1>; 2]) {
         let state =
             AdamState::new(AdaptiveMomentumState::new(self.updates as usize - 1, first, second));
         let adam = AdamConfig::new().with_epsilon(EPSILON).build();
-        let (weights, state) = adam.step(learning_rate, weights, gradient * scale, Some(state));
+        let (weights, gradient) = (weights * weight_scale, gradient * gradient_scale);
+        let (weights, state) = adam.step(learning_rate, weights, gradient, Some(state));
         let moments = state.expect("Adam keeps its moments").momentum;
         (weights, [moments.moment_1, moments.moment_2])
     }
@@ -161,7 +180,7 @@ fn to_flex(tensor: Tensor<1>) -> FlexTensor {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Instant;
+    use std::time::{Duration, Instant};
 
     use snake_agents::Random;
     use snake_env::{Duel, Observation};
@@ -169,23 +188,32 @@ mod tests {
     use super::*;
     use crate::{Config, Trainer};
 
-    /// The board network's weights after some updates from two uneven parts, and the time of one.
-    fn weights_after(updates: u32, is_fused: bool) -> (Vec<f32>, std::time::Duration) {
+    fn board_policy() -> Policy {
         let config = Config::default().with_observation(Observation::Board);
         let builder = Trainer::builder(config, Duel::default()).agents(|_| Ok(Box::new(Random)));
-        let mut policy = builder.build().unwrap().policy().clone();
+        builder.build().unwrap().policy().clone()
+    }
+
+    fn settings() -> config::Optimizer {
+        config::Optimizer { learning_rate: 0.01, weight_decay: 2.0, ..Default::default() }
+    }
+
+    fn part(policy: &Policy, samples: usize, gradient: impl Fn(usize) -> f32) -> Gradients {
+        let tensors = policy.split(&(0..policy.weight_count()).map(gradient).collect::<Vec<_>>());
+        Gradients { tensors, samples, metrics: Vec::new() }
+    }
+
+    /// The board network's weights after some updates from two uneven parts, and the time of one.
+    fn weights_after(updates: u32, is_fused: bool) -> (Vec<f32>, Duration) {
+        let mut policy = board_policy();
         let mut optimizer = Optimizer { is_fused, ..Optimizer::new(&policy) };
-        let mut time = std::time::Duration::ZERO;
+        let settings = config::Optimizer { max_gradient_norm: 100.0, ..settings() };
+        let mut time = Duration::ZERO;
         for update in 0..updates {
-            let part = |samples| {
-                let wave =
-                    |index| ((index * samples) as f32 + update as f32).sin() / (1 + update) as f32;
-                let tensors =
-                    policy.split(&(0..policy.weight_count()).map(wave).collect::<Vec<_>>());
-                Gradients { tensors, samples, metrics: Vec::new() }
-            };
-            let (parts, began) = (vec![part(3), part(5)], Instant::now());
-            assert!(optimizer.step(&mut policy, parts, 0.01, 100.0));
+            let wave = |phase: usize| (phase as f32 + update as f32).sin() / (1 + update) as f32;
+            let parts = [3, 5].map(|samples| part(&policy, samples, |index| wave(index * samples)));
+            let began = Instant::now();
+            assert!(optimizer.step(&mut policy, parts.into(), &settings, 0));
             time += began.elapsed();
         }
         (policy.weights(), time / updates)
@@ -198,5 +226,14 @@ mod tests {
         println!("an update takes {our_time:?}, and {burns_time:?} with burn's Adam");
         let errors = ours.iter().zip(&burns).map(|(ours, burns)| (ours - burns).abs());
         assert!(errors.fold(0.0, f32::max) < 1e-3);
+    }
+
+    #[test]
+    fn without_a_gradient_the_weights_only_decay() {
+        let mut policy = board_policy();
+        let expected: Vec<_> = policy.weights().iter().map(|weight| 0.98 * weight).collect();
+        let parts = vec![part(&policy, 1, |_| 0.0)];
+        assert!(Optimizer::new(&policy).step(&mut policy, parts, &settings(), 0));
+        assert!(policy.weights() == expected);
     }
 }

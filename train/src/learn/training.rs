@@ -144,13 +144,7 @@ impl<'a> Training<'a> {
             }
         }
         let settings = &self.config.optimizer;
-        let is_done = loss.is_finite()
-            && optimizer.step(
-                policy,
-                parts,
-                settings.learning_rate_at(*steps),
-                settings.max_gradient_norm,
-            );
+        let is_done = loss.is_finite() && optimizer.step(policy, parts, settings, *steps);
         if is_done { Ok(()) } else { Err(Error::Diverged { step: *steps }) }
     }
 
