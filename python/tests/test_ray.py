@@ -152,6 +152,11 @@ def contents(folder, pattern):
     return files
 
 
+def kinds_of_file(folder):
+    # The name of an event file goes on with the time of its making.
+    return sorted((path.parent, path.name.split(".")[0]) for path in contents(folder, "*/*"))
+
+
 @needs_ray
 def test_a_sweep_that_loses_a_worker_equals_a_local_one(cluster, start):
     write_sweep(seeds=5)
@@ -165,7 +170,7 @@ def test_a_sweep_that_loses_a_worker_equals_a_local_one(cluster, start):
     assert shared.messages.count("  finished") == 5
     for pattern in ["*/*.safetensors", "*/config.toml", "summary.csv"]:
         assert contents("ray", pattern) == contents("local", pattern)
-    assert contents("ray", "*/*").keys() == contents("local", "*/*").keys()
+    assert kinds_of_file("ray") == kinds_of_file("local")
     assert not any(b"mirror" in data for data in contents("ray", "*/*").values())
 
     write_sweep(seeds=6)

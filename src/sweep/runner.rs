@@ -103,6 +103,7 @@ fn train<P: Playable>(
         true => RunFolder::open(&trial.path)?.0,
         false => RunFolder::create(&trial.path, &trial.config)?,
     };
+    folder.write_limits(roster.limits)?;
     let report = trainer(&trial.config, template, roster)?.run(&folder, observe);
     // A missing picture is no reason to fail a trial.
     _ = plot::leave_curve(&trial.path);
