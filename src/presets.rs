@@ -40,6 +40,8 @@ pub const ALL: &[Preset] = presets![
     "solo-board",
     "duel-board-untaught",
     "solo-grid-ppo",
+    "master",
+    "solo-master",
     "exploit"
 ];
 

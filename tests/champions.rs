@@ -25,6 +25,18 @@ fn the_champion_with_search_beats_the_baseline() {
 }
 
 #[test]
+fn the_duel_master_beats_the_baseline_and_holds_its_own_against_the_champion() {
+    assert!(duel_score("master", "heuristic", 400) > 0.72);
+    assert!(duel_score("master", "territory", 400) > 0.47);
+    assert!(duel_score("master", "champion", 400) > 0.42);
+}
+
+#[test]
+fn the_master_with_search_beats_the_baseline() {
+    assert!(duel_score("master-search", "heuristic", 40) > 0.62);
+}
+
+#[test]
 fn tree_search_repeats_and_finds_a_kill_that_an_untrained_network_cannot_see() {
     let untrained = concat!(env!("CARGO_MANIFEST_DIR"), "/train/tests/fixtures/duel-run-v1");
     // Pink runs along the wall, and its only way on is the cell above white's head.
@@ -42,10 +54,12 @@ fn tree_search_repeats_and_finds_a_kill_that_an_untrained_network_cannot_see() {
 }
 
 #[test]
-fn the_solo_champion_fills_the_board() {
+fn the_solo_networks_fill_the_board() {
     let solo = Solo::default();
-    let champion = Roster::default().agent("champion", &solo).unwrap();
-    assert!(Match::new(&solo, &*champion).games(64).summary().unwrap().score > 0.8);
+    for name in ["champion", "master"] {
+        let agent = Roster::default().agent(name, &solo).unwrap();
+        assert!(Match::new(&solo, &*agent).games(64).summary().unwrap().score > 0.9, "{name}");
+    }
 }
 
 #[test]

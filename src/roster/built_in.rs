@@ -18,6 +18,8 @@ pub enum BuiltIn {
     Solver,
     Champion,
     ChampionSearch,
+    Master,
+    MasterSearch,
 }
 
 const DUEL: &[GameKind] = &[GameKind::Duel];
@@ -25,7 +27,7 @@ const SOLO: &[GameKind] = &[GameKind::Solo];
 const BOTH: &[GameKind] = &[GameKind::Duel, GameKind::Solo];
 
 /// Each one's name, games and description, in the order of the enum.
-const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 9] = [
+const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 11] = [
     (BuiltIn::Random, "random", BOTH, "a random safe move"),
     (BuiltIn::Greedy, "greedy", BOTH, "straight for the nearest food; solo's baseline"),
     (BuiltIn::Heuristic, "heuristic", BOTH, "the duel's baseline, a contest entry in six parts"),
@@ -33,13 +35,10 @@ const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 9] = [
     (BuiltIn::Territory, "territory", DUEL, "splits the board by who gets where first"),
     (BuiltIn::Hamilton, "hamilton", SOLO, "a fixed cycle through every cell, with shortcuts"),
     (BuiltIn::Solver, "solver", SOLO, "the shortest route that keeps such a cycle open"),
-    (BuiltIn::Champion, "champion", BOTH, "the shipped network, alone"),
-    (
-        BuiltIn::ChampionSearch,
-        "champion-search",
-        BOTH,
-        "the shipped network with look-ahead on top",
-    ),
+    (BuiltIn::Champion, "champion", BOTH, "a shipped network that reads planned routes"),
+    (BuiltIn::ChampionSearch, "champion-search", BOTH, "the champion with look-ahead on top"),
+    (BuiltIn::Master, "master", BOTH, "a shipped network that sees only the board"),
+    (BuiltIn::MasterSearch, "master-search", BOTH, "the master with tree search on top"),
 ];
 
 impl BuiltIn {
@@ -64,7 +63,7 @@ impl BuiltIn {
     }
 
     pub(super) fn is_learned(self) -> bool {
-        matches!(self, Self::Champion | Self::ChampionSearch)
+        matches!(self, Self::Champion | Self::ChampionSearch | Self::Master | Self::MasterSearch)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Agents that play a model: alone, or with look-ahead on top.
+//! Agents that play a model: alone, or with look-ahead or tree search on top.
 
 use serde::Deserialize;
 use snake_agents::{Agent, AgentStyle};
@@ -12,8 +12,12 @@ use super::{AgentSpec, BuiltIn, Playable, Roster};
 
 const DUEL_CHAMPION: &[u8] = include_bytes!("../../models/duel-champion.safetensors");
 const SOLO_CHAMPION: &[u8] = include_bytes!("../../models/solo-champion.safetensors");
+const DUEL_MASTER: &[u8] = include_bytes!("../../models/duel-master.safetensors");
+const SOLO_MASTER: &[u8] = include_bytes!("../../models/solo-master.safetensors");
 /// The look-ahead that takes `champion-search` about a millisecond a move.
 const CHAMPION_LOOKAHEAD: usize = 16;
+/// The budget that takes `master-search` a few milliseconds a move.
+const MASTER_NODES: usize = 128;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,7 +29,7 @@ struct ModelOptions {
     /// Above 0, moves are drawn from the softmax of the network's scores over this.
     temperature: f64,
     /// Positions that a tree search asks the network about for each move; 0 plays without one.
-    nodes: usize,
+    nodes: Option<usize>,
 }
 
 impl Roster {
@@ -47,8 +51,12 @@ impl Roster {
         let ModelOptions { lookahead, expect, temperature, nodes } = from_table(options)?;
         let model = spec.model(P::KIND)?;
         let network = NeuralAgent::new(&model, template, &self.device)?;
-        let searches = matches!(spec.source, Source::BuiltIn(BuiltIn::ChampionSearch));
-        let depth = lookahead.unwrap_or(if searches { CHAMPION_LOOKAHEAD } else { 0 });
+        let (usual_depth, usual_nodes) = match spec.source {
+            Source::BuiltIn(BuiltIn::ChampionSearch) => (CHAMPION_LOOKAHEAD, 0),
+            Source::BuiltIn(BuiltIn::MasterSearch) => (0, MASTER_NODES),
+            _ => (0, 0),
+        };
+        let (depth, nodes) = (lookahead.unwrap_or(usual_depth), nodes.unwrap_or(usual_nodes));
         if expect.is_some() && (depth == 0 || P::KIND == GameKind::Solo) {
             return Err(Error::setting("expect", "needs the duel, and a `lookahead` above 0"));
         }
@@ -93,25 +101,31 @@ impl Roster {
 impl AgentSpec {
     /// Whether it just plays its network's best move.
     pub(crate) fn is_network_alone(&self) -> bool {
-        let is_network =
-            matches!(self.source, Source::Model(_) | Source::BuiltIn(BuiltIn::Champion));
+        let is_network = matches!(
+            self.source,
+            Source::Model(_) | Source::BuiltIn(BuiltIn::Champion | BuiltIn::Master)
+        );
         is_network && self.options.is_empty()
     }
 
-    /// The model that it plays. A champion has one for each game.
+    /// The model that it plays. A shipped network has one for each game.
     pub fn model(&self, game: GameKind) -> Result<Model, Error> {
-        match (&self.source, game) {
-            (Source::Model(path), _) => Model::load(path),
-            (Source::BuiltIn(agent), GameKind::Duel) if agent.is_learned() => {
-                Model::from_bytes(DUEL_CHAMPION)
+        let (duel, solo) = match &self.source {
+            Source::Model(path) => return Model::load(path),
+            Source::BuiltIn(BuiltIn::Champion | BuiltIn::ChampionSearch) => {
+                (DUEL_CHAMPION, SOLO_CHAMPION)
             }
-            (Source::BuiltIn(agent), GameKind::Solo) if agent.is_learned() => {
-                Model::from_bytes(SOLO_CHAMPION)
+            Source::BuiltIn(BuiltIn::Master | BuiltIn::MasterSearch) => (DUEL_MASTER, SOLO_MASTER),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "agent `{}` has no network; name `master`, `champion`, a run folder or a model file",
+                    self.label()
+                )));
             }
-            _ => Err(Error::Invalid(format!(
-                "agent `{}` has no network; name `champion`, a run folder or a model file",
-                self.label()
-            ))),
-        }
+        };
+        Model::from_bytes(match game {
+            GameKind::Duel => duel,
+            GameKind::Solo => solo,
+        })
     }
 }
