@@ -75,7 +75,7 @@ fn a_failed_trial_is_shown_and_retried_and_a_stopped_one_resumes() {
 
     std::fs::remove_file(sandbox.path(checkpoint)).unwrap();
     assert_eq!(sandbox.json("sweep s.toml --json")["settings"][0]["finished"], 2);
-    assert!(sandbox.path(format!("{}.old1/best.safetensors", folder(&trials[0]))).exists());
+    assert!(sandbox.path(format!("{}.old1/last.safetensors", folder(&trials[0]))).exists());
 
     // A trial is the very run that `train` makes of its settings.
     sandbox.ok("train trial.toml --out alone");

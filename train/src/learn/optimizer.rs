@@ -210,7 +210,9 @@ mod tests {
         let settings = config::Optimizer { max_gradient_norm: 100.0, ..settings() };
         let mut time = Duration::ZERO;
         for update in 0..updates {
-            let wave = |phase: usize| (phase as f32 + update as f32).sin() / (1 + update) as f32;
+            // burn corrects epsilon for the moments' start too, which shows only in gradients near 0.
+            let wave =
+                |phase: usize| (1.1 + (phase as f32 + update as f32).sin()) / (1 + update) as f32;
             let parts = [3, 5].map(|samples| part(&policy, samples, |index| wave(index * samples)));
             let began = Instant::now();
             assert!(optimizer.step(&mut policy, parts.into(), &settings, 0));
