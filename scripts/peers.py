@@ -303,8 +303,8 @@ def our_half_filled(program: Path, cap: float) -> Progress:
 
 
 def their_half_filled(cap: float) -> Progress:
-    """MaskablePPO on the dense form of the same view, with the settings of `solo-board` but no
-    rewinds, which it lacks. Its time leaves the evaluations out."""
+    """MaskablePPO on the dense form of the same view, with the rewards and discount of
+    `solo-board` but no rewinds, which it lacks. Its time leaves the evaluations out."""
     import torch
 
     from snake_arena import BoardLayout, evaluate
@@ -312,8 +312,9 @@ def their_half_filled(cap: float) -> Progress:
 
     games, rollout, seconds_between_evaluations = 128, 64, 15
     torch.set_num_threads(len(os.sched_getaffinity(0)))
-    env = make_vec_env("snake_arena/Solo-v0", games, seed=0, observation="board")
-    settings = {"learning_rate": 2e-3, "gamma": 0.997, "gae_lambda": 0.9, "ent_coef": 0.01}
+    rewards = {"food": 0.05}
+    env = make_vec_env("snake_arena/Solo-v0", games, seed=0, observation="board", rewards=rewards)
+    settings = {"learning_rate": 1e-3, "gamma": 0.999, "gae_lambda": 0.95, "ent_coef": 0.02}
     model = maskable_ppo(env, rollout, BoardLayout.of("solo"), max_grad_norm=1, seed=0, **settings)
 
     def policy(observations: Any, masks: Any) -> Any:
