@@ -11,7 +11,7 @@ use serde_json::Value;
 use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::{check_range, read_text};
-use snake_train::{Config, write_atomically};
+use snake_train::{Config, RunFolder, write_atomically};
 
 use super::Plan;
 use super::fingerprint::{essential_settings, fingerprint};
@@ -105,20 +105,16 @@ impl Trial {
 
     /// Moves an unfinished run that has lost its checkpoint out of the way, so that it starts again.
     pub(super) fn set_aside_if_stranded(&self) -> io::Result<()> {
-        if !self.path.join("run-id.json").exists() || self.checkpoint().exists() {
+        if !RunFolder::has_lost_checkpoint(&self.path) {
             return Ok(());
         }
         let mut names = (1..).map(|number| self.path.with_added_extension(format!("old{number}")));
         fs::rename(&self.path, names.find(|name| !name.exists()).expect("the names never end"))
     }
 
-    fn checkpoint(&self) -> PathBuf {
-        self.path.join("checkpoint.bin")
-    }
-
     /// Frees the replay memory's copy, which is most of a finished trial's size.
     pub(super) fn drop_checkpoint(&self) {
-        _ = fs::remove_file(self.checkpoint());
+        _ = fs::remove_file(self.path.join("checkpoint.bin"));
     }
 
     fn closing_result(&self) -> Option<Closing> {

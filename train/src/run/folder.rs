@@ -90,6 +90,11 @@ impl RunFolder {
         Ok((Self::lock(path)?, config))
     }
 
+    /// Whether `path` holds a run that [`RunFolder::open`] refuses because its checkpoint is gone.
+    pub fn has_lost_checkpoint(path: &Path) -> bool {
+        Config::read_stored(&path.join(CONFIG)).is_ok_and(|config| !can_go_on(path, &config))
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.path
