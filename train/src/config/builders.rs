@@ -28,8 +28,8 @@ impl Config {
     /// of it, the teacher fades over half, and exploration and evaluations take a tenth.
     #[must_use]
     pub fn with_steps(mut self, steps: u64) -> Self {
-        (self.steps, self.teacher.steps) = (steps, steps.div_ceil(2));
-        self.optimizer.fit_to(steps);
+        (self.steps, self.optimizer.decay_steps, self.teacher.steps) =
+            (steps, steps, steps.div_ceil(2));
         (self.exploration.steps, self.eval.every) = (steps.div_ceil(10), steps.div_ceil(10));
         self
     }

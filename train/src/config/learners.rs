@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::check_range;
 
-use super::sections::{MAX_STEPS, Optimizer};
+use super::sections::{MAX_STEPS, Optimizer, interpolate};
 use crate::Scores;
 
 /// A learner.
@@ -166,7 +166,7 @@ impl Default for Ppo {
 
 impl Ppo {
     pub(crate) fn entropy_at(&self, step: u64, optimizer: &Optimizer) -> f64 {
-        optimizer.anneal(self.entropy, self.entropy_end, step)
+        interpolate(self.entropy, self.entropy_end, step, optimizer.decay_steps)
     }
 
     pub(super) fn validate(&self, shards: usize) -> Result<(), Error> {

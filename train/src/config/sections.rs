@@ -103,12 +103,6 @@ pub struct Optimizer {
     pub decay_to: f64,
     /// The step at which it stops falling.
     pub decay_steps: u64,
-    /// The step of a warm restart, at which it goes back up to fall once more; 0 for none.
-    pub restart_at: u64,
-    /// How much of its first fall a restart takes back.
-    pub restart_share: f64,
-    /// The steps that the second fall takes.
-    pub restart_steps: u64,
     /// Longer gradients are scaled down to this length.
     pub max_gradient_norm: f64,
     /// Each update shrinks the weights by this times the learning rate, as AdamW does.
@@ -121,9 +115,6 @@ impl Default for Optimizer {
             learning_rate: 1e-3,
             decay_to: 0.02,
             decay_steps: 10_000_000,
-            restart_at: 0,
-            restart_share: 0.3,
-            restart_steps: 10_000_000,
             max_gradient_norm: 1.0,
             weight_decay: 0.0,
         }
@@ -132,30 +123,13 @@ impl Default for Optimizer {
 
 impl Optimizer {
     pub(crate) fn learning_rate_at(&self, step: u64) -> f64 {
-        self.learning_rate * self.anneal(1.0, self.decay_to, step)
-    }
-
-    /// The value at `step` of what goes from `start` to `end` as the learning rate falls.
-    pub(super) fn anneal(&self, start: f64, end: f64, step: u64) -> f64 {
-        if self.restart_at == 0 || step < self.restart_at {
-            return interpolate(start, end, step, self.decay_steps);
-        }
-        let restart = end + (start - end) * self.restart_share;
-        interpolate(restart, end, step - self.restart_at, self.restart_steps)
-    }
-
-    /// Lets the learning rate fall once, over `steps`.
-    pub(crate) fn fit_to(&mut self, steps: u64) {
-        (self.decay_steps, self.restart_at) = (steps, 0);
+        self.learning_rate * interpolate(1.0, self.decay_to, step, self.decay_steps)
     }
 
     pub(super) fn validate(&self) -> Result<(), Error> {
         check_range("learning_rate", self.learning_rate, 0.0..=1.0)?;
         check_range("decay_to", self.decay_to, 0.0..=1.0)?;
         check_range("decay_steps", self.decay_steps, 1..=MAX_STEPS)?;
-        check_range("restart_at", self.restart_at, 0..=MAX_STEPS)?;
-        check_range("restart_share", self.restart_share, 0.0..=1.0)?;
-        check_range("restart_steps", self.restart_steps, 1..=MAX_STEPS)?;
         check_range("weight_decay", self.weight_decay, 0.0..=10.0)?;
         check_range("max_gradient_norm", self.max_gradient_norm, 0.001..=1e6)
     }
@@ -192,7 +166,7 @@ impl Exploration {
     }
 }
 
-fn interpolate(start: f64, end: f64, step: u64, steps: u64) -> f64 {
+pub(super) fn interpolate(start: f64, end: f64, step: u64, steps: u64) -> f64 {
     if step >= steps { end } else { start + (end - start) * step as f64 / steps as f64 }
 }
 
@@ -289,21 +263,5 @@ impl Evaluation {
         check_range("every", self.every, 1..=MAX_STEPS)?;
         check_range("games", self.games, 1..=1_000_000)?;
         check_range("final_games", self.final_games, 1..=1_000_000)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_warm_restart_leaves_the_first_fall_alone_and_repeats_its_end() {
-        let plain =
-            Optimizer { learning_rate: 1.0, decay_to: 0.0, decay_steps: 8, ..Optimizer::default() };
-        let restarted =
-            Optimizer { restart_at: 10, restart_share: 0.5, restart_steps: 4, ..plain.clone() };
-        let rates = |of: &Optimizer| [0, 4, 9, 10, 12, 14, 99].map(|at| of.learning_rate_at(at));
-        assert_eq!(rates(&plain), [1.0, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0]);
-        assert_eq!(rates(&restarted), [1.0, 0.5, 0.0, 0.5, 0.25, 0.0, 0.0]);
     }
 }
