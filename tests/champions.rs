@@ -25,15 +25,15 @@ fn the_champion_with_search_beats_the_baseline() {
 }
 
 #[test]
-fn the_duel_master_beats_the_baseline_and_holds_its_own_against_the_champion() {
-    assert!(duel_score("master", "heuristic", 400) > 0.72);
-    assert!(duel_score("master", "territory", 400) > 0.47);
-    assert!(duel_score("master", "champion", 400) > 0.42);
+fn the_duel_master_beats_the_baseline_a_stranger_and_the_champion() {
+    assert!(duel_score("master", "heuristic", 400) > 0.8);
+    assert!(duel_score("master", "territory", 400) > 0.62);
+    assert!(duel_score("master", "champion", 400) > 0.55);
 }
 
 #[test]
 fn the_master_with_search_beats_the_baseline() {
-    assert!(duel_score("master-search", "heuristic", 40) > 0.62);
+    assert!(duel_score("master-search", "heuristic", 40) > 0.7);
 }
 
 #[test]

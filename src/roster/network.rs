@@ -16,8 +16,8 @@ const DUEL_MASTER: &[u8] = include_bytes!("../../models/duel-master.safetensors"
 const SOLO_MASTER: &[u8] = include_bytes!("../../models/solo-master.safetensors");
 /// The look-ahead that takes `champion-search` about a millisecond a move.
 const CHAMPION_LOOKAHEAD: usize = 16;
-/// The budget that takes `master-search` a few milliseconds a move.
-const MASTER_NODES: usize = 128;
+/// The budget that takes `master-search` about a millisecond a move.
+const MASTER_NODES: usize = 256;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
