@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<()> {
     if !out.ends_with(&entry_name) {
         note(format!("warning: hand it in under the name {entry_name}"));
     }
-    if spec.own_rules()? != Some(AnyRules::standard(GameKind::Duel)) {
+    if spec.own_rules()?.is_some_and(|rules| rules != AnyRules::standard(GameKind::Duel)) {
         note("warning: the model learned other rules, but the header plays by the contest's");
     }
 

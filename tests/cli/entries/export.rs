@@ -1,5 +1,7 @@
 //! `export`, from a model to a header that passes `check`.
 
+use snake_arena::env::DuelRules;
+
 use super::random_model;
 use crate::program::Sandbox;
 
@@ -33,6 +35,19 @@ fn another_model_is_distilled_by_the_commands_in_the_message() {
     assert!(sandbox.read("runs/entry/config.toml").contains("it's mine"));
     sandbox.ok(&format!("{} --games 0", commands[1]));
     assert!(sandbox.read("machine3.h").contains("bool check3("));
+}
+
+#[test]
+fn only_a_model_of_other_rules_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let mut rules = DuelRules::default();
+    rules.target = 5;
+    sandbox.write("short.safetensors", random_model(|it| it.rules = rules.into()).to_bytes());
+    for (agent, is_warned) in [("master", false), ("short.safetensors", true)] {
+        let output = sandbox.run(&format!("export {agent} --number 1 --games 0"));
+        assert!(output.status.success());
+        assert_eq!(String::from_utf8_lossy(&output.stderr).contains("other rules"), is_warned);
+    }
 }
 
 #[test]
