@@ -1,5 +1,7 @@
 //! The [`Agent`] trait, and the bots that need no neural network.
 //!
+//! The default feature `outside` adds bots that live in other processes.
+//!
 //! ```
 //! use snake_agents::{Agent, Forfeit};
 //! use snake_env::{Direction, Duel, Position, Rng};
@@ -19,6 +21,7 @@ mod encircle;
 mod greedy;
 mod heuristic;
 mod lineup;
+#[cfg(feature = "outside")]
 mod outside;
 mod random;
 mod search;
@@ -30,6 +33,7 @@ pub use agent::{Agent, AgentStyle, Forfeit};
 pub use greedy::Greedy;
 pub use heuristic::Heuristic;
 pub use lineup::Lineup;
+#[cfg(feature = "outside")]
 pub use outside::{Entry, Finding, HeaderOutline, Limits, OutsideBot, Rehearsal};
 pub use random::{Noisy, Random};
 pub use search::Search;
