@@ -25,6 +25,7 @@ pub mod files;
 mod plot;
 pub mod presets;
 mod roster;
+mod stored;
 mod sweep;
 mod tournament;
 mod view;

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::env::{self, AnyRules, EnvSettings, Error, GameKind, Seat, with_game};
 use snake_arena::eval::{MAX_GAMES, Match, Summary};
-use snake_arena::files::{claim_empty_folder, record_name};
+use snake_arena::files::{claim_records_folder, record_name};
 use snake_arena::{Playable, VERSION};
 
 use crate::arguments::{self, whole};
@@ -64,9 +64,7 @@ impl Series {
 
     /// Plays, and returns the JSON of `eval --json`. The games are saved in the folder `records`.
     fn evaluate(&self, threads: &Bound<'_, PyAny>, records: Option<PathBuf>) -> Result<String> {
-        if let Some(folder) = &records {
-            claim_empty_folder(folder, &[], "name another folder for the records")?;
-        }
+        let _claim = records.as_deref().map(claim_records_folder).transpose()?;
         let summary = self.play(threads, &mut |number, _, record| {
             let Some(folder) = &records else { return Ok(()) };
             let record = record();

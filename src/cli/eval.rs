@@ -10,16 +10,16 @@ use serde::Serialize;
 use snake_env::input::check_range;
 use snake_env::{AnyRules, Error, GameKind, Position, Seat, with_game};
 use snake_eval::{GameRow, LossCause, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
-use snake_train::{Aids, AtomicFile};
+use snake_train::Aids;
 
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar};
-use super::outputs::{self, Kind, writing};
+use super::outputs::{self, Kind, Output, writing};
 use super::start::StartArgs;
 use super::summary::{details, headline, losses, verdict};
-use crate::files::{claim_empty_folder, record_name};
+use crate::files::{claim_records_folder, record_name};
 use crate::{AgentSpec, Playable};
 
 #[derive(clap::Args)]
@@ -175,6 +175,7 @@ fn play<P: Playable>(
         series = series.resumed();
     }
 
+    let _records = args.records.as_deref().map(claim_records_folder).transpose()?;
     let mut log = Log::open(args, names, games, &inputs)?;
     let progress = progress_bar(games, "games");
     let (mut written, mut scores) = (Ok(()), [0.0; 2]);
@@ -213,9 +214,6 @@ impl<'a> Log<'a> {
         games: u64,
         inputs: &[PathBuf],
     ) -> Result<Self, Error> {
-        if let Some(folder) = &args.records {
-            claim_empty_folder(folder, &[], "name another folder for the records")?;
-        }
         let rows = args.csv.as_deref().map(|path| Rows::open(path, inputs)).transpose()?;
         Ok(Self { args, names, games, rows, examples: Examples::new() })
     }
@@ -248,7 +246,7 @@ impl<'a> Log<'a> {
 /// Where `--csv` goes.
 enum Rows<'a> {
     Printed(csv::Writer<Stdout>),
-    Saved(csv::Writer<AtomicFile>, &'a Path),
+    Saved(csv::Writer<Output>, &'a Path),
 }
 
 impl<'a> Rows<'a> {
@@ -284,7 +282,7 @@ impl<'a> Rows<'a> {
             }
             Self::Saved(rows, path) => {
                 let file = rows.into_inner().map_err(|unwritten| unwritten.into_error());
-                file.and_then(AtomicFile::commit).with_context(|| writing(path))
+                file.and_then(Output::commit).with_context(|| writing(path))
             }
         }
     }

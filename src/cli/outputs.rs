@@ -1,28 +1,20 @@
-//! The files that a user asks for by name: never on an input, and replaced only when whole.
+//! The files that a user asks for by name: never on an input or on stored work, and replaced only
+//! when whole.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use snake_env::Error;
-use snake_train::AtomicFile;
+use snake_train::PARTIAL;
+use tempfile::NamedTempFile;
 
 use super::output::note;
+use crate::files::claim_file;
+use crate::stored::{RUN, owner_of};
 use crate::view::font::missing_letters;
 
-/// What a run folder holds. Naming the folder makes inputs of them all.
-const RUN_FILES: [&str; 10] = [
-    "best.safetensors",
-    "last.safetensors",
-    "checkpoint.bin",
-    "config.toml",
-    "result.json",
-    "limits.json",
-    "run-id.json",
-    "train.csv",
-    "eval.csv",
-    "opponents.csv",
-];
 /// Extensions that promise a format. Any other, or none, suits every kind of output.
 const WELL_KNOWN: &str = "snake rec csv html htm gif png svg jpg jpeg webp bmp pdf mp4 webm json \
                           toml xlsx xls zip safetensors h cpp py";
@@ -66,7 +58,7 @@ impl Kind {
 /// under any spelling or through any link.
 pub fn check_apart(output: &Path, others: &[PathBuf]) -> Result<(), Error> {
     let files = |path: &PathBuf| match path.is_dir() {
-        true => RUN_FILES.map(|name| path.join(name)).into(),
+        true => RUN.files_in(path),
         false => vec![path.clone()],
     };
     match others.iter().flat_map(files).find(|other| is_same_file(output, other)) {
@@ -86,17 +78,72 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     if one.is_file() && other.is_file() {
         return same_file::is_same_file(one, other).unwrap_or(false);
     }
-    let place = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
-    };
-    place(one).is_some_and(|one| Some(one) == place(other))
+    resolve(one).is_ok_and(|one| Some(one) == resolve(other).ok())
+}
+
+/// Where a file is or will be, with every link followed.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|absent| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(absent)?;
+        Ok(folder.canonicalize()?.join(name))
+    })
+}
+
+/// A file that takes the place of the old one once it is committed, and vanishes if it is dropped.
+pub enum Output {
+    Partial {
+        file: NamedTempFile,
+        destination: PathBuf,
+    },
+    /// A device or a pipe, such as `/dev/stdout`, cannot be replaced.
+    Direct(File),
 }
 
 /// Begins the file at `path`. A place where none can be made is the user's mistake.
-pub fn create(path: &Path) -> Result<AtomicFile, Error> {
-    AtomicFile::create(path)
-        .map_err(|cause| Error::file(path, format!("cannot be written: {cause}")))
+pub fn create(path: &Path) -> Result<Output, Error> {
+    let unwritable = |cause| Error::file(path, format!("cannot be written: {cause}"));
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return File::create(path).map(Output::Direct).map_err(unwritable);
+    }
+    let destination = resolve(path).map_err(unwritable)?;
+    if let Some((folder, what)) = owner_of(&destination) {
+        let folder = folder.display();
+        let problem = format!("belongs to the {what} in {folder}; give the output another name");
+        return Err(Error::file(path, problem));
+    }
+    let permissions = old.map(|old| old.permissions());
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(unwritable(io::ErrorKind::PermissionDenied.into()));
+    }
+    let file = claim_file(&destination.with_added_extension(PARTIAL)).map_err(unwritable)?;
+    // Some file systems have no permissions to set.
+    _ = permissions.map(|permissions| file.as_file().set_permissions(permissions));
+    Ok(Output::Partial { file, destination })
+}
+
+impl Output {
+    pub fn commit(self) -> io::Result<()> {
+        if let Self::Partial { file, destination } = self {
+            file.as_file().sync_all()?;
+            file.persist(destination)?;
+        }
+        Ok(())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Partial { file, .. } => file.as_file().write(bytes),
+            Self::Direct(file) => file.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -12,7 +12,7 @@ use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::read_text;
 use snake_eval::tournament::{JobResult, Ledger, Plan};
-use snake_train::AtomicFile;
+use snake_train::PARTIAL;
 
 use crate::files::{cannot_write, claim_empty_folder, plain_name, record_name, replace};
 
@@ -87,7 +87,7 @@ impl Folder {
         let file = path.join(SETUP);
         if !file.exists() {
             // A process that is killed before its setup is written leaves these.
-            let leftovers = [LOCK, &format!("{SETUP}.{}", AtomicFile::PARTIAL_EXTENSION)];
+            let leftovers = [LOCK, &format!("{SETUP}.{PARTIAL}")];
             claim_empty_folder(path, &leftovers, "it holds no tournament, so name another folder")?;
             let _lock = lock(path)?;
             if !file.exists() {

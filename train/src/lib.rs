@@ -25,7 +25,7 @@ mod search;
 mod sight;
 
 pub use agent::NeuralAgent;
-pub use atomic::{AtomicFile, write_atomically};
+pub use atomic::{PARTIAL, write_atomically};
 /// The version of burn that networks must be written for.
 pub use burn;
 pub use checkpoint::{Checkpoint, Parts};
