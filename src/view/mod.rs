@@ -3,10 +3,12 @@
 pub(crate) mod animation;
 mod canvas;
 pub(crate) mod font;
+mod frame;
 pub(crate) mod page;
 mod palette;
 mod picture;
 pub(crate) mod review;
+pub(crate) mod ring;
 pub(crate) mod terminal;
 pub(crate) mod timeline;
 pub(crate) mod wording;

@@ -1,87 +1,16 @@
-//! The moments that explain a game: its rings, and where a model's value fell most.
+//! The moments that explain a game: where a model's value fell most.
 
 use std::fmt;
 
 use serde::Serialize;
-use snake_env::{Cell, Ending, GameKind, Position, Replay, Scene, Seat};
+use snake_env::{Ending, GameKind, Scene, Seat};
 
 use super::timeline::Timeline;
 use super::wording::subject;
 
-/// A loop that opens again sooner than this was closed in passing.
-const MIN_RING_ROUNDS: u32 = 8;
 const DROPS_PER_SEAT: usize = 3;
 /// Drops that are fewer rounds apart than this are one event.
 const DROP_SPACING: u32 = 5;
-
-/// A stretch of a game in which a snake kept a food inside a closed loop.
-#[derive(Serialize)]
-pub struct Ring {
-    pub seat: Seat,
-    /// Its row and column.
-    pub food: [usize; 2],
-    pub first_round: u32,
-    pub last_round: u32,
-    /// The moves that had been made when it closed, and when it was last seen closed.
-    pub moves: [usize; 2],
-    pub is_held_to_the_end: bool,
-}
-
-impl Ring {
-    /// The rings of the game that `replay` is at the start of, in the order in which they closed.
-    pub fn all_in<P: Position>(mut replay: Replay<'_, P>) -> Vec<Self> {
-        let (mut rings, mut closed) = (Vec::new(), Vec::<Self>::new());
-        for at in 0.. {
-            let position = replay.position();
-            for seat in Seat::BOTH {
-                for cell in position.ringed_food(seat) {
-                    let new = Self::new(seat, cell, position.round(), at);
-                    match closed.iter_mut().find(|old| (old.seat, old.food) == (seat, new.food)) {
-                        Some(old) => (old.last_round, old.moves[1]) = (new.last_round, at),
-                        None => closed.push(new),
-                    }
-                }
-            }
-            let opened = closed.extract_if(.., |ring| ring.moves[1] < at);
-            rings.extend(
-                opened.filter(|ring| ring.last_round - ring.first_round >= MIN_RING_ROUNDS),
-            );
-            if replay.advance().is_none() {
-                break;
-            }
-        }
-        rings.extend(closed.into_iter().map(|ring| Self { is_held_to_the_end: true, ..ring }));
-        rings.sort_by_key(|ring| ring.moves[0]);
-        rings
-    }
-
-    fn new(seat: Seat, food: Cell, round: u32, at: usize) -> Self {
-        Self {
-            seat,
-            food: [food.row(), food.column()],
-            first_round: round,
-            last_round: round,
-            moves: [at; 2],
-            is_held_to_the_end: false,
-        }
-    }
-
-    pub fn is_closed_at(&self, moves: usize) -> bool {
-        (self.moves[0]..=self.moves[1]).contains(&moves)
-    }
-}
-
-impl fmt::Display for Ring {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { food: [row, column], first_round, .. } = self;
-        let who = subject(GameKind::Duel, self.seat);
-        write!(f, "{who} ringed the food at ({row}, {column}) from round {first_round} to ")?;
-        match self.is_held_to_the_end {
-            true => write!(f, "the end."),
-            false => write!(f, "round {}.", self.last_round),
-        }
-    }
-}
 
 /// A fall in a model's value of the position, from one move of a snake to its next.
 #[derive(Serialize)]

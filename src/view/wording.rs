@@ -2,7 +2,7 @@
 
 use snake_env::{AnyRules, Cell, Ending, GameKind, Item, Record, Scene, Seat};
 
-use super::timeline::Frame;
+use super::frame::Frame;
 
 /// A user's text without the control characters that would drive a terminal.
 pub fn printable(text: &str) -> String {

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use snake_env::{Cell, Item, Scene};
 
-use crate::view::timeline::{Frame, Timeline};
+use crate::view::frame::Frame;
+use crate::view::timeline::Timeline;
 
 /// A whole game in about a byte for each move, from which `history.js` rebuilds any frame.
 #[derive(Default, Serialize)]

@@ -6,8 +6,8 @@ use ratatui::style::{Color, Style};
 use ratatui::widgets::Widget;
 use snake_env::{Cell, Item, Scene, Seat};
 
+use crate::view::frame::Frame;
 use crate::view::palette::Paint;
-use crate::view::timeline::Frame;
 
 impl From<Paint> for Color {
     fn from(paint: Paint) -> Self {

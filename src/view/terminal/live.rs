@@ -12,7 +12,7 @@ use super::View;
 use super::pace::Pace;
 use super::screen::{Keys, Screen};
 use super::thinker::Thinker;
-use crate::view::timeline::{Frame, as_taken};
+use crate::view::frame::{Frame, as_taken};
 use crate::view::wording::Verdict;
 
 /// Quick turns are kept for the next moves, but a held key must not run far ahead.

@@ -7,8 +7,9 @@ use super::View;
 use super::pace::Pace;
 use super::pager::Pager;
 use super::screen::Screen;
+use crate::view::frame::Frame;
 use crate::view::review::ValueDrop;
-use crate::view::timeline::{Frame, Timeline};
+use crate::view::timeline::Timeline;
 use crate::view::wording::{self, Verdict};
 
 /// The moves that a page key skips.

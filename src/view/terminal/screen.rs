@@ -8,8 +8,8 @@ use ratatui::widgets::{Paragraph, Widget, Wrap};
 use snake_env::{AnyRules, Direction, GameKind, Item, Seat};
 
 use super::board::{Board, Zoom};
+use crate::view::frame::Frame;
 use crate::view::palette::Paint;
-use crate::view::timeline::Frame;
 use crate::view::wording;
 
 const PANEL: Size = Size::new(36, 15);

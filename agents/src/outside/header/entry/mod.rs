@@ -4,6 +4,7 @@ mod code;
 mod names;
 mod rehearsal;
 mod rules;
+mod token;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

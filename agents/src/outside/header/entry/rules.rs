@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::code::Token;
+use super::token::Token;
 use super::{Entry, Finding, number_of};
 
 /// The bytes that Visual Studio allows in one pair of quotes, and in adjacent ones together.

@@ -1,0 +1,48 @@
+//! A position, with what a viewer shows beside it.
+
+use snake_env::{Cell, Direction, Ending, Position, Scene};
+
+/// One moment of a game.
+pub struct Frame {
+    pub scene: Scene,
+    /// The move that was made from here, as the rules took it.
+    pub next_move: Option<Direction>,
+    /// The move that ended the game, if it was fatal.
+    pub fatal_move: Option<Direction>,
+    /// A model's number for each action, or nothing without a model.
+    pub values: Vec<Option<f32>>,
+    /// Whether those are a policy's probabilities, and not values.
+    pub has_chances: bool,
+    /// The model's value of the position, to the snake that moves.
+    pub value: Option<f32>,
+}
+
+impl Frame {
+    /// `last_move` and `next_move` are the moves round `position`, as they were asked for.
+    pub fn new(
+        position: &impl Position,
+        last_move: Option<Direction>,
+        next_move: Option<Direction>,
+    ) -> Self {
+        let is_death = position.outcome().is_some_and(|outcome| outcome.ending == Ending::Death);
+        Self {
+            scene: position.scene(),
+            next_move: next_move.map(|asked| as_taken(position, asked)),
+            fatal_move: last_move.filter(|_| is_death).map(|asked| as_taken(position, asked)),
+            values: Vec::new(),
+            has_chances: false,
+            value: None,
+        }
+    }
+
+    /// The cell that the fatal move aimed at.
+    pub fn crash(&self) -> Option<Cell> {
+        Some(self.scene.snakes[self.scene.mover.index()].cells[0].step(self.fatal_move?))
+    }
+}
+
+/// Where the mover goes when it asks for `direction`.
+pub fn as_taken(position: &impl Position, direction: Direction) -> Direction {
+    let is_available = position.available_moves(position.mover()).contains(direction);
+    if is_available { direction } else { direction.sideways() }
+}
