@@ -28,7 +28,7 @@ pub use losses::LossCause;
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use rows::{GameRow, spreadsheet_text};
-pub use runner::{PlayedGame, play_games, try_play_games};
+pub use runner::{PlayedGame, play_games};
 pub use sprt::{Sprt, Verdict};
 pub use statistics::{Interval, PairedScores};
 pub use summary::{Summary, Tally, WinsDrawsLosses};

@@ -61,26 +61,13 @@ impl PlayedGame {
 /// # Panics
 ///
 /// Unless `agents` has one agent for each seat of the game.
-pub fn try_play_games<P: Position>(
+pub fn play_games<P: Position>(
     template: &P,
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
 ) -> Result<Vec<PlayedGame>, Error> {
     let played = Halt::sort_out(play_leg(&Opening::usual(template), agents, seeds, 0, &|| false))?;
     Ok(played.expect("nothing asked for a stop"))
-}
-
-/// [`try_play_games`] for agents that live in this process, which the machine cannot fail.
-///
-/// # Panics
-///
-/// Where [`try_play_games`] panics or fails.
-pub fn play_games<P: Position>(
-    template: &P,
-    agents: &[&(dyn Agent<P> + 'static)],
-    seeds: &[u64],
-) -> Vec<PlayedGame> {
-    try_play_games(template, agents, seeds).unwrap_or_else(|failure| panic!("{failure}"))
 }
 
 /// How games begin: anew by the rules of `template`, or from its position as it stands.
@@ -117,7 +104,7 @@ impl Halt {
     }
 }
 
-/// Like [`try_play_games`]. Each `leg` of a seed has the same deals but other random streams for
+/// Like [`play_games`]. Each `leg` of a seed has the same deals but other random streams for
 /// the agents; otherwise two copies of a bot would play the very same game from both seats.
 pub(crate) fn play_leg<P: Position>(
     opening: &Opening<'_, P>,

@@ -92,7 +92,10 @@ fn long_games_count_like_short_ones() {
     let solo = Solo::default();
     let (summary, games) = played(&Match::new(&solo, &Greedy).games(100), 3);
     for (index, (_, game)) in (0..).zip(&games) {
-        assert_eq!(game.moves, play_games(&solo, &[&Greedy], &[derive_seed(0, index)])[0].moves);
+        assert_eq!(
+            game.moves,
+            play_games(&solo, &[&Greedy], &[derive_seed(0, index)]).unwrap()[0].moves
+        );
     }
     let moves: usize = games.iter().map(|(_, game)| game.moves.len()).sum();
     assert_eq!(summary.mean_moves, moves as f64 / 100.0);

@@ -46,7 +46,7 @@ fn way_to_a_diagonal() -> (u64, Vec<Direction>) {
     let (duel, roster) = (Duel::default(), Roster::default());
     let agents = ["greedy", "heuristic"].map(|name| roster.agent(name, &duel).unwrap());
     let way = |seed| {
-        let played = play_games(&duel, &[&*agents[0], &*agents[1]], &[seed]).remove(0);
+        let played = play_games(&duel, &[&*agents[0], &*agents[1]], &[seed]).unwrap().remove(0);
         let record = Record::of_game(&duel, seed, &played.moves, None);
         let turns = record.scenes().zip(record.moves());
         let moves: Vec<_> = turns.filter(|turn| turn.0.mover == Seat::Pink).map(|t| t.1).collect();
