@@ -1,10 +1,13 @@
 //! Reading and checking what users write, in one way for every crate of the project.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
+
+use encoding_rs::{Encoding, GBK, UTF_8};
 
 use crate::Error;
 
@@ -32,7 +35,7 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
 /// Decodes text as [`read_text`] does. Line ends become `\n`.
 pub fn decode_text(bytes: &[u8]) -> Result<String, Error> {
     // Bytes of another encoding are replaced, not refused: most stand in comments.
-    let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+    let (text, _, _) = UTF_8.decode(bytes);
     if text.contains('\0') {
         return Err(Error::Invalid("is not text; save it as UTF-8".into()));
     }
@@ -41,6 +44,13 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, Error> {
     unified.extend(pieces.next());
     unified.extend(pieces.flat_map(|piece| ["\n", piece.strip_prefix('\n').unwrap_or(piece)]));
     Ok(unified)
+}
+
+/// Decodes what a student hands in: a header, a file's name or what the header prints. The course's
+/// Windows saves these as GBK unless they are Unicode. Also returns the encoding that was read.
+pub fn decode_handed_in(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
+    let (text, encoding, _) = if str::from_utf8(bytes).is_ok() { UTF_8 } else { GBK }.decode(bytes);
+    (text, encoding)
 }
 
 /// Reads a whole number, 0 or more, in any of the ways that the project takes one.

@@ -195,10 +195,8 @@ fn lowercase(name: Option<&OsStr>) -> String {
 
 /// An archive from a Chinese Windows unpacks to names in GBK.
 fn readable(path: impl AsRef<Path>) -> String {
-    let decode = |name: &OsStr| match name.to_str() {
-        Some(name) => name.to_owned(),
-        None => encoding_rs::GBK.decode(name.as_encoded_bytes()).0.into(),
-    };
+    let decode =
+        |name: &OsStr| snake_env::input::decode_handed_in(name.as_encoded_bytes()).0.into_owned();
     let path: PathBuf = path.as_ref().iter().map(decode).collect();
     path.display().to_string().replace(char::is_control, " ")
 }

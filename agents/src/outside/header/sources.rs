@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use encoding_rs::GBK;
 use regex::{Captures, Regex};
 use snake_env::Error;
-use snake_env::input::{decode_text, read_bytes};
+use snake_env::input::{decode_handed_in, decode_text, read_bytes};
 
 const MAX_BYTES: u64 = 8 << 20;
 pub(super) const MAX_FILES: usize = 256;
@@ -100,20 +101,18 @@ fn copy_name(index: usize) -> String {
 /// a compiler would take for an escape, or for joining the next line to a comment.
 pub(super) fn read_source(path: &Path) -> Result<String, Error> {
     let bytes = read_bytes(path, MAX_BYTES)?;
-    let is_gbk =
-        encoding_rs::Encoding::for_bom(&bytes).is_none() && str::from_utf8(&bytes).is_err();
-    let bytes = if is_gbk { encoding_rs::GBK.decode(&bytes).0.into_owned().into() } else { bytes };
-    let text = decode_text(&bytes).map_err(|cause| Error::file(path, cause))?;
+    let (text, encoding) = decode_handed_in(&bytes);
+    let text = decode_text(text.as_bytes()).map_err(|cause| Error::file(path, cause))?;
     // Old editors end a file with Ctrl-Z.
     let text = text.trim_end().trim_end_matches('\x1a');
-    Ok(if is_gbk { keep_literals_in_gbk(text) } else { text.into() })
+    Ok(if encoding == GBK { keep_literals_in_gbk(text) } else { text.into() })
 }
 
 /// Strings keep their bytes, and so their lengths.
 fn keep_literals_in_gbk(text: &str) -> String {
     let restore = |character: char| match character.is_ascii() {
         true => character.to_string(),
-        false => escape(encoding_rs::GBK.encode(&character.to_string()).0.iter().copied()),
+        false => escape(GBK.encode(&character.to_string()).0.iter().copied()),
     };
     let replace = |found: &Captures| {
         let before = &text[..found.get_match().start()];

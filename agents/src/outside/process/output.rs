@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use snake_env::input::decode_handed_in;
+
 const HEAD: usize = 16 << 10;
 const TAIL: usize = 48 << 10;
 
@@ -34,14 +36,8 @@ impl Output {
             bytes.extend(format!("\n[{dropped} bytes left out]\n").bytes());
         }
         bytes.extend(&self.tail);
-        let text: String = bytes.split_inclusive(|&byte| byte == b'\n').map(decode).collect();
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        let text: String = lines.map(|line| decode_handed_in(line).0).collect();
         text.replace(|character: char| character.is_control() && !"\n\t".contains(character), "")
     }
-}
-
-/// A header that was saved as GBK prints GBK.
-fn decode(line: &[u8]) -> std::borrow::Cow<'_, str> {
-    (str::from_utf8(line).ok().map(Into::into))
-        .or_else(|| encoding_rs::GBK.decode_without_bom_handling_and_without_replacement(line))
-        .unwrap_or_else(|| String::from_utf8_lossy(line))
 }
