@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use snake_agents::OutsideBot;
-use snake_env::input::read_bytes;
+use snake_env::input::read_text;
 use snake_env::{AnyRules, Duel, Error, GameKind};
 use snake_eval::{MAX_GAMES, Summary};
 
 use super::options::RosterArgs;
 use super::output::{note, print, print_json, quoted};
 use super::outputs::{self, Kind};
-use crate::export::{Fidelity, SIGNATURE};
+use crate::export::{Fidelity, can_replace};
 use crate::{AgentSpec, Roster, export_header};
 
 /// The preset whose models can be exported.
@@ -43,9 +43,9 @@ pub fn run(args: Args) -> Result<()> {
     let out = args.out.clone().unwrap_or_else(|| entry_name.clone().into());
     Kind::HEADER.check(&out)?;
     outputs::check_apart(&out, &spec.inputs())?;
-    check_replaceable(&out)?;
 
     let text = header_of(&spec, &args)?;
+    check_replaceable(&out, &text)?;
     outputs::write(&out, &text)?;
     if !args.json {
         print(format!("wrote {} ({:.2} MB)", out.display(), text.len() as f64 / 1e6))?;
@@ -73,19 +73,12 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// A student's own entry has the very name that we write to.
-fn check_replaceable(out: &Path) -> Result<(), Error> {
-    if !out.is_file() {
+fn check_replaceable(out: &Path, new: &str) -> Result<(), Error> {
+    if !out.is_file() || read_text(out, 8 << 20).is_ok_and(|old| can_replace(&old, new)) {
         return Ok(());
     }
-    let bytes = read_bytes(out, 8 << 20)?;
-    let text = String::from_utf8_lossy(&bytes);
-    match text.is_empty() || text.trim_start_matches('\u{feff}').starts_with(SIGNATURE) {
-        true => Ok(()),
-        false => Err(Error::file(
-            out,
-            "exists, and `export` did not write it; move it away, or give another --out",
-        )),
-    }
+    let problem = "exists, and may hold your own work; move it away, or give another --out";
+    Err(Error::file(out, problem))
 }
 
 /// The header, or else the way to a model that has one.

@@ -23,8 +23,9 @@ const MAX_BYTES: usize = 2_000_000;
 /// More than the code takes, with any number and any layers.
 const CODE_BYTES: usize = 2 * TEMPLATE.len();
 const MOVES: usize = GameKind::Duel.actions();
-/// How every exported header begins.
-pub(crate) const SIGNATURE: &str = "// Written by snake-arena export";
+/// How an exported header's last line begins.
+const CHECKSUM: &str =
+    "// By this checksum, snake-arena export tells whether the file was edited: ";
 
 /// The text of `machineN.h`, where N is `number`: a C++98 header under 2 MB that plays `model` by
 /// the contest's rules. The model must be a built-in network that sees the duel as `board-v1`.
@@ -71,10 +72,22 @@ pub fn export_header(model: &Model, number: u64) -> Result<String, Error> {
         ("TABLES", &packing.table_list(&tables)),
         ("WEIGHT_LINES", &packing.weight_lines(&tables)),
     ];
-    let numbered = TEMPLATE.replace('$', &number.to_string());
-    Ok(values.iter().fold(numbered, |text, (name, value)| {
+    let numbered = TEMPLATE.replace('\r', "").replace('$', &number.to_string());
+    Ok(with_checksum(&values.iter().fold(numbered, |text, (name, value)| {
         text.replace(&format!("@{name}@"), &value.to_string())
-    }))
+    })))
+}
+
+fn with_checksum(code: &str) -> String {
+    format!("{code}{CHECKSUM}{:08x}\n", crc32fast::hash(code.as_bytes()))
+}
+
+/// Whether nobody's work is lost if the header `new` replaces the text `old`.
+pub(crate) fn can_replace(old: &str, new: &str) -> bool {
+    match old.rsplit_once(CHECKSUM) {
+        Some((code, _)) => old == with_checksum(code),
+        None => old.is_empty() || with_checksum(old) == new,
+    }
 }
 
 fn check_kind(info: &ModelInfo) -> Result<(), Error> {
