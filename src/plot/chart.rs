@@ -108,10 +108,10 @@ impl Chart {
         self.title += &sole.map(|opponent| against(opponent)).unwrap_or_default();
         for (group, series) in groups.iter().zip(series) {
             if series.is_empty() {
-                self.left_out.push(group.name.clone());
+                self.left_out.push(group.name());
             }
             for (opponent, seeds) in series {
-                let mut name = group.name.clone();
+                let mut name = group.name();
                 if sole.is_none() {
                     name += &against(opponent);
                 }
@@ -171,7 +171,7 @@ fn usual_reference(runs: &[&Run], column: &str) -> Result<Option<(String, f64)>,
         ("mean_food" | "episode_food", Some(AnyRules::Solo(rules))) => {
             let food =
                 Match::new(&Solo::new(rules)?, &Greedy).games(BASELINE_GAMES).summary()?.mean_food;
-            Some((format!("greedy ({food:.1})"), food))
+            Some((format!("baseline bot: greedy ({food:.1})"), food))
         }
         _ => None,
     })

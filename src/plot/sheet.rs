@@ -24,7 +24,8 @@ pub struct Sheet {
     /// The number of lines above the header.
     above: usize,
     separator: char,
-    has_decimal_commas: bool,
+    /// Whether its numbers have marks between thousands, so that `1.250` could mean either.
+    may_group_digits: bool,
     rows_by_opponent: BTreeMap<String, usize>,
 }
 
@@ -48,7 +49,7 @@ impl Sheet {
             text,
             above,
             separator,
-            has_decimal_commas: false,
+            may_group_digits: false,
             rows_by_opponent: BTreeMap::new(),
         };
         sheet.columns = sheet.header()?.iter().map(plain).collect();
@@ -61,17 +62,21 @@ impl Sheet {
         Ok(sheet)
     }
 
-    /// Counts each opponent's rows, and finds the decimal mark: the first number that can be read
-    /// in only one way decides, and failing that, the separator does.
+    /// Counts each opponent's rows, and looks for signs of marks between thousands.
     fn survey(&mut self) -> Result<(), Error> {
-        let (mut counts, mut has_decimal_commas) = (BTreeMap::<String, usize>::new(), None);
-        let opponent = self.index("opponent");
+        let mut counts = BTreeMap::<String, usize>::new();
+        let (opponent, step) = (self.index("opponent"), self.index("step"));
+        let (mut has_points, mut has_commas, mut has_grouped_steps) =
+            (self.separator == ',', false, false);
         self.for_each_row(|row| {
             if row.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty()) {
                 return Err("has more cells than the header; save the file with semicolons".into());
             }
-            has_decimal_commas =
-                has_decimal_commas.or_else(|| row.iter().find_map(has_decimal_comma));
+            for number in row.iter().filter(|cell| !cell.contains(char::is_alphabetic)) {
+                has_points |= number.contains('.');
+                has_commas |= number.contains(',');
+            }
+            has_grouped_steps |= step.is_some_and(|step| looks_grouped(cell(row, step)));
             match counts.get_mut(opponent_of(row, opponent)) {
                 Some(count) => *count += 1,
                 None => _ = counts.insert(opponent_of(row, opponent).into(), 1),
@@ -81,7 +86,7 @@ impl Sheet {
                 _ => Err(format!("a file is limited to {MAX_OPPONENTS} opponents")),
             }
         })?;
-        self.has_decimal_commas = has_decimal_commas.unwrap_or(self.separator == ';');
+        self.may_group_digits = has_grouped_steps || has_points && has_commas;
         self.rows_by_opponent = counts;
         Ok(())
     }
@@ -159,12 +164,7 @@ impl Sheet {
         let absent = || Error::file(&self.path, format!("has no `{x}` column"));
         let (x, opponent) = (self.index(x).ok_or_else(absent)?, self.index("opponent"));
         self.for_each_row(|row| {
-            let number = |index: usize| {
-                self.number(cell(row, index)).map_err(|()| {
-                    let (column, text) = (&self.columns[index], cell(row, index).escape_debug());
-                    format!("`{column}` is `{text}`, but must be a plain number")
-                })
-            };
+            let number = |index: usize| self.number(&self.columns[index], cell(row, index));
             Ok(match number(x)?.zip(number(y)?) {
                 Some(point) => visit(opponent_of(row, opponent), point),
                 None => ControlFlow::Continue(()),
@@ -172,24 +172,26 @@ impl Sheet {
         })
     }
 
-    fn number(&self, cell: &str) -> Result<Option<f64>, ()> {
+    /// A point or a comma is the decimal mark, except in a count of steps.
+    fn number(&self, column: &str, cell: &str) -> Result<Option<f64>, String> {
         if MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) {
             return Ok(None);
         }
-        let drawable = |value: f64| (value.abs() <= MAX_VALUE).then_some(value);
-        if let (false, Ok(value)) = (self.has_decimal_commas, cell.parse()) {
-            return Ok(drawable(value));
-        }
-        let (decimal, grouping) = if self.has_decimal_commas { (',', '.') } else { ('.', ',') };
-        let text = cell.replace(|mark: char| mark.is_whitespace() || "'’".contains(mark), "");
-        let (text, scale) = text.strip_suffix('%').map_or((&*text, 1.0), |share| (share, 0.01));
-        let whole = text.split(decimal).next().unwrap_or_default();
-        if whole.contains(grouping) && !could_be_grouped(whole, grouping) {
-            return Err(());
-        }
-        let text = whole.replace(grouping, "") + &text[whole.len()..].replace(decimal, ".");
-        let value: f64 = text.replace('−', "-").parse().map_err(|_| ())?;
-        Ok(drawable(value * scale))
+        let refusal = || {
+            format!(
+                "`{column}` is `{}`, but must be a plain number; save the file with one decimal \
+                 mark and no marks between thousands",
+                cell.escape_debug()
+            )
+        };
+        let (text, scale) = cell.strip_suffix('%').map_or((cell, 1.0), |share| (share, 0.01));
+        let text = match looks_grouped(text) {
+            true if column == "step" => text.matches(char::is_numeric).collect(),
+            true if self.may_group_digits => return Err(refusal()),
+            _ => text.trim().replace(',', "."),
+        };
+        let value = text.parse::<f64>().map_err(|_| refusal())? * scale;
+        Ok((value.abs() <= MAX_VALUE).then_some(value))
     }
 }
 
@@ -212,20 +214,13 @@ fn find_header(text: &str) -> Option<(usize, char)> {
     })
 }
 
-/// Whether its decimal mark is a comma, if `cell` is a number that can be read in only one way.
-fn has_decimal_comma(cell: &str) -> Option<bool> {
-    let cell = cell.trim();
-    let mark = cell.chars().rfind(|mark| matches!(mark, ',' | '.'))?;
-    cell.replace([',', '.'], "").parse::<f64>().ok()?;
-    (!could_be_grouped(cell, mark)).then_some(mark == ',')
-}
-
-/// Whether `mark` stands between thousands in `text`, as in `1,200,000`.
-fn could_be_grouped(text: &str, mark: char) -> bool {
-    let mut groups = text.trim_start_matches('-').split(mark);
-    let has_digits = |group: &str, counts: std::ops::RangeInclusive<usize>| {
-        counts.contains(&group.len()) && group.bytes().all(|byte| byte.is_ascii_digit())
+/// Whether `text` could be a whole number with marks between its thousands, as `1,200,000` is.
+fn looks_grouped(text: &str) -> bool {
+    let digits = text.trim_start_matches('-');
+    let Some(mark) = digits.chars().find(|mark| !mark.is_alphanumeric()) else { return false };
+    let is_group = |(index, group): (usize, &str)| {
+        let lengths = if index == 0 { 1..=3 } else { 3..=3 };
+        lengths.contains(&group.len()) && group.bytes().all(|byte| byte.is_ascii_digit())
     };
-    groups.next().is_some_and(|first| has_digits(first, 1..=3) && !first.starts_with('0'))
-        && groups.all(|group| has_digits(group, 3..=3))
+    !digits.starts_with('0') && digits.split(mark).enumerate().all(is_group)
 }

@@ -14,13 +14,36 @@ const LOGS: [&str; 3] = ["eval.csv", "train.csv", "opponents.csv"];
 
 /// The runs that make one line.
 pub struct Group {
-    pub name: String,
+    names: Vec<String>,
     pub runs: Vec<Run>,
+}
+
+impl Group {
+    /// The names of all its runs, as `a, b` or as `duel-{1,2,5}`.
+    pub fn name(&self) -> String {
+        let is_shared = |start: &&str| self.names.iter().all(|name| name.starts_with(start));
+        let first = &self.names[0];
+        let starts = first.rmatch_indices(['-', '_', '/']).map(|(at, _)| &first[..=at]);
+        match starts.filter(|_| self.names.len() > 1).find(is_shared) {
+            Some(start) => {
+                let ends: Vec<_> = self.names.iter().map(|name| &name[start.len()..]).collect();
+                format!("{start}{{{}}}", ends.join(","))
+            }
+            None => self.names.join(", "),
+        }
+    }
+
+    /// A run with a seed that is here already is a copy or a repeat, and no further evidence.
+    fn takes(&self, run: &Run) -> bool {
+        self.runs.iter().any(|other| run.is_like(other))
+            && self.runs.iter().all(|other| other.seed != run.seed)
+    }
 }
 
 pub struct Run {
     /// With the seed left out.
     pub config: Option<Config>,
+    seed: Option<u64>,
     pub sheets: Vec<Sheet>,
 }
 
@@ -34,9 +57,9 @@ impl Run {
             return Err(Error::file(path, "is not the folder of a run or a sweep"));
         }
         let mut config = read_table(&folder.join("config.toml")).and_then(Config::from_table).ok();
-        config.iter_mut().for_each(|config| config.seed = 0);
+        let seed = config.as_mut().map(|config| std::mem::take(&mut config.seed));
         let sheets = files.iter().map(|file| Sheet::read(file)).collect::<Result<_, _>>()?;
-        Ok(Self { config, sheets })
+        Ok(Self { config, seed, sheets })
     }
 
     pub fn game(&self) -> GameKind {
@@ -55,7 +78,7 @@ impl Run {
         })
     }
 
-    fn is_a_seed_of(&self, other: &Self) -> bool {
+    fn is_like(&self, other: &Self) -> bool {
         let files = |run: &Self| run.sheets.iter().map(Sheet::stem).collect::<Vec<_>>();
         self.config.is_some() && self.config == other.config && files(self) == files(other)
     }
@@ -74,21 +97,22 @@ pub fn read_groups(paths: &[PathBuf]) -> Result<Vec<Group>, Error> {
                 let folders = listing.trials.iter().map(|name| path.join(name));
                 let begun = folders.filter(|folder| !logs_in(folder).is_empty());
                 let runs = begun.map(|folder| Run::read(&folder)).collect::<Result<_, _>>()?;
-                groups.push(Group { name: listing.name, runs });
+                groups.push(Group { names: vec![listing.name], runs });
             }
             continue;
         }
         let run = Run::read(path)?;
-        let is_alike = |group: &&mut Group| group.runs.iter().any(|other| run.is_a_seed_of(other));
-        if let Some(group) = groups.iter_mut().find(is_alike) {
-            group.runs.push(run);
-            continue;
-        }
         let short = short_name(&whole(path));
         let is_shared =
             paths.iter().any(|other| other != path && short_name(&whole(other)) == short);
         let name = if is_shared { path.display().to_string() } else { short };
-        groups.push(Group { name, runs: vec![run] });
+        match groups.iter_mut().find(|group| group.takes(&run)) {
+            Some(group) => {
+                group.names.push(name);
+                group.runs.push(run);
+            }
+            None => groups.push(Group { names: vec![name], runs: vec![run] }),
+        }
     }
     Ok(groups)
 }

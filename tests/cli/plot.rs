@@ -12,16 +12,20 @@ fn svg(sandbox: &Sandbox, arguments: &str) -> String {
 #[test]
 fn seeds_of_one_setting_are_one_line_with_a_band() {
     let sandbox = Sandbox::new();
-    for (run, settings) in [("a", "seed = 1"), ("b", "seed = 2"), ("c", "gamma = 0.5")] {
+    let seeds = [("a", "seed = 1"), ("b", "seed = 2"), ("s-10", "seed = 1"), ("s-11", "seed = 2")];
+    for (run, settings) in seeds.into_iter().chain([("c", "gamma = 0.5")]) {
         std::fs::create_dir(sandbox.path(run)).unwrap();
         sandbox.write(&format!("{run}/config.toml"), format!("game = 'solo'\n{settings}"));
         sandbox.write(&format!("{run}/eval.csv"), "step,opponent,mean_food\n1,,5\n2,,9\n");
     }
     let picture = svg(&sandbox, "a b c ./a");
-    assert!(picture.contains("a (2 seeds)") && picture.contains("\nc\n"), "{picture}");
+    assert!(picture.contains("\na, b (2 seeds)") && picture.contains("\nc\n"), "{picture}");
     assert!(picture.contains("greedy ("));
     assert_eq!(picture.matches("<polygon").count(), 1);
     assert!(!svg(&sandbox, "a --baseline none").contains("greedy"));
+    assert!(svg(&sandbox, "s-10 s-11").contains("\ns-{10,11} (2 seeds)"));
+    let with_copy = svg(&sandbox, "a b s-10");
+    assert!(with_copy.contains("\na, b (2 seeds)") && with_copy.contains("\ns-10\n"));
 }
 
 #[test]
@@ -40,6 +44,25 @@ fn a_spreadsheets_csv_gives_the_same_picture() {
     ] {
         sandbox.write("curve.csv", saved);
         assert!(svg(&sandbox, "curve.csv") == clean, "{saved}");
+    }
+}
+
+#[test]
+fn three_decimals_are_not_taken_for_thousands() {
+    let sandbox = Sandbox::new();
+    let draw = |text: &str| {
+        sandbox.write("curve.csv", text);
+        svg(&sandbox, "curve.csv -y food")
+    };
+    let clean = draw("step,food\n1000,12.125\n2000,14.375\n");
+    assert!(clean.contains("\n13\n") || clean.contains("\n13.0\n"), "{clean}");
+    assert!(draw("step;food\n1000;12.125\n2000;14.375\n") == clean);
+    assert!(draw("step\tfood\n1000\t12,125\n2000\t14,375\n") == clean);
+    for unclear in
+        ["step;food\n1.000;12.125", "step;food;loss\n1;12.125;0,5", "step,food\n1,\"12,125\""]
+    {
+        sandbox.write("curve.csv", unclear);
+        sandbox.refuses("plot curve.csv -y food", &["line 2", "125", "thousands"]);
     }
 }
 
