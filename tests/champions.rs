@@ -1,8 +1,8 @@
-//! The shipped weights still load and win, on small seeded samples.
+//! The shipped networks score what docs/results.md says, and search adds to them.
 
 use snake_arena::Roster;
 use snake_arena::env::{Direction, Duel, Position, Rng, Solo};
-use snake_arena::eval::Match;
+use snake_arena::eval::{Match, play_games};
 
 fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
     let (duel, roster) = (Duel::default(), Roster::default());
@@ -11,29 +11,45 @@ fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
 }
 
 #[test]
-fn the_duel_champion_beats_the_baseline_and_a_stranger() {
-    assert!(duel_score("champion", "heuristic", 400) > 0.75);
-    assert!(duel_score("champion", "territory", 400) > 0.5);
-    // The same games tell the baseline apart.
-    assert!(duel_score("heuristic", "heuristic", 400) < 0.6);
-    assert!(duel_score("heuristic", "territory", 400) < 0.45);
+fn the_duel_networks_score_as_documented() {
+    for (agent, opponent, documented) in [
+        ("champion", "heuristic", 0.831),
+        ("champion", "territory", 0.617),
+        ("master", "heuristic", 0.870),
+        ("master", "territory", 0.752),
+        ("master", "champion", 0.646),
+    ] {
+        // About three standard errors.
+        let score = duel_score(agent, opponent, 1000);
+        assert!((score - documented).abs() < 0.04, "{agent} against {opponent}: {score}");
+    }
 }
 
 #[test]
-fn the_champion_with_search_beats_the_baseline() {
-    assert!(duel_score("champion-search", "heuristic", 40) > 0.8);
+fn look_ahead_lifts_the_champion_above_its_own_score() {
+    let [alone, searching] =
+        ["champion", "champion-search"].map(|agent| duel_score(agent, "heuristic", 100));
+    assert!(searching > 0.87 && searching > alone + 0.03, "{searching}, and {alone} alone");
 }
 
 #[test]
-fn the_duel_master_beats_the_baseline_a_stranger_and_the_champion() {
-    assert!(duel_score("master", "heuristic", 400) > 0.8);
-    assert!(duel_score("master", "territory", 400) > 0.62);
-    assert!(duel_score("master", "champion", 400) > 0.55);
+fn tree_search_lifts_the_master_above_itself() {
+    let score = duel_score("master-search", "master", 60);
+    assert!(score > 0.53, "{score}");
 }
 
 #[test]
-fn the_master_with_search_beats_the_baseline() {
-    assert!(duel_score("master-search", "heuristic", 40) > 0.7);
+fn the_searching_bots_have_their_documented_budgets() {
+    let (duel, roster) = (Duel::default(), Roster::default());
+    let moves = |name: &str| {
+        let [agent, opponent] = [name, "heuristic"].map(|name| roster.agent(name, &duel).unwrap());
+        play_games(&duel, &[&*agent, &*opponent], &[1]).unwrap().remove(0).moves
+    };
+    for (network, budget) in [("champion", "lookahead=16"), ("master", "nodes=256")] {
+        let played = moves(&format!("{network}-search"));
+        assert!(played == moves(&format!("{network}:{budget}")), "{network}");
+        assert!(played != moves(network), "{network}");
+    }
 }
 
 #[test]
@@ -58,7 +74,8 @@ fn the_solo_networks_fill_the_board() {
     let solo = Solo::default();
     for name in ["champion", "master"] {
         let agent = Roster::default().agent(name, &solo).unwrap();
-        assert!(Match::new(&solo, &*agent).games(64).summary().unwrap().score > 0.9, "{name}");
+        let summary = Match::new(&solo, &*agent).games(500).summary().unwrap();
+        assert!(summary.score > 0.975 && summary.mean_food > 94.3, "{name}: {summary:?}");
     }
 }
 

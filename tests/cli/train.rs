@@ -205,14 +205,14 @@ fn a_run_says_who_judges_it_and_keeps_its_limits_and_a_large_seed() {
 fn exploit_trains_against_the_agent_alone_and_scores_on_it() {
     let sandbox = Sandbox::new();
     let report = sandbox
-        .json("exploit random --steps 30k --set eval.games=2 --set eval.final_games=100 --json");
+        .json("exploit random --steps 300k --set eval.games=2 --set eval.final_games=100 --json");
     assert_eq!(
         (&report["trained_against"], &report["chosen_against"]),
         (&["random"].into(), &["random"].into())
     );
     let result = &report["results"][0];
     assert_eq!((&result["opponent"], &result["games"]), (&"random".into(), &100.into()));
-    let food = |key: &str| result[key].as_f64().unwrap();
-    assert!(food("mean_food") > 2.0 * food("opponent_mean_food"), "{report}");
+    // Untrained networks score up to 0.7.
+    assert!(result["score"].as_f64().unwrap() > 0.9, "{report}");
     sandbox.refuses("exploit solver", &["plays solo"]);
 }
