@@ -28,7 +28,7 @@ pub fn note(message: impl Display) {
 /// `text` with its control characters written out as JSON writes them, so JSON keeps its meaning.
 fn harmless(text: impl Display) -> String {
     let mut safe = String::new();
-    for letter in text.to_string().chars() {
+    for letter in text.to_string().replace("\r\n", "\n").chars() {
         match letter.is_control() && !matches!(letter, '\n' | '\t') {
             true => safe += &format!("\\u{:04x}", u32::from(letter)),
             false => safe.push(letter),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use snake_arena::Tournament;
 use snake_arena::agents::{Greedy, Random};
 
+use crate::optional::lacks_cxx;
 use crate::program::Sandbox;
 use crate::tools::browse;
 
@@ -97,6 +98,9 @@ fn a_name_in_gbk_is_read() {
 
 #[test]
 fn the_site_leads_to_errors_forfeits_and_replays_and_keeps_names_as_text() {
+    if lacks_cxx() {
+        return;
+    }
     let sandbox = collected(&[
         (
             "class/李四/bot.h",

@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
+use crate::optional::skip;
 use crate::program::{Sandbox, send};
 use crate::tools::eventually;
 
@@ -46,6 +47,68 @@ fn no_output_lands_on_an_input() {
         assert_eq!(fs::read(sandbox.path(name)).unwrap(), contents, "{name}");
     }
     sandbox.ok("eval run --games 2 --csv run/games.csv");
+}
+
+#[test]
+fn no_output_lands_on_stored_work() {
+    let sandbox = Sandbox::new();
+    let small = "eval.games = 2\neval.final_games = 2\nsteps = 300";
+    sandbox.write("s.toml", format!("base = 'smoke'\nseeds = 1\n[settings]\n{small}"));
+    sandbox.ok("sweep s.toml --out sweep");
+    sandbox.ok("train smoke --steps 300 --set eval.games=2 --set eval.final_games=2 --out run");
+    sandbox.ok("tournament greedy random --out tournament");
+    sandbox.write("game.snake", RECORD);
+    for kind in ["run", "sweep", "tournament"] {
+        let entries = walkdir::WalkDir::new(sandbox.path(kind)).into_iter().map(Result::unwrap);
+        for file in entries.map(|entry| entry.into_path()).filter(|path| path.is_file()) {
+            let (command, words) = match file.extension().unwrap_or_default().to_str().unwrap() {
+                "svg" => ("plot run/train.csv -y episode_score --out", "belongs to"),
+                "snake" => ("replay game.snake --out", "belongs to"),
+                "html" => ("replay game.snake --html", "belongs to"),
+                "json" | "toml" | "safetensors" => ("eval random --games 1 --csv", "writes CSV"),
+                _ => ("eval random --games 1 --csv", "belongs to"),
+            };
+            let before = fs::read(&file).unwrap();
+            sandbox.refuses(&format!("{command} '{}'", file.display()), &[words]);
+            assert!(fs::read(&file).unwrap() == before, "{}", file.display());
+        }
+    }
+    sandbox.refuses("eval random --csv run/../run/EVAL.csv", &["belongs to the run"]);
+    sandbox.write("config.toml", "");
+    for name in ["run/mine.csv", "tournament/mine.csv", "eval.csv"].repeat(2) {
+        sandbox.ok(&format!("eval random --games 2 --csv {name}"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_has_one_writer_and_a_killed_one_blocks_nobody() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "bot.sh",
+        "while read -r line; do case $line in
+            start) echo ready;;
+            go) touch playing; until [ -e carry-on ]; do sleep 0.1; done; echo 0;;
+        esac; done",
+    );
+    let start = |outputs: &str| {
+        _ = ["playing", "carry-on"].map(|name| fs::remove_file(sandbox.path(name)));
+        let line = format!("eval 'first=cmd:sh bot.sh' --games 1 --move-time 60s {outputs}");
+        let child = sandbox.command(&line).stdout(Stdio::null()).spawn().unwrap();
+        eventually(|| fs::metadata(sandbox.path("playing")).map_err(|cause| cause.to_string()));
+        child
+    };
+    let mut killed = start("--csv x.csv --records games");
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    let mut first = start("--csv x.csv --records games");
+    sandbox.refuses("eval random --csv ./x.csv", &["x.csv", "another command"]);
+    sandbox.refuses("eval random --records games", &["games", "another command"]);
+    sandbox.write("carry-on", "");
+    assert!(first.wait().unwrap().success());
+    let rows = sandbox.read("x.csv");
+    assert!(rows.lines().count() == 2 && rows.contains("first"), "{rows}");
+    let records = fs::read_dir(sandbox.path("games")).unwrap().map(|it| it.unwrap().file_name());
+    assert_eq!(records.collect::<Vec<_>>(), ["1-first-vs-heuristic.snake"]);
 }
 
 #[test]
@@ -99,7 +162,6 @@ fn letters_come_from_a_system_font_or_are_warned_of() {
     if warning.is_empty() {
         assert!(chinese != a_box);
     } else {
-        assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "{warning}");
-        eprintln!("skipped: no Chinese font is installed");
+        skip("no Chinese font is installed");
     }
 }

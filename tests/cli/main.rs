@@ -7,6 +7,8 @@ mod eval;
 mod exports;
 mod fairness;
 mod manual;
+#[path = "../../agents/tests/outside/optional.rs"]
+mod optional;
 mod outside;
 mod play;
 mod plot;

@@ -1,5 +1,6 @@
 //! The commands of the README and the tutorial work as they are written, with small budgets.
 
+use crate::optional::lacks;
 use crate::program::Sandbox;
 
 const SMALL_RUN: &str =
@@ -7,7 +8,7 @@ const SMALL_RUN: &str =
 
 /// The arguments of each of the program's commands in the page's shell blocks.
 fn commands(page: &str) -> Vec<Vec<String>> {
-    let page = page.replace("\\\n", " ");
+    let page = page.replace('\r', "").replace("\\\n", " ");
     let blocks = page.split("```sh\n").skip(1).filter_map(|block| block.split("```").next());
     let arguments = |line: &str| {
         let rest = line
@@ -33,6 +34,9 @@ fn run_all(page: &str) -> usize {
             for folder in ["examples/", "configs/"] {
                 *word = word.replace(folder, &format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")));
             }
+        }
+        if words.iter().any(|word| word.contains("python3")) && lacks("python3 --version") {
+            continue;
         }
         let budget = match words[0].as_str() {
             "train" | "exploit" => SMALL_RUN,

@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::optional::{cxx, lacks, lacks_cxx, parse};
 use crate::program::Sandbox;
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/bots");
@@ -45,8 +46,11 @@ fn signal_when_playing(sandbox: &Sandbox, arguments: &str, signal: &str) -> Chil
 
 #[test]
 fn the_examples_play_both_games_alike() {
+    if lacks_cxx() || lacks("python3 --version") {
+        return;
+    }
     let sandbox = Sandbox::new();
-    let mut compiler = Command::new("c++");
+    let mut compiler = parse(&cxx());
     compiler.args(["-std=c++11", &format!("{EXAMPLES}/bot.cpp"), "-o"]).arg(sandbox.path("bot"));
     assert!(compiler.status().unwrap().success());
     for game in ["--vs random", "--game solo"] {
@@ -60,6 +64,9 @@ fn the_examples_play_both_games_alike() {
 
 #[test]
 fn a_header_is_compiled_once_and_trains_an_agent() {
+    if lacks_cxx() {
+        return;
+    }
     let sandbox = Sandbox::new();
     std::fs::copy(format!("{EXAMPLES}/machine25.h"), sandbox.path("bot.h")).unwrap();
     let summary = sandbox.json("eval bot.h --vs random --games 20 --json");
@@ -82,7 +89,9 @@ fn bad_bots_and_limits_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("bad.h", "int machine_move() { return }");
     sandbox.write("bot.py", "");
-    sandbox.refuses("eval bad.h", &["does not compile", "bad.h:1:"]);
+    if !lacks_cxx() {
+        sandbox.refuses("eval bad.h", &["does not compile", "bad.h:1:"]);
+    }
     sandbox.refuses("eval bad.h --game solo", &["only the duel"]);
     sandbox.refuses("eval missing.h", &["no such file"]);
     sandbox.refuses("eval bot.py", &["cmd:python3 bot.py"]);
@@ -94,6 +103,9 @@ fn bad_bots_and_limits_are_refused() {
 
 #[test]
 fn no_process_outlives_the_program() {
+    if lacks("ps -p 1") {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.write("bot.sh", PARENT);
     sandbox.ok("eval 'cmd:sh bot.sh \"echo 9\"' --games 4");
@@ -108,6 +120,9 @@ fn no_process_outlives_the_program() {
 
 #[test]
 fn ctrl_c_does_not_reach_the_bots_of_a_run_that_saves_itself() {
+    if lacks("ps -p 1") {
+        return;
+    }
     let sandbox = Sandbox::new();
     let bot = "trap 'touch interrupted' INT
         while read -r line; do case $line in
@@ -148,6 +163,9 @@ fn running_out_of_files_stops_a_command_and_is_never_a_forfeit() {
 
 #[test]
 fn a_broken_compiler_costs_no_entrant_its_games() {
+    if lacks_cxx() {
+        return;
+    }
     let sandbox = Sandbox::new();
     std::fs::copy(format!("{EXAMPLES}/machine25.h"), sandbox.path("bot.h")).unwrap();
     for (variable, value) in [("CXX", "no-such-compiler"), ("CXXFLAGS", "-fno-such-flag")] {

@@ -1,24 +1,12 @@
 //! A real terminal and a real browser.
 
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::optional::{lacks, skip, succeeds};
 use crate::program::Sandbox;
 
 const PATIENCE: Duration = Duration::from_secs(120);
-
-/// The first of `names` on the `PATH`. Only continuous integration insists on finding one.
-fn find(names: &[&str]) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let places = |name| std::env::split_paths(&path).map(move |folder| folder.join(name));
-    let tool = names.iter().flat_map(places).find(|tool| tool.is_file());
-    if tool.is_none() {
-        assert_ne!(std::env::var("CI").as_deref(), Ok("true"), "{} is not installed", names[0]);
-        eprintln!("skipped: {} is not installed", names[0]);
-    }
-    tool
-}
 
 /// Polls until `look` succeeds, and fails with its last complaint.
 #[track_caller]
@@ -35,7 +23,6 @@ pub fn eventually<T>(mut look: impl FnMut() -> Result<T, String>) -> T {
 
 /// The program in a tmux server of its own.
 pub struct Terminal<'a> {
-    tmux: PathBuf,
     sandbox: &'a Sandbox,
     socket: tempfile::TempDir,
 }
@@ -43,8 +30,10 @@ pub struct Terminal<'a> {
 impl<'a> Terminal<'a> {
     /// Starts the program in 80 by 24 characters, or gives `None` without tmux.
     pub fn open(sandbox: &'a Sandbox, arguments: &str) -> Option<Self> {
-        let terminal =
-            Self { tmux: find(&["tmux"])?, sandbox, socket: tempfile::tempdir().unwrap() };
+        if lacks("tmux -V") {
+            return None;
+        }
+        let terminal = Self { sandbox, socket: tempfile::tempdir().unwrap() };
         let program = shell_words::quote(env!("CARGO_BIN_EXE_snake-arena"));
         let script = format!(
             "modes=$(stty -g)
@@ -59,7 +48,7 @@ impl<'a> Terminal<'a> {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.tmux);
+        let mut command = Command::new("tmux");
         command.args(["-u", "-f", "/dev/null", "-S"]).arg(self.socket.path().join("tmux"));
         command.args(arguments).current_dir(self.sandbox.path("")).env_remove("TMUX");
         command
@@ -137,7 +126,12 @@ impl Drop for Terminal<'_> {
 
 /// The document of `page` after its scripts have run, or `None` without Chromium.
 pub fn browse(sandbox: &Sandbox, page: &str) -> Option<String> {
-    let mut browser = Command::new(find(&["chromium", "chromium-browser", "google-chrome"])?);
+    let mut names = ["chromium", "chromium-browser", "google-chrome"].into_iter();
+    let Some(name) = names.find(|name| succeeds(Command::new(name).arg("--version"))) else {
+        skip("Chromium does not work on this machine");
+        return None;
+    };
+    let mut browser = Command::new(name);
     let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom \
         --disable-background-networking --disable-component-update --virtual-time-budget=60000";
     browser.args(flags.split_whitespace());

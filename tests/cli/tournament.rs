@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use snake_arena::env::{Record, Seat};
 
+use crate::optional::lacks_cxx;
 use crate::program::Sandbox;
 
 const GROUPS: &str = "--group greedy random random --group heuristic greedy --games 40 --seed 3";
@@ -173,15 +174,15 @@ fn a_bot_that_cannot_be_built_scores_nothing_and_the_rest_goes_on() {
 
 #[test]
 fn rules_that_a_header_cannot_be_given_are_the_organisers_error() {
+    if lacks_cxx() {
+        return;
+    }
     let sandbox = Sandbox::new();
     let signature = "int machine_move(point s[5][100], int l[5], int d[5], int t, GamePanel gp)";
     sandbox.write("up.h", format!("#include \"snake.h\"\n{signature} {{ return 3; }}"));
     sandbox.write("big.toml", "game = 'duel'\nrules.rows = 60");
-    if sandbox.run("eval up.h --games 1").status.success() {
-        sandbox.refuses("tournament up.h greedy --game big.toml", &["up.h", "rows"]);
-    } else {
-        println!("skipped: no C++ compiler");
-    }
+    sandbox.ok("eval up.h --games 1");
+    sandbox.refuses("tournament up.h greedy --game big.toml", &["up.h", "rows"]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use snake_env::{
     AnyRules, Cell, Direction, Duel, DuelRules, Error, Game, GameKind, Item, Position, Rng, Seat,
 };
 
+use crate::optional::lacks_cxx;
 use crate::{ask_once, opening};
 
 const PARAMETERS: &str = "(point snake[5][100], int len[5], int direct[5], int t, GamePanel gp)";
@@ -46,6 +47,9 @@ fn assert_refused(bot: Result<OutsideBot, Error>, words: &[&str]) {
 
 #[test]
 fn an_entry_from_windows_plays_unchanged() {
+    if lacks_cxx() {
+        return;
+    }
     // 0x95 0x5c is one GBK character, whose second byte is that of a backslash.
     let entry = b"#include \"Snake.h\"\r\n#include <Windows.H>\r\n#include<conio.h>\r\n\
         #include <Math.h>\r\n#include \".\\Helper.h\"\r\n\
@@ -74,6 +78,9 @@ fn an_entry_from_windows_plays_unchanged() {
 
 #[test]
 fn the_courses_helpers_and_the_windows_console_are_there() {
+    if lacks_cxx() {
+        return;
+    }
     let entry = b"#include \"snake.h\"
         int machine_move(@) {
             int first = brand(); bsrand(); cls(); GOTO(1, 2); setcolor(7); HideCursor();
@@ -91,6 +98,9 @@ fn the_courses_helpers_and_the_windows_console_are_there() {
 
 #[test]
 fn a_header_may_take_the_helpers_names_for_its_own() {
+    if lacks_cxx() {
+        return;
+    }
     let entry = b"enum BOOL { FALSE, TRUE }; int cls = 1; void setcolor(int) {}
         int machine_move(@) { return cls + TRUE; }";
     assert_eq!(ask_once(&build(&[("bot.h", entry)]).unwrap(), &opening()).0, Ok(2));
@@ -98,6 +108,9 @@ fn a_header_may_take_the_helpers_names_for_its_own() {
 
 #[test]
 fn a_changed_neighbour_is_compiled_again_and_old_names_compile() {
+    if lacks_cxx() {
+        return;
+    }
     let entry = b"#include \"next.h\"\nint machine_move(@) { return next; }";
     for (action, text) in [(1, b"int next = 1, random;"), (2, b"int next = 2, select;")] {
         let bot = build(&[("bot.h", entry), ("next.h", text)]).unwrap();
@@ -107,6 +120,9 @@ fn a_changed_neighbour_is_compiled_again_and_old_names_compile() {
 
 #[test]
 fn random_numbers_follow_the_games_seed() {
+    if lacks_cxx() {
+        return;
+    }
     let entry =
         b"int early = rand(); int machine_move(@) { cout << early << ' ' << brand(); return 0; }";
     let bot = build(&[("bot.h", entry)]).unwrap();
@@ -121,6 +137,9 @@ fn random_numbers_follow_the_games_seed() {
 
 #[test]
 fn a_misbehaving_header_forfeits() {
+    if lacks_cxx() {
+        return;
+    }
     let entry = b"int machine_move(@) { switch (gp.success_num) {
         case 1: puts(\"boxed in\"); return *(int *)0;
         case 2: return -1;
@@ -146,6 +165,9 @@ fn a_misbehaving_header_forfeits() {
 
 #[test]
 fn what_cannot_play_is_refused_with_the_cause() {
+    if lacks_cxx() {
+        return;
+    }
     let broken = b"\nint machine_move(@) { return undeclared; }";
     assert_refused(build(&[("bad.h", broken)]), &["does not compile", "bad.h:2:", "undeclared"]);
     assert_refused(build(&[("none.h", b"// machine_move(@) {}")]), &["defines no `machine_move`"]);
@@ -236,6 +258,9 @@ fn inspection(duel: &Duel) -> String {
 
 #[test]
 fn a_header_sees_every_field_of_the_position() {
+    if lacks_cxx() {
+        return;
+    }
     let bot = build(&[("inspector.h", INSPECTOR)]).unwrap();
     let mut seen = String::new();
     for seed in 0..4 {

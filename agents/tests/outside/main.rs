@@ -1,7 +1,9 @@
-//! Outside bots, as real processes. These tests need a C++ compiler and a POSIX shell.
+//! Outside bots, as real processes.
 #![cfg(unix)]
 
 mod headers;
+#[expect(dead_code, reason = "the tests of the program use the rest")]
+mod optional;
 mod programs;
 
 use snake_agents::{Agent, OutsideBot};

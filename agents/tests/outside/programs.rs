@@ -21,7 +21,7 @@ fn version_1_of_the_protocol_stays_as_it_is() {
     let duel = ask_once(&bot, &opening());
     let solo = ask_once(&bot, Game::start(Solo::default(), 0).position());
     assert_eq!((duel.0, solo.0), (Ok(2), Ok(2)));
-    assert_eq!(duel.1 + &solo.1, include_str!("../fixtures/protocol-v1.txt"));
+    assert_eq!(duel.1 + &solo.1, include_str!("../fixtures/protocol-v1.txt").replace('\r', ""));
 }
 
 #[test]
@@ -97,6 +97,9 @@ fn a_lineup_tells_the_machines_failures_from_forfeits() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_daemon_is_held_to_the_memory_limit_and_dies_with_its_bot() {
+    if crate::optional::lacks("setsid true") {
+        return;
+    }
     let mut limits = Limits::default();
     limits.memory_mib = 16;
     // It doubles a string to 32 MiB.

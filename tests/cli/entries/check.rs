@@ -1,5 +1,6 @@
 //! `check`, on entries with the mistakes that students make.
 
+use crate::optional::lacks_cxx;
 use crate::program::Sandbox;
 
 /// An entry without a fault. Its move has a `// move` to replace.
@@ -39,6 +40,9 @@ fn fails(source: &str, options: &str, words: &[&str]) {
 
 #[test]
 fn every_breach_in_the_text_is_named_with_its_line() {
+    if lacks_cxx() {
+        return;
+    }
     let more = format!(
         "#include <vector>\n#define DEPTH 3\nint dense17, near7;\nint main() {{ int max = 0; return max; }}\n\
          const char *text7 = \"{}\";\nint sum7(int n) {{ int a[n]; }}\nint level7(GamePanel g) {{ return g.stage; }}",
@@ -61,30 +65,45 @@ fn every_breach_in_the_text_is_named_with_its_line() {
 
 #[test]
 fn a_rare_mistake_in_check_is_shown_and_so_is_printing() {
+    if lacks_cxx() {
+        return;
+    }
     let source = SOUND.replace("!squeezed && ", "").replace("// move", r#"cout << "thinking";"#);
     fails(&source, "", &["`check7` returns true", "is fatal", "stars=", "prints `thinking"]);
 }
 
 #[test]
 fn the_stack_is_small() {
+    if lacks_cxx() {
+        return;
+    }
     let source = SOUND.replace("// move", "volatile char big[2 << 20]; big[0] = 1;");
     fails(&source, "", &["do not fit the stack", "in game 1, it crashed", "round=1"]);
 }
 
 #[test]
 fn globals_last_from_game_to_game() {
+    if lacks_cxx() {
+        return;
+    }
     let source = SOUND.replace("// move", "static int seat = t; if (seat != t) return 8;");
     fails(&source, "", &["in game 2, it answered `8`"]);
 }
 
 #[test]
 fn a_hang_when_boxed_in_is_found() {
+    if lacks_cxx() {
+        return;
+    }
     let source = SOUND.replace("return 0;", "for (;;) {}");
     fails(&source, "--move-time 200ms", &["no safe move", "gave no answer within 200ms"]);
 }
 
 #[test]
 fn a_compilers_error_is_a_problem_and_a_missing_file_is_bad_input() {
+    if lacks_cxx() {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.refuses("check machine7.h", &["machine7.h"]);
     sandbox.write("machine7.h", SOUND.replace("// move", "oops;"));

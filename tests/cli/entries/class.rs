@@ -10,6 +10,7 @@ use snake_arena::train::{Device, Model, NeuralAgent, Scores};
 use snake_arena::{Roster, export_header};
 
 use super::random_model;
+use crate::optional::{lacks, lacks_compiler};
 use crate::program::Sandbox;
 
 const STRICT: &str = "-std=c++98 -pedantic -Wall -Wextra -Wshadow -Wvla -Werror";
@@ -59,6 +60,9 @@ impl Class {
     }
 
     fn agrees(&self, compiler: &str) {
+        if lacks_compiler(compiler) || lacks("sh -c :") {
+            return;
+        }
         let script = format!("{compiler} {STRICT} class.cpp -o class && ulimit -s 1024 && ./class");
         let output = Command::new("sh")
             .args(["-c", &script])

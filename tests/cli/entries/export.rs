@@ -3,6 +3,7 @@
 use snake_arena::env::DuelRules;
 
 use super::random_model;
+use crate::optional::lacks_cxx;
 use crate::program::Sandbox;
 
 fn with_model() -> Sandbox {
@@ -13,6 +14,9 @@ fn with_model() -> Sandbox {
 
 #[test]
 fn a_header_plays_as_its_model_and_is_fit_to_hand_in() {
+    if lacks_cxx() {
+        return;
+    }
     let sandbox = with_model();
     let check = &sandbox.json("export model.safetensors --number 25 --games 4 --json")["check"];
     assert!(check["positions"].as_u64().unwrap() > 200);
@@ -72,12 +76,26 @@ fn what_cannot_be_exported_is_refused() {
 }
 
 #[test]
-fn only_an_exported_header_is_replaced() {
+fn only_an_unedited_header_is_replaced() {
     let sandbox = with_model();
     sandbox.write("machine1.h", "// a week's work");
     sandbox.refuses("export model.safetensors --number 1", &["machine1.h", "exists"]);
     assert_eq!(sandbox.read("machine1.h"), "// a week's work");
-    for _ in 0..2 {
-        sandbox.ok("export model.safetensors --number 2 --games 0");
+
+    let export = "export model.safetensors --number 2 --games 0";
+    sandbox.ok(export);
+    let written = sandbox.read("machine2.h");
+    let (code, _) = written.trim_end().rsplit_once('\n').unwrap();
+    let tuned = |text: &str| text.replace("IDLE_LIMIT2 = 200", "IDLE_LIMIT2 = 100");
+    let without_checksum = format!("{code}\n");
+    for edited in [written.clone() + "// mine", tuned(&written), tuned(&without_checksum)] {
+        sandbox.write("machine2.h", &edited);
+        sandbox.refuses(export, &["machine2.h", "your own work"]);
+        assert!(sandbox.read("machine2.h") == edited);
     }
+    sandbox.write("machine2.h", without_checksum);
+    sandbox.ok(export);
+    sandbox.write("machine2.h", format!("\u{feff}{}", written.replace('\n', "\r\n")));
+    sandbox.ok("export master --number 2 --games 0");
+    assert!(sandbox.read("machine2.h") != written);
 }

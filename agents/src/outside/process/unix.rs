@@ -159,7 +159,8 @@ fn tell_watchdog(line: &str) -> io::Result<()> {
     if watchdog.as_mut().is_some_and(|watchdog| watchdog.0 == host && tell(watchdog).is_ok()) {
         return Ok(());
     }
-    let mut command = shell(include_str!("watchdog.sh"));
+    // The source may have been saved with CRLF, which a shell cannot read.
+    let mut command = shell(&include_str!("watchdog.sh").replace('\r', ""));
     tell(watchdog.insert((host, command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)))
 }
 
