@@ -38,6 +38,16 @@ pub trait Position:
     /// Goes back to the start and makes the first deal, without allocating.
     fn restart(&mut self, dealer: &mut impl Dealer);
 
+    /// Becomes a made-up position from any stage of a game, in which each snake has a safe move.
+    /// If the rules leave no room for one, it goes back to the start.
+    fn randomize(&mut self, rng: &mut Rng);
+
+    /// Like [`Position::randomize`], with the leader between one move and a whole lap from closing
+    /// a ring round a food, if the game and its rules allow one.
+    fn randomize_near_ring(&mut self, rng: &mut Rng) {
+        self.randomize(rng);
+    }
+
     /// Makes the mover's move and all that follows it up to the next decision, without
     /// allocating. A fatal move leaves the board as it was. After the end this does nothing.
     fn play(&mut self, direction: Direction, dealer: &mut impl Dealer);

@@ -37,6 +37,7 @@ mod scene;
 mod settings;
 mod snake;
 mod solo;
+mod starts;
 mod symmetry;
 
 pub use batch::{Batch, BatchState};
@@ -57,4 +58,5 @@ pub use scene::{Scene, SnakeScene};
 pub use settings::{EarlyEnding, EnvSettings, Rewards};
 pub use snake::Snake;
 pub use solo::{Solo, SoloRules};
+pub use starts::{RandomStarts, RingStarts, SavedStarts, Starts};
 pub use symmetry::Symmetry;

@@ -39,6 +39,14 @@ impl Snake {
         (self.head_slot, self.len, self.head, self.heading) = (len - 1, len, head, heading);
     }
 
+    /// Lays the snake on `cells`, head first, each a neighbour of the next.
+    pub(crate) fn lay(&mut self, cells: &[Cell]) {
+        self.lay_tail(cells[cells.len() - 1]);
+        for link in cells.windows(2).rev() {
+            self.advance(link[1].direction_to(link[0]).expect("the cells are neighbours"), true);
+        }
+    }
+
     /// Makes it one cell long, ready to be grown with [`Self::advance`].
     #[inline]
     pub(crate) fn lay_tail(&mut self, tail: Cell) {

@@ -1,5 +1,6 @@
 //! The two-snake contest, to the letter of `docs/rules.md`.
 
+mod random;
 mod ring;
 mod rules;
 mod text;
@@ -13,7 +14,7 @@ use rules::{MAX_OBSTACLES, MAX_PROPS};
 
 use crate::{
     Bitboard, Cell, Dealer, Direction, Ending, Error, GameKind, Item, Moves, NoDeals, Outcome,
-    Position, Scene, Seat, Snake, Vacancies,
+    Position, Rng, Scene, Seat, Snake, Vacancies,
 };
 
 /// A position of the two-snake contest.
@@ -318,6 +319,18 @@ impl Position for Duel {
         (self.speed_holder, self.speed_counter, self.is_second_move) = (None, 0, false);
         (self.has_star, self.obstacles_dealt, self.outcome) = ([false; 2], false, None);
         self.begin_round(dealer);
+    }
+
+    fn randomize(&mut self, rng: &mut Rng) {
+        if !random::randomize(self, false, rng) {
+            self.restart(rng);
+        }
+    }
+
+    fn randomize_near_ring(&mut self, rng: &mut Rng) {
+        if !random::randomize(self, true, rng) {
+            self.randomize(rng);
+        }
     }
 
     #[inline(always)]

@@ -75,7 +75,7 @@ impl<'a, P: Position> Replay<'a, P> {
     }
 
     /// Whether the events ran out in the middle of a deal.
-    pub(super) fn awaits_deal(&self) -> bool {
+    pub(crate) fn awaits_deal(&self) -> bool {
         self.script.unmet.is_some()
     }
 

@@ -1,5 +1,6 @@
 //! Classic snake, to the letter of `docs/rules.md`.
 
+mod random;
 mod rules;
 mod text;
 
@@ -9,7 +10,7 @@ pub use rules::SoloRules;
 
 use crate::{
     Bitboard, Cell, Dealer, Direction, Ending, Error, GameKind, Item, Moves, NoDeals, Outcome,
-    Position, Scene, Seat, Snake, Vacancies,
+    Position, Rng, Scene, Seat, Snake, Vacancies,
 };
 
 /// A position of classic one-snake snake.
@@ -99,6 +100,10 @@ impl Position for Solo {
         self.snake.cells().for_each(|cell| self.blocked.insert(cell));
         (self.round, self.idle, self.outcome) = (1, 0, None);
         self.deal(dealer);
+    }
+
+    fn randomize(&mut self, rng: &mut Rng) {
+        random::randomize(self, rng);
     }
 
     /// Solo has no stars, so a diagonal goes sideways.

@@ -11,4 +11,5 @@ mod records;
 mod reference;
 mod rules;
 mod searches;
+mod starts;
 mod support;
