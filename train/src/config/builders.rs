@@ -24,14 +24,10 @@ impl Config {
         Self { seed, ..self }
     }
 
-    /// Sets the length of the run, and fits the schedules to it: the learning rate falls over all
-    /// of it, the teacher fades over half, and exploration and evaluations take a tenth.
+    /// Sets the length of the run. Every [`super::Span`] that is a share follows it.
     #[must_use]
-    pub fn with_steps(mut self, steps: u64) -> Self {
-        (self.steps, self.optimizer.decay_steps, self.teacher.steps) =
-            (steps, steps, steps.div_ceil(2));
-        (self.exploration.steps, self.eval.every) = (steps.div_ceil(10), steps.div_ceil(10));
-        self
+    pub fn with_steps(self, steps: u64) -> Self {
+        Self { steps, ..self }
     }
 
     /// Sets the learner.

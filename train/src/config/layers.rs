@@ -23,7 +23,8 @@ pub fn read_table(path: &Path) -> Result<Table, Error> {
     }
 }
 
-/// Parses TOML. Keys may be in any letter case and with `-` for `_`, and `5M` or `20k` is a number.
+/// Parses TOML. Keys may be in any letter case and with `-` for `_`, `5M` or `20k` is a number, and
+/// `50%` needs no quotes.
 pub fn parse_table(text: &str) -> Result<Table, Error> {
     let strict = with_plain_counts(text);
     let table = strict.parse().map_err(|error: toml::de::Error| {
@@ -49,9 +50,12 @@ fn pieces(text: &str) -> Vec<(&str, bool)> {
     words.map(|word| (&text[span(word)], is_bare(&word[0]))).collect()
 }
 
-/// Writes out the counts that TOML does not know, such as `1.5M`.
+/// Writes out the counts that TOML does not know, such as `1.5M` and `50%`.
 fn with_plain_counts(text: &str) -> String {
     let plain = |(piece, is_bare): (&str, bool)| {
+        if is_bare && piece.ends_with('%') {
+            return Value::from(piece).to_string();
+        }
         let has_unit = is_bare && piece.ends_with(['k', 'K', 'm', 'M']);
         let count = has_unit.then(|| parse_count(piece)).flatten();
         count.map_or_else(|| piece.to_owned(), |count| count.to_string())

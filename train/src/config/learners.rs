@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::check_range;
 
-use super::sections::{MAX_STEPS, Optimizer, interpolate};
+use super::sections::MAX_STEPS;
 use crate::Scores;
 
 /// A learner.
@@ -165,10 +165,6 @@ impl Default for Ppo {
 }
 
 impl Ppo {
-    pub(crate) fn entropy_at(&self, step: u64, optimizer: &Optimizer) -> f64 {
-        interpolate(self.entropy, self.entropy_end, step, optimizer.decay_steps)
-    }
-
     pub(super) fn validate(&self, shards: usize) -> Result<(), Error> {
         check_range("rollout", self.rollout, 1..=4096)?;
         check_range("lambda", self.lambda, 0.0..=1.0)?;

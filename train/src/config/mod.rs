@@ -4,6 +4,7 @@ mod builders;
 mod layers;
 mod learners;
 mod lenient;
+mod schedule;
 mod sections;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub use builders::rules_table;
 pub use layers::{nest, overlay, parse_assignment, parse_table, read_table};
 pub use learners::{Algorithm, Dqn, Ppo, Pqn};
 pub use lenient::from_table;
+pub use schedule::{Schedule, Span};
 use sections::MAX_STEPS;
 pub use sections::{Evaluation, Exploration, League, OpponentEntry, Optimizer, Rewinds, Teacher};
 
@@ -38,7 +40,7 @@ const BASELINE: &str = "heuristic";
 ///     .with_observation(Observation::Board)
 ///     .with_steps(2_000_000)
 ///     .with_settings("rewinds.share = 0.7")?;
-/// assert_eq!(config.optimizer.decay_steps, 2_000_000);
+/// assert_eq!(config.optimizer.decay_steps.of(config.steps), 2_000_000);
 /// # Ok::<(), snake_env::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,14 +60,18 @@ pub struct Config {
     pub algorithm: Algorithm,
     /// What a reward is worth one step earlier.
     pub gamma: f64,
+    /// What all rewards but those for the outcome are multiplied by.
+    pub shaping: Schedule,
     /// Games played side by side.
     pub games_at_once: usize,
     /// Parts that the games and each batch are split into; at most this many cores are busy.
     pub shards: usize,
     /// Steps between rows of `train.csv`.
-    pub log_every: u64,
+    pub log_every: Span,
     /// Seconds between checkpoints.
     pub checkpoint_seconds: f64,
+    /// How many evenly spaced models the run's folder keeps.
+    pub keep_models: u64,
     /// Whether the curves are written for TensorBoard too.
     pub tensorboard: bool,
     /// A model whose weights the run starts from.
@@ -115,10 +121,12 @@ impl Default for Config {
             steps: 10_000_000,
             algorithm: Algorithm::Dqn,
             gamma: 0.99,
+            shaping: Schedule::constant(1.0),
             games_at_once: 256,
             shards: 2,
-            log_every: 100_000,
+            log_every: Span::Percent(1.0),
             checkpoint_seconds: 60.0,
+            keep_models: 20,
             tensorboard: true,
             init: None,
             opponents: Vec::new(),
@@ -211,6 +219,26 @@ impl Config {
         checked().map_err(|error: Error| error.within("rules"))
     }
 
+    pub(crate) fn learning_rate_at(&self, step: u64) -> f64 {
+        let Optimizer { learning_rate, decay_to, decay_steps: steps, .. } = self.optimizer;
+        learning_rate * Schedule { start: 1.0, end: decay_to, steps }.at(step, self.steps)
+    }
+
+    pub(crate) fn epsilon_at(&self, step: u64) -> f64 {
+        let Exploration { start, end, steps, .. } = self.exploration;
+        Schedule { start, end, steps }.at(step, self.steps)
+    }
+
+    pub(crate) fn entropy_weight_at(&self, step: u64) -> f64 {
+        let Ppo { entropy: start, entropy_end: end, .. } = self.ppo;
+        Schedule { start, end, steps: self.optimizer.decay_steps }.at(step, self.steps)
+    }
+
+    pub(crate) fn teacher_weight_at(&self, step: u64) -> f64 {
+        let start = self.teacher.active_agent().map_or(0.0, |_| self.teacher.weight);
+        Schedule { start, end: 0.0, steps: self.teacher.steps }.at(step, self.steps)
+    }
+
     /// Refuses values that cannot work.
     pub fn validate(&self) -> Result<(), Error> {
         let table =
@@ -220,7 +248,9 @@ impl Config {
         check_range("gamma", self.gamma, 0.0..=1.0)?;
         check_range("shards", self.shards, 1..=256)?;
         check_range("games_at_once", self.games_at_once, self.shards..=65_536)?;
-        check_range("log_every", self.log_every, 1..=MAX_STEPS)?;
+        self.log_every.validate("log_every")?;
+        self.shaping.validate("shaping", 0.0..=1000.0)?;
+        check_range("keep_models", self.keep_models, 0..=1000)?;
         check_range("checkpoint_seconds", self.checkpoint_seconds, 0.0..=1e9)?;
         self.rules()?;
         self.validate_opponents()?;

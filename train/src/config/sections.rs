@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::check_range;
 
+use super::Span;
+
 /// The most steps that any setting can name.
 pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
 
@@ -42,19 +44,19 @@ pub struct League {
     /// How many past snapshots are kept.
     pub snapshots: usize,
     /// Steps between snapshots.
-    pub snapshot_every: u64,
+    pub snapshot_every: Span,
     /// Each weight is multiplied by that opponent's recent score to this power; 0 keeps the mix fixed.
     pub focus: f64,
     /// Steps between refreshes of the learner's latest copy and of the opponents' scores.
-    pub refresh_every: u64,
+    pub refresh_every: Span,
     /// The weight of all exploiters together. An exploiter is trained against the frozen learner alone.
     pub exploiters: f64,
     /// How many exploiters are kept.
     pub exploiter_pool: usize,
     /// The learner's steps between exploiters.
-    pub exploiter_every: u64,
+    pub exploiter_every: Span,
     /// The steps that each exploiter trains for. They do not count as the run's.
-    pub exploiter_steps: u64,
+    pub exploiter_steps: Span,
     /// Whether an exploiter starts from the learner's weights, rather than from fresh ones.
     pub exploiter_inherits: bool,
 }
@@ -65,13 +67,13 @@ impl Default for League {
             self_play: 0.0,
             past: 0.0,
             snapshots: 3,
-            snapshot_every: 10_000_000,
+            snapshot_every: Span::Percent(20.0),
             focus: 0.0,
-            refresh_every: 100_000,
+            refresh_every: Span::Percent(1.0),
             exploiters: 0.0,
             exploiter_pool: 2,
-            exploiter_every: 20_000_000,
-            exploiter_steps: 5_000_000,
+            exploiter_every: Span::Percent(25.0),
+            exploiter_steps: Span::Percent(5.0),
             exploiter_inherits: false,
         }
     }
@@ -82,12 +84,12 @@ impl League {
         check_range("self_play", self.self_play, 0.0..=1e6)?;
         check_range("past", self.past, 0.0..=1e6)?;
         check_range("snapshots", self.snapshots, 1..=32)?;
-        check_range("snapshot_every", self.snapshot_every, 1..=MAX_STEPS)?;
-        check_range("refresh_every", self.refresh_every, 1..=MAX_STEPS)?;
+        self.snapshot_every.validate("snapshot_every")?;
+        self.refresh_every.validate("refresh_every")?;
         check_range("exploiters", self.exploiters, 0.0..=1e6)?;
         check_range("exploiter_pool", self.exploiter_pool, 1..=32)?;
-        check_range("exploiter_every", self.exploiter_every, 1..=MAX_STEPS)?;
-        check_range("exploiter_steps", self.exploiter_steps, 1..=MAX_STEPS)?;
+        self.exploiter_every.validate("exploiter_every")?;
+        self.exploiter_steps.validate("exploiter_steps")?;
         check_range("focus", self.focus, 0.0..=10.0)
     }
 }
@@ -102,7 +104,7 @@ pub struct Optimizer {
     /// The share of it that is left after `decay_steps`.
     pub decay_to: f64,
     /// The step at which it stops falling.
-    pub decay_steps: u64,
+    pub decay_steps: Span,
     /// Longer gradients are scaled down to this length.
     pub max_gradient_norm: f64,
     /// Each update shrinks the weights by this times the learning rate, as AdamW does.
@@ -114,7 +116,7 @@ impl Default for Optimizer {
         Self {
             learning_rate: 1e-3,
             decay_to: 0.02,
-            decay_steps: 10_000_000,
+            decay_steps: Span::WHOLE,
             max_gradient_norm: 1.0,
             weight_decay: 0.0,
         }
@@ -122,14 +124,10 @@ impl Default for Optimizer {
 }
 
 impl Optimizer {
-    pub(crate) fn learning_rate_at(&self, step: u64) -> f64 {
-        self.learning_rate * interpolate(1.0, self.decay_to, step, self.decay_steps)
-    }
-
     pub(super) fn validate(&self) -> Result<(), Error> {
         check_range("learning_rate", self.learning_rate, 0.0..=1.0)?;
         check_range("decay_to", self.decay_to, 0.0..=1.0)?;
-        check_range("decay_steps", self.decay_steps, 1..=MAX_STEPS)?;
+        self.decay_steps.validate("decay_steps")?;
         check_range("weight_decay", self.weight_decay, 0.0..=10.0)?;
         check_range("max_gradient_norm", self.max_gradient_norm, 0.001..=1e6)
     }
@@ -145,29 +143,21 @@ pub struct Exploration {
     /// The chance from `steps` on.
     pub end: f64,
     /// The step at which it stops changing.
-    pub steps: u64,
+    pub steps: Span,
 }
 
 impl Default for Exploration {
     fn default() -> Self {
-        Self { start: 0.5, end: 0.01, steps: 2_000_000 }
+        Self { start: 0.5, end: 0.01, steps: Span::Percent(10.0) }
     }
 }
 
 impl Exploration {
-    pub(crate) fn epsilon_at(&self, step: u64) -> f64 {
-        interpolate(self.start, self.end, step, self.steps)
-    }
-
     pub(super) fn validate(&self) -> Result<(), Error> {
         check_range("start", self.start, 0.0..=1.0)?;
         check_range("end", self.end, 0.0..=1.0)?;
-        check_range("steps", self.steps, 1..=MAX_STEPS)
+        self.steps.validate("steps")
     }
-}
-
-pub(super) fn interpolate(start: f64, end: f64, step: u64, steps: u64) -> f64 {
-    if step >= steps { end } else { start + (end - start) * step as f64 / steps as f64 }
 }
 
 /// An agent whose moves, in the learner's own games, the network is drawn towards at first.
@@ -180,14 +170,14 @@ pub struct Teacher {
     /// The weight of its loss at the start.
     pub weight: f64,
     /// The step at which that has fallen to 0, in a straight line.
-    pub steps: u64,
+    pub steps: Span,
     /// What action values are divided by to be taught as a policy. PPO does not use it.
     pub temperature: f64,
 }
 
 impl Default for Teacher {
     fn default() -> Self {
-        Self { agent: None, weight: 1.0, steps: 5_000_000, temperature: 0.02 }
+        Self { agent: None, weight: 1.0, steps: Span::Percent(50.0), temperature: 0.02 }
     }
 }
 
@@ -197,13 +187,9 @@ impl Teacher {
         self.agent.as_deref().filter(|name| !name.is_empty() && self.weight > 0.0)
     }
 
-    pub(crate) fn weight_at(&self, step: u64) -> f64 {
-        self.active_agent().map_or(0.0, |_| interpolate(self.weight, 0.0, step, self.steps))
-    }
-
     pub(super) fn validate(&self) -> Result<(), Error> {
         check_range("weight", self.weight, 0.0..=1000.0)?;
-        check_range("steps", self.steps, 1..=MAX_STEPS)?;
+        self.steps.validate("steps")?;
         check_range("temperature", self.temperature, 0.001..=1000.0)
     }
 }
@@ -245,7 +231,7 @@ pub struct Evaluation {
     /// The duel's opponents. The best model has the highest mean score against them.
     pub opponents: Vec<String>,
     /// Steps between evaluations.
-    pub every: u64,
+    pub every: Span,
     /// Games of each evaluation, against each opponent.
     pub games: u64,
     /// Fresh games for the best model's closing result.
@@ -254,13 +240,13 @@ pub struct Evaluation {
 
 impl Default for Evaluation {
     fn default() -> Self {
-        Self { opponents: Vec::new(), every: 1_000_000, games: 500, final_games: 2000 }
+        Self { opponents: Vec::new(), every: Span::Percent(10.0), games: 500, final_games: 2000 }
     }
 }
 
 impl Evaluation {
     pub(super) fn validate(&self) -> Result<(), Error> {
-        check_range("every", self.every, 1..=MAX_STEPS)?;
+        self.every.validate("every")?;
         check_range("games", self.games, 1..=1_000_000)?;
         check_range("final_games", self.final_games, 1..=1_000_000)
     }

@@ -77,14 +77,13 @@ impl Optimizer {
         policy: &mut Policy,
         parts: Vec<Gradients>,
         settings: &config::Optimizer,
-        steps: u64,
+        learning_rate: f64,
     ) -> bool {
         let (gradients, norm) = self.average(parts);
         if !norm.is_finite() {
             return false;
         }
         self.updates += 1;
-        let learning_rate = settings.learning_rate_at(steps);
         let update = Update {
             learning_rate,
             gradient_scale: (settings.max_gradient_norm / norm).min(1.0) as f32,
@@ -215,7 +214,7 @@ mod tests {
                 |phase: usize| (1.1 + (phase as f32 + update as f32).sin()) / (1 + update) as f32;
             let parts = [3, 5].map(|samples| part(&policy, samples, |index| wave(index * samples)));
             let began = Instant::now();
-            assert!(optimizer.step(&mut policy, parts.into(), &settings, 0));
+            assert!(optimizer.step(&mut policy, parts.into(), &settings, settings.learning_rate));
             time += began.elapsed();
         }
         (policy.weights(), time / updates)
@@ -235,7 +234,7 @@ mod tests {
         let mut policy = board_policy();
         let expected: Vec<_> = policy.weights().iter().map(|weight| 0.98 * weight).collect();
         let parts = vec![part(&policy, 1, |_| 0.0)];
-        assert!(Optimizer::new(&policy).step(&mut policy, parts, &settings(), 0));
+        assert!(Optimizer::new(&policy).step(&mut policy, parts, &settings(), 0.01));
         assert!(policy.weights() == expected);
     }
 }

@@ -45,7 +45,7 @@ impl Learner for Ppo {
         }
         let objective = Objective {
             settings,
-            entropy_weight: settings.entropy_at(training.steps(), &config.optimizer) as f32,
+            entropy_weight: config.entropy_weight_at(training.steps()) as f32,
             teacher_weight,
             advantage_mean: mean,
             advantage_deviation: variance.sqrt() + 1e-8,

@@ -105,12 +105,12 @@ impl<'a> Training<'a> {
 
     /// The chance of a random move now, by the `[exploration]` settings.
     pub fn epsilon(&self) -> f64 {
-        self.config.exploration.epsilon_at(self.steps())
+        self.config.epsilon_at(self.steps())
     }
 
     /// The weight of the teacher's loss now, by the `[teacher]` settings.
     pub fn teacher_weight(&self) -> f32 {
-        self.config.teacher.weight_at(self.steps()) as f32
+        self.config.teacher_weight_at(self.steps()) as f32
     }
 
     /// Runs `work` for all shards side by side, each with its own games and its own one of
@@ -143,8 +143,8 @@ impl<'a> Training<'a> {
                 metrics.add(name, mean.into(), part.samples as f64 / samples);
             }
         }
-        let settings = &self.config.optimizer;
-        let is_done = loss.is_finite() && optimizer.step(policy, parts, settings, *steps);
+        let (settings, rate) = (&self.config.optimizer, self.config.learning_rate_at(*steps));
+        let is_done = loss.is_finite() && optimizer.step(policy, parts, settings, rate);
         if is_done { Ok(()) } else { Err(Error::Diverged { step: *steps }) }
     }
 

@@ -108,7 +108,7 @@ impl History {
         results.iter().for_each(|tally| all.add(tally));
         let per_episode = |total| all.episodes.mean(total).map(rounded);
         let metric = |name: &str| match name {
-            TEACHER_WEIGHT => Some(rounded(config.teacher.weight_at(step))),
+            TEACHER_WEIGHT => Some(rounded(config.teacher_weight_at(step))),
             REWOUND_EPISODES => Some(all.rewound as f64),
             _ => metrics.mean(name).map(rounded),
         };
@@ -128,8 +128,8 @@ impl History {
             episode_steps: per_episode(all.episodes.steps),
             loss: metric("loss"),
             mean_q: metric("mean_q"),
-            epsilon: if explores { rounded(config.exploration.epsilon_at(step)) } else { 0.0 },
-            learning_rate: rounded(config.optimizer.learning_rate_at(step)),
+            epsilon: if explores { rounded(config.epsilon_at(step)) } else { 0.0 },
+            learning_rate: rounded(config.learning_rate_at(step)),
             forfeits: all.forfeits,
             metrics: Vec::new(),
             format: FORMAT_VERSION,

@@ -144,13 +144,11 @@ impl League {
     }
 
     /// Takes the snapshot and makes the refresh that fall within `steps`, and tells if any did.
-    pub(super) fn follow(
-        &mut self,
-        settings: &config::League,
-        policy: &Policy,
-        steps: Range<u64>,
-    ) -> bool {
-        let has_passed = |every: u64| steps.end / every > steps.start / every;
+    pub(super) fn follow(&mut self, config: &Config, policy: &Policy, steps: Range<u64>) -> bool {
+        let settings = &config.league;
+        let has_passed = |every: config::Span| {
+            steps.end / every.of(config.steps) > steps.start / every.of(config.steps)
+        };
         let (takes_snapshot, refreshes) =
             (has_passed(settings.snapshot_every), has_passed(settings.refresh_every));
         let oldest = Role::Past((self.snapshots_taken % settings.snapshots as u64) as usize);

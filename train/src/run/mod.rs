@@ -91,7 +91,7 @@ impl<P: Observe> Trainer<P> {
         if self.advance_exploiter()? {
             return Ok(before);
         }
-        if self.config.teacher.weight_at(before) == 0.0 {
+        if self.config.teacher_weight_at(before) == 0.0 {
             self.actors.iter_mut().for_each(Actor::dismiss_teacher);
         }
         let (learner, mut training) = self.training();
@@ -111,7 +111,7 @@ impl<P: Observe> Trainer<P> {
                 self.league.count(member, &tally)?;
             }
         }
-        if self.league.follow(&self.config.league, &self.progress.policy, before..steps) {
+        if self.league.follow(&self.config, &self.progress.policy, before..steps) {
             self.seat_league();
         }
         Ok(steps)

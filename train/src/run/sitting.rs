@@ -68,14 +68,14 @@ impl<P: Observe> Trainer<P> {
         let (step, end) = (self.progress.steps, self.config.steps);
         let is_due =
             |every: u64, last: u64| step / every > last / every || (step >= end && step > last);
-        if is_due(self.config.log_every, self.history.logged_at.0) {
+        if is_due(self.config.log_every.of(end), self.history.logged_at.0) {
             let results: Vec<Tally> = self.unlogged.iter_mut().map(std::mem::take).collect();
             let row =
                 self.history.log_training(folder, &self.config, &mut self.progress, &results)?;
             self.history.log_opponents(folder, &self.config, &self.league, &results)?;
             caller.tell(Event::Logged(&row));
         }
-        if is_due(self.config.eval.every, self.history.evaluated_at) {
+        if is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
             let rows = self.evaluate(folder, &|| caller.wants_to_stop(step))?;
             rows.iter().for_each(|row| caller.tell(Event::Evaluated(row)));
         }

@@ -3,7 +3,7 @@
 use snake_train::config::{parse_table, read_table};
 use snake_train::{Config, Error};
 
-use crate::support::{DUEL, SOLO, config, mangled, train_until, try_config};
+use crate::support::{DUEL, SOLO, config, curve, mangled, train_until, trained, try_config};
 
 #[test]
 fn other_spellings_read_like_clean_ones() {
@@ -61,6 +61,28 @@ fn counts_with_units_work_in_files_and_assignments() {
 }
 
 #[test]
+fn a_share_follows_the_runs_length_and_a_number_stays() {
+    let spans = "exploration={start=1,end=0,steps=50%} teacher={agent='greedy',steps=1k} \
+        optimizer.decay_steps=100% log_every=25%";
+    for (steps, taught) in [(280, [0.93, 0.86, 0.79, 0.72]), (2800, [0.3, 0.0, 0.0, 0.0])] {
+        let run = trained(&format!("{SOLO} {spans} steps={steps}"));
+        assert_eq!(curve(run.path(), "epsilon"), [0.5, 0.0, 0.0, 0.0]);
+        assert_eq!(curve(run.path(), "learning_rate"), [0.000755, 0.00051, 0.000265, 0.00002]);
+        assert_eq!(curve(run.path(), "teacher_weight"), taught);
+    }
+}
+
+#[test]
+fn a_schedule_is_a_number_or_a_table() {
+    let cases = [("2", 2.0), ("{start=1,end=0}", 0.75), ("{start=0,end=1,steps=50%}", 0.5)];
+    for (text, at_a_quarter) in cases {
+        let config = config(&format!("{SOLO} shaping={text}"));
+        assert_eq!(config.shaping.at(100, 400), at_a_quarter);
+        assert_eq!(config.clone().with_settings("").unwrap(), config);
+    }
+}
+
+#[test]
 fn errors_name_the_key_and_the_fix() {
     let cases = [
         (
@@ -73,6 +95,13 @@ fn errors_name_the_key_and_the_fix() {
         ("gamma=0,9", "`gamma` is \"0,9\", but must be a number"),
         ("steps=1.5", "`steps` is 1.5, but must be a whole number"),
         ("steps=-1", "must be a whole number"),
+        ("teacher.steps=0.5", "`teacher.steps` is wrong: 0.5 is neither a whole number"),
+        ("eval.every=0%", "`eval.every` is 0%, but must be above 0%"),
+        ("shaping.end=0", "`shaping` needs `start`"),
+        (
+            "shaping={start=1,end=0,step=5}",
+            "`shaping.step` is not a setting; did you mean `steps`?",
+        ),
         ("algorithm=dqm", "did you mean `dqn`?"),
         ("env.observation=gird", "use one of: grid-v1, window-v1, moves-v1"),
         ("dqn=3", "must be a table"),

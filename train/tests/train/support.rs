@@ -12,6 +12,9 @@ const TINY: &str = r#"
     games_at_once = 7
     shards = 3
     log_every = 200
+    optimizer = { decay_steps = 10_000_000 }
+    exploration = { steps = 2_000_000 }
+    teacher = { steps = 5_000_000 }
     env = { observation = "moves", early_ending = { share = 0.5 } }
     network = { hidden = [8], embedding = 8, token = 4 }
     dqn = { replay = 300, warmup = 50, batch = 10, update_every = 20, target_every = 7 }
