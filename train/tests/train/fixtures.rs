@@ -6,7 +6,7 @@ use std::path::Path;
 use snake_env::{Game, Observe, with_game};
 use snake_train::{Device, Model, NeuralAgent, RunFolder};
 
-use crate::support::{last_model, train, weights};
+use crate::support::{curve, last_model, train, train_until, weights};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
@@ -66,4 +66,32 @@ fn a_stored_league_run_resumes_to_the_weights_that_its_own_release_reached() {
     let errors =
         weights(&last_model(copy.path())).into_iter().zip(expected).map(|(a, b)| (a - b).abs());
     assert!(errors.fold(0.0, f32::max) < 1e-3);
+}
+
+#[test]
+fn interrupted_runs_of_the_second_release_go_on_from_their_weights_with_their_schedules() {
+    for (name, aid) in [("taught-dqn-v2", "teacher_weight"), ("league-ppo-v2", "rewound_episodes")]
+    {
+        let (stored, copy) = (Path::new(FIXTURES).join(name), tempfile::tempdir().unwrap());
+        for file in ["config.toml", "checkpoint.bin", "run-id.json"] {
+            fs::copy(stored.join(file), copy.path().join(file)).unwrap();
+        }
+        let mut config = RunFolder::open(copy.path()).unwrap().1;
+        let snapshot = weights(&last_model(&stored));
+        assert!(train_until(copy.path(), &config, 0).unwrap().is_none());
+        let moved = weights(&last_model(copy.path())).into_iter().zip(snapshot);
+        assert!(moved.map(|(now, then)| (now - then).abs()).all(|change| change < 0.01), "{name}");
+
+        config.steps = 8000;
+        assert_eq!(train(copy.path(), &config).steps, 8000);
+        for file in ["train.csv", "eval.csv", "opponents.csv"] {
+            let [before, after] =
+                [&stored, copy.path()].map(|run| fs::read_to_string(run.join(file)).unwrap());
+            assert!(after.starts_with(&before) && after.len() > before.len(), "{name}/{file}");
+        }
+        let [steps, rates, aid] =
+            ["step", "learning_rate", aid].map(|column| curve(copy.path(), column));
+        assert!(steps.iter().zip(rates).all(|(&step, rate)| (rate == 2e-5) == (step >= 6000.0)));
+        assert!(aid[10] > 0.0, "{name}");
+    }
 }
