@@ -29,6 +29,8 @@ macro_rules! presets {
 /// Every preset. The first is the default.
 pub const ALL: &[Preset] = presets![
     "duel",
+    "duel-dqn",
+    "duel-selfplay",
     "duel-gpu",
     "solo",
     "solo-grid",

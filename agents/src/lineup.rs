@@ -11,6 +11,7 @@ use crate::{Agent, AgentStyle, Forfeit};
 pub struct Lineup<P> {
     members: Vec<Box<dyn Agent<P>>>,
     weights: Vec<f64>,
+    caller: Option<usize>,
     tables: Vec<Table<P>>,
     mishaps: Mishaps,
 }
@@ -45,6 +46,7 @@ impl<P: Position> Lineup<P> {
         Self {
             members: vec![agent],
             weights: vec![1.0],
+            caller: None,
             tables: Vec::new(),
             mishaps: Mishaps::default(),
         }
@@ -59,7 +61,12 @@ impl<P: Position> Lineup<P> {
                 "the opponents' weights must be 0 or more, and one above 0".into(),
             ));
         }
-        Ok(Self { members, weights, tables: Vec::new(), mishaps: Mishaps::default() })
+        Ok(Self { members, weights, caller: None, tables: Vec::new(), mishaps: Mishaps::default() })
+    }
+
+    /// Leaves the games of `member` to the caller of an environment, who plays both their seats.
+    pub fn leave_to_caller(&mut self, member: usize) {
+        self.caller = Some(member);
     }
 
     /// Changes how often `member` is drawn from now on.
@@ -145,6 +152,10 @@ impl<P: Position> Opponent<P> for Lineup<P> {
         rng.weighted(&self.weights)
     }
 
+    fn is_caller(&self, member: usize) -> bool {
+        self.caller == Some(member)
+    }
+
     fn start(&mut self, table: usize, member: usize) {
         if self.tables.len() <= table {
             self.tables.resize_with(table + 1, || Table { member, player: None });
@@ -163,6 +174,7 @@ impl<P> Clone for Lineup<P> {
         Self {
             members: self.members.clone(),
             weights: self.weights.clone(),
+            caller: self.caller,
             tables: self.tables.iter().map(table).collect(),
             mishaps: self.mishaps.clone(),
         }

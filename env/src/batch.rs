@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::episode::{Episode, let_opponent_reply};
 use crate::input::check_range;
 use crate::{
-    Direction, Element, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent, Rng,
-    Seat, Step, derive_seed,
+    Direction, Element, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent,
+    Rewards, Rng, Seat, StartMix, Step, derive_seed,
 };
 
 /// Games that one thread steps together. It is fixed, so that an opponent is asked about the
@@ -37,13 +37,20 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 /// ```
 #[derive(Debug, Clone)]
 pub struct Batch<P, O = NoOpponent, E = f32> {
-    settings: EnvSettings,
-    observer: Observer,
+    setup: Setup<P>,
     groups: Vec<Group<P, O>>,
     observations: ArrayD<E>,
     masks: Vec<Moves>,
     steps: Vec<Step>,
     is_parallel: bool,
+}
+
+/// What all the games have in common.
+#[derive(Debug, Clone)]
+struct Setup<P> {
+    settings: EnvSettings,
+    observer: Observer,
+    starts: StartMix<P>,
 }
 
 /// Up to [`GROUP`] games. They are boxed so that a finished one is set aside without copying.
@@ -82,6 +89,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         let bytes_per_game = shape.iter().product::<usize>() * size_of::<E>().max(1);
         check_range("games", games, 1..=MAX_GAMES.min(MAX_OBSERVATION_BYTES / bytes_per_game))?;
 
+        let starts = StartMix::new(template.clone(), 1.0, 0);
         let mut blank = Box::new(Episode::new(template, 0));
         let group = |first: usize| {
             let len = GROUP.min(games - first);
@@ -89,12 +97,11 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
             Group { finished: playing.clone(), playing, seeds, opponent: opponent.clone() }
         };
         let mut batch = Self {
-            settings,
             groups: (0..games).step_by(GROUP).map(group).collect(),
             observations: ArrayD::default([&[games], shape.as_slice()].concat()),
             masks: vec![Moves::default(); games],
-            steps: vec![blank.report(Seat::White); games],
-            observer,
+            steps: vec![blank.report(Seat::White, &settings, &starts); games],
+            setup: Setup { settings, observer, starts },
             is_parallel: true,
         };
         batch.reset(seed);
@@ -111,7 +118,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         for (first, group) in (0..).step_by(GROUP).zip(&mut self.groups) {
             for table in 0..group.playing.len() {
                 group.seeds[table] = Rng::new(seed_of(first + table));
-                group.restart(table, &self.settings);
+                group.restart(table, &self.setup);
             }
         }
         self.advance(Orders::Wait, None);
@@ -157,6 +164,16 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         self.is_parallel = is_parallel;
     }
 
+    /// Changes where games start, from the next new game on.
+    pub fn set_starts(&mut self, starts: StartMix<P>) {
+        self.setup.starts = starts;
+    }
+
+    /// Changes what is paid, from the next move on.
+    pub fn set_rewards(&mut self, rewards: Rewards) {
+        self.setup.settings.rewards = rewards;
+    }
+
     /// How many games it holds.
     pub fn games(&self) -> usize {
         self.masks.len()
@@ -170,7 +187,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
     /// The observation of one game, flattened.
     #[inline]
     pub fn observation(&self, game: usize) -> &[E] {
-        let len = E::len(&self.observer);
+        let len = E::len(&self.setup.observer);
         &self.observations.as_slice().expect("a new array is contiguous")[game * len..][..len]
     }
 
@@ -192,8 +209,8 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
     /// Writes the observation on which the game last ended, and returns the mask that goes with it.
     pub fn final_observation(&self, game: usize, out: &mut [E]) -> Moves {
         let episode = self.groups[game / GROUP].last_ended(game % GROUP);
-        self.observer.write(episode.position(), episode.viewer(), out);
-        self.observer.mask(episode.position(), episode.viewer())
+        self.setup.observer.write(episode.position(), episode.viewer(), out);
+        self.setup.observer.mask(episode.position(), episode.viewer())
     }
 
     /// The position on which the game last ended, and the seat that saw it.
@@ -213,25 +230,24 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         seat: Seat,
         member: Option<usize>,
     ) -> Result<(), Error> {
-        if position.rules() != self.position(game).rules() {
+        if !self.setup.starts.has_rules_of(&position) {
             return Err(Error::Invalid("the position has other rules than the batch".into()));
         }
         let (group, table) = (&mut self.groups[game / GROUP], game % GROUP);
         let mut episode = Episode::new(position, group.seeds[table].next_seed());
-        episode.take_over(seat, &self.settings, group.opponent.as_ref());
+        episode.take_over(seat, member, &self.setup.settings, group.opponent.as_ref());
         if let Some(opponent) = &mut group.opponent {
-            episode.member = member.unwrap_or(episode.member);
             if !opponent.can_resume(episode.member) {
                 return Err(Error::Invalid("the opponent cannot take over a game".into()));
             }
             opponent.start(table, episode.member);
         }
         *group.playing[table] = episode;
-        group.let_opponent_reply(&self.settings);
-        let len = E::len(&self.observer);
+        group.let_opponent_reply(&self.setup.settings);
+        let len = E::len(&self.setup.observer);
         let all = self.observations.as_slice_mut().expect("a new array is contiguous");
         let (observation, mask) = (&mut all[game * len..][..len], &mut self.masks[game..=game]);
-        observe_all(&group.playing[table..=table], &self.observer, observation, mask);
+        observe_all(&group.playing[table..=table], &self.setup.observer, observation, mask);
         Ok(())
     }
 
@@ -242,7 +258,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// What makes the observations.
     pub fn observer(&self) -> &Observer {
-        &self.observer
+        &self.setup.observer
     }
 
     /// The clones of the opponent, to be changed alike.
@@ -259,16 +275,16 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
     /// Goes on from the state of a batch with the same rules and number of games. A game whose
     /// opponent cannot resume is cut short and replaced by a new one; their numbers are returned.
     pub fn restore(&mut self, state: BatchState<P>) -> Result<Vec<usize>, Error> {
-        let rules = *self.position(0).rules();
         if state.0.len() != self.games()
-            || state.0.iter().any(|table| *table.0.position().rules() != rules)
+            || state.0.iter().any(|table| !self.setup.starts.has_rules_of(table.0.position()))
         {
             return Err(Error::Invalid(
                 "the stored games have other rules or another number".into(),
             ));
         }
-        let has_opponent = self.groups[0].playing[0].has_opponent();
-        if state.0.iter().any(|table| table.0.has_opponent() != has_opponent) {
+        let opponent = self.groups[0].opponent.as_ref().filter(|_| P::KIND.seats().len() > 1);
+        let has_opponent = |member| opponent.is_some_and(|opponent| !opponent.is_caller(member));
+        if state.0.iter().any(|table| table.0.has_opponent() != has_opponent(table.0.member)) {
             return Err(Error::Invalid("only one of the two batches has an opponent".into()));
         }
         let mut replaced = Vec::new();
@@ -280,7 +296,7 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
                 Some(opponent) if opponent.can_resume(member) => opponent.start(table, member),
                 Some(_) => {
                     group.finished[table].clone_from(&group.playing[table]);
-                    group.restart(table, &self.settings);
+                    group.restart(table, &self.setup);
                     replaced.push(game);
                 }
                 None => {}
@@ -292,15 +308,13 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// Carries out `orders`, lets the opponent catch up, and observes.
     fn advance(&mut self, orders: Orders<'_>, out: Option<&mut [E]>) {
-        let (settings, observer) = (&self.settings, &self.observer);
+        let setup @ Setup { settings, observer, .. } = &self.setup;
         let run = |(index, (((group, steps), masks), observations)): (usize, Work<'_, P, O, E>)| {
             match orders {
                 Orders::Wait => {}
-                Orders::Play(actions) => {
-                    group.play(&actions[index * GROUP..], steps, observer, settings)
-                }
+                Orders::Play(actions) => group.play(&actions[index * GROUP..], steps, setup),
                 Orders::PlayOrRestart(actions) => {
-                    group.play_or_restart(&actions[index * GROUP..], steps, observer, settings);
+                    group.play_or_restart(&actions[index * GROUP..], steps, setup);
                 }
             }
             group.let_opponent_reply(settings);
@@ -338,22 +352,17 @@ enum Orders<'a> {
 type Work<'a, P, O, E> = (((&'a mut Group<P, O>, &'a mut [Step]), &'a mut [Moves]), &'a mut [E]);
 
 impl<P: Observe, O: Opponent<P>> Group<P, O> {
-    fn play(
-        &mut self,
-        actions: &[Direction],
-        steps: &mut [Step],
-        observer: &Observer,
-        settings: &EnvSettings,
-    ) {
+    fn play(&mut self, actions: &[Direction], steps: &mut [Step], setup: &Setup<P>) {
+        let Setup { settings, observer, starts } = setup;
         for ((episode, &action), step) in self.playing.iter_mut().zip(actions).zip(&mut *steps) {
             step.info.seat = episode.act(action, observer, settings);
         }
         self.let_opponent_reply(settings);
         for (table, step) in steps.iter_mut().enumerate() {
-            *step = self.playing[table].report(step.info.seat);
+            *step = self.playing[table].report(step.info.seat, settings, starts);
             if step.is_last() {
                 std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
-                self.restart(table, settings);
+                self.restart(table, setup);
             }
         }
     }
@@ -362,9 +371,9 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
         &mut self,
         actions: &[Option<Direction>],
         steps: &mut [Step],
-        observer: &Observer,
-        settings: &EnvSettings,
+        setup: &Setup<P>,
     ) {
+        let Setup { settings, observer, starts } = setup;
         for (table, (&action, step)) in actions.iter().zip(&mut *steps).enumerate() {
             if let Some(action) = action {
                 step.info.seat = self.playing[table].act(action, observer, settings);
@@ -372,16 +381,16 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
                 if self.playing[table].is_over() {
                     std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
                 }
-                self.restart(table, settings);
+                self.restart(table, setup);
                 // What the opponent's opening brings is left for the learner's first step.
                 let seat = self.playing[table].viewer();
-                *step = self.playing[table].report(seat);
+                *step = self.playing[table].report(seat, settings, starts);
             }
         }
         self.let_opponent_reply(settings);
         for ((episode, action), step) in self.playing.iter_mut().zip(actions).zip(steps) {
             if action.is_some() {
-                *step = episode.report(step.info.seat);
+                *step = episode.report(step.info.seat, settings, starts);
             }
         }
     }
@@ -393,9 +402,9 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
     }
 
     #[inline]
-    fn restart(&mut self, table: usize, settings: &EnvSettings) {
+    fn restart(&mut self, table: usize, Setup { settings, starts, .. }: &Setup<P>) {
         let episode = &mut self.playing[table];
-        episode.restart(self.seeds[table].next_seed(), settings, self.opponent.as_ref());
+        episode.restart(self.seeds[table].next_seed(), settings, starts, self.opponent.as_ref());
         if let Some(opponent) = &mut self.opponent {
             opponent.start(table, episode.member);
         }

@@ -4,7 +4,8 @@ use ndarray::{ArrayD, ArrayViewD};
 
 use crate::episode::{Episode, let_opponent_reply};
 use crate::{
-    Direction, Duel, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent, Seat, Step,
+    Direction, Duel, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent, Seat,
+    StartMix, Step,
 };
 
 /// One game with observations and rewards.
@@ -26,6 +27,7 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Env<P, O = NoOpponent> {
     settings: EnvSettings,
+    starts: StartMix<P>,
     observer: Observer,
     episode: Box<Episode<P>>,
     opponent: Option<O>,
@@ -57,8 +59,9 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
         settings.validate()?;
         let observer = Observer::new(&template, settings.observation, settings.window_radius)?;
         let observation = ArrayD::zeros(observer.shape());
+        let starts = StartMix::new(template.clone(), 1.0, 0);
         let episode = Box::new(Episode::new(template, 0));
-        let mut env = Self { settings, observer, episode, opponent, observation };
+        let mut env = Self { settings, starts, observer, episode, opponent, observation };
         env.reset(0);
         Ok(env)
     }
@@ -67,7 +70,7 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
     ///
     /// Should the opponent end the game before the learner's first move, the first step reports it.
     pub fn reset(&mut self, seed: u64) -> ArrayViewD<'_, f32> {
-        self.episode.restart(seed, &self.settings, self.opponent.as_ref());
+        self.episode.restart(seed, &self.settings, &self.starts, self.opponent.as_ref());
         self.begin()
     }
 
@@ -78,7 +81,7 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
         }
         let seat = position.mover();
         *self.episode = Episode::new(position, seed);
-        self.episode.take_over(seat, &self.settings, self.opponent.as_ref());
+        self.episode.take_over(seat, None, &self.settings, self.opponent.as_ref());
         Ok(self.begin())
     }
 
@@ -88,7 +91,7 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
     pub fn step(&mut self, action: Direction) -> (ArrayViewD<'_, f32>, Step) {
         let seat = self.episode.act(action, &self.observer, &self.settings);
         self.catch_up();
-        (self.observation.view(), self.episode.report(seat))
+        (self.observation.view(), self.episode.report(seat, &self.settings, &self.starts))
     }
 
     /// The current observation.

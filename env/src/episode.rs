@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Direction, Ending, EnvSettings, Game, GameKind, Observer, Opponent, Outcome, Position, Rng,
-    Seat, Turn,
+    Seat, StartMix, Turn,
 };
 
 /// What a step brought, apart from the observation.
@@ -27,6 +27,8 @@ pub struct Step {
 pub struct Info {
     /// The seat that acted.
     pub seat: Seat,
+    /// The seat that sees the next observation, or the final one.
+    pub next_seat: Seat,
     /// This step's reward for each seat. When seats take turns, the one that did not act is paid here.
     pub rewards: [f32; 2],
     /// The food that each seat has eaten.
@@ -37,6 +39,8 @@ pub struct Info {
     pub steps: u32,
     /// Which member of the opponent plays this game.
     pub opponent: usize,
+    /// Whether the game began from one of the chosen [`crate::Starts`].
+    pub has_chosen_start: bool,
 }
 
 impl Step {
@@ -47,6 +51,9 @@ impl Step {
     }
 }
 
+const MAY_END_EARLY: u8 = 1;
+const HAS_CHOSEN_START: u8 = 2;
+
 /// A game in progress, with the rewards that have not been reported yet.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Episode<P> {
@@ -56,7 +63,8 @@ pub(crate) struct Episode<P> {
     /// `None` when the caller plays every seat.
     learner: Option<Seat>,
     pub(crate) member: usize,
-    may_end_early: bool,
+    /// One byte, so that the games stored with a `bool` here still open.
+    flags: u8,
     outcome: Option<Outcome>,
     unpaid: [f32; 2],
     steps: u32,
@@ -75,7 +83,7 @@ impl<P: Position> Episode<P> {
             rng: Rng::new(!seed),
             learner: None,
             member: 0,
-            may_end_early: false,
+            flags: 0,
             unpaid: [0.0; 2],
             steps: 0,
             answer: None,
@@ -88,31 +96,48 @@ impl<P: Position> Episode<P> {
         &mut self,
         seed: u64,
         settings: &EnvSettings,
+        starts: &StartMix<P>,
         opponent: Option<&impl Opponent<P>>,
     ) {
-        self.game.restart(seed);
         (self.outcome, self.unpaid, self.steps) = (None, [0.0; 2], 0);
-        self.has_reported_end = false;
+        (self.flags, self.has_reported_end) = (0, false);
         if P::KIND == GameKind::Duel {
             self.rng = Rng::new(!seed);
-            self.may_end_early = self.rng.chance(settings.early_ending.share);
+            self.flags = MAY_END_EARLY * u8::from(self.rng.chance(settings.early_ending.share));
             let drawn_seat = Seat::BOTH[self.rng.below(2)];
-            self.learner = opponent.map(|_| settings.seat.unwrap_or(drawn_seat));
-            self.member = opponent.map_or(0, |opponent| opponent.draw_member(&mut self.rng));
+            self.seat_players(settings.seat.unwrap_or(drawn_seat), None, opponent);
+        }
+        if opponent.is_none_or(|opponent| opponent.can_resume(self.member)) {
+            self.flags |= HAS_CHOSEN_START * u8::from(starts.start(&mut self.game, seed));
+        } else {
+            self.game = starts.usual(seed);
         }
     }
 
     /// Does for a game in progress what [`Self::restart`] does for a new one. The seat that is not
-    /// the `learner`'s goes to a member of `opponent`.
+    /// the `learner`'s goes to `member` of `opponent`, or to one that is drawn.
     pub(crate) fn take_over(
         &mut self,
         learner: Seat,
+        member: Option<usize>,
         settings: &EnvSettings,
         opponent: Option<&impl Opponent<P>>,
     ) {
-        self.may_end_early = self.rng.chance(settings.early_ending.share);
-        self.learner = opponent.map(|_| learner);
-        self.member = opponent.map_or(0, |opponent| opponent.draw_member(&mut self.rng));
+        self.flags = MAY_END_EARLY * u8::from(self.rng.chance(settings.early_ending.share));
+        self.seat_players(learner, member, opponent);
+    }
+
+    #[inline]
+    fn seat_players(
+        &mut self,
+        learner: Seat,
+        member: Option<usize>,
+        opponent: Option<&impl Opponent<P>>,
+    ) {
+        let drawn = opponent.map(|opponent| opponent.draw_member(&mut self.rng));
+        self.member = drawn.map_or(0, |drawn| member.unwrap_or(drawn));
+        self.learner =
+            opponent.filter(|opponent| !opponent.is_caller(self.member)).map(|_| learner);
     }
 
     /// Whether it is a duel in which the caller plays one seat only.
@@ -149,21 +174,34 @@ impl<P: Position> Episode<P> {
 
     /// Hands over all that happened since the last report.
     #[inline]
-    pub(crate) fn report(&mut self, seat: Seat) -> Step {
+    pub(crate) fn report(
+        &mut self,
+        seat: Seat,
+        settings: &EnvSettings,
+        starts: &StartMix<P>,
+    ) -> Step {
         let rewards = std::mem::take(&mut self.unpaid);
-        self.has_reported_end = self.outcome.is_some();
-        let truncated = self.outcome.is_some_and(|outcome| outcome.ending == Ending::Starved);
+        let has_chosen_start = self.flags & HAS_CHOSEN_START != 0;
+        let truncated = match self.outcome {
+            Some(outcome) => {
+                outcome.ending == Ending::Starved && settings.rewards.starved.is_none()
+            }
+            None => has_chosen_start && self.steps >= starts.cut,
+        };
+        self.has_reported_end = self.outcome.is_some() || truncated;
         Step {
             reward: rewards[seat.index()],
             terminated: self.outcome.is_some() && !truncated,
             truncated,
             info: Info {
                 seat,
+                next_seat: self.viewer(),
                 rewards,
                 scores: Seat::BOTH.map(|seat| self.position().score(seat)),
                 outcome: self.outcome,
                 steps: self.steps,
                 opponent: self.member,
+                has_chosen_start,
             },
         }
     }
@@ -184,17 +222,15 @@ impl<P: Position> Episode<P> {
     fn advance(&mut self, action: Option<Direction>, settings: &EnvSettings) {
         let rewards = &settings.rewards;
         let mover = self.position().mover();
-        let score_before = self.position().score(mover);
+        let (head, score) = (self.position().snake(mover).head(), self.position().score(mover));
         match action {
-            Some(direction) => {
-                self.pay(mover, rewards.for_move(self.position().snake(mover).head(), direction));
-                self.game.play(direction);
-            }
+            Some(direction) => _ = self.game.play(direction),
             None => self.game.forfeit(),
         }
-        if self.position().score(mover) > score_before {
-            self.pay(mover, rewards.food);
-            self.pay(mover.other(), rewards.opponent_food);
+        let eaten = self.position().score(mover) - score;
+        self.pay(mover, rewards.for_play(action.map(|direction| (head, direction)), eaten, 0));
+        if eaten > 0 {
+            self.pay(mover.other(), rewards.for_play(None, 0, eaten));
         }
         self.outcome = self.position().outcome().or_else(|| self.adjudicate(mover, settings));
         if let Some(outcome) = self.outcome {
@@ -214,7 +250,7 @@ impl<P: Position> Episode<P> {
     #[inline]
     fn adjudicate(&mut self, mover: Seat, settings: &EnvSettings) -> Option<Outcome> {
         let is_opponent = self.learner == Some(mover.other());
-        let ends = self.may_end_early
+        let ends = self.flags & MAY_END_EARLY != 0
             && self.position().has_decided(mover)
             && (is_opponent || self.rng.chance(settings.early_ending.win_chance));
         ends.then_some(Outcome { winner: Some(mover), ending: Ending::Decided })

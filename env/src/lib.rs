@@ -37,6 +37,7 @@ mod scene;
 mod settings;
 mod snake;
 mod solo;
+mod start_mix;
 mod starts;
 mod symmetry;
 
@@ -58,5 +59,6 @@ pub use scene::{Scene, SnakeScene};
 pub use settings::{EarlyEnding, EnvSettings, Rewards};
 pub use snake::Snake;
 pub use solo::{Solo, SoloRules};
+pub use start_mix::StartMix;
 pub use starts::{RandomStarts, RingStarts, SavedStarts, Starts};
 pub use symmetry::Symmetry;

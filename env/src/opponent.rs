@@ -30,6 +30,11 @@ pub trait Opponent<P>: Send {
         0
     }
 
+    /// Whether `member` stands for the caller, who then plays both seats of its games.
+    fn is_caller(&self, _member: usize) -> bool {
+        false
+    }
+
     /// Tells it that `member` now plays a new game at `table`.
     fn start(&mut self, _table: usize, _member: usize) {}
 

@@ -37,11 +37,13 @@ impl Default for EnvSettings {
 impl EnvSettings {
     /// Refuses values that cannot work.
     pub fn validate(&self) -> Result<(), Error> {
-        let Rewards { win, loss, draw, food, opponent_food, step, wrong_way } = self.rewards;
+        let Rewards { win, loss, draw, starved, food, opponent_food, step, wrong_way } =
+            self.rewards;
         let rewards = [
             ("win", win),
             ("loss", loss),
             ("draw", draw),
+            ("starved", starved.unwrap_or_default()),
             ("food", food),
             ("opponent_food", opponent_food),
             ("step", step),
@@ -63,10 +65,14 @@ impl EnvSettings {
 pub struct Rewards {
     /// For winning the duel or filling the solo board.
     pub win: f64,
-    /// For losing the duel or dying in solo. Starving is a truncation, and pays nothing.
+    /// For losing the duel or dying in solo.
     pub loss: f64,
     /// For a drawn duel.
     pub draw: f64,
+    /// For starving in solo, which this makes an ending like any other. Without it, starving is a
+    /// truncation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub starved: Option<f64>,
     /// For each food it eats.
     pub food: f64,
     /// For each food the other snake eats.
@@ -79,9 +85,25 @@ pub struct Rewards {
 }
 
 impl Rewards {
-    /// What a snake is paid for moving its `head`, apart from what the move leads to.
+    /// What a snake is paid for some play, apart from the game's end: for its own move from a cell
+    /// in a direction, if it made one, for the food that it ate, and for the other snake's.
     #[inline]
-    pub fn for_move(&self, head: Cell, direction: Direction) -> f64 {
+    pub fn for_play(&self, own_move: Option<(Cell, Direction)>, eaten: u32, lost: u32) -> f64 {
+        own_move.map_or(0.0, |(head, direction)| self.for_move(head, direction))
+            + self.food * f64::from(eaten)
+            + self.opponent_food * f64::from(lost)
+    }
+
+    /// The same, with all rewards but those for the game's end multiplied by `factor`.
+    #[must_use]
+    pub fn shaped_by(self, factor: f64) -> Self {
+        let [food, opponent_food, step, wrong_way] =
+            [self.food, self.opponent_food, self.step, self.wrong_way].map(|own| factor * own);
+        Self { food, opponent_food, step, wrong_way, ..self }
+    }
+
+    #[inline]
+    fn for_move(&self, head: Cell, direction: Direction) -> f64 {
         if self.wrong_way == 0.0 {
             return self.step;
         }
@@ -97,7 +119,7 @@ impl Rewards {
     pub fn for_outcome(&self, outcome: Outcome, seat: Seat) -> f64 {
         match (outcome.winner, outcome.ending) {
             (Some(winner), _) if winner == seat => self.win,
-            (None, Ending::Starved) => 0.0,
+            (None, Ending::Starved) => self.starved.unwrap_or_default(),
             (None, Ending::Timeout) => self.draw,
             _ => self.loss,
         }
@@ -110,6 +132,7 @@ impl Default for Rewards {
             win: 1.0,
             loss: -1.0,
             draw: 0.0,
+            starved: None,
             food: 0.1,
             opponent_food: -0.1,
             step: 0.0,

@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 
 use snake_env::{Direction, Error, Observe, Position, Record, Replay};
-use snake_train::{NeuralAgent, Scores};
+use snake_train::NeuralAgent;
 
 use super::frame::Frame;
 use super::ring::Ring;
@@ -89,7 +89,7 @@ impl<P: Observe> Frames for Bookmarked<'_, P> {
         let mut frame = Frame::new(position, self.last_move, replay.next_move());
         if let (Some(network), None) = (&self.network, position.outcome()) {
             frame.values = network.move_values(position);
-            frame.has_chances = network.scores() == Scores::Logits;
+            frame.has_chances = network.scores().has_value();
             frame.value = Some(network.predict(&[position])[0].value());
         }
         frame

@@ -103,6 +103,15 @@ impl<'a> Checkpoint<'a> {
         self.part_that(name, version, |_| true)
     }
 
+    /// Like [`Checkpoint::part`], for one that may be missing.
+    pub fn optional_part<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        version: u32,
+    ) -> Result<Option<T>, Error> {
+        self.version(name).map(|_| self.part(name, version)).transpose()
+    }
+
     /// Like [`Checkpoint::part`], for one that `fits` must accept as belonging to this run's settings.
     pub fn part_that<T: DeserializeOwned>(
         &self,

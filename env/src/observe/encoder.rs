@@ -1,6 +1,6 @@
 //! What any observation must offer to be learned from.
 
-use crate::{Direction, Seat, Symmetry};
+use crate::{Direction, Moves, Position, Seat, Symmetry};
 
 /// Turns a position into a network's input. It works in two steps, so that a learner can remember
 /// many positions: first to a few bytes, the compact form, and from those to floats.
@@ -45,6 +45,16 @@ pub trait Encoder<P>: Send + Sync {
     /// Overwrites `compact` with what `seat` sees, and returns how that view is turned. The masks
     /// and actions that go with the input are turned alike.
     fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry;
+
+    /// Like [`Encoder::encode`], and returns the action mask of that view too.
+    #[inline]
+    fn observe(&self, position: &P, seat: Seat, compact: &mut [u8]) -> (Symmetry, Moves)
+    where
+        P: Position,
+    {
+        let symmetry = self.encode(position, seat, compact);
+        (symmetry, symmetry.apply_moves(position.mask(seat)))
+    }
 
     /// How many bytes the compact form has. By default that is one for each float, and two for
     /// each index.

@@ -174,8 +174,12 @@ impl<P: Observe> Encoder<P> for Observer {
     }
 
     fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry {
-        self.write(position, seat, compact);
-        self.symmetry(position, seat)
+        let symmetry = self.symmetry(position, seat);
+        match self.form {
+            Form::Indices(_) => position.write_board(seat, symmetry, compact),
+            _ => self.write(position, seat, compact),
+        }
+        symmetry
     }
 
     fn compact_len(&self) -> usize {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::check_range;
 
+use super::Schedule;
 use super::sections::MAX_STEPS;
-use crate::Scores;
 
 /// A learner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,16 +20,6 @@ pub enum Algorithm {
     Pqn,
     /// Proximal policy optimisation.
     Ppo,
-}
-
-impl Algorithm {
-    /// What it makes of the network's scores.
-    pub fn scores(self) -> Scores {
-        match self {
-            Self::Dqn | Self::Pqn => Scores::ActionValues,
-            Self::Ppo => Scores::Logits,
-        }
-    }
 }
 
 impl fmt::Display for Algorithm {
@@ -83,10 +73,10 @@ impl Default for Dqn {
 }
 
 impl Dqn {
-    pub(super) fn validate(&self, games: usize, shards: usize) -> Result<(), Error> {
+    pub(super) fn validate(&self, horizon_steps: usize, shards: usize) -> Result<(), Error> {
         check_range("n_step", self.n_step, 1..=64)?;
         // Each game needs room for one whole n-step return.
-        check_range("replay", self.replay, games * (self.n_step + 1)..=1_000_000_000)?;
+        check_range("replay", self.replay, horizon_steps..=1_000_000_000)?;
         check_range("warmup", self.warmup, 0..=MAX_STEPS)?;
         check_range("batch", self.batch, shards..=65_536)?;
         check_range("update_every", self.update_every, 1..=1_000_000)?;
@@ -145,6 +135,9 @@ pub struct Ppo {
     pub entropy: f64,
     /// That weight from `optimizer.decay_steps` on.
     pub entropy_end: f64,
+    /// If it is above 0, the bonus starts from `entropy` and is steered so that the policy has this
+    /// many nats of entropy.
+    pub target_entropy: Schedule,
     /// The weight of the critic's squared error.
     pub value_weight: f64,
 }
@@ -159,6 +152,7 @@ impl Default for Ppo {
             clip: 0.2,
             entropy: 0.01,
             entropy_end: 0.001,
+            target_entropy: Schedule::constant(0.0),
             value_weight: 0.5,
         }
     }
@@ -173,6 +167,7 @@ impl Ppo {
         check_range("clip", self.clip, 0.001..=1.0)?;
         check_range("entropy", self.entropy, 0.0..=10.0)?;
         check_range("entropy_end", self.entropy_end, 0.0..=10.0)?;
+        self.target_entropy.validate("target_entropy", 0.0..=2.0)?;
         check_range("value_weight", self.value_weight, 0.0..=1000.0)
     }
 }

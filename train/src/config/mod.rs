@@ -6,12 +6,13 @@ mod learners;
 mod lenient;
 mod schedule;
 mod sections;
+mod starts;
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use snake_env::input::check_range;
-use snake_env::{AnyRules, EnvSettings, Error, GameKind, with_game};
+use snake_env::{AnyRules, EnvSettings, Error, GameKind, Rewards, with_game};
 use toml::{Table, Value};
 
 pub use builders::rules_table;
@@ -21,8 +22,9 @@ pub use lenient::from_table;
 pub use schedule::{Schedule, Span};
 use sections::MAX_STEPS;
 pub use sections::{Evaluation, Exploration, League, OpponentEntry, Optimizer, Rewinds, Teacher};
+pub use starts::StartSettings;
 
-use crate::Architecture;
+use crate::{Architecture, Scores};
 
 const FORMAT_VERSION: u32 = 1;
 /// The duel's opponent where the settings name none.
@@ -60,6 +62,10 @@ pub struct Config {
     pub algorithm: Algorithm,
     /// What a reward is worth one step earlier.
     pub gamma: f64,
+    /// For DQN and PQN: the share of a move's old advantage that is added to its target.
+    pub advantage_learning: f64,
+    /// For PPO and PQN: about the share of each rollout that is learned from, with a liking for surprises.
+    pub sample_share: f64,
     /// What all rewards but those for the outcome are multiplied by.
     pub shaping: Schedule,
     /// Games played side by side.
@@ -82,6 +88,8 @@ pub struct Config {
     rules: Table,
     /// The observation, the rewards and early endings.
     pub env: EnvSettings,
+    /// Where training games start.
+    pub starts: StartSettings,
     /// Opponents made from the learner.
     pub league: League,
     /// The network.
@@ -121,6 +129,8 @@ impl Default for Config {
             steps: 10_000_000,
             algorithm: Algorithm::Dqn,
             gamma: 0.99,
+            advantage_learning: 0.0,
+            sample_share: 1.0,
             shaping: Schedule::constant(1.0),
             games_at_once: 256,
             shards: 2,
@@ -132,6 +142,7 @@ impl Default for Config {
             opponents: Vec::new(),
             rules: Table::new(),
             env: EnvSettings::default(),
+            starts: StartSettings::default(),
             league: League::default(),
             network: Architecture::default(),
             optimizer: Optimizer::default(),
@@ -209,14 +220,37 @@ impl Config {
 
     /// The game's numbers, from the `[rules]` table.
     pub fn rules(&self) -> Result<AnyRules, Error> {
-        let checked = || {
-            let rules = match self.game {
-                GameKind::Duel => AnyRules::Duel(from_table(self.rules.clone())?),
-                GameKind::Solo => AnyRules::Solo(from_table(self.rules.clone())?),
-            };
-            with_game!(rules, |_template| Ok(rules))
+        self.rules_with(Table::new()).map_err(|error| error.within("rules"))
+    }
+
+    /// The game's numbers with `changes`.
+    pub(crate) fn rules_with(&self, changes: Table) -> Result<AnyRules, Error> {
+        let mut table = self.rules.clone();
+        overlay(&mut table, changes);
+        let rules = match self.game {
+            GameKind::Duel => AnyRules::Duel(from_table(table)?),
+            GameKind::Solo => AnyRules::Solo(from_table(table)?),
         };
-        checked().map_err(|error: Error| error.within("rules"))
+        with_game!(rules, |_template| Ok(rules))
+    }
+
+    /// What its learner makes of the network's scores.
+    pub fn scores(&self) -> Scores {
+        match self.algorithm {
+            Algorithm::Ppo => Scores::Logits,
+            _ if self.advantage_learning > 0.0 => Scores::Advantages,
+            _ => Scores::ActionValues,
+        }
+    }
+
+    /// The most steps of a game that one of DQN's returns covers. With double speed, the other seat
+    /// makes two moves for each own one.
+    pub(crate) fn replay_horizon(&self) -> usize {
+        self.dqn.n_step.saturating_mul(if self.league.both_seats > 0.0 { 3 } else { 1 })
+    }
+
+    pub(crate) fn rewards_at(&self, step: u64) -> Rewards {
+        self.env.rewards.shaped_by(self.shaping.at(step, self.steps))
     }
 
     pub(crate) fn learning_rate_at(&self, step: u64) -> f64 {
@@ -246,6 +280,8 @@ impl Config {
         check_range("version", self.version, 1..=FORMAT_VERSION)?;
         check_range("steps", self.steps, 1..=MAX_STEPS)?;
         check_range("gamma", self.gamma, 0.0..=1.0)?;
+        check_range("advantage_learning", self.advantage_learning, 0.0..=0.999)?;
+        check_range("sample_share", self.sample_share, 0.05..=1.0)?;
         check_range("shards", self.shards, 1..=256)?;
         check_range("games_at_once", self.games_at_once, self.shards..=65_536)?;
         self.log_every.validate("log_every")?;
@@ -255,6 +291,10 @@ impl Config {
         self.rules()?;
         self.validate_opponents()?;
         table("env", self.env.validate())?;
+        table("starts", self.starts.validate())?;
+        for (index, changes) in self.starts.rules.iter().enumerate() {
+            table(&format!("starts.rules[{index}]"), self.rules_with(changes.clone()).map(drop))?;
+        }
         table("league", self.league.validate())?;
         table("network", self.network.validate_for(self.env.observation))?;
         table("optimizer", self.optimizer.validate())?;
@@ -263,7 +303,11 @@ impl Config {
         table("rewinds", self.rewinds.validate())?;
         table("eval", self.eval.validate())?;
         match self.algorithm {
-            Algorithm::Dqn => table("dqn", self.dqn.validate(self.games_at_once, self.shards)),
+            Algorithm::Dqn => {
+                let steps =
+                    self.games_at_once.saturating_mul(self.replay_horizon().saturating_add(1));
+                table("dqn", self.dqn.validate(steps, self.shards))
+            }
             Algorithm::Pqn => table("pqn", self.pqn.validate(self.shards)),
             Algorithm::Ppo => table("ppo", self.ppo.validate(self.shards)),
         }
@@ -289,6 +333,9 @@ impl Config {
             GameKind::Solo if self.rewinds.swap > 0.0 => {
                 Err(Error::setting("rewinds.swap", "must be 0 in solo, which has one seat"))
             }
+            GameKind::Solo if !self.starts.ring.is_zero() => {
+                Err(Error::setting("starts.ring", "must be 0 in solo, which has no rings"))
+            }
             GameKind::Solo => Ok(()),
         }
     }
@@ -296,6 +343,7 @@ impl Config {
     /// The weight of all the opponents that are there from the start.
     fn opponent_weight(&self) -> f64 {
         self.opponents.iter().map(|entry| entry.weight).sum::<f64>()
+            + self.league.both_seats
             + self.league.self_play
             + self.league.past
     }

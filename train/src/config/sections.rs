@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::check_range;
 
-use super::Span;
+use super::{Schedule, Span};
 
 /// The most steps that any setting can name.
 pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
@@ -37,6 +37,8 @@ fn one() -> f64 {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct League {
+    /// The weight of games in which the learner moves for both snakes, and learns from every move.
+    pub both_seats: f64,
     /// The weight of the learner as it was at the last refresh.
     pub self_play: f64,
     /// The weight of all past snapshots together.
@@ -64,6 +66,7 @@ pub struct League {
 impl Default for League {
     fn default() -> Self {
         Self {
+            both_seats: 0.0,
             self_play: 0.0,
             past: 0.0,
             snapshots: 3,
@@ -81,6 +84,7 @@ impl Default for League {
 
 impl League {
     pub(super) fn validate(&self) -> Result<(), Error> {
+        check_range("both_seats", self.both_seats, 0.0..=1e6)?;
         check_range("self_play", self.self_play, 0.0..=1e6)?;
         check_range("past", self.past, 0.0..=1e6)?;
         check_range("snapshots", self.snapshots, 1..=32)?;
@@ -109,6 +113,10 @@ pub struct Optimizer {
     pub max_gradient_norm: f64,
     /// Each update shrinks the weights by this times the learning rate, as AdamW does.
     pub weight_decay: f64,
+    /// Whether hidden matrices learn by Muon.
+    pub muon: bool,
+    /// Models are a moving average of the weights over about this many updates; 0 takes the latest.
+    pub average: u64,
 }
 
 impl Default for Optimizer {
@@ -119,6 +127,8 @@ impl Default for Optimizer {
             decay_steps: Span::WHOLE,
             max_gradient_norm: 1.0,
             weight_decay: 0.0,
+            muon: false,
+            average: 0,
         }
     }
 }
@@ -144,11 +154,18 @@ pub struct Exploration {
     pub end: f64,
     /// The step at which it stops changing.
     pub steps: Span,
+    /// Above 0, the other moves are drawn from the softmax of the scores over this.
+    pub temperature: Schedule,
 }
 
 impl Default for Exploration {
     fn default() -> Self {
-        Self { start: 0.5, end: 0.01, steps: Span::Percent(10.0) }
+        Self {
+            start: 0.5,
+            end: 0.01,
+            steps: Span::Percent(10.0),
+            temperature: Schedule::constant(0.0),
+        }
     }
 }
 
@@ -156,6 +173,7 @@ impl Exploration {
     pub(super) fn validate(&self) -> Result<(), Error> {
         check_range("start", self.start, 0.0..=1.0)?;
         check_range("end", self.end, 0.0..=1.0)?;
+        self.temperature.validate("temperature", 0.0..=1000.0)?;
         self.steps.validate("steps")
     }
 }
@@ -230,6 +248,9 @@ impl Rewinds {
 pub struct Evaluation {
     /// The duel's opponents. The best model has the highest mean score against them.
     pub opponents: Vec<String>,
+    /// Whether the evaluations choose the best model. If not, they are only watched, and the latest
+    /// model counts as the best.
+    pub choose: bool,
     /// Steps between evaluations.
     pub every: Span,
     /// Games of each evaluation, against each opponent.
@@ -240,7 +261,13 @@ pub struct Evaluation {
 
 impl Default for Evaluation {
     fn default() -> Self {
-        Self { opponents: Vec::new(), every: Span::Percent(10.0), games: 500, final_games: 2000 }
+        Self {
+            opponents: Vec::new(),
+            choose: true,
+            every: Span::Percent(10.0),
+            games: 500,
+            final_games: 2000,
+        }
     }
 }
 

@@ -2,29 +2,40 @@
 
 use snake_env::Rng;
 
+use super::q_learning::{COLUMNS, METRICS, QLearning, action_gap};
 use super::replay::{Drawn, Entry, Replay};
-use super::{Learner, Training, share};
-use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy, Scores, config};
+use super::{Learner, Training, share, weighted};
+use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy, Scores};
 
 pub(super) struct Dqn {
-    /// For each shard, its memory and its part of a batch.
-    shards: Vec<(Replay, usize)>,
+    shards: Vec<Shard>,
     /// `None` until the first step.
     target: Option<Policy>,
+    scores: Scores,
+}
+
+struct Shard {
+    replay: Replay,
+    /// Its part of a batch.
+    batch: usize,
+    gradients: Gradients,
 }
 
 impl Dqn {
     pub(super) fn new(config: &Config, observation_len: usize) -> Self {
-        let config::Dqn { replay, n_step, prioritized, batch, .. } = config.dqn;
-        let shard = |index| {
-            let (games, rows) =
-                (share(config.games_at_once, config.shards, index), replay / config.games_at_once);
-            (
-                Replay::new(games, rows, n_step, observation_len, prioritized),
-                share(batch, config.shards, index),
-            )
+        let (settings, shards) = (&config.dqn, config.shards);
+        let shard = |index| Shard {
+            replay: Replay::new(
+                share(config.games_at_once, shards, index),
+                settings.replay / config.games_at_once,
+                config.replay_horizon(),
+                observation_len,
+                settings.prioritized,
+            ),
+            batch: share(settings.batch, shards, index),
+            gradients: Gradients::default(),
         };
-        Self { shards: (0..config.shards).map(shard).collect(), target: None }
+        Self { shards: (0..shards).map(shard).collect(), target: None, scores: config.scores() }
     }
 }
 
@@ -34,29 +45,41 @@ impl Learner for Dqn {
     }
 
     fn scores(&self) -> Scores {
-        Scores::ActionValues
+        self.scores
     }
 
-    /// One step of every game, and the updates that fall due with it.
+    fn metrics(&self) -> &[&'static str] {
+        COLUMNS
+    }
+
+    /// Steps of every game up to the next update, and the updates that fall due with them.
     fn advance(&mut self, training: &mut Training<'_>) -> Result<(), Error> {
-        let config = training.config();
-        let (epsilon, teacher_weight) = (training.epsilon(), training.teacher_weight());
+        let (config, q) = (training.config(), QLearning::now(training));
         let (steps, games) = (training.steps(), config.games_at_once as u64);
-        let updates = updates_due(config, steps + games) - updates_due(config, steps);
+        let updates_after =
+            |rows| updates_due(config, steps + rows * games) - updates_due(config, steps);
+        let is_enough =
+            |&rows: &u64| updates_after(rows) > 0 || steps + rows * games >= config.steps;
+        let most = config.dqn.update_every.div_ceil(games).min(16);
+        let rows = (1..most).find(is_enough).unwrap_or(most);
+        let updates = updates_after(rows);
 
         // Playing shares its pass over the shards with the first update, so cores wait only once.
         for pass in 0..updates.max(1) {
             let target = &*self.target.get_or_insert_with(|| training.policy().clone());
-            let parts =
-                training.map_shards(&mut self.shards, |online, games, (replay, batch)| {
-                    if pass == 0 {
-                        play(games, replay, online, epsilon)?;
-                    }
-                    let update = Update { config, teacher_weight, online, target };
-                    Ok((pass < updates).then(|| update.gradients(replay, *batch, games.rng())))
-                })?;
-            if let Some(parts) = parts.into_iter().collect() {
-                training.update(parts)?;
+            let gaps = training.map_shards(&mut self.shards, |online, games, shard| {
+                let mut gap = None;
+                for _ in (0..rows).filter(|_| pass == 0) {
+                    gap = play(games, &mut shard.replay, online, &q)?;
+                }
+                if pass < updates {
+                    Update { config, q: &q, online, target }.backpropagate(shard, games.rng());
+                }
+                Ok(gap)
+            })?;
+            gaps.into_iter().flatten().for_each(|gap| training.record("action_gap", gap));
+            if pass < updates {
+                training.update(self.shards.iter().map(|shard| &shard.gradients))?;
                 if training.updates().is_multiple_of(config.dqn.target_every) {
                     self.target = Some(training.policy().clone());
                 }
@@ -69,11 +92,7 @@ impl Learner for Dqn {
         if let Some(target) = &self.target {
             parts.add("target", 1, &target.weights());
         }
-        for (shard, (replay, _)) in self.shards.iter().enumerate() {
-            parts.add(&format!("replay.{shard}"), 1, replay);
-            parts.add_bytes(&format!("observations.{shard}"), 1, &replay.observations);
-            parts.add(&format!("advice.{shard}"), 1, &replay.advice);
-        }
+        self.shards.iter().enumerate().for_each(|(index, shard)| shard.replay.save(index, parts));
     }
 
     fn load(
@@ -81,29 +100,13 @@ impl Learner for Dqn {
         checkpoint: &Checkpoint<'_>,
         training: &Training<'_>,
     ) -> Result<(), snake_env::Error> {
-        if checkpoint.version("target").is_some() {
-            let fits = |weights: &Vec<f32>| weights.len() == training.policy().weight_count();
-            self.target =
-                Some(training.policy().with_weights(&checkpoint.part_that("target", 1, fits)?));
-        }
-        for (shard, (replay, _)) in self.shards.iter_mut().enumerate() {
-            let observations = checkpoint.bytes(&format!("observations.{shard}"), 1)?;
-            let mut stored: Replay =
-                checkpoint.part_that(&format!("replay.{shard}"), 1, |stored| {
-                    replay.is_like(stored, observations.len())
-                })?;
-            stored.observations = std::mem::take(&mut replay.observations);
-            stored.observations.extend_from_slice(observations);
-            let advice = format!("advice.{shard}");
-            if checkpoint.version(&advice).is_some() {
-                stored.advice = checkpoint.part(&advice, 1)?;
+        self.target = super::load_weights(checkpoint, "target", training.policy())?;
+        for (index, Shard { replay, .. }) in self.shards.iter_mut().enumerate() {
+            replay.load(index, checkpoint)?;
+            let games = training.games(index);
+            for &game in games.interrupted() {
+                replay.truncate(game, games.final_observation(game));
             }
-            *replay = stored;
-            let games = training.games(shard);
-            games
-                .interrupted()
-                .iter()
-                .for_each(|&game| replay.truncate(game, games.final_observation(game)));
         }
         Ok(())
     }
@@ -111,95 +114,80 @@ impl Learner for Dqn {
 
 /// How many updates there should have been after `steps`.
 fn updates_due(config: &Config, steps: u64) -> u64 {
-    let warmup = config.dqn.warmup.max((config.games_at_once * config.dqn.n_step) as u64);
+    let warmup = config.dqn.warmup.max((config.games_at_once * config.replay_horizon()) as u64);
     steps.saturating_sub(warmup) / config.dqn.update_every
 }
 
-/// Makes a move in each game, and remembers it.
+/// Makes a move in each game, and remembers it. Returns the mean gap between the best two.
 fn play(
     games: &mut dyn Games,
     replay: &mut Replay,
     online: &Policy,
-    epsilon: f64,
-) -> Result<(), Error> {
+    q: &QLearning,
+) -> Result<Option<f64>, Error> {
     let predictions = online.predict(&games.observations());
-    let actions: Vec<_> =
-        predictions.iter().map(|seen| seen.epsilon_greedy(epsilon, games.rng())).collect();
-    let advice = games.advice()?;
-    replay.begin_row(games.compact(), &advice);
+    let actions: Vec<_> = predictions.iter().map(|seen| q.choose(seen, games.rng())).collect();
+    let teachers_moves = games.teachers_moves()?;
+    replay.begin_row(games.compact(), &teachers_moves);
 
     let steps = games.step(&actions)?;
-    for ((step, action), seen) in steps.iter().zip(actions).zip(predictions) {
-        replay.push(Entry {
-            mask: seen.mask(),
-            action,
-            reward: step.reward,
-            is_last: step.terminated,
-        });
+    for ((step, action), seen) in steps.iter().zip(actions).zip(&predictions) {
+        let entry =
+            Entry { mask: seen.mask(), action, reward: step.reward, is_last: step.terminated };
+        replay.push(entry, step.info.next_seat != step.info.seat);
     }
     // A time limit is no ending: what would have followed still has its value.
     for game in (0..steps.len()).filter(|&game| steps[game].truncated) {
         replay.truncate(game, games.final_observation(game));
     }
-    Ok(())
+    Ok(action_gap(predictions.iter()))
 }
 
 /// What one shard needs for its part of an update.
 struct Update<'a> {
     config: &'a Config,
-    teacher_weight: f32,
+    q: &'a QLearning,
     online: &'a Policy,
     target: &'a Policy,
 }
 
 impl Update<'_> {
-    fn gradients(&self, replay: &mut Replay, count: usize, rng: &mut Rng) -> Gradients {
-        let settings = &self.config.dqn;
+    fn backpropagate(&self, Shard { replay, batch, gradients }: &mut Shard, rng: &mut Rng) {
+        let (settings, gamma) = (&self.config.dqn, self.config.gamma as f32);
         let drawn: Vec<_> =
-            (0..count).map(|_| replay.sample(self.config.gamma as f32, rng)).collect();
-        let targets = self.targets(&drawn);
+            (0..*batch).map(|_| replay.sample(gamma, settings.n_step, rng)).collect();
         let (observations, actions): (Vec<_>, Vec<_>) =
             drawn.iter().map(|step| (step.observed, step.action)).unzip();
+        let mut targets = self.returns(&drawn);
+        if self.q.alpha > 0.0 {
+            let old = self.target.predict(&observations);
+            for ((target, old), &action) in targets.iter_mut().zip(&old).zip(&actions) {
+                *target += self.q.bonus(old, action);
+            }
+        }
 
-        let is_taught = self.teacher_weight > 0.0;
-        let batch = match is_taught {
-            true => self.online.track(&observations),
-            false => self.online.track_actions(&observations, &actions),
-        };
-        let values = batch.scores_of(&actions);
-        let mut errors = (values.clone() - batch.column(targets.iter().copied())).square();
-        if settings.prioritized {
+        let lowest = drawn.iter().map(|step| step.priority).fold(f32::INFINITY, f32::min);
+        let (asked, mut errors) = (self.q.needs_one_score().then_some(&actions[..]), Vec::new());
+        self.online.backpropagate(&observations, asked, gradients, METRICS, |index, seen| {
+            let step = &drawn[index];
+            let loss @ (_, [.., error]) =
+                self.q.loss(seen, step.action, targets[index], step.teachers_move);
+            if !settings.prioritized {
+                return loss;
+            }
+            errors.push((step.slot, error));
             // A step that is drawn more often counts for less.
-            let lowest = drawn.iter().map(|step| step.priority).fold(f32::INFINITY, f32::min);
-            let importance = |step: &Drawn<'_>| {
-                (lowest / step.priority).powf(settings.importance_exponent as f32)
-            };
-            errors = errors * batch.column(drawn.iter().map(importance));
+            weighted(loss, (lowest / step.priority).powf(settings.importance_exponent as f32))
+        });
+        for (slot, error) in errors {
+            replay.set_priority(slot, (error + 1e-3).powf(settings.priority_exponent as f32));
         }
-        let mut loss = errors.mean();
-        if is_taught {
-            let advice: Vec<_> = drawn.iter().map(|step| step.advice).collect();
-            loss = loss
-                + batch.imitation_loss(&advice, self.config.teacher.temperature as f32)
-                    * self.teacher_weight;
-        }
-        let values = batch.numbers(&values);
-        let gradients =
-            batch.backward(loss).with_metric("mean_q", values.iter().sum::<f32>() / count as f32);
-
-        let slots: Vec<usize> = drawn.iter().map(|step| step.slot).collect();
-        for ((slot, target), value) in slots.into_iter().zip(targets).zip(values) {
-            replay.set_priority(slot, || {
-                ((target - value).abs() + 1e-3).powf(settings.priority_exponent as f32)
-            });
-        }
-        gradients
     }
 
-    /// The rewards, plus the discounted value of the best masked-in move after them.
-    fn targets(&self, drawn: &[Drawn<'_>]) -> Vec<f32> {
+    /// The rewards, plus the discounted value of the position after them.
+    fn returns(&self, drawn: &[Drawn<'_>]) -> Vec<f32> {
         let next: Vec<_> = drawn.iter().filter_map(|step| step.next).collect();
-        let next_values: Vec<f32> = if self.config.dqn.double {
+        let next_values: Vec<f32> = if self.config.dqn.double && self.q.alpha == 0.0 {
             let best: Vec<_> = self.online.predict(&next).iter().map(|seen| seen.best()).collect();
             self.target.predict_actions(&next, &best)
         } else {

@@ -1,191 +1,120 @@
-//! Adam with gradient clipping and decoupled weight decay. The weights and the moments never leave their device.
+//! One step of the weights: the shards' mean gradient, clipping, weight decay, and Adam or Muon.
+//!
+//! The weights are cut into fixed pieces for the threads, so their number cannot change a sum.
 
-use burn::backend::Flex;
-use burn::backend::flex::FlexTensor;
-use burn::optim::{AdamConfig, AdamState, AdaptiveMomentumState, Optimizer as _};
-use burn::tensor::Tensor;
+use multiversion::multiversion;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::adam::{self, EPSILON};
-use crate::network::to_host;
+use super::adam::{self, Update};
+use super::muon;
+use super::shards::side_by_side;
 use crate::{Gradients, Policy, config};
 
-pub(crate) struct Optimizer {
-    updates: u64,
-    /// The first and the second moment of each weight tensor.
-    moments: Vec<[Tensor<1>; 2]>,
-    /// burn's Adam makes a dozen passes over each tensor, so the CPU has one of our own.
-    is_fused: bool,
-}
-
-/// The numbers that one update applies to every tensor.
-#[derive(Clone, Copy)]
-struct Update {
-    learning_rate: f64,
-    gradient_scale: f32,
-    weight_scale: f32,
-}
+/// The weights that a thread takes at a time.
+const PIECE: usize = 1 << 13;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredAdam {
-    updates: u64,
+pub(crate) struct Optimizer {
+    pub(crate) updates: u64,
+    /// Muon keeps its velocity here too.
     first_moments: Vec<f32>,
     second_moments: Vec<f32>,
-}
-
-impl StoredAdam {
-    pub(super) fn fits(&self, weights: usize) -> bool {
-        self.first_moments.len() == weights && self.second_moments.len() == weights
-    }
+    #[serde(skip)]
+    gradient: Vec<f32>,
 }
 
 impl Optimizer {
-    pub(super) fn new(policy: &Policy) -> Self {
-        let zeros = vec![0.0; policy.weight_count()];
-        Self::restore(
-            &StoredAdam { updates: 0, first_moments: zeros.clone(), second_moments: zeros },
-            policy,
-        )
+    pub(super) fn new(weights: usize) -> Self {
+        let (first_moments, second_moments) = (vec![0.0; weights], vec![0.0; weights]);
+        Self { updates: 0, first_moments, second_moments, gradient: Vec::new() }
     }
 
-    pub(super) fn restore(stored: &StoredAdam, policy: &Policy) -> Self {
-        let moments = policy
-            .split(&stored.first_moments)
-            .into_iter()
-            .zip(policy.split(&stored.second_moments));
-        Self {
-            updates: stored.updates,
-            moments: moments.map(Into::into).collect(),
-            is_fused: !policy.device.is_gpu(),
-        }
+    pub(super) fn fits(&self, weights: usize) -> bool {
+        self.first_moments.len() == weights && self.second_moments.len() == weights
     }
 
-    pub(super) fn stored(&self) -> StoredAdam {
-        let [first_moments, second_moments] = [0, 1].map(|which| {
-            self.moments.iter().flat_map(|pair| to_host(pair[which].clone())).collect()
-        });
-        StoredAdam { updates: self.updates, first_moments, second_moments }
-    }
-
-    pub(crate) fn updates(&self) -> u64 {
-        self.updates
-    }
-
-    /// Moves the weights against the mean of `parts`. Returns false, and does nothing, unless that is finite.
+    /// Moves the weights against the mean of `parts`, and returns the length of that. It does
+    /// nothing unless the length is finite.
     pub(super) fn step(
         &mut self,
         policy: &mut Policy,
-        parts: Vec<Gradients>,
+        parts: &[&Gradients],
         settings: &config::Optimizer,
         learning_rate: f64,
-    ) -> bool {
-        let (gradients, norm) = self.average(parts);
-        if !norm.is_finite() {
-            return false;
-        }
+    ) -> Option<f64> {
+        let norm = Some(self.average(parts)).filter(|norm| norm.is_finite())?;
         self.updates += 1;
         let update = Update {
             learning_rate,
+            number: self.updates,
             gradient_scale: (settings.max_gradient_norm / norm).min(1.0) as f32,
             weight_scale: (1.0 - learning_rate * settings.weight_decay) as f32,
         };
-        let mut inputs = gradients.into_iter().zip(std::mem::take(&mut self.moments));
-        policy.network.map_weights(|weights| {
-            let (gradient, moments) = inputs.next().expect("each tensor has a gradient");
-            let step = if self.is_fused { Self::fused_step } else { Self::burns_step };
-            let (weights, moments) = step(self, weights, gradient, moments, update);
-            self.moments.push(moments);
-            weights
-        });
-        true
-    }
 
-    /// The parts' mean, weighted by their samples, and its length.
-    fn average(&self, parts: Vec<Gradients>) -> (Vec<Tensor<1>>, f64) {
-        let samples = parts.iter().map(|part| part.samples).sum::<usize>() as f32;
-        let shares: Vec<f32> = parts.iter().map(|part| part.samples as f32 / samples).collect();
-        let mut parts: Vec<_> = parts.into_iter().map(|part| part.tensors.into_iter()).collect();
-        let by_tensor = (0..self.moments.len())
-            .map(|_| parts.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>());
-        if self.is_fused {
-            let average = |tensors: Vec<Tensor<1>>| {
-                let mut tensors: Vec<_> = tensors.into_iter().map(to_flex).collect();
-                let mut mean = tensors.remove(0);
-                let others: Vec<&[f32]> = tensors.iter().map(FlexTensor::storage).collect();
-                let squared_length = adam::average(mean.storage_mut(), &others, &shares);
-                (Tensor::from_primitive::<Flex>(mean), squared_length)
-            };
-            let (means, squares): (_, Vec<f64>) = by_tensor.map(average).unzip();
-            return (means, squares.iter().sum::<f64>().sqrt());
+        // Each piece's length, and its rows if it is a whole matrix for Muon.
+        let mut cuts = Vec::new();
+        for spec in policy.specs() {
+            let (len, starts) = (spec.len(), (0..spec.len()).step_by(PIECE));
+            match settings.muon && muon::suits(spec) {
+                true => cuts.push((len, Some(spec.shape[0]))),
+                false => cuts.extend(starts.map(|start| (PIECE.min(len - start), None))),
+            }
         }
-        let average = |tensors: Vec<Tensor<1>>| {
-            let shared = tensors.into_iter().zip(&shares).map(|(tensor, &share)| tensor * share);
-            shared.reduce(|sum, part| sum + part).expect("there is at least one shard")
+        let (first, second) = (&mut self.first_moments[..], &mut self.second_moments[..]);
+        let mut rest = [policy.weights_mut(), &mut self.gradient[..], first, second];
+        let cut = |(len, rows)| {
+            (rest.each_mut().map(|rest| rest.split_off_mut(..len).unwrap_or_default()), rows)
         };
-        let means: Vec<_> = by_tensor.map(average).collect();
-        let squares =
-            Tensor::cat(means.iter().map(|mean| mean.clone().square().sum()).collect(), 0);
-        (means, to_host(squares).into_iter().map(f64::from).sum::<f64>().sqrt())
-    }
-
-    fn fused_step(
-        &self,
-        weights: Tensor<1>,
-        gradient: Tensor<1>,
-        moments: [Tensor<1>; 2],
-        Update { learning_rate, gradient_scale, weight_scale }: Update,
-    ) -> (Tensor<1>, [Tensor<1>; 2]) {
-        let (mut weights, mut moments) = (to_flex(weights), moments.map(to_flex));
-        let rate = adam::corrected_rate(learning_rate, self.updates);
-        let slices = moments.each_mut().map(FlexTensor::storage_mut);
-        adam::step(
-            weights.storage_mut(),
-            to_flex(gradient).storage(),
-            slices,
-            gradient_scale,
-            rate,
-            weight_scale,
+        let pieces: Vec<_> = cuts.into_iter().map(cut).collect();
+        side_by_side(
+            pieces.into_par_iter(),
+            |([weights, gradient, first, second], rows)| match rows {
+                Some(rows) => muon::step(weights, gradient, first, rows, update),
+                None => adam::step(weights, gradient, first, second, update),
+            },
         );
-        (Tensor::from_primitive::<Flex>(weights), moments.map(Tensor::from_primitive::<Flex>))
+        Some(norm)
     }
 
-    fn burns_step(
-        &self,
-        weights: Tensor<1>,
-        gradient: Tensor<1>,
-        [first, second]: [Tensor<1>; 2],
-        Update { learning_rate, gradient_scale, weight_scale }: Update,
-    ) -> (Tensor<1>, [Tensor<1>; 2]) {
-        let state =
-            AdamState::new(AdaptiveMomentumState::new(self.updates as usize - 1, first, second));
-        let adam = AdamConfig::new().with_epsilon(EPSILON).build();
-        let (weights, gradient) = (weights * weight_scale, gradient * gradient_scale);
-        let (weights, state) = adam.step(learning_rate, weights, gradient, Some(state));
-        let moments = state.expect("Adam keeps its moments").momentum;
-        (weights, [moments.moment_1, moments.moment_2])
+    /// Makes `self.gradient` the parts' mean, weighted by their samples, and returns its length.
+    fn average(&mut self, parts: &[&Gradients]) -> f64 {
+        let samples = parts.iter().map(|part| part.samples()).sum::<usize>() as f32;
+        self.gradient.resize(self.first_moments.len(), 0.0);
+        let squares =
+            side_by_side(self.gradient.par_chunks_mut(PIECE).enumerate(), |(index, mean)| {
+                mean.fill(0.0);
+                for part in parts {
+                    part.add_to(mean, index * PIECE, part.samples() as f32 / samples);
+                }
+                squared_length(mean)
+            });
+        squares.iter().sum::<f64>().sqrt()
     }
 }
 
-/// A tensor whose storage holds just its own numbers, in order.
-fn to_flex(tensor: Tensor<1>) -> FlexTensor {
-    let len = tensor.dims()[0];
-    let flex = tensor.try_into_primitive::<Flex>().expect("the tensor is on the CPU");
-    if flex.is_contiguous() && flex.storage::<f32>().len() == len {
-        flex
-    } else {
-        FlexTensor::from_data(flex.into_data())
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn squared_length(values: &[f32]) -> f64 {
+    let (blocks, rest) = values.as_chunks::<32>();
+    let mut lanes = [0.0f32; 32];
+    for block in blocks {
+        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane += value * value);
     }
+    lanes.into_iter().chain(rest.iter().map(|value| value * value)).map(f64::from).sum()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, Instant};
-
     use snake_agents::Random;
-    use snake_env::{Duel, Observation};
+    use snake_env::{Duel, Observation, Rng};
 
     use super::*;
+    use crate::burn::optim::momentum::MomentumConfig;
+    use crate::burn::optim::{AdamConfig, AdjustLrFn, MuonConfig, Optimizer as _};
+    use crate::burn::tensor::{Device, Tensor, TensorData};
     use crate::{Config, Trainer};
+
+    const RATE: f64 = 0.01;
 
     fn board_policy() -> Policy {
         let config = Config::default().with_observation(Observation::Board);
@@ -193,48 +122,76 @@ mod tests {
         builder.build().unwrap().policy().clone()
     }
 
-    fn settings() -> config::Optimizer {
-        config::Optimizer { learning_rate: 0.01, weight_decay: 2.0, ..Default::default() }
-    }
-
-    fn part(policy: &Policy, samples: usize, gradient: impl Fn(usize) -> f32) -> Gradients {
-        let tensors = policy.split(&(0..policy.weight_count()).map(gradient).collect::<Vec<_>>());
-        Gradients { tensors, samples, metrics: Vec::new() }
-    }
-
-    /// The board network's weights after some updates from two uneven parts, and the time of one.
-    fn weights_after(updates: u32, is_fused: bool) -> (Vec<f32>, Duration) {
-        let mut policy = board_policy();
-        let mut optimizer = Optimizer { is_fused, ..Optimizer::new(&policy) };
-        let settings = config::Optimizer { max_gradient_norm: 100.0, ..settings() };
-        let mut time = Duration::ZERO;
-        for update in 0..updates {
-            // burn corrects epsilon for the moments' start too, which shows only in gradients near 0.
-            let wave =
-                |phase: usize| (1.1 + (phase as f32 + update as f32).sin()) / (1 + update) as f32;
-            let parts = [3, 5].map(|samples| part(&policy, samples, |index| wave(index * samples)));
-            let began = Instant::now();
-            assert!(optimizer.step(&mut policy, parts.into(), &settings, settings.learning_rate));
-            time += began.elapsed();
+    /// The largest gap between the weights after ten updates by us and by burn's optimisers.
+    fn gap_to_burn(muon: bool) -> f32 {
+        let settings = config::Optimizer {
+            weight_decay: 2.0,
+            max_gradient_norm: 100.0,
+            muon,
+            ..Default::default()
+        };
+        let (first, mut rng) = (board_policy(), Rng::new(1));
+        let (mut policy, count) = (first.clone(), first.weights().len());
+        let (mut optimizer, mut means) = (Optimizer::new(count), Vec::new());
+        for update in 1..=10 {
+            // Both signs, and sizes from far above epsilon to far below it. The first ones are clipped.
+            let mut draw =
+                |index: usize| (rng.unit() as f32 - 0.5) * 0.1f32.powi(index as i32 % 10);
+            let [a, b] =
+                [(); 2].map(|()| Vec::from_iter((0..count).map(|i| 9.0 / update as f32 * draw(i))));
+            let mean = Vec::from_iter(a.iter().zip(&b).map(|(a, b)| 0.375 * a + 0.625 * b));
+            let parts = [&Gradients::dense(a, 3), &Gradients::dense(b, 5)];
+            let norm = optimizer.step(&mut policy, &parts, &settings, RATE).unwrap();
+            let exact = mean.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+            assert!((norm / exact - 1.0).abs() < 1e-5 && (update > 1 || norm > 100.0));
+            means.push((mean, (100.0 / exact).min(1.0)));
         }
-        (policy.weights(), time / updates)
+
+        let momentum =
+            MomentumConfig { momentum: muon::MOMENTUM.into(), dampening: 0.0, nesterov: true };
+        let burns_muon = MuonConfig::new()
+            .with_momentum(momentum)
+            .with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW)
+            .build();
+        let (mut start, mut gap) = (0, 0.0f32);
+        for spec in first.specs() {
+            let (range, rows) = (start..start + spec.len(), spec.shape[0]);
+            let tensor = |all: &[f32]| {
+                let data = TensorData::new(all[range.clone()].to_vec(), [rows, spec.len() / rows]);
+                Tensor::<2>::from_data(data, &Device::flex())
+            };
+            let (mut weights, mut of_adam, mut of_muon) = (tensor(first.weights()), None, None);
+            for (update, (mean, scale)) in (1..).zip(&means) {
+                let (decayed, gradient) = (weights * (1.0 - 2.0 * RATE), tensor(mean) * *scale);
+                // burn scales epsilon as it does the second moment, which this undoes.
+                let epsilon = adam::EPSILON / (1.0 - 0.999f32.powi(update)).sqrt();
+                let adam = AdamConfig::new().with_epsilon(epsilon).build();
+                match muon && muon::suits(spec) {
+                    true => (weights, of_muon) = burns_muon.step(RATE, decayed, gradient, of_muon),
+                    false => (weights, of_adam) = adam.step(RATE, decayed, gradient, of_adam),
+                }
+            }
+            gap = gap.max((weights - tensor(policy.weights())).abs().max().into_scalar::<f32>());
+            start = range.end;
+        }
+        gap
     }
 
     #[test]
-    fn the_fused_adam_agrees_with_burns() {
-        let [(ours, our_time), (burns, burns_time)] =
-            [true, false].map(|is_fused| weights_after(10, is_fused));
-        println!("an update takes {our_time:?}, and {burns_time:?} with burn's Adam");
-        let errors = ours.iter().zip(&burns).map(|(ours, burns)| (ours - burns).abs());
-        assert!(errors.fold(0.0, f32::max) < 1e-3);
+    fn adam_and_muon_agree_with_burns() {
+        let gaps = [false, true].map(gap_to_burn);
+        assert!(gaps.iter().all(|&gap| gap < 1e-5), "{gaps:?}");
     }
 
     #[test]
     fn without_a_gradient_the_weights_only_decay() {
-        let mut policy = board_policy();
-        let expected: Vec<_> = policy.weights().iter().map(|weight| 0.98 * weight).collect();
-        let parts = vec![part(&policy, 1, |_| 0.0)];
-        assert!(Optimizer::new(&policy).step(&mut policy, parts, &settings(), 0.01));
-        assert!(policy.weights() == expected);
+        for muon in [false, true] {
+            let mut policy = board_policy();
+            let expected: Vec<_> = policy.weights().iter().map(|weight| 0.98 * weight).collect();
+            let zeros = Gradients::dense(vec![0.0; expected.len()], 1);
+            let settings = config::Optimizer { weight_decay: 2.0, muon, ..Default::default() };
+            let norm = Optimizer::new(expected.len()).step(&mut policy, &[&zeros], &settings, RATE);
+            assert!(norm == Some(0.0) && policy.weights() == expected);
+        }
     }
 }

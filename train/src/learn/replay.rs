@@ -5,29 +5,33 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use snake_env::{Direction, Moves, Rng};
+use snake_env::{Direction, Error, Moves, Rng};
 
 use super::priorities::Priorities;
-use crate::Observed;
+use crate::{Checkpoint, Observed, Parts};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Replay {
     games: usize,
     rows: usize,
-    n_step: usize,
+    /// The most rows that a return may run over.
+    horizon: usize,
     observation_len: usize,
     /// Steps pushed so far, of all games.
     pushed: u64,
     entries: Vec<Entry>,
     /// By far the largest part, so a checkpoint stores it as it is.
     #[serde(skip)]
-    pub(super) observations: Vec<u8>,
+    observations: Vec<u8>,
     /// For each truncated step, the observation and mask that it ended on.
     finals: BTreeMap<usize, (Vec<u8>, Moves)>,
     priorities: Option<Priorities>,
     /// The teacher's move for each step, in a run with a teacher. It is a part of its own too.
     #[serde(skip)]
-    pub(super) advice: Vec<Option<Direction>>,
+    teachers_moves: Vec<Option<Direction>>,
+    /// For each step, whether the other seat moved next and learns too. Another part.
+    #[serde(skip)]
+    passes_turn: Vec<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -39,66 +43,85 @@ pub(super) struct Entry {
     pub(super) is_last: bool,
 }
 
-/// A step with the rewards of up to `n_step` steps from it on.
+/// A step with its seat's rewards from it on, for up to `n_step` of that seat's moves.
 #[derive(Debug)]
 pub(super) struct Drawn<'a> {
     pub(super) slot: usize,
     pub(super) observed: Observed<'a>,
     pub(super) action: Direction,
-    pub(super) advice: Option<Direction>,
+    pub(super) teachers_move: Option<Direction>,
     pub(super) reward: f32,
     /// Where the game stood after those steps; `None` if it had terminated.
     pub(super) next: Option<Observed<'a>>,
-    /// What the value of `next` is worth.
+    /// What the value of `next` is worth. It is negative if that is the other seat's.
     pub(super) discount: f32,
     /// In proportion to its chance of being drawn.
     pub(super) priority: f32,
 }
 
 impl Replay {
-    /// Room for `rows` steps of each game, which must be more than `n_step`.
+    /// Room for `rows` steps of each game, which must be more than `horizon`.
     pub(super) fn new(
         games: usize,
         rows: usize,
-        n_step: usize,
+        horizon: usize,
         observation_len: usize,
         prioritized: bool,
     ) -> Self {
         Self {
             games,
             rows,
-            n_step,
+            horizon,
             observation_len,
             pushed: 0,
             entries: Vec::with_capacity(games * rows),
             observations: Vec::with_capacity(games * rows * observation_len),
             finals: BTreeMap::new(),
             priorities: prioritized.then(|| Priorities::new(games * rows)),
-            advice: Vec::new(),
+            teachers_moves: Vec::new(),
+            passes_turn: vec![false; games * rows],
         }
     }
 
-    /// Whether `stored`, with `observation_bytes` of observations, can take this one's place.
-    pub(super) fn is_like(&self, stored: &Self, observation_bytes: usize) -> bool {
+    pub(super) fn save<'a>(&'a self, shard: usize, parts: &mut Parts<'a>) {
+        parts.add(&format!("replay.{shard}"), 1, self);
+        parts.add_bytes(&format!("observations.{shard}"), 1, &self.observations);
+        parts.add(&format!("advice.{shard}"), 1, &self.teachers_moves);
+        parts.add(&format!("turns.{shard}"), 1, &self.passes_turn);
+    }
+
+    pub(super) fn load(&mut self, shard: usize, checkpoint: &Checkpoint<'_>) -> Result<(), Error> {
+        let observations = checkpoint.bytes(&format!("observations.{shard}"), 1)?;
         let shape = |replay: &Self| {
             (
                 replay.games,
                 replay.rows,
-                replay.n_step,
+                replay.horizon,
                 replay.observation_len,
                 replay.priorities.is_some(),
             )
         };
-        shape(self) == shape(stored)
-            && stored.entries.len() * self.observation_len == observation_bytes
+        let mut stored = checkpoint.part_that(&format!("replay.{shard}"), 1, |stored: &Self| {
+            shape(self) == shape(stored)
+                && stored.entries.len() * self.observation_len == observations.len()
+        })?;
+        stored.observations = std::mem::take(&mut self.observations);
+        stored.observations.extend_from_slice(observations);
+        stored.teachers_moves =
+            checkpoint.optional_part(&format!("advice.{shard}"), 1)?.unwrap_or_default();
+        stored.passes_turn =
+            checkpoint.optional_part(&format!("turns.{shard}"), 1)?.unwrap_or_default();
+        stored.passes_turn.resize(self.passes_turn.len(), false);
+        *self = stored;
+        Ok(())
     }
 
     /// Starts a row with the observations of all games, and the teacher's moves there. [`Self::push`] completes it.
-    pub(super) fn begin_row(&mut self, observations: &[u8], advice: &[Option<Direction>]) {
+    pub(super) fn begin_row(&mut self, observations: &[u8], taught: &[Option<Direction>]) {
         let slot = self.slot(self.pushed);
-        if !self.advice.is_empty() || advice.iter().any(Option::is_some) {
-            self.advice.resize(self.games * self.rows, None);
-            self.advice[slot..][..self.games].copy_from_slice(advice);
+        if !self.teachers_moves.is_empty() || taught.iter().any(Option::is_some) {
+            self.teachers_moves.resize(self.games * self.rows, None);
+            self.teachers_moves[slot..][..self.games].copy_from_slice(taught);
         }
         let start = slot * self.observation_len;
         match self.observations.get_mut(start..start + observations.len()) {
@@ -108,8 +131,9 @@ impl Replay {
     }
 
     /// Adds what happened in the row's next game.
-    pub(super) fn push(&mut self, entry: Entry) {
+    pub(super) fn push(&mut self, entry: Entry, passes_turn: bool) {
         let slot = self.slot(self.pushed);
+        self.passes_turn[slot] = passes_turn;
         match self.entries.get_mut(slot) {
             Some(oldest) => {
                 if std::mem::replace(oldest, entry).is_last {
@@ -118,9 +142,9 @@ impl Replay {
             }
             None => self.entries.push(entry),
         }
-        // A step can be drawn only once the `n_step` that follow it are there.
+        // A step can be drawn only once the rows that follow it are there.
         let completed =
-            self.pushed.checked_sub((self.n_step * self.games) as u64).map(|step| self.slot(step));
+            self.pushed.checked_sub((self.horizon * self.games) as u64).map(|step| self.slot(step));
         if let Some(priorities) = &mut self.priorities {
             priorities.set(slot, 0.0);
             completed.into_iter().for_each(|slot| priorities.set(slot, priorities.highest));
@@ -139,15 +163,15 @@ impl Replay {
         }
     }
 
-    /// Draws a step. The memory must hold more than `n_step` rows.
-    pub(super) fn sample(&self, gamma: f32, rng: &mut Rng) -> Drawn<'_> {
+    /// Draws a step. The memory must hold more than `horizon` rows.
+    pub(super) fn sample(&self, gamma: f32, n_step: usize, rng: &mut Rng) -> Drawn<'_> {
         let (slot, priority) = match &self.priorities {
             Some(priorities) => {
                 let slot = priorities.find(rng.unit());
                 (slot, priorities.get(slot))
             }
             None => {
-                let complete = self.entries.len() - self.n_step * self.games;
+                let complete = self.entries.len() - self.horizon * self.games;
                 (
                     self.slot(self.pushed - self.entries.len() as u64 + rng.below(complete) as u64),
                     1.0,
@@ -158,32 +182,40 @@ impl Replay {
             slot,
             observed: self.observed(slot),
             action: self.entries[slot].action,
-            advice: self.advice.get(slot).copied().flatten(),
+            teachers_move: self.teachers_moves.get(slot).copied().flatten(),
             reward: 0.0,
             next: None,
             discount: 1.0,
             priority,
         };
-        let mut at = slot;
-        for _ in 0..self.n_step {
-            drawn.reward += drawn.discount * self.entries[at].reward;
-            drawn.discount *= gamma;
+        // The seat that moves at `at` gains what the drawn one does, times `sign`.
+        let (mut at, mut sign, mut own_moves, mut discount) = (slot, 1.0, 0, 1.0);
+        for _ in 0..self.horizon {
+            // The other seat's moves belong to the own move before them.
+            if sign > 0.0 {
+                if own_moves == n_step {
+                    break;
+                }
+                (own_moves, discount) = (own_moves + 1, drawn.discount);
+                drawn.discount *= gamma;
+            }
+            drawn.reward += sign * discount * self.entries[at].reward;
+            sign = if self.passes_turn[at] { -sign } else { sign };
             if self.entries[at].is_last {
-                drawn.next =
+                let next =
                     self.finals.get(&at).map(|(compact, mask)| Observed { compact, mask: *mask });
-                return drawn;
+                return Drawn { next, discount: sign * drawn.discount, ..drawn };
             }
             at += self.games;
             at -= if at >= self.entries.len() { self.entries.len() } else { 0 };
         }
-        drawn.next = Some(self.observed(at));
-        drawn
+        Drawn { next: Some(self.observed(at)), discount: sign * drawn.discount, ..drawn }
     }
 
     /// Does nothing unless the memory is prioritised.
-    pub(super) fn set_priority(&mut self, slot: usize, priority: impl FnOnce() -> f32) {
+    pub(super) fn set_priority(&mut self, slot: usize, priority: f32) {
         if let Some(priorities) = &mut self.priorities {
-            priorities.set(slot, priority());
+            priorities.set(slot, priority);
         }
     }
 
@@ -208,16 +240,55 @@ mod tests {
     fn push_row(replay: &mut Replay, time: u8) {
         replay.begin_row(&[0, time, 1, time], &[None; 2]);
         for is_last in [time % 7 == 6, false] {
-            replay.push(Entry {
-                mask: Moves::STRAIGHT,
-                action: Direction::Up,
-                reward: time.into(),
-                is_last,
-            });
+            replay.push(
+                Entry {
+                    mask: Moves::STRAIGHT,
+                    action: Direction::Up,
+                    reward: time.into(),
+                    is_last,
+                },
+                false,
+            );
         }
         if time % 5 == 4 {
             replay.truncate(1, (vec![FINAL, time], Moves::STRAIGHT));
         }
+    }
+
+    #[test]
+    fn where_both_seats_learn_a_return_runs_over_one_seats_own_moves() {
+        // White, pink twice, white, pink; a cut with white to move; then white, and pink's fatal move.
+        let turns = [true, false, true, true, true, true, false];
+        let (mut replay, mut rng) = (Replay::new(1, 20, 6, 1, false), Rng::new(1));
+        for time in 0..13 {
+            replay.begin_row(&[time], &[None]);
+            let entry = Entry {
+                mask: Moves::STRAIGHT,
+                action: Direction::Up,
+                reward: 2f32.powi(time.into()),
+                is_last: time == 6,
+            };
+            replay.push(entry, turns.get(usize::from(time)) == Some(&true));
+            if time == 4 {
+                replay.truncate(0, (vec![FINAL], Moves::STRAIGHT));
+            }
+        }
+        let expected = [
+            (1.0 - 2.0 - 4.0 + 0.5 * (8.0 - 16.0), Some((FINAL, 0.25))),
+            (2.0 + 0.5 * (4.0 - 8.0), Some((4, 0.25))),
+            (4.0 - 8.0 + 0.5 * 16.0, Some((FINAL, -0.25))),
+            (8.0 - 16.0, Some((FINAL, 0.5))),
+            (16.0, Some((FINAL, -0.5))),
+            (32.0 - 64.0, None),
+            (64.0, None),
+        ];
+        let mut seen = [false; 7];
+        for drawn in (0..100).map(|_| replay.sample(0.5, 2, &mut rng)) {
+            let next = drawn.next.map(|next| (next.compact[0], drawn.discount));
+            assert_eq!((drawn.reward, next), expected[drawn.slot], "step {}", drawn.slot);
+            seen[drawn.slot] = true;
+        }
+        assert_eq!(seen, [true; 7]);
     }
 
     #[test]
@@ -229,7 +300,7 @@ mod tests {
                 push_row(&mut replay, now);
                 let mut seen = std::collections::BTreeSet::new();
                 for _ in 0..300 {
-                    let drawn = replay.sample(0.5, &mut rng);
+                    let drawn = replay.sample(0.5, 3, &mut rng);
                     let (game, time) = (drawn.observed.compact[0], drawn.observed.compact[1]);
                     let period = [7, 5][usize::from(game)];
                     let to_end = period - time % period;

@@ -1,4 +1,4 @@
-//! Runs the shards side by side, without letting their threads fall asleep between passes.
+//! Runs work side by side, without letting their threads fall asleep between passes.
 //!
 //! A pass takes about a millisecond. Rayon parks a thread after a few dozen idle microseconds, and
 //! waking it can cost a good part of a pass, most of all on a virtual machine.
@@ -12,8 +12,8 @@ use rayon::prelude::*;
 /// After this long, a waiting thread is left to sleep.
 const PATIENCE: Duration = Duration::from_millis(1);
 
-/// What `work` makes of each shard, in their order.
-pub(super) fn map_shards<Shard, Output: Send>(
+/// What `work` makes of each shard or piece, in their order.
+pub(super) fn side_by_side<Shard, Output: Send>(
     shards: impl IndexedParallelIterator<Item = Shard>,
     work: impl Fn(Shard) -> Output + Sync,
 ) -> Vec<Output> {
@@ -29,7 +29,7 @@ pub(super) fn map_shards<Shard, Output: Send>(
     };
     let outputs = shards.with_max_len(1).map(work_and_wait).collect();
 
-    // The others wait for the next pass while this thread updates the weights.
+    // The others wait for the next pass while this thread prepares it.
     let caller = rayon::current_thread_index();
     for _ in 1..threads {
         rayon::spawn(move || stay_awake_until(|| rayon::current_thread_index() == caller));

@@ -1,17 +1,24 @@
 //! What a learner works with: the network, its optimiser, the games and the schedules.
 
-use std::collections::BTreeMap;
+use std::borrow::Borrow;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::optimizer::{Optimizer, StoredAdam};
-use super::shards::map_shards;
+use super::load_weights;
+use super::optimizer::Optimizer;
+use super::shards::side_by_side;
+use crate::config::Schedule;
+use crate::play::Metrics;
 use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy};
+
+/// The moving average takes in the weights once in so many updates.
+const AVERAGE_EVERY: u64 = 16;
 
 /// How far learning has come.
 pub(crate) struct Progress {
     pub(crate) policy: Policy,
+    /// The moving average of its weights, if the run keeps one.
+    average: Option<Policy>,
     pub(crate) optimizer: Optimizer,
     /// The moves that the learner has made.
     pub(crate) steps: u64,
@@ -19,54 +26,55 @@ pub(crate) struct Progress {
     pub(crate) metrics: Metrics,
 }
 
-/// The sum and the count of what was recorded under each name.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Metrics(BTreeMap<String, (f64, f64)>);
-
-impl Metrics {
-    fn add(&mut self, name: &str, value: f64, weight: f64) {
-        let (sum, count) = self.0.entry(name.into()).or_default();
-        (*sum, *count) = (*sum + weight * value, *count + weight);
-    }
-
-    pub(crate) fn mean(&self, name: &str) -> Option<f64> {
-        self.0.get(name).filter(|(_, count)| *count > 0.0).map(|(sum, count)| sum / count)
-    }
-}
-
 impl Progress {
     pub(crate) fn new(policy: Policy) -> Self {
-        Self { optimizer: Optimizer::new(&policy), policy, steps: 0, metrics: Metrics::default() }
+        let optimizer = Optimizer::new(policy.weights().len());
+        Self { optimizer, policy, average: None, steps: 0, metrics: Metrics::default() }
+    }
+
+    /// The weights that are evaluated, saved and put into the league.
+    pub(crate) fn policy_for_play(&self) -> &Policy {
+        self.average.as_ref().unwrap_or(&self.policy)
     }
 
     pub(crate) fn save(&self, parts: &mut Parts<'_>) {
         parts.add("weights", 1, &self.policy.weights());
-        parts.add("optimizer", 2, &(self.optimizer.stored(), self.steps, &self.metrics));
+        self.average.iter().for_each(|average| parts.add("average", 1, &average.weights()));
+        parts.add("optimizer", 2, &(&self.optimizer, self.steps, &self.metrics));
     }
 
     pub(crate) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), snake_env::Error> {
-        let count = self.policy.weight_count();
+        let count = self.policy.weights().len();
         let weights: Vec<f32> =
             checkpoint.part_that("weights", 1, |weights: &Vec<_>| weights.len() == count)?;
         self.policy = self.policy.with_weights(&weights);
-        let adam: StoredAdam;
-        (adam, self.steps, self.metrics) = if checkpoint.version("optimizer") == Some(1) {
+        self.average = load_weights(checkpoint, "average", &self.policy)?;
+        (self.optimizer, self.steps, self.metrics) = if checkpoint.version("optimizer") == Some(1) {
             // Version 1 kept the number of updates, and their sums of the loss and the value.
-            let (adam, steps, (updates, loss, value)) =
-                checkpoint.part_that("optimizer", 1, |part: &(StoredAdam, _, (u64, _, _))| {
-                    part.0.fits(count)
-                })?;
+            let fits = |part: &(Optimizer, _, (u64, _, _))| part.0.fits(count);
+            let (optimizer, steps, (updates, loss, value)) =
+                checkpoint.part_that("optimizer", 1, fits)?;
             let sums = [("loss", loss), ("mean_q", value)];
             (
-                adam,
+                optimizer,
                 steps,
                 Metrics(sums.map(|(name, sum)| (name.into(), (sum, updates as f64))).into()),
             )
         } else {
-            checkpoint.part_that("optimizer", 2, |part: &(StoredAdam, _, _)| part.0.fits(count))?
+            checkpoint.part_that("optimizer", 2, |part: &(Optimizer, _, _)| part.0.fits(count))?
         };
-        self.optimizer = Optimizer::restore(&adam, &self.policy);
         Ok(())
+    }
+
+    /// Moves the average towards the weights. It looks back over about `span` updates, but over no
+    /// more than a tenth of all so far.
+    fn follow_average(&mut self, span: u64) {
+        let span = span.min(self.optimizer.updates / 10).max(AVERAGE_EVERY);
+        let share = AVERAGE_EVERY as f32 / span as f32;
+        let average = self.average.get_or_insert_with(|| self.policy.clone()).weights_mut();
+        for (average, weight) in average.iter_mut().zip(self.policy.weights()) {
+            *average += share * (weight - *average);
+        }
     }
 }
 
@@ -100,7 +108,12 @@ impl<'a> Training<'a> {
 
     /// The updates made so far.
     pub fn updates(&self) -> u64 {
-        self.progress.optimizer.updates()
+        self.progress.optimizer.updates
+    }
+
+    /// The value of `schedule` now.
+    pub fn scheduled(&self, schedule: &Schedule) -> f64 {
+        schedule.at(self.steps(), self.config.steps)
     }
 
     /// The chance of a random move now, by the `[exploration]` settings.
@@ -126,26 +139,35 @@ impl<'a> Training<'a> {
     ) -> Result<Vec<T>, Error> {
         assert_eq!(states.len(), self.shards.len(), "each shard needs one state");
         let (policy, shards) = (&self.progress.policy, self.shards.par_iter_mut().zip(states));
-        let results = map_shards(shards, |(games, state)| work(policy, &mut **games, state));
+        let results = side_by_side(shards, |(games, state)| work(policy, &mut **games, state));
         self.progress.steps += self.shards.iter_mut().map(|games| games.take_moves()).sum::<u64>();
         results.into_iter().collect()
     }
 
-    /// One step of Adam on the mean of the shards' gradients, by the `[optimizer]` settings. It
-    /// fails, and leaves the weights alone, if the loss or the gradient is not finite.
-    pub fn update(&mut self, parts: Vec<Gradients>) -> Result<(), Error> {
-        let Progress { policy, optimizer, steps, metrics } = self.progress;
-        let samples = parts.iter().map(|part| part.samples).sum::<usize>() as f64;
-        let mut loss = 0.0;
+    /// One step on the mean of the shards' gradients, by the `[optimizer]` settings. It fails, and
+    /// leaves the weights alone, if the loss or the gradient is not finite.
+    pub fn update(
+        &mut self,
+        parts: impl IntoIterator<Item = impl Borrow<Gradients>>,
+    ) -> Result<(), Error> {
+        let parts: Vec<_> = parts.into_iter().collect();
+        let parts: Vec<&Gradients> = parts.iter().map(Borrow::borrow).collect();
+        let Progress { policy, optimizer, steps, metrics, .. } = self.progress;
+        let samples = parts.iter().map(|part| part.samples()).sum::<usize>() as f64;
+        let mut is_finite = true;
         for part in &parts {
-            loss += part.metrics[0].1;
-            for &(name, mean) in &part.metrics {
-                metrics.add(name, mean.into(), part.samples as f64 / samples);
+            for &(name, mean) in part.metrics() {
+                is_finite &= name != "loss" || mean.is_finite();
+                metrics.add(name, mean.into(), part.samples() as f64 / samples);
             }
         }
         let (settings, rate) = (&self.config.optimizer, self.config.learning_rate_at(*steps));
-        let is_done = loss.is_finite() && optimizer.step(policy, parts, settings, rate);
-        if is_done { Ok(()) } else { Err(Error::Diverged { step: *steps }) }
+        let norm = is_finite.then(|| optimizer.step(policy, &parts, settings, rate)).flatten();
+        metrics.add("gradient_norm", norm.ok_or(Error::Diverged { step: *steps })?, 1.0);
+        if settings.average > 0 && optimizer.updates.is_multiple_of(AVERAGE_EVERY) {
+            self.progress.follow_average(settings.average);
+        }
+        Ok(())
     }
 
     /// Notes a value of one of the learner's [`crate::Learner::metrics`]. A row of the log shows

@@ -1,6 +1,7 @@
 //! The training games: what a learner sees of them, and what goes on behind that.
 
-mod actor;
+mod collector;
+mod environment;
 mod reward;
 mod rewinds;
 mod teacher;
@@ -8,14 +9,20 @@ mod totals;
 
 use snake_env::{Direction, Moves, Rng, Step};
 
-pub(crate) use actor::{Actor, ActorState, ActorStateV1, Cast};
+pub(crate) use collector::{Collector, CollectorState, CollectorStateV1};
+pub(crate) use environment::{Environment, WeightedStarts};
 pub use reward::{Reward, Transition};
-pub(crate) use totals::{EpisodeTotals, Tally};
+pub(crate) use teacher::TEACHER_FORFEITS;
+pub(crate) use totals::{EpisodeTotals, Metrics, Tally, ending_columns};
 
 use crate::{Error, Observed};
 
 /// One shard's games, as a learner sees them. They restart by themselves, and every mask and action
 /// is turned as its observation is.
+///
+/// Where both seats learn, a step is one move of the seat `info.seat`, and the next observation is
+/// from the side of `info.next_seat`. The other seat loses what the mover gains. [`crate::Rollout`]
+/// takes care of that.
 ///
 /// Only the trainer makes these, so methods may be added.
 pub trait Games: Send {
@@ -36,7 +43,7 @@ pub trait Games: Send {
     fn final_observation(&self, game: usize) -> (Vec<u8>, Moves);
 
     /// The teacher's move in each game, or `None` where it has nothing to teach.
-    fn advice(&mut self) -> Result<Vec<Option<Direction>>, Error>;
+    fn teachers_moves(&mut self) -> Result<Vec<Option<Direction>>, Error>;
 
     /// The shard's random stream, which checkpoints keep. A learner draws from no other.
     fn rng(&mut self) -> &mut Rng;

@@ -29,7 +29,8 @@ pub trait Reward<P>: Send + Sync {
     fn reward(&self, step: &Transition<'_, P>) -> f32;
 }
 
-/// One step of the learner, with the opponent's replies.
+/// One step of the learner, with the opponent's replies. Where both seats learn it is one move, and
+/// the other seat loses what the mover is paid.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Transition<'a, P> {
@@ -59,13 +60,10 @@ impl<P: Position> Reward<P> for Rewards {
 
     fn reward(&self, step: &Transition<'_, P>) -> f32 {
         let seat = step.seat;
-        let parts = [
-            self.for_move(step.before.snake(seat).head(), step.direction),
-            self.food * f64::from(step.food_eaten(seat)),
-            self.opponent_food * f64::from(step.food_eaten(seat.other())),
-            step.outcome.map_or(0.0, |outcome| self.for_outcome(outcome, seat)),
-        ];
-        parts.map(|part| part as f32).iter().sum()
+        let own_move = (step.before.snake(seat).head(), step.direction);
+        let play =
+            self.for_play(Some(own_move), step.food_eaten(seat), step.food_eaten(seat.other()));
+        (play + step.outcome.map_or(0.0, |outcome| self.for_outcome(outcome, seat))) as f32
     }
 }
 

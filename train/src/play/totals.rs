@@ -1,7 +1,40 @@
-//! Sums over finished training games.
+//! Sums that go into the log.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use snake_env::{Ending, Step};
+use snake_env::{Ending, GameKind, Info, Outcome, Seat};
+
+/// The sum and the count of what was recorded under each name.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Metrics(pub(crate) BTreeMap<String, (f64, f64)>);
+
+impl Metrics {
+    pub(crate) fn add(&mut self, name: &str, value: f64, weight: f64) {
+        match self.0.get_mut(name) {
+            Some((sum, count)) => (*sum, *count) = (*sum + weight * value, *count + weight),
+            None => _ = self.0.insert(name.into(), (weight * value, weight)),
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(name, (sum, count))| self.add(&name, sum / count, count));
+    }
+
+    pub(crate) fn mean(&self, name: &str) -> Option<f64> {
+        self.0.get(name).filter(|(_, count)| *count > 0.0).map(|(sum, count)| sum / count)
+    }
+}
+
+/// The ways in which a game may end short of its target, each with the column of its share.
+pub(crate) fn ending_columns(game: GameKind) -> &'static [(Ending, &'static str)] {
+    match game {
+        GameKind::Duel => {
+            &[(Ending::Death, "died"), (Ending::Timeout, "timed_out"), (Ending::Decided, "decided")]
+        }
+        GameKind::Solo => &[(Ending::Death, "died"), (Ending::Starved, "starved")],
+    }
+}
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct EpisodeTotals {
@@ -40,16 +73,15 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    /// Counts the game that ended with `last`, and had a sum of rewards of `reward`.
-    pub(super) fn count(&mut self, last: &Step, reward: f32) {
-        let Some(outcome) = last.info.outcome else { return };
+    /// Counts a game in which `seat` had a sum of rewards of `reward`.
+    pub(super) fn count(&mut self, outcome: Outcome, seat: Seat, last: &Info, reward: f32) {
         self.forfeits += u64::from(outcome.ending == Ending::Forfeit);
         self.episodes.add(&EpisodeTotals {
             count: 1,
             reward: reward.into(),
-            score: outcome.score(last.info.seat),
-            food: last.info.scores[last.info.seat.index()].into(),
-            steps: last.info.steps.into(),
+            score: outcome.score(seat),
+            food: last.scores[seat.index()].into(),
+            steps: last.steps.into(),
         });
     }
 

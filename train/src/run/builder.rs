@@ -3,17 +3,22 @@
 use std::sync::Arc;
 
 use snake_agents::Agent;
-use snake_env::{AnyRules, Encoder, Error as InputError, Observe, derive_seed};
+use snake_env::{
+    AnyRules, Encoder, Error as InputError, Observe, Observer, RandomStarts, RingStarts,
+    SavedStarts, Starts, derive_seed,
+};
 
 use super::history::History;
 use super::league::League;
 use super::{Stream, Trainer, memory};
-use crate::config::spelled_out;
-use crate::design::Design;
+use crate::config::{Schedule, from_table, rules_table, spelled_out};
 use crate::learn::{self, Progress, share};
-use crate::play::{Actor, Cast, Tally};
+use crate::play::{
+    Collector, Environment, TEACHER_FORFEITS, Tally, WeightedStarts, ending_columns,
+};
 use crate::{
-    Aids, Config, Device, Error, Layers, Learner, Model, ModelInfo, Network, NeuralAgent, Reward,
+    Aids, Config, Device, Error, Layers, Learner, Model, ModelInfo, Network, NeuralAgent, OwnParts,
+    Reward,
 };
 
 type NewLearner = dyn Fn(&Config) -> Box<dyn Learner> + Send + Sync;
@@ -23,7 +28,8 @@ type FindAgent<'a, P> = dyn FnMut(&str) -> Result<Box<dyn Agent<P>>, InputError>
 #[derive(Clone)]
 pub(super) struct Recipe<P> {
     device: Device,
-    design: Design<P>,
+    own_parts: OwnParts<P>,
+    starts: Vec<WeightedStarts<P>>,
     reward: Option<Arc<dyn Reward<P>>>,
     learner: Option<Arc<NewLearner>>,
 }
@@ -54,7 +60,8 @@ impl<P: Observe> Trainer<P> {
     pub fn builder<'a>(config: Config, template: P) -> TrainerBuilder<'a, P> {
         let recipe = Recipe {
             device: Device::default(),
-            design: Design::BUILT_IN,
+            own_parts: OwnParts::default(),
+            starts: Vec::new(),
             reward: None,
             learner: None,
         };
@@ -88,7 +95,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
 
     /// Replaces `env.observation`.
     pub fn encoder(mut self, encoder: impl Encoder<P> + 'static) -> Self {
-        self.recipe.design.encoder = Some(Arc::new(encoder));
+        self.recipe.own_parts.set_encoder(encoder);
         self
     }
 
@@ -98,13 +105,19 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         self
     }
 
+    /// Adds `starts` to those of `[starts]`, with a weight like theirs.
+    pub fn starts(mut self, starts: impl Starts<P> + 'static, weight: Schedule) -> Self {
+        self.recipe.starts.push((Arc::new(starts), weight));
+        self
+    }
+
     /// Replaces `[network]` by what `build` makes. Models record it as `name`.
     pub fn network<N: Network>(
         mut self,
         name: &str,
         build: impl Fn(&mut Layers) -> N + Send + Sync + 'static,
     ) -> Self {
-        self.recipe.design.set_network(name.into(), build);
+        self.recipe.own_parts.set_network(name, build);
         self
     }
 
@@ -124,7 +137,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
 
     /// A player for a model that was trained with the same encoder and network as this has.
     pub fn agent(&self, model: &Model) -> Result<NeuralAgent<P>, InputError> {
-        NeuralAgent::by_design(&self.recipe.design, model, &self.template, &self.recipe.device)
+        self.recipe.own_parts.agent(model, &self.template, &self.recipe.device)
     }
 
     /// The trainer, at step 0.
@@ -142,8 +155,9 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         let own_learner = recipe.learner.as_ref().map(|new| new(&config));
         let mut info = recipe.describe(&config, rules, own_learner.as_deref());
         let seed = Stream::Weights.of(&config);
-        let (sight, mut policy) = recipe.design.build(&info, &template, &recipe.device, seed)?;
-        memory::check(&config, &sight, &policy)?;
+        let player = recipe.own_parts.untrained(&info, &template, &recipe.device, seed)?;
+        let (encoder, mut policy) = (player.encoder().clone(), player.policy().clone());
+        memory::check(&config, &player)?;
 
         let (model, missing_init) = match (initial_model, &config.init) {
             (None, Some(path)) => {
@@ -160,37 +174,38 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         }
 
         let league = League::new(&config, &policy);
-        let current = NeuralAgent::of(sight.clone(), policy.clone());
-        let cast = Cast {
-            opponent: league.lineup(&config, &current, &mut agents)?,
+        let environment = Environment {
+            opponent: league.lineup(&config, &player, &mut agents)?,
             members: league.members.len().max(1),
             teacher: config.teacher.active_agent().map(&mut agents).transpose()?,
-            reward: recipe.reward.clone().unwrap_or_else(|| Arc::new(config.env.rewards)),
+            reward: recipe.reward.clone(),
+            starts: recipe.all_starts(&config, &template)?,
+            other_templates: recipe.other_templates(&config, &template)?,
             template,
-            sight,
+            encoder,
         };
         let eval_opponents =
             config.eval.opponents.iter().map(|name| agents(name)).collect::<Result<_, _>>()?;
-        let actor = |shard| {
+        let collector = |shard| {
             let games = share(config.games_at_once, config.shards, shard);
-            Actor::new(
-                &config,
-                &cast,
-                games,
-                derive_seed(Stream::Training.of(&config), shard as u64),
-            )
+            let seed = derive_seed(Stream::Training.of(&config), shard as u64);
+            Collector::new(&config, &environment, games, seed)
         };
-        let learner =
-            own_learner.unwrap_or_else(|| learn::built_in(&config, cast.sight.compact_len));
+        let learner = own_learner
+            .unwrap_or_else(|| learn::built_in(&config, environment.encoder.compact_len()));
+        let mut columns = [learner.metrics(), &["gradient_norm"]].concat();
+        columns.extend(ending_columns(P::KIND).iter().map(|&(_, column)| column));
+        columns.extend(environment.teacher.as_ref().map(|_| TEACHER_FORFEITS));
         Ok(Trainer {
-            actors: (0..config.shards).map(actor).collect::<Result<_, _>>()?,
-            history: History::new(&config, learner.metrics()),
-            unlogged: vec![Tally::default(); cast.members],
+            collectors: (0..config.shards).map(collector).collect::<Result<_, _>>()?,
+            history: History::new(&config, &columns),
+            unlogged: vec![Tally::default(); environment.members],
             progress: Progress::new(policy),
             exploiter: None,
             config,
             recipe,
-            cast,
+            environment,
+            player,
             info,
             learner,
             league,
@@ -207,24 +222,52 @@ impl<P: Observe> Recipe<P> {
         rules: AnyRules,
         own_learner: Option<&dyn Learner>,
     ) -> ModelInfo {
-        let (own_encoder, own_network) = self.design.names();
-        ModelInfo {
-            rules,
-            observation: config.env.observation,
-            window_radius: config.env.window_radius,
-            architecture: config.network.clone(),
-            gamma: config.gamma,
-            rewards: config.env.rewards,
-            steps: 0,
-            scores: own_learner.map_or(config.algorithm.scores(), Learner::scores),
-            algorithm: Some(own_learner.map_or(config.algorithm.to_string(), Learner::name)),
-            aids: Aids {
-                teachers: config.teacher.active_agent().map(String::from).into_iter().collect(),
-                rewinds: config.rewinds.share > 0.0,
-            },
-            own_encoder,
-            own_network,
-            own_reward: self.reward.as_ref().map(|reward| reward.name()),
+        let mut info = ModelInfo::new(rules, &config.env, config.network.clone(), config.gamma);
+        info.scores = own_learner.map_or(config.scores(), Learner::scores);
+        info.algorithm = Some(own_learner.map_or(config.algorithm.to_string(), Learner::name));
+        info.aids = Aids {
+            teachers: config.teacher.active_agent().map(String::from).into_iter().collect(),
+            rewinds: config.rewinds.share > 0.0,
+        };
+        (info.own_encoder, info.own_network) = self.own_parts.names();
+        info.own_reward = self.reward.as_ref().map(|reward| reward.name());
+        info
+    }
+
+    /// The starts that the settings name and the user's own, but for those without any weight.
+    fn all_starts(
+        &self,
+        config: &Config,
+        template: &P,
+    ) -> Result<Vec<WeightedStarts<P>>, InputError> {
+        let settings = &config.starts;
+        let mut all: Vec<WeightedStarts<P>> =
+            vec![(Arc::new(RandomStarts), settings.random), (Arc::new(RingStarts), settings.ring)];
+        if let Some(folder) = &settings.folder {
+            all.push((Arc::new(SavedStarts::read(folder, template)?), settings.saved));
         }
+        all.extend(self.starts.iter().cloned());
+        all.retain(|(_, weight)| !weight.is_zero());
+        Ok(all)
+    }
+
+    /// The game under each of `starts.rules`, which one network must be able to see.
+    fn other_templates(&self, config: &Config, template: &P) -> Result<Vec<P>, InputError> {
+        let form = |template: &P| {
+            Observer::new(template, config.env.observation, config.env.window_radius)
+                .map(|seen| seen.form().clone())
+        };
+        let other = |changes: &toml::Table| {
+            let other = P::new(from_table(rules_table(config.rules_with(changes.clone())?))?)?;
+            if self.own_parts.names().0.is_none() && form(&other)? != form(template)? {
+                let problem = format!(
+                    "changes the shape of `{}`; keep the board's size, or use `window-v1`",
+                    config.env.observation
+                );
+                return Err(InputError::setting("starts.rules", problem));
+            }
+            Ok(other)
+        };
+        config.starts.rules.iter().map(other).collect()
     }
 }

@@ -31,8 +31,8 @@ impl<P: Observe> Trainer<P> {
             GameKind::Solo => summary.mean_food,
         };
         let merit = verdicts.iter().map(merit).sum();
-        if merit >= self.history.best.merit {
-            self.history.best = Best { merit, step, weights: self.policy().weights() };
+        if merit >= self.history.best.merit || !self.config.eval.choose {
+            self.history.best = Best { merit, step, weights: self.policy().weights().to_vec() };
         }
         self.save_models(folder)?;
         verdicts.iter().map(|verdict| self.history.log_evaluation(folder, step, verdict)).collect()
@@ -56,7 +56,11 @@ impl<P: Observe> Trainer<P> {
             seconds: rounded(self.history.seconds),
             best_step: best.step,
             trained_against: self.league.members.iter().map(|member| member.name.clone()).collect(),
-            chosen_against: self.config.eval.opponents.clone(),
+            chosen_against: if self.config.eval.choose {
+                self.config.eval.opponents.clone()
+            } else {
+                Vec::new()
+            },
             aids: self.info.aids.clone(),
             results,
         };
@@ -72,9 +76,9 @@ impl<P: Observe> Trainer<P> {
         stream: Stream,
         should_stop: ShouldStop<'_>,
     ) -> Result<Option<Vec<Verdict>>, Error> {
-        let agent = self.agent_of(policy);
+        let agent = self.player.with_policy(policy);
         let series = || {
-            Match::new(&self.cast.template, &agent)
+            Match::new(&self.environment.template, &agent)
                 .games(games)
                 .seed(stream.of(&self.config))
                 .stop_when(should_stop)

@@ -11,8 +11,7 @@ use snake_env::input::read_text;
 
 use super::TrainRow;
 use crate::atomic::{PARTIAL, write_atomically};
-use crate::model::BEST_MODEL;
-use crate::{Config, Error};
+use crate::{BEST_MODEL, Config, Error};
 
 pub(super) const LAST_MODEL: &str = "last.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.bin";

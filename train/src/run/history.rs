@@ -112,7 +112,7 @@ impl History {
             REWOUND_EPISODES => Some(all.rewound as f64),
             _ => metrics.mean(name).map(rounded),
         };
-        let explores = progress.policy.scores() == Scores::ActionValues;
+        let explores = progress.policy.scores() != Scores::Logits;
         let (last_step, last_seconds) =
             std::mem::replace(&mut self.logged_at, (step, self.seconds));
         let mut row = TrainRow {
@@ -120,7 +120,7 @@ impl History {
             seconds: rounded(self.seconds),
             steps_per_second: ((step - last_step) as f64 / (self.seconds - last_seconds).max(1e-9))
                 .round(),
-            updates: progress.optimizer.updates(),
+            updates: progress.optimizer.updates,
             episodes: all.episodes.count,
             episode_return: per_episode(all.episodes.reward),
             episode_score: per_episode(all.episodes.score),

@@ -7,7 +7,7 @@ use snake_agents::{Agent, Lineup};
 use snake_env::{Error, Observe};
 
 use crate::play::{EpisodeTotals, Tally};
-use crate::{Checkpoint, Config, NeuralAgent, Parts, Policy, Scores, config};
+use crate::{Checkpoint, Config, NeuralAgent, Parts, Policy, config};
 
 /// An opponent's recent score forgets a game after about this many more.
 const MEMORY_GAMES: f64 = 2000.0;
@@ -43,12 +43,15 @@ enum Role {
     Latest,
     Past(usize),
     Exploiter(usize),
+    /// No opponent: the learner moves for both snakes.
+    BothSeats,
 }
 
 impl League {
     pub(super) fn new(config: &Config, policy: &Policy) -> Self {
         let league = &config.league;
         let named = (0..config.opponents.len()).map(Role::Named);
+        let both = (league.both_seats > 0.0).then_some(Role::BothSeats);
         let latest = (league.self_play > 0.0).then_some(Role::Latest);
         let past = (0..league.snapshots).filter(|_| league.past > 0.0).map(Role::Past);
         let exploiters =
@@ -57,14 +60,18 @@ impl League {
             let name = match role {
                 Role::Named(index) => config.opponents[index].agent.clone(),
                 Role::Latest => "self".into(),
-                Role::Past(index) => format!("snapshot-{}", index + 1),
+                Role::BothSeats => "both-seats".into(),
+                Role::Past(_) => "snapshot-0".into(),
                 Role::Exploiter(index) => format!("exploiter-{}", index + 1),
             };
-            let weights =
-                if matches!(role, Role::Named(_)) { Vec::new() } else { policy.weights() };
+            let has_weights = !matches!(role, Role::Named(_) | Role::BothSeats);
+            let weights = if has_weights { policy.weights().to_vec() } else { Vec::new() };
             Member { name, role, score: 0.5, weights }
         };
-        Self::of(named.chain(latest).chain(past).chain(exploiters).map(member).collect(), 0)
+        Self::of(
+            named.chain(both).chain(latest).chain(past).chain(exploiters).map(member).collect(),
+            0,
+        )
     }
 
     fn of(members: Vec<Member>, snapshots_taken: u64) -> Self {
@@ -97,6 +104,7 @@ impl League {
         let weight = |member: &Member| {
             let given = match member.role {
                 Role::Named(index) => config.opponents[index].weight,
+                Role::BothSeats => league.both_seats,
                 Role::Latest => league.self_play,
                 Role::Past(_) => league.past / league.snapshots as f64,
                 Role::Exploiter(index) if index < exploiters => {
@@ -110,18 +118,25 @@ impl League {
         self.members.iter().map(|member| weight(member) / total).collect()
     }
 
-    /// The opponent for an actor, or `None` in solo.
+    /// The opponent for a collector, or `None` in solo.
     pub(super) fn lineup<P: Observe>(
         &self,
         config: &Config,
         learner: &NeuralAgent<P>,
         mut named: impl FnMut(&str) -> Result<Box<dyn Agent<P>>, Error>,
     ) -> Result<Option<Lineup<P>>, Error> {
-        let agent =
-            |member: &Member| member.network(learner).map_or_else(|| named(&member.name), Ok);
+        let agent = |member: &Member| match member.role {
+            Role::Named(_) => named(&member.name),
+            _ => Ok(member.network(learner).unwrap_or_else(|| Box::new(learner.clone()))),
+        };
         let agents: Vec<_> = self.members.iter().map(agent).collect::<Result<_, _>>()?;
-        let members = agents.into_iter().zip(self.shares(config));
-        (!self.members.is_empty()).then(|| Lineup::weighted(members.collect())).transpose()
+        if agents.is_empty() {
+            return Ok(None);
+        }
+        let mut lineup = Lineup::weighted(agents.into_iter().zip(self.shares(config)).collect())?;
+        let both = self.members.iter().position(|member| member.role == Role::BothSeats);
+        both.into_iter().for_each(|member| lineup.leave_to_caller(member));
+        Ok(Some(lineup))
     }
 
     /// Takes in the learner's latest games against `member`. It fails if that one no longer plays.
@@ -162,7 +177,10 @@ impl League {
             if (refreshes && member.role == Role::Latest)
                 || (takes_snapshot && member.role == oldest)
             {
-                member.weights = policy.weights();
+                member.weights = policy.weights().to_vec();
+            }
+            if takes_snapshot && member.role == oldest {
+                member.name = format!("snapshot-{}", steps.end);
             }
         }
         takes_snapshot || refreshes
@@ -179,7 +197,7 @@ impl League {
         }
     }
 
-    /// Makes the actors' `lineups` match the league.
+    /// Makes the collectors' `lineups` match the league.
     pub(super) fn seat<P: Observe>(
         &self,
         config: &Config,
@@ -201,8 +219,10 @@ impl League {
 impl Member {
     /// The `learner` with this member's weights, if it has some. A policy samples, as it does in training.
     fn network<P: Observe>(&self, learner: &NeuralAgent<P>) -> Option<Box<dyn Agent<P>>> {
-        let temperature = f32::from(learner.scores() == Scores::Logits);
-        (!self.weights.is_empty())
-            .then(|| Box::new(learner.variant(&self.weights, temperature)) as _)
+        let scores = learner.scores();
+        let temperature = if scores.has_value() { scores.temperature() } else { 0.0 };
+        let policy =
+            (!self.weights.is_empty()).then(|| learner.policy().with_weights(&self.weights))?;
+        Some(Box::new(learner.with_policy(policy).with_temperature(temperature.into()).ok()?))
     }
 }

@@ -4,8 +4,7 @@ use snake_env::{Error, Observe};
 
 use super::Trainer;
 use crate::config::Algorithm;
-use crate::sight::Sight;
-use crate::{Config, Played, Policy};
+use crate::{Config, NeuralAgent, Played};
 
 /// The games that one thread of the match runner shows a network at once.
 const EVALUATION_BATCH: usize = 32;
@@ -13,12 +12,12 @@ const EVALUATION_BATCH: usize = 32;
 impl<P: Observe> Trainer<P> {
     /// How many runs like this one the machine's memory holds at once; at least 1.
     pub fn copies_that_fit(&self) -> usize {
-        ((installed() / needed(&self.config, &self.cast.sight, self.policy())) as usize).max(1)
+        ((installed() / needed(&self.config, &self.player)) as usize).max(1)
     }
 }
 
-pub(super) fn check<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> Result<(), Error> {
-    let (needed, installed) = (needed(config, sight, policy), installed());
+pub(super) fn check<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> Result<(), Error> {
+    let (needed, installed) = (needed(config, player), installed());
     // Asking for the address space, without touching it, also finds limits such as `ulimit -v`.
     let limit = if needed > installed {
         format!("this machine has {:.1} GB", installed / 1e9)
@@ -35,7 +34,8 @@ pub(super) fn check<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> Re
 }
 
 /// Roughly the most bytes that learning by `config` needs.
-fn needed<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> f64 {
+fn needed<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> f64 {
+    let (policy, compact_len) = (player.policy(), player.encoder().compact_len());
     let (games, league) = (config.games_at_once, &config.league);
     let (remembered, per_step, batch) = match config.algorithm {
         // Resuming holds the checkpoint and the replay memory at once.
@@ -51,11 +51,11 @@ fn needed<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> f64 {
     let copies_of_weights = 12 + 4 * config.shards + 3 * (league.snapshots + league.exploiter_pool);
     let at_once = batch.max(games).max(EVALUATION_BATCH * rayon::current_num_threads());
     let products = [
-        (remembered, sight.compact_len + per_step),
-        (copies_of_weights * size_of::<f32>(), policy.weight_count()),
+        (remembered, compact_len + per_step),
+        (copies_of_weights * size_of::<f32>(), policy.weights().len()),
         // The backward pass keeps each layer's input, its output and their gradients.
-        (at_once * 4 * size_of::<f32>(), config.network.activations(&sight.form)),
-        (games, sight.compact_len + (48 << 10)),
+        (at_once * 4 * size_of::<f32>(), config.network.activations(policy.form())),
+        (games, compact_len + (48 << 10)),
     ];
     let runs = if league.exploiters > 0.0 { 2.0 } else { 1.0 };
     runs * products.iter().map(|&(count, bytes)| count as f64 * bytes as f64).sum::<f64>()
@@ -64,7 +64,14 @@ fn needed<P>(config: &Config, sight: &Sight<P>, policy: &Policy) -> f64 {
 fn installed() -> f64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
-    match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
+    // A container or a batch system limits this process's own control group, and not the root one.
+    let own_limits = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let only = sysinfo::ProcessesToUpdate::Some(&[pid]);
+        system.refresh_processes_specifics(only, false, sysinfo::ProcessRefreshKind::nothing());
+        system.process(pid)?.cgroup_limits()
+    });
+    let limits = own_limits.into_iter().chain(system.cgroup_limits());
+    match limits.map(|limits| limits.total_memory).fold(system.total_memory(), u64::min) {
         // The system does not tell.
         0 => f64::INFINITY,
         bytes => bytes as f64,

@@ -26,7 +26,7 @@ pub use report::{Event, Report, Verdict};
 pub use rows::{EvalRow, TrainRow};
 
 use crate::learn::Progress;
-use crate::play::{Actor, Cast, Games, Tally};
+use crate::play::{Collector, Environment, Games, Tally};
 use crate::{Config, Error, Learner, Model, ModelInfo, NeuralAgent, Policy, Training};
 
 /// The separate random streams of a run, so that no two of them share a game.
@@ -66,12 +66,14 @@ impl Stream {
 pub struct Trainer<P> {
     config: Config,
     recipe: Recipe<P>,
-    cast: Cast<P>,
+    environment: Environment<P>,
+    /// Its encoder and network, ready for any weights.
+    player: NeuralAgent<P>,
     /// What its models say of themselves, but for their steps.
     info: ModelInfo,
     progress: Progress,
     learner: Box<dyn Learner>,
-    actors: Vec<Actor<P>>,
+    collectors: Vec<Collector<P>>,
     league: League,
     /// The run that is training a new opponent against this one, which waits meanwhile.
     exploiter: Option<Box<Self>>,
@@ -91,8 +93,8 @@ impl<P: Observe> Trainer<P> {
         if self.advance_exploiter()? {
             return Ok(before);
         }
-        if self.config.teacher_weight_at(before) == 0.0 {
-            self.actors.iter_mut().for_each(Actor::dismiss_teacher);
+        for collector in &mut self.collectors {
+            collector.follow_schedules(&self.config, &self.environment, before);
         }
         let (learner, mut training) = self.training();
         learner.advance(&mut training)?;
@@ -105,13 +107,14 @@ impl<P: Observe> Trainer<P> {
             .into());
         }
 
-        for actor in &mut self.actors {
-            for (member, tally) in actor.tallies.iter_mut().map(std::mem::take).enumerate() {
+        for collector in &mut self.collectors {
+            self.progress.metrics.merge(std::mem::take(&mut collector.metrics));
+            for (member, tally) in collector.tallies.iter_mut().map(std::mem::take).enumerate() {
                 self.unlogged[member].add(&tally);
                 self.league.count(member, &tally)?;
             }
         }
-        if self.league.follow(&self.config, &self.progress.policy, before..steps) {
+        if self.league.follow(&self.config, self.progress.policy_for_play(), before..steps) {
             self.seat_league();
         }
         Ok(steps)
@@ -119,17 +122,17 @@ impl<P: Observe> Trainer<P> {
 
     /// The model as it is now.
     pub fn model(&self) -> Model {
-        self.model_of(self.policy().weights(), self.progress.steps)
+        self.model_of(self.policy(), self.progress.steps)
     }
 
     /// The model as it is now, ready for the match runner.
     pub fn agent(&self) -> NeuralAgent<P> {
-        self.agent_of(self.policy().clone())
+        self.player.with_policy(self.policy().clone())
     }
 
-    /// The network as it is now.
+    /// The network as it is now, with the moving average of its weights if the run keeps one.
     pub fn policy(&self) -> &Policy {
-        &self.progress.policy
+        self.progress.policy_for_play()
     }
 
     /// Its settings, with all that was left to a default written out.
@@ -138,31 +141,29 @@ impl<P: Observe> Trainer<P> {
     }
 
     fn training(&mut self) -> (&mut dyn Learner, Training<'_>) {
-        let shards = self.actors.iter_mut().map(|actor| actor as &mut dyn Games).collect();
+        let shards =
+            self.collectors.iter_mut().map(|collector| collector as &mut dyn Games).collect();
         (
             &mut *self.learner,
             Training { config: &self.config, progress: &mut self.progress, shards },
         )
     }
 
-    fn model_of(&self, weights: Vec<f32>, steps: u64) -> Model {
-        Model::new(ModelInfo { steps, ..self.info.clone() }, self.policy(), weights)
-    }
-
-    fn agent_of(&self, policy: Policy) -> NeuralAgent<P> {
-        NeuralAgent::of(self.cast.sight.clone(), policy)
+    fn model_of(&self, policy: &Policy, steps: u64) -> Model {
+        let mut info = self.info.clone();
+        (info.steps, info.rewards) = (steps, self.config.rewards_at(steps));
+        Model::new(info, policy)
     }
 
     fn seat_league(&mut self) {
-        let current = self.agent();
-        let lineups = self.actors.iter_mut().flat_map(Actor::opponents_mut);
-        self.league.seat(&self.config, &current, &mut lineups.collect::<Vec<_>>());
+        let lineups = self.collectors.iter_mut().flat_map(Collector::opponents_mut);
+        self.league.seat(&self.config, &self.player, &mut lineups.collect::<Vec<_>>());
     }
 
     /// An update finds out that the one before it diverged. This does the same for the latest.
     fn check_finite(&self) -> Result<(), Error> {
-        let policy = self.policy();
-        let predictions = policy.predict(&self.actors[0].observations());
+        let policy = &self.progress.policy;
+        let predictions = policy.predict(&self.collectors[0].observations());
         let is_finite = predictions.iter().all(|prediction| prediction.is_finite())
             && policy.weights().iter().all(|weight| weight.is_finite());
         if is_finite { Ok(()) } else { Err(Error::Diverged { step: self.progress.steps }) }

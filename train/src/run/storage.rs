@@ -6,9 +6,8 @@ use snake_env::{Error as InputError, Observe};
 
 use super::folder::{CHECKPOINT, LAST_MODEL, RESULT};
 use super::{RunFolder, Trainer};
-use crate::model::BEST_MODEL;
-use crate::play::{Actor, ActorState, ActorStateV1, Tally};
-use crate::{Aids, Checkpoint, Error, Parts, write_atomically};
+use crate::play::{Collector, CollectorState, CollectorStateV1, Tally};
+use crate::{Aids, BEST_MODEL, Checkpoint, Error, Parts, write_atomically};
 
 /// Which run a checkpoint belongs to.
 #[derive(Serialize, Deserialize)]
@@ -63,7 +62,10 @@ impl<P: Observe> Trainer<P> {
     pub(super) fn save_models(&self, folder: &RunFolder) -> Result<(), Error> {
         let (last, best) = (self.model().to_bytes(), &self.history.best);
         if self.history.evaluated_at > 0 || best.merit.is_finite() {
-            folder.write(BEST_MODEL, &self.model_of(best.weights.clone(), best.step).to_bytes())?;
+            folder.write(
+                BEST_MODEL,
+                &self.model_of(&self.policy().with_weights(&best.weights), best.step).to_bytes(),
+            )?;
         } else if self.progress.steps > 0 {
             folder.write(BEST_MODEL, &last)?;
         }
@@ -76,7 +78,7 @@ impl<P: Observe> Trainer<P> {
         self.learner.save(&mut parts);
         self.league.save(&mut parts);
         self.save_exploiter(&mut parts);
-        parts.add("games", 2, &self.actors.iter().map(Actor::state).collect::<Vec<_>>());
+        parts.add("games", 2, &self.collectors.iter().map(Collector::state).collect::<Vec<_>>());
         parts.add("unlogged", 1, &self.unlogged);
         parts.add("history", 1, &self.history);
         parts
@@ -88,7 +90,10 @@ impl<P: Observe> Trainer<P> {
         self.league.load(checkpoint)?;
         self.seat_league();
         let states = self.load_games(checkpoint)?;
-        self.actors.iter_mut().zip(states).try_for_each(|(actor, state)| actor.restore(state))?;
+        self.collectors
+            .iter_mut()
+            .zip(states)
+            .try_for_each(|(collector, state)| collector.restore(state))?;
         let (learner, training) = self.training();
         learner.load(checkpoint, &training)?;
         self.load_exploiter(checkpoint)
@@ -97,14 +102,14 @@ impl<P: Observe> Trainer<P> {
     fn load_games(
         &mut self,
         checkpoint: &Checkpoint<'_>,
-    ) -> Result<Vec<ActorState<P>>, InputError> {
-        let (shards, members) = (self.actors.len(), self.unlogged.len());
+    ) -> Result<Vec<CollectorState<P>>, InputError> {
+        let (shards, members) = (self.collectors.len(), self.unlogged.len());
         if checkpoint.version("games") != Some(1) {
             self.unlogged =
                 checkpoint.part_that("unlogged", 1, |tallies: &Vec<_>| tallies.len() == members)?;
             return checkpoint.part_that("games", 2, |states: &Vec<_>| states.len() == shards);
         }
-        let states = checkpoint.part_that("games", 1, |states: &Vec<ActorStateV1<P>>| {
+        let states = checkpoint.part_that("games", 1, |states: &Vec<CollectorStateV1<P>>| {
             states.len() == shards && states.iter().all(|state| state.recent.len() == members)
         })?;
         for (member, &episodes) in states.iter().flat_map(|state| state.recent.iter().enumerate()) {
@@ -147,7 +152,7 @@ impl<P: Observe> Trainer<P> {
     }
 
     fn essence(&self) -> String {
-        let (info, encoder) = (&self.info, self.cast.sight.encoder.name());
+        let (info, encoder) = (&self.info, self.environment.encoder.name());
         let [learner, network] =
             [&info.algorithm, &info.own_network].map(|name| name.as_deref().unwrap_or("-"));
         format!("{} {learner} {encoder} {network}", self.config.seed)

@@ -2,6 +2,15 @@
 
 use snake_env::{Direction, Moves, Rng, Symmetry};
 
+/// The derivatives of one observation's loss by the numbers of its [`Prediction`].
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Derivatives {
+    /// By each score, in the order of the actions. Those outside the mask must be 0.
+    pub scores: [f32; 8],
+    /// By the position's value, if that is a separate output.
+    pub value: f32,
+}
+
 /// What a network says of one position. Only the moves in its mask count.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Prediction {
@@ -11,29 +20,35 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    pub(crate) fn new(all_scores: &[f32], mask: Moves, critic: Option<f32>) -> Self {
+    /// From a score for each action of the game, and the value if that is a separate output.
+    #[inline]
+    pub fn new(all_scores: &[f32], mask: Moves, critic: Option<f32>) -> Self {
         let mut scores = [f32::NEG_INFINITY; 8];
         mask.iter().for_each(|action| scores[action.index()] = all_scores[action.index()]);
         Self { scores, mask, critic }
     }
 
     /// The moves that count.
+    #[inline]
     pub fn mask(&self) -> Moves {
         self.mask
     }
 
     /// The score of `action`, or minus infinity outside the mask.
+    #[inline]
     pub fn score(&self, action: Direction) -> f32 {
         self.scores[action.index()]
     }
 
     /// The move with the highest score; the first of equals.
+    #[inline]
     pub fn best(&self) -> Direction {
         let better = |best, next| if self.score(next) > self.score(best) { next } else { best };
         self.mask.iter().reduce(better).unwrap_or(Direction::Down)
     }
 
     /// The position's value: the critic's, or else that of the best action.
+    #[inline]
     pub fn value(&self) -> f32 {
         self.critic.unwrap_or_else(|| self.score(self.best()))
     }
@@ -65,7 +80,7 @@ impl Prediction {
     }
 
     /// Whether even the squares of its numbers are finite, as a loss would need.
-    pub(crate) fn is_finite(&self) -> bool {
+    pub fn is_finite(&self) -> bool {
         self.mask.iter().all(|action| self.score(action).powi(2).is_finite())
             && self.value().powi(2).is_finite()
     }

@@ -10,14 +10,14 @@ use snake_env::{
     Cell, Dealer, Direction, Ending, Error, Item, Observe, Outcome, Rewards, Rng, Seat, Vacancies,
 };
 
-use crate::{Model, NeuralAgent, Prediction, Scores};
+use crate::{Model, NeuralAgent, Prediction};
 
 /// How far a move's prior outweighs its value while it has few visits.
 const EXPLORATION: f32 = 1.0;
 /// What a move must gain in value for each unit of log-probability that it lies below the network's choice.
 const TRUST_IN_PRIOR: f32 = 0.02;
-/// Action values become priors by a softmax at this temperature.
-const VALUE_TEMPERATURE: f32 = 0.02;
+/// A ring that decides the game counts as a win this many moves off, so a real end comes first.
+const MOVES_TO_TIMEOUT: u32 = 1000;
 
 /// A network with tree search on top. It holds no model of the opponent but the network itself.
 #[derive(Debug, Clone)]
@@ -36,10 +36,7 @@ impl<P: Observe> TreeSearch<P> {
     }
 
     fn priors(&self, prediction: &Prediction) -> [f32; 8] {
-        prediction.probabilities(match self.network.scores() {
-            Scores::ActionValues => VALUE_TEMPERATURE,
-            Scores::Logits => 1.0,
-        })
+        prediction.probabilities(self.network.scores().temperature())
     }
 }
 
@@ -54,7 +51,8 @@ impl<P: Observe> Agent<P> for TreeSearch<P> {
         let mut forests = Vec::new();
         for ((position, rng), root) in turns.iter_mut().zip(&roots) {
             let (seed, moves) = (rng.next_seed(), root.mask());
-            let tree = |first| Tree::new(*position, first, (self.nodes - 1) / moves.len(), seed);
+            let tree =
+                |first| Tree::new(*position, first, ((self.nodes - 1) / moves.len()).max(1), seed);
             forests.push(Vec::from_iter(moves.iter().filter(|_| moves.len() > 1).map(tree)));
         }
 
@@ -77,7 +75,10 @@ impl<P: Observe> Agent<P> for TreeSearch<P> {
                 first.mean().unwrap_or(root.value())
                     + TRUST_IN_PRIOR * priors[first.direction.index()].max(1e-9).ln()
             };
-            let best = trees.iter().max_by(|a, b| worth(a).total_cmp(&worth(b)));
+            // A value is only a guess, and may exceed the reward for a win.
+            let proven = trees.iter().filter_map(|tree| Some((tree.moves_to_win(0)?, tree)));
+            let quickest = proven.min_by_key(|&(moves, _)| moves).map(|(_, tree)| tree);
+            let best = quickest.or(trees.iter().max_by(|a, b| worth(a).total_cmp(&worth(b))));
             Ok(best.map_or(root.best(), |tree| tree.edges[0].direction))
         };
         forests.into_iter().zip(roots).map(choose).collect()
@@ -106,6 +107,10 @@ struct Edge {
     total: f32,
     /// The edges of the position that it leads to, once that has been expanded.
     replies: std::ops::Range<usize>,
+    /// Whether those are the searcher's own moves.
+    has_own_replies: bool,
+    /// The moves that are left if this one has won the game for the searcher, whatever is dealt.
+    wins_in: Option<u32>,
 }
 
 /// Where a descent ended: the edges that it took, each with its reward and the discount of what follows.
@@ -116,7 +121,15 @@ struct Leaf<P> {
 
 impl Edge {
     fn new(direction: Direction, prior: f32) -> Self {
-        Self { direction, prior, visits: 0, total: 0.0, replies: 0..0 }
+        Self {
+            direction,
+            prior,
+            visits: 0,
+            total: 0.0,
+            replies: 0..0,
+            has_own_replies: false,
+            wins_in: None,
+        }
     }
 
     fn mean(&self) -> Option<f32> {
@@ -146,24 +159,17 @@ impl<'a, P: Observe> Tree<'a, P> {
         };
         loop {
             let (position, direction) = (&mut leaf.position, self.edges[edge].direction);
-            let mover = position.mover();
-            let (head, score) = (position.snake(mover).head(), position.score(mover));
-            position.play(direction, &mut self.deals);
-            let eaten = f64::from(position.score(mover) - score);
-            let reward = match mover == me {
-                true => rewards.for_move(head, direction) + rewards.food * eaten,
-                false => rewards.opponent_food * eaten,
-            };
-            leaf.path.push((
-                edge,
-                reward as f32,
-                if position.mover() == me { search.gamma } else { 1.0 },
-            ));
-
-            let decided = position
-                .has_decided(mover)
-                .then_some(Outcome { winner: Some(mover), ending: Ending::Decided });
-            if let Some(outcome) = position.outcome().or(decided) {
+            let has_dealt = self.deals.has_dealt;
+            let (reward, outcome) =
+                imagine(position, Some(direction), &mut self.deals, rewards, me);
+            leaf.path.push((edge, reward, if position.mover() == me { search.gamma } else { 1.0 }));
+            if let Some(outcome) = outcome {
+                // A ring is judged by the food on the board, which this very move may have dealt.
+                self.edges[edge].wins_in = match outcome.ending {
+                    _ if outcome.winner != Some(me) || has_dealt => None,
+                    Ending::Decided => (!self.deals.has_dealt).then_some(MOVES_TO_TIMEOUT),
+                    _ => Some(0),
+                };
                 self.back_up(&leaf, rewards.for_outcome(outcome, me) as f32);
                 return None;
             }
@@ -172,6 +178,18 @@ impl<'a, P: Observe> Tree<'a, P> {
             }
             edge = self.select(edge, position.mover(), me);
         }
+    }
+
+    /// In how many moves `edge` wins against every reply, if the tree proves that it does.
+    fn moves_to_win(&self, edge: usize) -> Option<u32> {
+        let edge = &self.edges[edge];
+        let mut replies = edge.replies.clone().map(|reply| self.moves_to_win(reply));
+        let after = match edge.has_own_replies {
+            _ if edge.replies.is_empty() => edge.wins_in,
+            true => replies.flatten().min(),
+            false => replies.try_fold(0, |most, moves| Some(most.max(moves?))),
+        };
+        Some(1 + after?)
     }
 
     /// The reply to `parent` with the highest PUCT score for `mover`.
@@ -194,6 +212,7 @@ impl<'a, P: Observe> Tree<'a, P> {
             self.edges
                 .extend(prediction.mask().iter().map(|way| Edge::new(way, priors[way.index()])));
             self.edges[last].replies = first..self.edges.len();
+            self.edges[last].has_own_replies = is_own_turn;
         }
         if is_own_turn {
             self.back_up(&leaf, prediction.value());
@@ -209,6 +228,30 @@ impl<'a, P: Observe> Tree<'a, P> {
             self.edges[edge].total += value;
         }
     }
+}
+
+/// Makes the mover's move, or its forfeit. Returns what `me` is paid for the move itself, and the
+/// outcome, where a ring that decides the game counts as its end.
+pub(crate) fn imagine<P: Observe>(
+    position: &mut P,
+    direction: Option<Direction>,
+    dealer: &mut impl Dealer,
+    rewards: &Rewards,
+    me: Seat,
+) -> (f32, Option<Outcome>) {
+    let mover = position.mover();
+    let (head, score) = (position.snake(mover).head(), position.score(mover));
+    match direction {
+        Some(direction) => position.play(direction, dealer),
+        None => position.forfeit(),
+    }
+    let eaten = position.score(mover) - score;
+    let reward = match direction {
+        Some(direction) if mover == me => rewards.for_play(Some((head, direction)), eaten, 0),
+        _ => rewards.for_play(None, 0, eaten),
+    };
+    let decided = Outcome { winner: Some(mover), ending: Ending::Decided };
+    (reward as f32, position.outcome().or(position.has_decided(mover).then_some(decided)))
 }
 
 /// Guesses at the deals that the searcher cannot see.

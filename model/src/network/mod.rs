@@ -3,8 +3,10 @@
 #[cfg(test)]
 mod agreement;
 mod architecture;
+mod bags;
 mod built_in;
 mod embedding;
+mod fused;
 mod inputs;
 mod kernels;
 mod layers;
@@ -21,7 +23,8 @@ pub use embedding::BoardEmbedding;
 pub use inputs::{ActionRows, Inputs, Observed};
 pub(crate) use inputs::{Decoder, Source};
 pub use layers::Layers;
-pub(crate) use weights::{AnyNetwork, TensorSpec};
+pub use weights::TensorSpec;
+pub(crate) use weights::{AnyNetwork, Erased};
 
 use crate::Device;
 
@@ -29,8 +32,8 @@ use crate::Device;
 /// scores mean.
 ///
 /// ```
-/// use snake_train::burn::{self, module::Module, nn::Linear};
-/// use snake_train::{Inputs, Layers, Network, Outputs};
+/// use snake_model::burn::{self, module::Module, nn::Linear};
+/// use snake_model::{Inputs, Layers, Network, Outputs};
 ///
 /// #[derive(Module, Debug)]
 /// struct OneLayer {
@@ -58,7 +61,7 @@ pub trait Network: Module + Sync + 'static {
 pub struct Outputs {
     /// A number for each observation and action. Those outside the mask must be finite, and are ignored.
     pub scores: Tensor<2>,
-    /// The value of each position, which [`Scores::Logits`] need.
+    /// The value of each position, which all [`Scores`] but action values need.
     pub values: Option<Tensor<1>>,
 }
 
@@ -85,6 +88,25 @@ pub enum Scores {
     ActionValues,
     /// Their softmax is a policy, and the position's value is a separate output.
     Logits,
+    /// Each is the action's advantage, as advantage learning stretches it. The position's value is
+    /// a separate output.
+    Advantages,
+}
+
+impl Scores {
+    /// Whether the position's value is a separate output.
+    pub fn has_value(self) -> bool {
+        self != Self::ActionValues
+    }
+
+    /// What they are divided by for their softmax to be a sound policy.
+    pub fn temperature(self) -> f32 {
+        match self {
+            Self::ActionValues => 0.02,
+            Self::Logits => 1.0,
+            Self::Advantages => 0.1,
+        }
+    }
 }
 
 /// A product of two square matrices to run again and again: a benchmark of what `device` can do.

@@ -13,30 +13,17 @@ use snake_env::{Error, with_game};
 
 pub use info::{Aids, ModelInfo};
 
-use crate::design::Design;
 use crate::network::TensorSpec;
-use crate::{Device, Policy};
+use crate::{Device, OwnParts, Policy};
 
 /// The model that a run's folder stands for.
-pub(crate) const BEST_MODEL: &str = "best.safetensors";
+pub const BEST_MODEL: &str = "best.safetensors";
 const FORMAT_VERSION: u32 = 1;
 /// One key holds it all, because the order of several would differ from run to run.
 const METADATA_KEY: &str = "snake_arena";
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// A network's weights with all that is needed to play them.
-///
-/// ```
-/// use snake_env::{GameKind, Solo};
-/// use snake_train::{Config, Device, Model, NeuralAgent, Trainer};
-///
-/// let trainer = Trainer::builder(Config::new(GameKind::Solo), Solo::default()).build()?;
-/// let bytes = trainer.model().to_bytes();
-/// let model = Model::from_bytes(&bytes)?;
-/// assert_eq!(model.info().steps, 0);
-/// let agent = NeuralAgent::new(&model, &Solo::default(), &Device::default())?;
-/// # Ok::<(), snake_train::Error>(())
-/// ```
 #[derive(Debug, Clone)]
 pub struct Model {
     info: ModelInfo,
@@ -59,9 +46,9 @@ struct Metadata {
 }
 
 impl Model {
-    /// `weights` for the network of `policy`.
-    pub(crate) fn new(info: ModelInfo, policy: &Policy, weights: Vec<f32>) -> Self {
-        Self { info, specs: policy.specs().to_vec(), weights }
+    /// The weights of `policy`, which `info` must describe.
+    pub fn new(info: ModelInfo, policy: &Policy) -> Self {
+        Self { info, specs: policy.specs().to_vec(), weights: policy.weights().to_vec() }
     }
 
     /// A model of a built-in network from weights that were trained elsewhere. `tensor` is asked
@@ -75,7 +62,9 @@ impl Model {
             .validate_for(info.observation)
             .map_err(|error| error.within("network"))?;
         let specs = with_game!(info.rules, |template| {
-            Design::BUILT_IN.build(&info, &template, &Device::default(), 0)?.1.specs().to_vec()
+            let untrained =
+                OwnParts::default().untrained(&info, &template, &Device::default(), 0)?;
+            untrained.policy().specs().to_vec()
         });
         Self::assemble(info, specs, &mut tensor)
     }
@@ -171,7 +160,7 @@ impl Model {
     }
 
     /// The network of `policy` with these weights.
-    pub(crate) fn load_into(&self, policy: &Policy) -> Result<Policy, Error> {
+    pub fn load_into(&self, policy: &Policy) -> Result<Policy, Error> {
         if self.specs != policy.specs() {
             return Err(Error::Invalid("the model's weights do not fit the network".into()));
         }

@@ -19,6 +19,11 @@ pub struct Architecture {
     pub embedding: usize,
     /// The width of each item's token, for the duel's `board`. 0 leaves the tokens out.
     pub token: usize,
+    /// Whether the pooled tokens go straight to the first dense layer, beside the summed
+    /// embeddings. Otherwise a linear map adds them to those.
+    pub join_tokens: bool,
+    /// The width of a second round of tokens, in which each hears of all the others. 0 has none.
+    pub messages: usize,
     /// The widths of the dense layers.
     pub hidden: Vec<usize>,
     /// Whether each dense layer is normalised before its ReLU.
@@ -46,6 +51,8 @@ impl Default for Architecture {
             readout: Readout::Flatten,
             embedding: 128,
             token: 64,
+            join_tokens: false,
+            messages: 0,
             hidden: vec![128, 64],
             layer_norm: false,
             dueling: false,
@@ -67,6 +74,7 @@ impl Architecture {
         check_range("blocks", self.blocks, 0..=64)?;
         check_range("embedding", self.embedding, 1..=4096)?;
         check_range("token", self.token, 0..=4096)?;
+        check_range("messages", self.messages, 0..=4096)?;
         if self.blocks > 0 && self.channels.is_empty() {
             return Err(Error::setting("blocks", "needs at least one entry in `channels`"));
         }
@@ -74,7 +82,7 @@ impl Architecture {
     }
 
     /// Refuses layers that cannot read `observation`.
-    pub(crate) fn validate_for(&self, observation: Observation) -> Result<(), Error> {
+    pub fn validate_for(&self, observation: Observation) -> Result<(), Error> {
         self.validate()?;
         let has_planes = matches!(observation, Observation::Grid | Observation::Window);
         if !has_planes && !self.channels.is_empty() {
@@ -95,13 +103,13 @@ impl Architecture {
     }
 
     /// Roughly the floats that the layers put out, and need for their work, for one observation.
-    pub(crate) fn activations(&self, form: &Form) -> usize {
+    pub fn activations(&self, form: &Form) -> usize {
         let dense: usize = self.hidden.iter().sum();
         form.len()
             + match (form, &form.shape()[..]) {
                 (Form::ActionRows { actions, .. }, _) => dense * actions,
                 (Form::Indices(layout), _) => {
-                    dense + 3 * self.embedding + layout.tokens * self.token
+                    dense + 3 * self.embedding + layout.tokens * (self.token + self.messages)
                 }
                 (_, &[planes, rows, columns]) if !self.channels.is_empty() => {
                     let in_blocks = 2 * self.blocks * self.channels.last().unwrap_or(&0);

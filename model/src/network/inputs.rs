@@ -1,9 +1,12 @@
 //! Observations on their way into a network.
 
-use burn::tensor::{Device, Int, Tensor, TensorData};
-use snake_env::{Direction, Form, Moves};
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::kernels::Bags;
+use burn::tensor::{Device, Int, Tensor, TensorData};
+use snake_env::{Direction, Encoder, Form, Moves};
+
+use super::bags::Bags;
 use super::levels::Levels;
 use super::to_device;
 
@@ -18,11 +21,18 @@ pub struct Observed<'a> {
 
 /// The half of an encoder that does not depend on the game.
 pub(crate) trait Decoder: Send + Sync {
-    fn form(&self) -> &Form;
     fn expand(&self, compact: &[u8], out: &mut [f32]);
     fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]);
-    /// Whether each byte is known to stand for 255ths, so that a GPU can expand it.
-    fn has_levels(&self) -> bool;
+}
+
+impl<P> Decoder for Arc<dyn Encoder<P>> {
+    fn expand(&self, compact: &[u8], out: &mut [f32]) {
+        (**self).expand(compact, out);
+    }
+
+    fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
+        (**self).expand_row(compact, action, out);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,14 +43,18 @@ pub(crate) enum Source<'a> {
 }
 
 /// A batch of observations. A network asks for it in the form that it reads.
+#[derive(Clone)]
 pub struct Inputs<'a> {
     pub(crate) source: Source<'a>,
     /// The one action of each observation whose score is wanted, if the others' are not.
     pub(crate) asked: Option<&'a [Direction]>,
     pub(crate) decoder: &'a dyn Decoder,
+    pub(crate) form: &'a Form,
     pub(crate) actions: usize,
     pub(crate) device: Device,
     pub(crate) is_on_gpu: bool,
+    /// Whether each byte is known to stand for 255ths, so that a GPU can expand it.
+    pub(crate) has_levels: bool,
 }
 
 /// The rows of a batch of [`Form::ActionRows`] that must be scored. Leaving out the rest is most of
@@ -77,28 +91,42 @@ impl Inputs<'_> {
 
     /// The shape of one observation.
     pub fn form(&self) -> &Form {
-        self.decoder.form()
+        self.form
     }
 
     /// All the floats of each observation, as one row.
     pub fn flat(&self) -> Tensor<2> {
         let shape = [self.len(), self.form().len()];
-        let floats = match self.source {
-            Source::Floats(floats, _) => floats.to_vec(),
-            Source::Compact(observations) if self.is_on_gpu && self.decoder.has_levels() => {
-                let grids: Vec<_> = observations.iter().map(|observed| observed.compact).collect();
-                return Levels::pack(&grids).upload(&self.device).reshape(shape);
+        if let (Source::Compact(all), true) = (self.source, self.is_on_gpu && self.has_levels) {
+            let grids: Vec<_> = all.iter().map(|observed| observed.compact).collect();
+            return Levels::pack(&grids).upload(&self.device).reshape(shape);
+        }
+        let mut floats = vec![0.0; shape[0] * shape[1]];
+        self.expand(&mut floats);
+        to_device(floats, shape, &self.device)
+    }
+
+    pub(super) fn expand(&self, floats: &mut [f32]) {
+        match self.source {
+            Source::Floats(all, _) => floats.copy_from_slice(all),
+            Source::Compact(all) => {
+                prefetch(all);
+                let rows = floats.chunks_exact_mut(floats.len() / all.len());
+                all.iter().zip(rows).for_each(|(one, row)| self.decoder.expand(one.compact, row));
             }
-            Source::Compact(observations) => {
-                prefetch(observations);
-                let mut floats = vec![0.0; shape[0] * shape[1]];
-                for (observed, out) in observations.iter().zip(floats.chunks_exact_mut(shape[1])) {
-                    self.decoder.expand(observed.compact, out);
-                }
-                floats
+        }
+    }
+
+    /// Some of the observations, with all their scores wanted.
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        let source = match self.source {
+            Source::Compact(all) => Source::Compact(&all[range]),
+            Source::Floats(all, masks) => {
+                let len = all.len() / masks.len();
+                Source::Floats(&all[range.start * len..range.end * len], &masks[range])
             }
         };
-        to_device(floats, shape, &self.device)
+        Self { source, asked: None, ..self.clone() }
     }
 
     /// Observations, planes, rows and columns.

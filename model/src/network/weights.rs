@@ -1,23 +1,28 @@
-//! Any network behind one type, with its weights as a list of flat tensors.
+//! Any network behind one type, with its weights as one flat list.
 
 use std::fmt::Debug;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use burn::module::{ModuleMapper, ModuleVisitor, Param};
 use burn::tensor::Tensor;
 use snake_env::Error;
 
-use super::{Inputs, Layers, Network, Outputs};
+use super::fused::Fused;
+use super::{Inputs, Layers, Network, Outputs, to_device, to_host};
 
 /// A weight tensor's name and shape.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct TensorSpec {
-    pub(crate) name: String,
-    pub(crate) shape: Vec<usize>,
+pub struct TensorSpec {
+    /// What model files call it.
+    pub name: String,
+    /// Its sizes.
+    pub shape: Vec<usize>,
 }
 
 impl TensorSpec {
-    pub(crate) fn len(&self) -> usize {
+    /// How many weights it has.
+    #[expect(clippy::len_without_is_empty, reason = "a tensor is never empty")]
+    pub fn len(&self) -> usize {
         self.shape.iter().product()
     }
 }
@@ -25,9 +30,11 @@ impl TensorSpec {
 /// A [`Network`] of any type. Every list of its tensors has the order of its fields.
 #[derive(Debug)]
 pub(crate) struct AnyNetwork {
-    /// `None` only while its weights are being replaced.
-    module: Option<Box<dyn Erased>>,
-    pub(crate) specs: std::sync::Arc<[TensorSpec]>,
+    /// It has the first weights.
+    pub(crate) module: Arc<dyn Erased>,
+    pub(crate) specs: Vec<TensorSpec>,
+    /// The same arithmetic as plain loops, if the network has no layer that those lack.
+    pub(crate) fused: Option<Fused>,
 }
 
 impl AnyNetwork {
@@ -48,80 +55,39 @@ impl AnyNetwork {
         let mut names = Names::default();
         module.visit(&mut names);
         let renamed = |TensorSpec { name, shape }| TensorSpec { name: rename(name), shape };
-        Ok(Self {
-            module: Some(Box::new(module)),
-            specs: names.specs.into_iter().map(renamed).collect(),
-        })
-    }
-
-    pub(crate) fn forward(&self, inputs: &Inputs<'_>) -> Outputs {
-        self.module().forward(inputs)
-    }
-
-    /// A copy whose operations are recorded for a backward pass.
-    pub(crate) fn tracked(&self) -> Self {
-        Self { module: Some(self.module().tracked()), specs: self.specs.clone() }
-    }
-
-    pub(crate) fn weights(&self) -> Vec<Tensor<1>> {
-        self.module().collect(None)
-    }
-
-    /// The gradient of each tensor of a tracked copy. One that the loss did not use gets zeros.
-    pub(crate) fn gradients(&self, loss: &Tensor<1>) -> Vec<Tensor<1>> {
-        self.module().collect(Some(loss))
-    }
-
-    /// Replaces each tensor. Unless the network has been cloned, `change` is its only owner.
-    pub(crate) fn map_weights(&mut self, mut change: impl FnMut(Tensor<1>) -> Tensor<1>) {
-        self.module = self.module.take().map(|module| module.map_weights(&mut change));
-    }
-
-    fn module(&self) -> &dyn Erased {
-        self.module.as_deref().expect("the module is put back")
-    }
-}
-
-impl Clone for AnyNetwork {
-    fn clone(&self) -> Self {
-        Self { module: Some(self.module().boxed()), specs: self.specs.clone() }
+        let specs = names.specs.into_iter().map(renamed).collect();
+        Ok(Self { module: Arc::new(module), specs, fused: None })
     }
 }
 
 /// burn's `Module` has generic methods, so it cannot be a trait object itself.
-trait Erased: Debug + Send + Sync {
+pub(crate) trait Erased: Debug + Send + Sync {
     fn forward(&self, inputs: &Inputs<'_>) -> Outputs;
-    fn boxed(&self) -> Box<dyn Erased>;
+    /// A copy whose operations are recorded for a backward pass.
     fn tracked(&self) -> Box<dyn Erased>;
-    /// The weights, or the gradients of `loss`.
-    fn collect(&self, loss: Option<&Tensor<1>>) -> Vec<Tensor<1>>;
-    fn map_weights(self: Box<Self>, change: Change<'_>) -> Box<dyn Erased>;
+    /// The weights, or the gradient of `loss` for a tracked copy.
+    fn collect(&self, loss: Option<&Tensor<1>>) -> Vec<f32>;
+    fn with_weights(&self, weights: &[f32]) -> Arc<dyn Erased>;
 }
-
-type Change<'a> = &'a mut dyn FnMut(Tensor<1>) -> Tensor<1>;
 
 impl<N: Network> Erased for N {
     fn forward(&self, inputs: &Inputs<'_>) -> Outputs {
         Network::forward(self, inputs)
     }
 
-    fn boxed(&self) -> Box<dyn Erased> {
-        Box::new(self.clone())
-    }
-
     fn tracked(&self) -> Box<dyn Erased> {
         Box::new(self.clone().train())
     }
 
-    fn collect(&self, loss: Option<&Tensor<1>>) -> Vec<Tensor<1>> {
+    fn collect(&self, loss: Option<&Tensor<1>>) -> Vec<f32> {
         let mut collector =
-            Collector { gradients: loss.map(Tensor::backward), tensors: Vec::new() };
+            Collector { gradients: loss.map(Tensor::backward), numbers: Vec::new() };
         self.visit(&mut collector);
-        collector.tensors
+        collector.numbers
     }
 
-    fn map_weights(self: Box<Self>, change: Change<'_>) -> Box<dyn Erased> {
-        Box::new((*self).map(&mut Changer(change)))
+    fn with_weights(&self, weights: &[f32]) -> Arc<dyn Erased> {
+        Arc::new(self.clone().map(&mut Loader(weights)))
     }
 }
 
@@ -147,7 +113,7 @@ impl ModuleVisitor for Names {
 
 struct Collector {
     gradients: Option<burn::tensor::Gradients>,
-    tensors: Vec<Tensor<1>>,
+    numbers: Vec<f32>,
 }
 
 impl ModuleVisitor for Collector {
@@ -161,17 +127,18 @@ impl ModuleVisitor for Collector {
                 .unwrap_or_else(|| weights.without_autodiff().zeros_like()),
             None => weights,
         };
-        self.tensors.push(tensor.reshape([-1]));
+        self.numbers.extend(to_host(tensor));
     }
 }
 
-struct Changer<'a>(Change<'a>);
+/// The weights that are still to be handed out.
+struct Loader<'a>(&'a [f32]);
 
-impl ModuleMapper for Changer<'_> {
+impl ModuleMapper for Loader<'_> {
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        param.map(|tensor| {
-            let shape = tensor.dims();
-            (self.0)(tensor.reshape([-1])).reshape(shape)
+        param.map(|old| {
+            let numbers = self.0.split_off(..old.dims().iter().product()).unwrap_or_default();
+            to_device(numbers.to_vec(), old.dims(), &old.device())
         })
     }
 }

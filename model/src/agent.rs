@@ -5,28 +5,17 @@ use std::sync::Arc;
 
 use snake_agents::{Agent, AgentStyle, Forfeit};
 use snake_env::input::check_range;
-use snake_env::{Direction, Error, Form, Moves, Observe, Rng, Symmetry, with_game};
+use snake_env::{Direction, Encoder, Error, Form, Moves, Observe, Observer, Rng, Symmetry};
 
-use crate::design::Design;
 use crate::network::{Observed, Scores, Source};
-use crate::sight::Sight;
-use crate::{Device, Model, Policy, Prediction};
+use crate::{Device, Model, OwnParts, Policy, Prediction};
 
 /// Plays the move in the mask that its network scores highest, or samples one.
-///
-/// ```
-/// use snake_env::{Game, GameKind, Solo};
-/// use snake_train::{Config, Trainer};
-///
-/// let agent = Trainer::builder(Config::new(GameKind::Solo), Solo::default()).build()?.agent();
-/// let game = Game::start(Solo::default(), 1);
-/// // The snake starts in the top row, heading right, so it can go down or right.
-/// assert_eq!(agent.move_values(game.position()).iter().flatten().count(), 2);
-/// # Ok::<(), snake_train::Error>(())
-/// ```
 #[derive(Clone)]
 pub struct NeuralAgent<P> {
-    sight: Arc<Sight<P>>,
+    encoder: Arc<dyn Encoder<P>>,
+    /// Set for `grid`, whose compact form is rounded. Its models play on the exact floats.
+    grid: Option<Observer>,
     policy: Policy,
     temperature: f32,
 }
@@ -34,45 +23,29 @@ pub struct NeuralAgent<P> {
 impl<P: Observe> NeuralAgent<P> {
     /// `model` for games like `template`. Only a `grid` model is tied to one size of board.
     ///
-    /// A model with a user's own encoder or network needs [`crate::TrainerBuilder::agent`].
+    /// A model with a user's own encoder or network needs [`OwnParts::agent`].
     pub fn new(model: &Model, template: &P, device: &Device) -> Result<Self, Error> {
-        Self::by_design(&Design::BUILT_IN, model, template, device)
+        OwnParts::default().agent(model, template, device)
     }
 
-    pub(crate) fn by_design(
-        design: &Design<P>,
-        model: &Model,
-        template: &P,
-        device: &Device,
-    ) -> Result<Self, Error> {
-        let info = model.info();
-        if info.rules.kind() != P::KIND {
-            let trained = info.rules.kind();
-            return Err(Error::Invalid(format!(
-                "the model plays {trained}, not {}; use it with the game `{trained}`",
-                P::KIND
-            )));
-        }
-        info.check_own_parts(design.names())?;
-        let (sight, policy) = design.build(info, template, device, 0)?;
-        let (trained, board) =
-            (with_game!(info.rules, |game| snake_env::Position::size(&game)), template.size());
-        if sight.grid.is_some() && trained != board {
-            return Err(Error::Invalid(format!(
-                "the model sees the whole of a {}×{} board, so it cannot play on {}×{}",
-                trained.0, trained.1, board.0, board.1
-            )));
-        }
-        Ok(Self::of(sight, model.load_into(&policy)?))
+    pub(crate) fn of(encoder: Arc<dyn Encoder<P>>, grid: Option<Observer>, policy: Policy) -> Self {
+        Self { encoder, grid, policy, temperature: 0.0 }
     }
 
-    pub(crate) fn of(sight: Arc<Sight<P>>, policy: Policy) -> Self {
-        Self { sight, policy, temperature: 0.0 }
+    /// What makes its inputs.
+    pub fn encoder(&self) -> &Arc<dyn Encoder<P>> {
+        &self.encoder
     }
 
-    /// The same network with other weights.
-    pub(crate) fn variant(&self, weights: &[f32], temperature: f32) -> Self {
-        Self { sight: self.sight.clone(), policy: self.policy.with_weights(weights), temperature }
+    /// Its network, with its weights.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The same player with other weights of the same network.
+    #[must_use]
+    pub fn with_policy(&self, policy: Policy) -> Self {
+        Self { policy, ..self.clone() }
     }
 
     /// Makes it draw each move from the softmax of its scores over `temperature`, with the game's
@@ -97,13 +70,13 @@ impl<P: Observe> NeuralAgent<P> {
             .collect()
     }
 
-    /// For each action of the mover, the network's value of it, or its probability if the network
-    /// is a policy. One outside the mask is `None`.
+    /// For each action of the mover, the network's value of it, or its probability unless the
+    /// scores are action values. One outside the mask is `None`.
     pub fn move_values(&self, position: &P) -> Vec<Option<f32>> {
         let prediction = self.predict(&[position])[0];
         let numbers = match self.scores() {
             Scores::ActionValues => Direction::ALL.map(|action| prediction.score(action)),
-            Scores::Logits => prediction.probabilities(1.0),
+            scores => prediction.probabilities(scores.temperature()),
         };
         let actions = Direction::ALL.into_iter().zip(numbers).take(P::KIND.actions());
         actions
@@ -111,43 +84,52 @@ impl<P: Observe> NeuralAgent<P> {
             .collect()
     }
 
-    /// The score of each action for observations of the model's kind, with minus infinity for
-    /// those outside the mask. Masks and actions are turned as the observations are.
+    /// What the network says of observations of the model's kind. Masks and actions are turned as
+    /// the observations are.
     ///
     /// # Panics
     ///
     /// Unless each observation has a mask that holds some of the game's actions and no others, and
     /// [`NeuralAgent::can_read`] holds.
-    pub fn observed_values(&self, observations: &[f32], masks: &[Moves]) -> Vec<f32> {
-        let scores =
-            |prediction: &Prediction| Direction::ALL.map(|action| prediction.score(action));
-        let predictions = self.predict_observed(observations, masks);
-        predictions
-            .iter()
-            .flat_map(|seen| scores(seen).into_iter().take(P::KIND.actions()))
-            .collect()
-    }
-
-    /// Like [`NeuralAgent::observed_values`], with all that the network says.
     pub fn predict_observed(&self, observations: &[f32], masks: &[Moves]) -> Vec<Prediction> {
-        assert_eq!(observations.len(), masks.len() * self.sight.form.len(), "each needs one mask");
-        self.policy.predict_from(self.policy.inputs(Source::Floats(observations, masks), None))
+        assert_eq!(
+            observations.len(),
+            masks.len() * self.policy.form().len(),
+            "each needs one mask"
+        );
+        self.policy.predict_from(Source::Floats(observations, masks), None)
     }
 
     /// Whether every index in `observations` has a meaning, if they are lists of indices.
     pub fn can_read(&self, observations: &[f32]) -> bool {
-        let Form::Indices(layout) = self.sight.form else { return true };
+        let Form::Indices(layout) = self.policy.form() else { return true };
         let limit =
             |slot| if slot < layout.slots { layout.vocabulary } else { layout.token_vocabulary };
-        let slots = (0..self.sight.form.len()).cycle();
+        let slots = (0..self.policy.form().len()).cycle();
         observations
             .iter()
             .zip(slots)
             .all(|(index, slot)| (0.0..limit(slot) as f32).contains(index))
     }
 
+    /// Tries a user's network on two positions, so that a wrong shape is an error and no panic later.
+    pub(crate) fn check_outputs(&self, template: &P) -> Result<(), String> {
+        let mut compact = vec![0; self.encoder.compact_len()];
+        let (_, mask) = self.encoder.observe(template, template.mover(), &mut compact);
+        let outputs = self.policy.outputs(&[Observed { compact: &compact, mask }; 2]);
+        let (shape, expected) = (outputs.scores.dims(), [2, P::KIND.actions()]);
+        if shape != expected {
+            return Err(format!("gives scores of shape {shape:?} where {expected:?} is needed"));
+        }
+        match outputs.values.map(|values| values.dims()) {
+            Some([2]) => Ok(()),
+            _ if !self.scores().has_value() => Ok(()),
+            _ => Err("must give one value for each position; see `Outputs::with_values`".into()),
+        }
+    }
+
     fn predict_in_view(&self, positions: &[&P]) -> (Vec<Prediction>, Vec<Symmetry>) {
-        if let Some(grid) = &self.sight.grid {
+        if let Some(grid) = &self.grid {
             let mut floats = vec![0.0; positions.len() * grid.len()];
             for (planes, position) in floats.chunks_exact_mut(grid.len()).zip(positions) {
                 grid.write(*position, position.mover(), planes);
@@ -156,12 +138,13 @@ impl<P: Observe> NeuralAgent<P> {
                 positions.iter().map(|position| position.mask(position.mover())).collect();
             return (self.predict_observed(&floats, &masks), vec![Symmetry::IDENTITY; masks.len()]);
         }
-        let mut bytes = vec![0; positions.len() * self.sight.compact_len];
+        let len = self.encoder.compact_len();
+        let mut bytes = vec![0; positions.len() * len];
         let (observations, symmetries): (Vec<_>, Vec<_>) = bytes
-            .chunks_exact_mut(self.sight.compact_len)
+            .chunks_exact_mut(len)
             .zip(positions)
             .map(|(compact, position)| {
-                let (symmetry, mask) = self.sight.observe(position, position.mover(), compact);
+                let (symmetry, mask) = self.encoder.observe(position, position.mover(), compact);
                 (Observed { compact, mask }, symmetry)
             })
             .unzip();

@@ -1,7 +1,7 @@
 //! What a model says of itself.
 
 use serde::{Deserialize, Serialize};
-use snake_env::{AnyRules, Error, Observation, Rewards};
+use snake_env::{AnyRules, EnvSettings, Error, Observation, Rewards};
 
 use crate::{Architecture, Scores};
 
@@ -46,7 +46,6 @@ pub struct ModelInfo {
 /// What helped a model to learn, in its own run or in those that it started from.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Aids {
     /// The agents whose moves it was drawn towards.
     pub teachers: Vec<String>,
@@ -55,7 +54,8 @@ pub struct Aids {
 }
 
 impl Aids {
-    pub(crate) fn extend(&mut self, earlier: &Self) {
+    /// Adds those of an earlier run.
+    pub fn extend(&mut self, earlier: &Self) {
         self.teachers.retain(|teacher| !earlier.teachers.contains(teacher));
         self.teachers.splice(..0, earlier.teachers.iter().cloned());
         self.rewinds |= earlier.rewinds;
@@ -71,12 +71,31 @@ impl Aids {
 }
 
 impl ModelInfo {
+    /// An untrained model of action values, with the built-in parts and no aids.
+    pub fn new(rules: AnyRules, env: &EnvSettings, architecture: Architecture, gamma: f64) -> Self {
+        Self {
+            rules,
+            observation: env.observation,
+            window_radius: env.window_radius,
+            architecture,
+            gamma,
+            rewards: env.rewards,
+            steps: 0,
+            scores: Scores::default(),
+            algorithm: None,
+            aids: Aids::default(),
+            own_encoder: None,
+            own_network: None,
+            own_reward: None,
+        }
+    }
+
     pub(super) fn is_built_in(&self) -> bool {
         self.own_encoder.is_none() && self.own_network.is_none()
     }
 
     /// Takes over the aids of the model that a run starts from, which must be of the same kind.
-    pub(crate) fn inherit(&mut self, source: &Self) -> Result<(), Error> {
+    pub fn inherit(&mut self, source: &Self) -> Result<(), Error> {
         source.check_own_parts((self.own_encoder.clone(), self.own_network.clone()))?;
         let kind = |info: &Self| (info.rules.kind(), info.observation, info.architecture.clone());
         if kind(self) != kind(source) {
@@ -86,7 +105,10 @@ impl ModelInfo {
         }
         if self.scores != source.scores {
             let advice = match source.scores {
-                Scores::ActionValues => "holds action values, so it goes on with `dqn` or `pqn`",
+                Scores::ActionValues => {
+                    "holds action values, so it goes on with plain `dqn` or `pqn`"
+                }
+                Scores::Advantages => "holds advantages, so it goes on with `advantage_learning`",
                 Scores::Logits => "is a policy, so it goes on with `ppo`",
             };
             return Err(Error::Invalid(format!(
@@ -98,7 +120,7 @@ impl ModelInfo {
     }
 
     /// Refuses any encoder and network but those that it was trained with.
-    pub(crate) fn check_own_parts(
+    pub fn check_own_parts(
         &self,
         (encoder, network): (Option<String>, Option<String>),
     ) -> Result<(), Error> {

@@ -1,15 +1,16 @@
 //! The networks that the `[network]` settings describe: one for each form of input.
 
-use burn::module::Module;
+use burn::module::{Module, Param};
 use burn::nn::conv::Conv2d;
 use burn::nn::{LayerNorm, LayerNormConfig, Linear};
 use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
+use burn::tensor::module::linear;
 use snake_env::{Error, Form};
 
-use super::{
-    AnyNetwork, Architecture, BoardEmbedding, Inputs, Layers, Network, Outputs, Readout, Scores,
-};
+use super::embedding::{Tokens, pool};
+use super::fused::Fused;
+use super::{AnyNetwork, Architecture, BoardEmbedding, Inputs, Layers, Network, Outputs, Readout};
 
 /// The plane of a `grid` that marks the mover's head.
 const HEAD_PLANE: usize = 1;
@@ -19,7 +20,7 @@ pub(crate) fn built_in(plan: &Architecture, layers: &mut Layers) -> Result<AnyNe
     if !plan.channels.is_empty() && layers.form().shape().len() != 3 {
         return Err(Error::setting("network.channels", "must be [] for an input without planes"));
     }
-    match *layers.form() {
+    let network = match *layers.form() {
         Form::ActionRows { width, .. } => {
             let build = |layers: &mut _| RowNetwork { head: Head::new(plan, layers, width, 1) };
             AnyNetwork::build(layers, build, stored_name)
@@ -28,7 +29,13 @@ pub(crate) fn built_in(plan: &Architecture, layers: &mut Layers) -> Result<AnyNe
             AnyNetwork::build(layers, |layers| BoardNetwork::new(plan, layers), stored_name)
         }
         _ => AnyNetwork::build(layers, |layers| PlaneNetwork::new(plan, layers), stored_name),
-    }
+    }?;
+    let is_fused = plan.channels.is_empty()
+        && !plan.layer_norm
+        && !matches!(layers.form(), Form::ActionRows { .. });
+    let fused =
+        is_fused.then(|| Fused::new(&network.specs, layers.form(), Value::of(plan, layers)));
+    Ok(AnyNetwork { fused, ..network })
 }
 
 /// A tensor's name in model files, which stays the same however the modules are nested.
@@ -93,25 +100,45 @@ impl Network for PlaneNetwork {
     }
 }
 
-/// Summed embeddings, then dense layers.
+/// Summed embeddings and pooled tokens, then dense layers.
 #[derive(Module, Debug)]
 struct BoardNetwork {
     embedding: BoardEmbedding,
+    messages: Option<Messages>,
     head: Head,
+}
+
+/// A second round of tokens. Each is made of its first round and of a message that sums up the
+/// board and all tokens.
+#[derive(Module, Debug)]
+struct Messages {
+    own: Param<Tensor<2>>,
+    context: Linear,
 }
 
 impl BoardNetwork {
     fn new(plan: &Architecture, layers: &mut Layers) -> Self {
-        Self {
-            embedding: BoardEmbedding::new(layers, plan.embedding, plan.token),
-            head: Head::new(plan, layers, plan.embedding, layers.actions()),
-        }
+        let embedding = BoardEmbedding::with(layers, plan.embedding, plan.token, plan.join_tokens);
+        let mut width = embedding.width();
+        let messages = (embedding.has_tokens() && plan.messages > 0).then(|| Messages {
+            own: layers.uniform([plan.token, plan.messages], (6.0 / plan.token as f64).sqrt()),
+            context: layers.output(width, plan.messages),
+        });
+        width += messages.as_ref().map_or(0, |_| 2 * plan.messages);
+        Self { embedding, messages, head: Head::new(plan, layers, width, layers.actions()) }
     }
 }
 
 impl Network for BoardNetwork {
     fn forward(&self, inputs: &Inputs<'_>) -> Outputs {
-        self.head.score_position(relu(self.embedding.forward(inputs)), inputs)
+        let (sums, tokens) = self.embedding.forward_with_tokens(inputs);
+        let mut features = relu(sums);
+        if let (Some(messages), Some(Tokens { values, is_real })) = (&self.messages, tokens) {
+            let message = messages.context.forward(features.clone()).unsqueeze_dim(1);
+            let second = relu(linear(values, messages.own.val(), None) + message) * is_real;
+            features = Tensor::cat(vec![features, pool(second)], 1);
+        }
+        self.head.score_position(features, inputs)
     }
 }
 
@@ -152,22 +179,28 @@ struct Dense {
 
 /// What the output after the scores is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Value {
+pub(super) enum Value {
     /// There is no such output.
     None,
     /// It is added to each action's advantage.
     Dueling,
-    /// It is the critic of a policy.
+    /// It is the position's value.
     Critic,
+}
+
+impl Value {
+    fn of(plan: &Architecture, layers: &Layers) -> Self {
+        match (layers.scores().has_value(), plan.dueling) {
+            (true, _) => Self::Critic,
+            (false, true) => Self::Dueling,
+            (false, false) => Self::None,
+        }
+    }
 }
 
 impl Head {
     fn new(plan: &Architecture, layers: &mut Layers, mut width: usize, scores: usize) -> Self {
-        let value = match layers.scores() {
-            Scores::Logits => Value::Critic,
-            Scores::ActionValues if plan.dueling => Value::Dueling,
-            Scores::ActionValues => Value::None,
-        };
+        let value = Value::of(plan, layers);
         let mut layer = |&size| Dense {
             linear: layers.linear(std::mem::replace(&mut width, size), size),
             norm: plan.layer_norm.then(|| LayerNormConfig::new(size).init(layers.device())),

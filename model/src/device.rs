@@ -26,6 +26,14 @@ impl Device {
     }
 }
 
+#[cfg(test)]
+impl Device {
+    /// The CPU, held to the plain burn operations that a GPU runs.
+    pub(crate) fn plain() -> Self {
+        Self { name: "plain", ..Self::default() }
+    }
+}
+
 impl Default for Device {
     /// The CPU.
     fn default() -> Self {

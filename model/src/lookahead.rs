@@ -2,10 +2,9 @@
 
 use snake_agents::{Agent, Forfeit};
 use snake_env::input::check_range;
-use snake_env::{
-    Direction, Ending, Error, GameKind, NoDeals, Observe, Outcome, Rewards, Rng, Seat,
-};
+use snake_env::{Direction, Error, GameKind, NoDeals, Observe, Rewards, Rng, Seat};
 
+use crate::search::imagine;
 use crate::{Model, NeuralAgent, Scores};
 
 /// The share of a line's weight that each step passes on to the next. Averaging the values along
@@ -121,9 +120,9 @@ impl<P: Observe> Agent<P> for Lookahead<P> {
         // A policy has no value for each move. It tells instead how little it trusts one.
         let first_estimate = |first_move| match self.network.scores() {
             Scores::ActionValues => prediction.score(first_move),
-            Scores::Logits => {
-                prediction.value()
-                    + DOUBT * (prediction.score(first_move) - prediction.score(own_choice))
+            scores => {
+                let gap = prediction.score(first_move) - prediction.score(own_choice);
+                prediction.value() + DOUBT * gap / scores.temperature()
             }
         };
         let starts = moves
@@ -181,26 +180,9 @@ impl<P: Observe> Line<P> {
 
     /// Makes the mover's move, or its forfeit.
     fn play(&mut self, direction: Option<Direction>, me: Seat, rewards: &Rewards) {
-        let mover = self.position.mover();
-        let (head, score) = (self.position.snake(mover).head(), self.position.score(mover));
-        match direction {
-            Some(direction) => self.position.play(direction, &mut NoDeals),
-            None => self.position.forfeit(),
-        }
-        let eaten = f64::from(self.position.score(mover) - score);
-        let reward = match direction {
-            Some(direction) if mover == me => {
-                rewards.for_move(head, direction) + rewards.food * eaten
-            }
-            _ => rewards.opponent_food * eaten,
-        };
-        self.earned += self.discount * reward as f32;
-
-        let decided = self
-            .position
-            .has_decided(mover)
-            .then_some(Outcome { winner: Some(mover), ending: Ending::Decided });
-        if let Some(outcome) = self.position.outcome().or(decided) {
+        let (reward, outcome) = imagine(&mut self.position, direction, &mut NoDeals, rewards, me);
+        self.earned += self.discount * reward;
+        if let Some(outcome) = outcome {
             self.revise(rewards.for_outcome(outcome, me) as f32, 1.0);
             self.is_open = false;
         }

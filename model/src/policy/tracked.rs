@@ -4,8 +4,8 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 use snake_env::Direction;
 
-use super::Policy;
-use crate::network::{AnyNetwork, Inputs, Outputs, Scores, to_device, to_host};
+use super::{Derivatives, Gradients, Policy, Prediction};
+use crate::network::{Erased, Inputs, Outputs, Scores, to_device, to_host};
 
 /// Added to the scores outside the mask. It is finite, since 0 × −∞ in an entropy would be NaN.
 const MASKED_OUT: f32 = -1e9;
@@ -13,38 +13,36 @@ const MASKED_OUT: f32 = -1e9;
 /// A batch that has been through the network, with the operations recorded. Write a loss on its
 /// tensors, and call [`Tracked::backward`].
 pub struct Tracked<'a> {
-    network: AnyNetwork,
+    network: Box<dyn Erased>,
     inputs: Inputs<'a>,
     outputs: Outputs,
     kind: Scores,
-}
-
-/// The gradient of one shard's part of a batch, for [`crate::Training::update`].
-#[derive(Debug, Clone)]
-pub struct Gradients {
-    /// Flat, in the order of the weights.
-    pub(crate) tensors: Vec<Tensor<1>>,
-    pub(crate) samples: usize,
-    /// Means over the samples, the loss first.
-    pub(crate) metrics: Vec<(&'static str, f32)>,
-}
-
-impl Gradients {
-    /// Adds a mean over this part to the log, under one of the learner's [`crate::Learner::metrics`]
-    /// or as `mean_q`.
-    #[must_use]
-    pub fn with_metric(mut self, name: &'static str, mean: f32) -> Self {
-        self.metrics.push((name, mean));
-        self
-    }
 }
 
 impl<'a> Tracked<'a> {
     pub(super) fn new(policy: &Policy, inputs: Inputs<'a>) -> Self {
         assert!(inputs.len() > 0, "a batch needs an observation");
         let inputs = Inputs { device: inputs.device.clone().autodiff(), ..inputs };
-        let network = policy.network.tracked();
+        let network = policy.module().tracked();
         Self { outputs: network.forward(&inputs), network, inputs, kind: policy.scores() }
+    }
+
+    /// The gradient of a loss from its derivatives by the outputs.
+    pub(super) fn backward_from(&self, derivatives: &[Derivatives]) -> Gradients {
+        let (count, actions) = (self.inputs.len(), self.inputs.actions);
+        let by_scores = derivatives.iter().flat_map(|one| &one.scores[..actions]).copied();
+        let by_scores = to_device(by_scores.collect(), [count, actions], &self.inputs.device);
+        let mut product = (self.scores() * by_scores).sum();
+        if self.kind.has_value() {
+            let by_values = self.column(derivatives.iter().map(|one| one.value));
+            product = product + (self.values() * by_values).sum();
+        }
+        Gradients::dense(self.network.collect(Some(&product)), count)
+    }
+
+    /// The outputs as plain numbers.
+    pub fn predictions(&self) -> Vec<Prediction> {
+        super::predictions(self.outputs.clone(), &self.inputs, self.kind)
     }
 
     /// A number for each observation and action. Those outside the mask mean nothing.
@@ -104,11 +102,8 @@ impl<'a> Tracked<'a> {
 
     /// Differentiates `loss`, which must be a mean over the batch.
     pub fn backward(&self, loss: Tensor<1>) -> Gradients {
-        Gradients {
-            tensors: self.network.gradients(&loss),
-            samples: self.inputs.len(),
-            metrics: vec![("loss", self.mean(&loss))],
-        }
+        let gradients = Gradients::dense(self.network.collect(Some(&loss)), self.inputs.len());
+        gradients.with_metric("loss", self.mean(&loss))
     }
 
     fn masked_log_softmax(&self, scores: Tensor<2>) -> Tensor<2> {

@@ -1,0 +1,28 @@
+//! Playing a model: its file, its network on [burn](https://burn.dev), and search on top.
+//!
+//! A [`Network`] is a burn module, a [`Model`] is its file, and a [`NeuralAgent`] is a player.
+//! Inside the player, an [`snake_env::Encoder`] turns a position into an input, and a [`Policy`]
+//! runs the network on it with one set of weights.
+
+mod agent;
+mod device;
+mod file;
+mod lookahead;
+mod network;
+mod own_parts;
+mod policy;
+mod search;
+
+pub use agent::NeuralAgent;
+/// The version of burn that networks must be written for.
+pub use burn;
+pub use device::Device;
+pub use file::{Aids, BEST_MODEL, Model, ModelInfo};
+pub use lookahead::Lookahead;
+pub use network::{
+    ActionRows, Architecture, BoardEmbedding, Inputs, Layers, Network, Observed, Outputs, Readout,
+    Scores, TensorSpec, matrix_product,
+};
+pub use own_parts::OwnParts;
+pub use policy::{Derivatives, Gradients, Policy, Prediction, Tracked};
+pub use search::TreeSearch;
