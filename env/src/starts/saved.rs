@@ -23,8 +23,8 @@ pub struct SavedStarts<P> {
 #[derive(Debug, Clone)]
 enum Saved<P> {
     Board(P),
-    /// Replayed for each draw, since its positions would take a thousand times the memory.
-    Record(Record),
+    /// Replayed for each draw, since its positions would take far more memory.
+    Record(Box<Record>),
 }
 
 impl<P: Position> SavedStarts<P> {
@@ -137,5 +137,5 @@ fn read_record<P: Position>(text: &str, template: &P) -> Result<(Saved<P>, usize
             break;
         }
     }
-    Ok((Saved::Record(record), count))
+    Ok((Saved::Record(Box::new(record)), count))
 }
