@@ -279,6 +279,22 @@ def test_a_trial_needs_none_of_the_drivers_files(start):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_teachers_file_travels_with_its_trial(start, is_absolute):
+    teacher = Path("teacher.safetensors")
+    shutil.copy("models/old.safetensors", teacher)
+    name = str(teacher.absolute() if is_absolute else teacher)
+    write_sweep(seeds=1)
+    with Path("sweep.toml").open("a") as sweep:
+        sweep.write(f"teacher.agent = {json.dumps(name)}")
+    [trial] = json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
+    task, luggage = _sweep.task_for(trial["config"], Packer())
+    teacher.unlink()
+
+    assert "teacher.safetensors" in _worker.perform(task, *luggage[:-2], luggage[-1]).error
+    assert _worker.perform(task, *luggage).error is None
+
+
 @pytest.mark.parametrize(
     ("agent", "expected"),
     [

@@ -54,9 +54,12 @@ def task_for(text: str, packer: Packer, limits: Sequence[str] = ()) -> tuple[Tas
     if judges:
         names = ", ".join(_quoted(judge.name) for judge in judges)
         arguments.append(f"--set=eval.opponents=[{names}]")
+    teacher = config.get("teacher", {}).get("agent")
+    teachers = [packer.agent(teacher)] if teacher else []
+    arguments += [f"--set=teacher.agent={_quoted(one.name)}" for one in teachers]
     models = [packer.model(config["init"])] if "init" in config else []
     arguments += [f"--from={model.name}" for model in models]
-    return Task(arguments, text), [packed.files for packed in opponents + judges + models]
+    return Task(arguments, text), [one.files for one in opponents + judges + teachers + models]
 
 
 def store(outcome: Outcome, config: str, folder: Path, packer: Packer) -> None:
