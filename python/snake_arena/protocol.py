@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import operator
+import os
 import sys
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from snake_arena._common import Info, Policy
 from snake_arena.model import Model
 from snake_arena.position import Cell, Position
 
+STDOUT, STDERR = 1, 2
 SEATS = ("white", "pink")
 #: The symbol of a body cell, by the change of row and column towards the head.
 LINKS = {
@@ -25,14 +27,16 @@ def serve(policy: Policy, *, observation: str = "grid", window_radius: int | Non
     """Plays `policy` over standard input and output until the input ends.
 
     A script that calls this is the agent `cmd:python script.py` in every command. The policy is
-    called as by `evaluate`, with one game at a time. What it prints goes to standard error. A
-    `Model` is shown its own observation.
+    called as by `evaluate`, with one game at a time. A `Model` is shown its own observation. From
+    this call on, all that the process writes to standard output goes to standard error.
     """
     if isinstance(policy, Model):
         observation, window_radius = policy.info["observation"], policy.info["window_radius"]
     sight = {"observation": observation, "window_radius": window_radius}
-    answers, game = sys.stdout, _Game()
-    with contextlib.redirect_stdout(sys.stderr):
+    game = _Game()
+    with open(os.dup(STDOUT), "w") as answers, contextlib.redirect_stdout(sys.stderr):
+        # This is never undone: what C has buffered comes out at exit, and would pass for a move.
+        os.dup2(STDERR, STDOUT)
         for word, *values in filter(None, map(str.split, sys.stdin)):
             if word == "snake-arena":
                 if values != ["1"]:

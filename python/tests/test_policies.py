@@ -127,3 +127,34 @@ def test_a_served_policy_plays_the_games_that_it_plays_when_called(
         return [(one.result, one.position(one.result["rounds"])) for one in records]
 
     assert endings("called") == endings("served")
+
+
+NOISY = """
+import ctypes, logging, os, sys, snake_arena
+logging.basicConfig(stream=sys.stdout, level=logging.INFO)
+libc = ctypes.CDLL(None)
+def policy(observations, masks):
+    logging.info("thinking")
+    os.system("echo 5")
+    libc.printf(b"6\\n")
+    libc.fflush(None)
+    libc.printf(b"7\\n")
+    {}
+snake_arena.serve(policy)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it calls the C library")
+@pytest.mark.filterwarnings("ignore::snake_arena.ForfeitWarning")
+def test_nothing_that_a_served_policy_writes_is_taken_for_a_move(tmp_path):
+    def served(last_line):
+        return "cmd:" + shlex.join([sys.executable, "-c", NOISY.format(last_line)])
+
+    def moves(agent, folder):
+        evaluate(agent, game="solo", rules=SMALL_SOLO, games=1, records=tmp_path / folder)
+        record = Record(min((tmp_path / folder).iterdir()))
+        return record.result, record.position(record.result["rounds"])
+
+    assert moves(served("return masks.argmax(1)"), "served") == moves(first_safe, "called")
+    crashed, _ = moves(served("raise ValueError"), "crashed")
+    assert (crashed["ending"], crashed["rounds"]) == ("forfeit", 1)
