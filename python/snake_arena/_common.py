@@ -72,6 +72,7 @@ class Games:
         render_mode: str | None,
         count: int = 1,
         threads: int | None = 1,
+        max_episode_steps: int | None = None,
     ) -> None:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"`render_mode` is {render_mode!r}, but must be rgb_array or ansi")
@@ -81,7 +82,8 @@ class Games:
         seated = native_player(opponent)
         if isinstance(opponent, Mapping):
             seated = {native_player(one): weight for one, weight in opponent.items()}
-        self.engine = _native.Engine(game, seated, count, threads, copy.deepcopy(dict(settings)))
+        keywords = copy.deepcopy(dict(settings))
+        self.engine = _native.Engine(game, seated, count, threads, keywords, max_episode_steps)
         self.count = int(count)
         self.shape = tuple(self.engine.observation_shape)
         self.is_seeded = False

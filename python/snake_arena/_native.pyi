@@ -17,6 +17,7 @@ __all__ = [
     "Record",
     "Series",
     "demonstrate",
+    "derive_seed",
     "main",
     "tournament",
     "train",
@@ -32,7 +33,13 @@ class ForfeitWarning(UserWarning): ...
 @final
 class Engine:
     def __new__(
-        cls, game: str, opponent: object, count: int, threads: int | None, keywords: Info
+        cls,
+        game: str,
+        opponent: object,
+        count: int,
+        threads: int | None,
+        keywords: Info,
+        max_episode_steps: int | None,
     ) -> Self: ...
     @property
     def observation_shape(self) -> list[int]: ...
@@ -132,4 +139,5 @@ def train(
     threads: int | None,
     listen: Callable[[str, str], None],
 ) -> None: ...
+def derive_seed(seed: object, index: int) -> int: ...
 def main(arguments: list[str]) -> int: ...

@@ -29,7 +29,8 @@ class BoardLayout:
     @classmethod
     def of(cls, game: str = "duel", rules: Any = None) -> "BoardLayout":
         """The layout for a game, with `rules` as an environment takes them."""
-        layout = _native.Engine(game, None, 1, 1, {"observation": "board", "rules": rules}).layout
+        settings = {"observation": "board", "rules": rules}
+        layout = _native.Engine(game, None, 1, 1, settings, None).layout
         assert layout is not None
         return cls(*layout)
 

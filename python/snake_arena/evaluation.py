@@ -6,9 +6,7 @@ import warnings
 from collections.abc import Mapping
 
 from snake_arena import _native
-from snake_arena._common import Info, Player, Policy, Rules, label_of, native_player
-
-__all__ = ["Policy", "evaluate", "tournament"]
+from snake_arena._common import Info, Player, Rules, label_of, native_player
 
 
 def evaluate(

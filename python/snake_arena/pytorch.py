@@ -67,7 +67,7 @@ class Network(nn.Module):
         sums = self._sum_rows("embedding_features", features)
         if "embedding_tokens" in self.weights:
             items = relu(self._sum_rows("embedding_tokens", tokens.flatten(0, 1)))
-            items = items.view(len(observations), layout.tokens, -1)
+            items = items.view(-1, layout.tokens, items.shape[1])
             pooled = torch.cat([items.amax(1), items.sum(1) * TOKEN_SUM_SCALE], 1)
             sums = sums + pooled @ self.weights["embedding_pooled"]
         return relu(sums)

@@ -1,6 +1,6 @@
 """The native games behind Stable-Baselines3's vector interface. It needs the extra `sb3`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -10,6 +10,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 from torch import Tensor, from_numpy, nn
 
+from snake_arena import _native
 from snake_arena._common import Flags, Floats, Info
 from snake_arena.board import BoardLayout
 from snake_arena.vector import SnakeVectorEnv
@@ -72,7 +73,7 @@ class MultiHot(BaseFeaturesExtractor):
         self.register_buffer("offsets", from_numpy(layout.offsets()))
 
     def forward(self, observations: Tensor) -> Tensor:
-        dense = observations.new_zeros(len(observations), self.features_dim)
+        dense = observations.new_zeros(observations.shape[0], self.features_dim)
         return dense.scatter_(1, observations.long() + self.offsets, observations.clamp(max=1))
 
 
@@ -86,6 +87,12 @@ class SnakeVecEnv(VecEnv):
         self._shape = (env.num_envs, *self._games.shape)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata["render_fps"] = env.metadata["render_fps"]
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Gives each game an unrelated seed. With `seed + i`, neighbouring runs share games."""
+        first = super().seed(seed)[0]
+        self._seeds = [_native.derive_seed(first, game) for game in range(self.num_envs)]
+        return self._seeds
 
     def reset(self) -> Floats:
         options = {key: value for one in self._options for key, value in one.items()}

@@ -126,6 +126,7 @@ class DuelVectorEnv(SnakeVectorEnv):
 
     With `copy=False`, every call returns the same array of observations and overwrites it.
     `threads=None` steps on all cores; results do not depend on it.
+    `max_episode_steps` truncates games as Gymnasium's `TimeLimit` does.
     """
 
     def __init__(
@@ -136,10 +137,13 @@ class DuelVectorEnv(SnakeVectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         threads: int | None = 1,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **settings: Unpack[DuelSettings],
     ) -> None:
-        games = Games("duel", required(opponent), settings, render_mode, num_envs, threads)
+        games = Games(
+            "duel", required(opponent), settings, render_mode, num_envs, threads, max_episode_steps
+        )
         super().__init__(games, num_envs, autoreset_mode, copy)
 
 
@@ -153,8 +157,9 @@ class SoloVectorEnv(SnakeVectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         threads: int | None = 1,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **settings: Unpack[SoloSettings],
     ) -> None:
-        games = Games("solo", None, settings, render_mode, num_envs, threads)
+        games = Games("solo", None, settings, render_mode, num_envs, threads, max_episode_steps)
         super().__init__(games, num_envs, autoreset_mode, copy)

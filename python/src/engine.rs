@@ -1,15 +1,18 @@
 //! The games behind every environment of the package.
 
+use std::borrow::Cow;
+
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use snake_arena::agents::OutsideBot;
-use snake_arena::env::{AnyRules, Direction, Error, Form, GameKind, Seat, derive_seed};
+use snake_arena::env::{AnyRules, Direction, Error, Form, GameKind, Seat, Step, derive_seed};
 use snake_arena::{VERSION, render};
 
 use crate::arrays::{Array, array, empty, fill, flags, vector};
 use crate::caller::Caller;
+use crate::cuts::Cuts;
 use crate::error::Result;
 use crate::forfeits::Forfeits;
 use crate::games::{self, Games};
@@ -25,8 +28,9 @@ const MAX_GAMES: u64 = 1 << 16;
 type Info<'py> = Bound<'py, PyDict>;
 /// Rewards, terminations and truncations.
 type Results<'py> = (Array<'py>, Array<'py>, Array<'py>);
-/// The program's version, the games, which of them have ended, and why they cannot go on.
-type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>);
+/// The program's version, the games, which of them have ended, why they cannot go on, and the seeds
+/// of [`Cuts`].
+type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>, Vec<u64>);
 
 /// A batch of games. Methods that take `out` write the observations of all games into it.
 #[pyclass(module = "snake_arena._native")]
@@ -37,6 +41,7 @@ pub struct Engine {
     seat: Option<Seat>,
     /// The games that have reported their ending, and wait to be restarted.
     ended: Vec<bool>,
+    cuts: Cuts,
     /// `None` when the calling thread does the work.
     workers: Option<Workers>,
     /// The opponents that are Python callables.
@@ -58,9 +63,11 @@ impl Engine {
         count: &Bound<'_, PyAny>,
         threads: &Bound<'_, PyAny>,
         keywords: &Bound<'_, PyDict>,
+        max_episode_steps: &Bound<'_, PyAny>,
     ) -> Result<Self> {
         let py = keywords.py();
-        let arguments = (game, opponent, count, threads, keywords).into_pyobject(py)?.unbind();
+        let arguments = (game, opponent, count, threads, keywords, max_episode_steps);
+        let arguments = arguments.into_pyobject(py)?.unbind();
         let kind: GameKind = game.parse()?;
         let mut caller = Caller::new();
         let opponents =
@@ -68,6 +75,7 @@ impl Engine {
         let (rules, settings) = settings::read(kind, opponents.is_some(), keywords)?;
         let count = arguments::whole("num_envs", count, 1..=MAX_GAMES)? as usize;
         let threads = thread_count(threads)?;
+        let cuts = Cuts::new(max_episode_steps, count)?;
         let has_outside_bot = opponents.iter().flatten().any(|(one, _)| one.is_outside());
         if has_outside_bot && let Some(hint) = OutsideBot::crowding_hint(count) {
             warn::<PyUserWarning>(py, &format!("{hint} (`num_envs`)"))?;
@@ -87,6 +95,7 @@ impl Engine {
             rules,
             seat: settings.seat,
             ended: vec![false; count],
+            cuts,
             workers: (threads > 1 || has_callable).then_some(workers),
             caller,
             has_outside_bot,
@@ -131,6 +140,7 @@ impl Engine {
         for (game, seed) in self.seeds(seed)?.into_iter().enumerate() {
             if let Some(seed) = seed {
                 self.games.reseed(game, seed);
+                self.cuts.seeds[game] = seed;
             }
         }
         self.needs_reset = None;
@@ -207,11 +217,11 @@ impl Engine {
         out: &Array<'py>,
     ) -> Result<(Array<'py>, Array<'py>, Bound<'py, PyList>)> {
         self.play_and_restart(actions, out)?;
-        let (py, steps) = (out.py(), self.games.steps());
+        let (py, steps) = (out.py(), self.steps());
         Ok((
             vector(py, steps.iter().map(|step| step.reward))?,
             vector(py, steps.iter().map(|step| step.is_last()))?,
-            sb3::infos(&*self.games, &self.last_observations(py)?.0, &self.forfeits)?,
+            sb3::infos(&steps, &self.last_observations(py)?.0, &self.forfeits)?,
         ))
     }
 
@@ -237,7 +247,7 @@ impl Engine {
         let (observations, endings) = self.last_observations(py)?;
         let mut standings = vec![Standing::BLANK; self.count()];
         endings.into_iter().for_each(|(game, standing)| standings[game] = standing);
-        let present = vector(py, self.games.steps().iter().map(|step| step.is_last()))?;
+        let present = vector(py, self.steps().iter().map(|step| step.is_last()))?;
         Ok((observations, batched(&standings, &present, self.rules.kind(), &self.forfeits)?))
     }
 
@@ -295,11 +305,12 @@ impl Engine {
             ));
         }
         let games = PyBytes::new(py, &self.games.store());
-        Ok((VERSION.into(), games, self.ended.clone(), self.needs_reset.clone()))
+        let cut_seeds = self.cuts.seeds.clone();
+        Ok((VERSION.into(), games, self.ended.clone(), self.needs_reset.clone(), cut_seeds))
     }
 
     fn __setstate__(&mut self, stored: Stored<'_>) -> Result<()> {
-        let (version, games, ended, needs_reset) = stored;
+        let (version, games, ended, needs_reset, cut_seeds) = stored;
         if version != VERSION || ended.len() != self.count() {
             let message =
                 format!("snake-arena {version} pickled these games, but this is {VERSION}");
@@ -308,7 +319,7 @@ impl Engine {
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
         let games = games.as_bytes();
         within(pool, || self.games.restore(games))?;
-        (self.ended, self.needs_reset) = (ended, needs_reset);
+        (self.ended, self.needs_reset, self.cuts.seeds) = (ended, needs_reset, cut_seeds);
         Ok(())
     }
 }
@@ -316,6 +327,10 @@ impl Engine {
 impl Engine {
     fn count(&self) -> usize {
         self.ended.len()
+    }
+
+    fn steps(&self) -> Cow<'_, [Step]> {
+        self.cuts.apply(self.games.steps())
     }
 
     fn observation_len(&self) -> usize {
@@ -337,12 +352,12 @@ impl Engine {
         py: Python<'py>,
     ) -> PyResult<(Array<'py>, Vec<(usize, Standing)>)> {
         let (games, len) = (&*self.games, self.observation_len());
-        let steps = games.steps();
+        let steps = self.steps();
         let ended: Vec<usize> = (0..steps.len()).filter(|&game| steps[game].is_last()).collect();
         let observations = empty(py, &[&[ended.len()], games.observer().shape()].concat())?;
         let standings = fill(&observations, ended.len() * len, |out| {
             let rows = ended.iter().zip(out.chunks_exact_mut(len));
-            rows.map(|(&game, out)| (game, games.ending(game, out))).collect()
+            rows.map(|(&game, out)| (game, self.cuts.ending(games, game, out))).collect()
         })?;
         Ok((observations, standings))
     }
@@ -398,23 +413,44 @@ impl Engine {
     fn play_and_restart(&mut self, actions: &Bound<'_, PyAny>, out: &Array<'_>) -> Result<()> {
         let actions = arguments::actions(actions, self.count(), self.rules.kind())?;
         self.run(out, |games, out| games.step_into(&actions, out))?;
-        Ok(self.forfeits.report(out.py(), &self.games.forfeited(true))?)
+        self.report_forfeits(out.py(), true)?;
+        let restarts = self.cuts.set_aside(&*self.games);
+        if restarts.is_empty() {
+            return Ok(());
+        }
+        let (seat, len) = (self.seat, self.observation_len());
+        self.run(out, |games, out| {
+            for (game, seed) in restarts {
+                games.start_anew(game, seed, seat);
+                games.observe(game, games.seat(game), &mut out[game * len..][..len]);
+            }
+        })
     }
 
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &Array<'_>) -> Result<()> {
         self.run(out, |games, out| games.step_or_restart(actions, out))?;
-        for (ended, step) in self.ended.iter_mut().zip(self.games.steps()) {
+        for (ended, step) in self.ended.iter_mut().zip(&*self.cuts.apply(self.games.steps())) {
             *ended = step.is_last();
         }
-        Ok(self.forfeits.report(out.py(), &self.games.forfeited(false))?)
+        self.report_forfeits(out.py(), false)
+    }
+
+    fn report_forfeits(&mut self, py: Python<'_>, are_restarted: bool) -> Result<()> {
+        let forfeited = self.games.forfeited(are_restarted);
+        if let Err(dead) = self.forfeits.count(&self.cuts.apply(self.games.steps()), &forfeited) {
+            self.games.dismiss_opponents();
+            self.needs_reset = Some("an opponent no longer plays".into());
+            return Err(dead.into());
+        }
+        Ok(self.forfeits.warn(py, &forfeited)?)
     }
 
     fn results<'py>(&self, py: Python<'py>) -> PyResult<Results<'py>> {
-        let steps = || self.games.steps().iter();
+        let steps = self.steps();
         Ok((
-            vector(py, steps().map(|step| step.reward))?,
-            vector(py, steps().map(|step| step.terminated))?,
-            vector(py, steps().map(|step| step.truncated))?,
+            vector(py, steps.iter().map(|step| step.reward))?,
+            vector(py, steps.iter().map(|step| step.terminated))?,
+            vector(py, steps.iter().map(|step| step.truncated))?,
         ))
     }
 }

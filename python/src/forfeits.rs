@@ -1,18 +1,33 @@
 //! Forfeits are told to the user, since the wins that they bring say nothing about the winner.
 
 use std::collections::HashMap;
+use std::mem::take;
 
 use pyo3::prelude::*;
 use snake_arena::agents::Forfeit;
+use snake_arena::env::{Error, Step};
 
 use crate::warnings::{ForfeitWarning, warn};
 
+/// An opponent that forfeits this share of so many games in a row is taken for dead, as in `train`.
+const DEAD_SHARE: f64 = 0.9;
+const WATCHED_GAMES: usize = 30;
+
 /// The forfeits of an environment's opponents.
 pub struct Forfeits {
-    /// The label of each opponent, until it has been warned of.
-    unwarned: Vec<Option<String>>,
+    opponents: Vec<Watched>,
     /// The reason for each game that the last step reported as forfeited.
     reasons: HashMap<usize, String>,
+}
+
+/// An opponent, with its latest games.
+#[derive(Default)]
+struct Watched {
+    label: String,
+    is_warned_of: bool,
+    games: usize,
+    forfeits: usize,
+    last_reason: String,
 }
 
 /// A game that the opponent `member` forfeited.
@@ -24,25 +39,53 @@ pub struct Forfeited {
 
 impl Forfeits {
     pub fn new(labels: impl Iterator<Item = String>) -> Self {
-        Self { unwarned: labels.map(Some).collect(), reasons: HashMap::new() }
+        let opponents = labels.map(|label| Watched { label, ..Watched::default() }).collect();
+        Self { opponents, reasons: HashMap::new() }
     }
 
     pub fn reason(&self, game: usize) -> Option<&str> {
         self.reasons.get(&game).map(String::as_str)
     }
 
-    /// Takes in the forfeits of a step, and warns of each opponent's first.
-    pub fn report(&mut self, py: Python<'_>, forfeited: &[Forfeited]) -> PyResult<()> {
+    /// Takes in the endings of a step. It fails if an opponent no longer plays.
+    pub fn count(&mut self, steps: &[Step], forfeited: &[Forfeited]) -> Result<(), Error> {
         self.reasons.clear();
-        self.reasons.extend(forfeited.iter().map(|one| (one.game, one.forfeit.to_string())));
+        for Forfeited { game, member, forfeit } in forfeited {
+            self.reasons.insert(*game, forfeit.to_string());
+            self.opponents[*member].forfeits += 1;
+            self.opponents[*member].last_reason = forfeit.to_string();
+        }
+        for step in steps.iter().filter(|step| step.is_last()) {
+            if let Some(opponent) = self.opponents.get_mut(step.info.opponent) {
+                opponent.games += 1;
+            }
+        }
+        // Forfeits end first, so among many games a few of them must not decide.
+        let enough = WATCHED_GAMES.max(steps.len());
+        for opponent in self.opponents.iter_mut().filter(|opponent| opponent.games >= enough) {
+            let (games, forfeits) = (take(&mut opponent.games), take(&mut opponent.forfeits));
+            if forfeits as f64 >= DEAD_SHARE * games as f64 {
+                return Err(Error::Invalid(format!(
+                    "the opponent `{}` forfeited {forfeits} of its last {games} games ({}), so \
+                     there is nothing to learn from it; mend it, or name another",
+                    opponent.label, opponent.last_reason
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Warns of each opponent's first forfeit.
+    pub fn warn(&mut self, py: Python<'_>, forfeited: &[Forfeited]) -> PyResult<()> {
         for Forfeited { member, forfeit, .. } in forfeited {
-            if let Some(label) = &self.unwarned[*member] {
+            let Watched { label, is_warned_of, .. } = &mut self.opponents[*member];
+            if !*is_warned_of {
                 let message = format!(
                     "the opponent `{label}` forfeited a game, which pays as a win: {forfeit}. \
                      `info` tells of any further forfeits"
                 );
                 warn::<ForfeitWarning>(py, &message)?;
-                self.unwarned[*member] = None;
+                *is_warned_of = true;
             }
         }
         Ok(())

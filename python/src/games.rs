@@ -2,7 +2,8 @@
 
 use snake_arena::Playable;
 use snake_arena::env::{
-    AnyRules, Batch, Direction, Ending, EnvSettings, Error, Observer, Scene, Seat, Step, with_game,
+    AnyRules, Batch, Direction, Ending, EnvSettings, Error, Observer, Rng, Scene, Seat, Step,
+    with_game,
 };
 
 use crate::forfeits::Forfeited;
@@ -18,6 +19,8 @@ pub trait Games: Send + Sync {
     /// Replaces a game by `start`, which has the batch's rules. The learner plays `seat`, or else
     /// the snake that is to move.
     fn start_from(&mut self, game: usize, start: &Position, seat: Option<Seat>);
+    /// Replaces a game by one dealt from `seed`. The learner plays `seat`, or else either snake.
+    fn start_anew(&mut self, game: usize, seed: u64, seat: Option<Seat>);
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]);
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &mut [f32]);
     fn steps(&self) -> &[Step];
@@ -69,6 +72,14 @@ impl<P: Playable> Games for Batch<P, Opponents<P>> {
     fn start_from(&mut self, game: usize, start: &Position, seat: Option<Seat>) {
         let position: &P = start.get().expect("it is of this game");
         self.start_from(game, position.clone(), seat.unwrap_or(position.mover()), None)
+            .expect("it has the batch's rules, and any opponent takes over");
+    }
+
+    fn start_anew(&mut self, game: usize, seed: u64, seat: Option<Seat>) {
+        let (mut position, mut rng) = (self.position(game).clone(), Rng::new(seed));
+        position.restart(&mut rng);
+        let seats = P::KIND.seats();
+        self.start_from(game, position, seat.unwrap_or(seats[rng.below(seats.len())]), None)
             .expect("it has the batch's rules, and any opponent takes over");
     }
 

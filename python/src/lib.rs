@@ -8,6 +8,7 @@ mod arguments;
 mod arrays;
 mod bot;
 mod caller;
+mod cuts;
 mod engine;
 mod error;
 mod evaluate;
@@ -53,6 +54,12 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = snake_arena::VERSION;
+
+    /// The seed that game `index` of a vector environment gets from `seed`.
+    #[pyfunction]
+    fn derive_seed(seed: &Bound<'_, PyAny>, index: u64) -> crate::error::Result<u64> {
+        Ok(snake_arena::env::derive_seed(crate::arguments::seed(seed)?, index))
+    }
 
     /// Runs the program, and returns its exit code.
     #[pyfunction]

@@ -3,37 +3,41 @@
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
-use snake_arena::env::Ending;
+use snake_arena::env::{Ending, Step};
 
 use crate::arrays::Array;
 use crate::forfeits::Forfeits;
-use crate::games::Games;
+
+/// The ending and the score, unless the game was cut, and whether only a limit ended it.
+type Kind = (Option<(Ending, f64)>, bool);
 
 /// The `info` of each game, which is empty unless the game ended. `last_observations` has a row for
 /// each one that did.
 pub fn infos<'py>(
-    games: &dyn Games,
+    steps: &[Step],
     last_observations: &Array<'py>,
     forfeits: &Forfeits,
 ) -> PyResult<Bound<'py, PyList>> {
     let py = last_observations.py();
     let (mut infos, mut rows) = (Vec::new(), last_observations.try_iter()?);
     // Copying a dictionary is much cheaper than filling one, and most endings are alike.
-    let mut models: Vec<((Ending, f64), Bound<'py, PyDict>)> = Vec::new();
-    for (game, step) in games.steps().iter().enumerate() {
-        let Some(outcome) = step.info.outcome else {
+    let mut models: Vec<(Kind, Bound<'py, PyDict>)> = Vec::new();
+    for (game, step) in steps.iter().enumerate() {
+        if !step.is_last() {
             infos.push(PyDict::new(py));
             continue;
-        };
-        let kind = (outcome.ending, outcome.score(step.info.seat));
+        }
+        let result =
+            step.info.outcome.map(|outcome| (outcome.ending, outcome.score(step.info.seat)));
+        let kind = (result, !step.terminated);
         let known = models.iter().position(|model| model.0 == kind).unwrap_or(models.len());
         if known == models.len() {
-            models.push((kind, model(py, kind, step.truncated)?));
+            models.push((kind, model(py, kind)?));
         }
         let info = models[known].1.copy()?;
         info.set_item(intern!(py, "terminal_observation"), rows.next().transpose()?)?;
         info.set_item(intern!(py, "food"), step.info.scores[step.info.seat.index()])?;
-        if outcome.ending == Ending::Forfeit {
+        if let Some((Ending::Forfeit, _)) = result {
             info.set_item(intern!(py, "forfeit"), forfeits.reason(game))?;
         }
         infos.push(info);
@@ -41,16 +45,14 @@ pub fn infos<'py>(
     PyList::new(py, infos)
 }
 
-fn model(
-    py: Python<'_>,
-    (ending, score): (Ending, f64),
-    is_truncated: bool,
-) -> PyResult<Bound<'_, PyDict>> {
+fn model(py: Python<'_>, (result, is_truncated): Kind) -> PyResult<Bound<'_, PyDict>> {
     let info = PyDict::new(py);
     info.set_item(intern!(py, "terminal_observation"), py.None())?;
     info.set_item(intern!(py, "TimeLimit.truncated"), is_truncated)?;
     info.set_item(intern!(py, "food"), 0)?;
-    info.set_item(intern!(py, "score"), score)?;
-    info.set_item(intern!(py, "ending"), PyString::new(py, &ending.to_string()))?;
+    if let Some((ending, score)) = result {
+        info.set_item(intern!(py, "score"), score)?;
+        info.set_item(intern!(py, "ending"), PyString::new(py, &ending.to_string()))?;
+    }
     Ok(info)
 }

@@ -79,6 +79,14 @@ def test_the_dense_form_marks_each_index_in_its_own_block():
     )
 
 
+def test_an_exported_dense_form_takes_any_number_of_games():
+    layout = BoardLayout.of("solo")
+    dense, games = MultiHot(layout.space(), layout), {0: torch.export.Dim("games")}
+    observations = torch.ones(9, layout.slots)
+    program = torch.export.export(dense, (observations[:4],), dynamic_shapes=(games,))
+    assert torch.equal(program.module()(observations), dense(observations))
+
+
 def test_maskable_ppo_reads_the_dense_form():
     env = make_vec_env("snake_arena/Solo-v0", 2, observation="board", rules=SMALL_SOLO)
     layout = BoardLayout.of("solo", SMALL_SOLO)

@@ -11,7 +11,7 @@ import safetensors.numpy
 import torch
 from conftest import run
 
-from snake_arena import Model
+from snake_arena import Model, demonstrations
 from snake_arena.pytorch import Network
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples/load_into_pytorch.py"))
@@ -111,6 +111,19 @@ def test_weights_changed_in_pytorch_come_back_as_a_model_file(tmp_path, preset, 
     assert all(map(torch.equal, Network(model).parameters(), network.parameters()))
     assert EXAMPLE["largest_difference"](model, steps=30) < 1e-5
     assert model.info["teachers"] == []
+
+
+@pytest.mark.parametrize("preset", ["duel-board", "duel", "solo-grid"])
+def test_an_exported_network_takes_any_number_of_games(preset):
+    model = Model.untrained(preset)
+    shown = demonstrations(
+        "greedy", game=model.game, games=1, observation=model.info["observation"], threads=1
+    )
+    inputs = torch.from_numpy(shown.observations[:9]), torch.from_numpy(shown.masks[:9])
+    network, games = Network(model), {0: torch.export.Dim("games")}
+    few = tuple(tensor[:4] for tensor in inputs)
+    program = torch.export.export(network, few, dynamic_shapes=(games, games))
+    torch.testing.assert_close(program.module()(*inputs), network(*inputs))
 
 
 def test_weights_that_do_not_fit_are_named():

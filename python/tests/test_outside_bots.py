@@ -92,6 +92,43 @@ def test_each_game_has_the_reason_for_its_own_forfeit(mode):
     single.close()
 
 
+@pytest.mark.filterwarnings("ignore::snake_arena.ForfeitWarning")
+def test_an_opponent_that_never_moves_stops_paying():
+    env = DuelEnv({DEAD: 1, "greedy": 1}, seat="pink")
+    rewards = []
+
+    def open_games():
+        for seed in range(200):
+            env.reset(seed=seed)
+            rewards.append(step(env)[1])
+
+    with pytest.raises(ValueError, match=r"`dead` forfeited 30 of its last 30 games.*7"):
+        open_games()
+    assert rewards.count(1) == 29
+    with pytest.raises(RuntimeError, match="call `reset`"):
+        step(env)
+
+
+@pytest.mark.filterwarnings("ignore::snake_arena.ForfeitWarning")
+def test_an_opponent_that_never_moves_stops_stable_baselines():
+    env = make_vec_env("snake_arena/Duel-v0", 2, opponent=DEAD)
+    env.reset()
+    for _ in range(14):
+        env.step(get_action_masks(env).argmax(1))
+    with pytest.raises(ValueError, match="nothing to learn"):
+        env.step(get_action_masks(env).argmax(1))
+
+
+@pytest.mark.filterwarnings("ignore::snake_arena.ForfeitWarning")
+def test_an_opponent_that_forfeits_only_some_games_plays_on():
+    env, endings = DuelEnv(DEAD, rules={"rows": 3, "columns": 7}), []
+    for game in range(40):
+        # The dead bot is never asked if the first move is fatal.
+        env.reset(options={"position": ">>P....\n...*.*.\n...W<<."})
+        endings.append(env.step(3 if game % 4 else 0)[-1]["ending"])
+    assert (endings.count("forfeit"), endings.count("death")) == (30, 10)
+
+
 def test_stable_baselines_is_told_of_forfeits():
     env = make_vec_env("snake_arena/Duel-v0", 2, opponent=DEAD)
     env.reset()

@@ -26,10 +26,12 @@ def test_its_checker_accepts_the_environments(env_id, rules, observation):
 
 
 @both_games
-def test_the_adapter_tells_the_same_as_the_vector_environment(env_id, rules):
-    adapter = make_vec_env(env_id, 6, seed=2, rules=rules)
-    native = gymnasium.make_vec(env_id, 6, rules=rules, autoreset_mode="SameStep")
-    assert np.array_equal(adapter.reset(), native.reset(seed=range(2, 8))[0])
+@pytest.mark.parametrize("limit", [None, 7])
+def test_the_adapter_tells_the_same_as_the_vector_environment(env_id, rules, limit):
+    keywords = {"rules": rules, "max_episode_steps": limit}
+    adapter = make_vec_env(env_id, 6, seed=2, **keywords)
+    native = gymnasium.make_vec(env_id, 6, autoreset_mode="SameStep", **keywords)
+    assert np.array_equal(adapter.reset(), native.reset(seed=2)[0])
     rng, endings = np.random.default_rng(0), 0
     for _ in range(150):
         actions = safe_actions(get_action_masks(adapter), rng)
@@ -39,23 +41,32 @@ def test_the_adapter_tells_the_same_as_the_vector_environment(env_id, rules):
         assert [bool(info) for info in infos] == ours[2].tolist()
         for game in np.flatnonzero(ours[2]):
             assert np.array_equal(infos[game]["terminal_observation"], info["final_obs"][game])
-            assert infos[game]["TimeLimit.truncated"] == truncated[game]
+            assert infos[game]["TimeLimit.truncated"] == (truncated & ~terminated)[game]
             endings += 1
     assert endings > 10
 
 
 @pytest.mark.parametrize("seed", [7, None])
-def test_it_is_seeded_and_set_up_as_by_the_librarys_own_function(seed):
-    def trace(make):
+def test_it_is_set_up_as_by_the_librarys_own_function(seed):
+    def made(make):
         np.random.seed(0)
-        env = make("snake_arena/Duel-v0", 3, seed, env_kwargs={"observation": "window"})
+        return make("snake_arena/Duel-v0", 3, seed, env_kwargs={"observation": "window"})
+
+    def trace(env):
         seen = [env.render_mode, env.reset().tolist(), env.get_attr("np_random_seed")]
-        seen += [env.reset().tolist(), env.seed(), env.reset().tolist(), env.seed(4)]
         if seed is not None:
             seen.append([env.action_space.sample() for _ in range(9)])
         return [*seen, env.reset().tolist()]
 
-    assert trace(make_vec_env) == trace(env_util.make_vec_env)
+    ours, theirs = made(make_vec_env), made(env_util.make_vec_env)
+    assert ours._seeds == made(make_vec_env).seed(theirs._seeds[0])
+    theirs._seeds = list(ours._seeds)
+    assert trace(ours) == trace(theirs)
+
+
+def test_neighbouring_seeds_share_no_games():
+    runs = [make_vec_env("snake_arena/Duel-v0", 8, seed, seat="white").reset() for seed in (0, 1)]
+    assert len({observation.tobytes() for run in runs for observation in run}) == 16
 
 
 def test_options_are_not_ignored_in_silence():

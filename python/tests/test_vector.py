@@ -189,3 +189,44 @@ def test_actions_may_be_any_integers(actions):
 def test_bad_input_is_explained(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(snake_arena.SoloVectorEnv(2))
+
+
+@both_games
+def test_max_episode_steps_truncates_as_gymnasiums_own_wrapper(env_id, rules):
+    native, wrapped = (
+        gymnasium.make_vec(env_id, 5, mode, rules=rules, max_episode_steps=7)
+        for mode in (None, "sync")
+    )
+    for env in (native, wrapped):
+        env.reset(seed=list(range(5)))
+    rng, cuts = np.random.default_rng(0), 0
+    for _ in range(60):
+        actions = safe_actions(native.action_masks(), rng)
+        ours, theirs = native.step(actions), wrapped.step(actions)
+        assert all(map(np.array_equal, ours[:4], theirs[:4]))
+        assert_same_infos(ours[4], theirs[4])
+        cuts += ours[3].sum()
+    assert cuts > 10
+    with pytest.raises(ValueError, match="max_episode_steps"):
+        gymnasium.make_vec(env_id, 5, max_episode_steps=0)
+
+
+def test_a_game_that_is_cut_restarts_in_the_same_step():
+    late, env = (
+        gymnasium.make_vec("snake_arena/Duel-v0", 8, max_episode_steps=3, autoreset_mode=mode)
+        for mode in ("NextStep", "SameStep")
+    )
+    late.reset(seed=0)
+    env.reset(seed=0)
+    last = play(late, 3)[-1]
+    copied = pickle.loads(pickle.dumps(env))
+    steps = play(env, 9)
+    assert data_equivalence([step[:4] for step in play(copied, 9)], [step[:4] for step in steps])
+    assert [step[3].sum() for step in steps] == [0, 0, 8] * 3
+    assert np.array_equal(np.stack(steps[2][4]["final_obs"]), last[0])
+    assert np.array_equal(steps[2][4]["final_info"]["action_mask"], last[4]["action_mask"])
+    assert len({start.tobytes() for step in steps[2::3] for start in step[0]}) == 24
+    assert {position.round for position in env.positions} == {1}
+    assert {position.mover for position in env.positions} == {0, 1}
+    for position, observation in zip(env.positions, steps[-1][0], strict=True):
+        assert np.array_equal(position.observe("grid")[0], observation)
