@@ -31,7 +31,7 @@ mod tournament;
 mod view;
 
 pub use export::export_header;
-pub use roster::{AgentSpec, Playable, Roster};
+pub use roster::{AgentSpec, Playable, Roster, Run, Trained};
 pub use tournament::{Tournament, TournamentResults};
 pub use view::{Image, render, replay_page};
 pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use snake_env::input::suggest;
 use snake_env::{Error, GameKind};
-use snake_train::config::{overlay, parse_table, read_table, rules_table};
+use snake_train::config::{leaves, overlay, parse_table, read_table, rules_table};
 use snake_train::{Config, ModelInfo, Scores};
 use toml::{Table, Value, toml};
 
@@ -95,6 +95,38 @@ pub fn resolve(source: Option<&str>, overrides: Table) -> Result<Config, Error> 
     }
 }
 
+/// The settings of a new run: those of [`resolve`], checked against the model that it starts from.
+/// It refuses a setting of the user's that can have no effect.
+pub fn for_run(source: Option<&str>, overrides: Table) -> Result<Config, Error> {
+    let config = with_checked_init(resolve(source, overrides.clone())?)?;
+    leaves(overrides).iter().try_for_each(|(key, _)| config.check_effect(key))?;
+    if let Some(path) = source.filter(|name| Preset::named(name).is_err()).map(Path::new) {
+        let file = read_table(path)?;
+        // `--set` may switch off what the file sets up.
+        let alone = from_table(file.clone()).unwrap_or_else(|_| config.clone());
+        for key in own_keys(file)? {
+            let checked = alone.check_effect(&key).or_else(|_| config.check_effect(&key));
+            checked.map_err(|error| Error::file(path, error))?;
+        }
+    }
+    Ok(config)
+}
+
+/// The keys of a file that its author chose. A run's `config.toml` lists every setting, and the copy
+/// of a preset may have some for another learner.
+fn own_keys(file: Table) -> Result<Vec<String>, Error> {
+    if ["version", "game", "seed", "rules", "dqn", "pqn"].iter().all(|&key| file.contains_key(key))
+    {
+        return Ok(Vec::new());
+    }
+    let mut settings = leaves(file);
+    for preset in ALL {
+        let copied = leaves(parse_table(preset.text)?);
+        settings.retain(|setting| !copied.contains(setting));
+    }
+    Ok(settings.into_iter().map(|(key, _)| key).collect())
+}
+
 /// Like [`resolve`], for the contents of a file.
 pub fn from_table(mut table: Table) -> Result<Config, Error> {
     let game_of = |table: &Table| table.get("game")?.as_str()?.parse::<GameKind>().ok();
@@ -110,10 +142,18 @@ pub fn from_table(mut table: Table) -> Result<Config, Error> {
     let info = model.as_ref().map(|(model, _)| model.info());
     let game = named_game.or(info.map(|info| info.rules.kind())).unwrap_or_default();
 
+    // A preset that the user names brings its own opponents.
+    let keeps_opponents = base.is_none() && !table.contains_key("opponents");
+
     let mut layers = base.map_or_else(|| with_bases(toml! { base = (game.to_string()) }), Ok)?;
     if let Some(info) = info.filter(|info| info.rules.kind() == game) {
         let inherited = fine_tuning(info, &layers);
         overlay(&mut layers, inherited);
+        if let Some((_, path)) =
+            model.as_ref().filter(|_| keeps_opponents && game == GameKind::Duel)
+        {
+            overlay(&mut layers, opponents_of_run(path)?);
+        }
     }
     overlay(&mut layers, table);
     Config::from_table(layers)
@@ -133,12 +173,30 @@ fn fine_tuning(info: &ModelInfo, base: &Table) -> Table {
         gamma = (info.gamma)
         rules = (rules_table(info.rules))
         network = (value(Value::try_from(&info.architecture)))
-        env = { observation = (info.observation.to_string()), rewards = (value(Value::try_from(info.rewards))) }
+        env = { observation = (info.observation.to_string()), window_radius = (info.window_radius as i64), rewards = (value(Value::try_from(info.rewards))) }
         optimizer = { learning_rate = 5e-5 }
         exploration = { start = 0.005, end = 0.001 }
         ppo = { entropy = 0.001 }
         teacher = { agent = "" }
     }
+}
+
+/// Whom the run that left `model` played and was judged by; nothing if it is not in a run's folder.
+fn opponents_of_run(model: &Path) -> Result<Table, Error> {
+    let is_run = |folder: &&Path| {
+        ["config.toml", "last.safetensors"].iter().all(|name| folder.join(name).is_file())
+    };
+    let depth = if model.parent().is_some_and(|parent| parent.ends_with("models")) { 3 } else { 2 };
+    // A built-in model has a bare name.
+    let folders = model.ancestors().take(if model.is_dir() { 1 } else { depth });
+    let Some(folder) = folders.filter(|_| model.is_absolute()).find(is_run) else {
+        return Ok(Table::new());
+    };
+    let mut run = parse_table(&Config::read_stored(&folder.join("config.toml"))?.to_toml()?)?;
+    let [judges, choose] = ["opponents", "choose"].map(|key| run["eval"][key].clone());
+    run.retain(|key, _| ["opponents", "league"].contains(&key));
+    overlay(&mut run, toml! { eval = { opponents = (judges), choose = (choose) } });
+    Ok(run)
 }
 
 fn with_bases(mut table: Table) -> Result<Table, Error> {
@@ -149,10 +207,9 @@ fn with_bases(mut table: Table) -> Result<Table, Error> {
     Ok(below)
 }
 
-/// Makes `config` start from the weights of `config.init`, if it names a model, and gives it that
-/// model's observation and network.
-pub fn adopt_initial_model(config: &mut Config) -> Result<(), Error> {
-    let Some(path) = &config.init else { return Ok(()) };
+/// Refuses settings that do not fit the model `config.init`, and names that so that any folder finds it.
+pub(crate) fn with_checked_init(mut config: Config) -> Result<Config, Error> {
+    let Some(path) = &config.init else { return Ok(config) };
     let (model, lasting_name) = initial_model(path, config.game)?;
     let info = model.info();
     if info.rules.kind() != config.game {
@@ -161,8 +218,19 @@ pub fn adopt_initial_model(config: &mut Config) -> Result<(), Error> {
             format!("the model plays {}, but this run learns {}", info.rules.kind(), config.game),
         ));
     }
-    (config.env.observation, config.env.window_radius) = (info.observation, info.window_radius);
-    config.network = info.architecture.clone();
+    let fixed = [
+        ("env.observation", config.env.observation == info.observation),
+        ("env.window_radius", config.env.window_radius == info.window_radius),
+        ("network", config.network == info.architecture),
+    ];
+    if let Some((key, _)) = fixed.into_iter().find(|(_, is_same)| !is_same) {
+        let problem = format!(
+            "comes from the model `{}`, and cannot change; leave it out, or make that model the \
+             `teacher.agent` of a new network",
+            path.display()
+        );
+        return Err(Error::setting(key, problem));
+    }
     config.init = Some(lasting_name);
-    Ok(())
+    Ok(config)
 }

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,6 +71,9 @@ class _Listener:
 
     def __call__(self, kind: str, text: str) -> None:
         facts = json.loads(text)
+        if kind == "warning":
+            warnings.warn(facts, RuntimeWarning, stacklevel=3)
+            return
         if kind == "start":
             self.folder, self._steps = Path(facts["folder"]), facts["steps"]
         if callable(self._progress):
@@ -86,6 +90,7 @@ class _Listener:
         if kind == "eval" and row["opponent"]:
             return f"{place}  score {row['score']:.3f} against {row['opponent']}"
         if kind == "eval":
-            return f"{place}  mean food {row['mean_food']:.1f}, {row['score']:.0%} filled"
+            endings = f"{row['score']:.0%} filled, {row['starved'] / row['games']:.0%} starved"
+            return f"{place}  mean food {row['mean_food']:.1f}, {endings}"
         is_due = time.monotonic() - self._printed_at >= SECONDS_BETWEEN_LINES
         return f"{place}  {row['steps_per_second']:,.0f} steps/s" if is_due else None

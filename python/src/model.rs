@@ -8,6 +8,7 @@ use pyo3::types::PyBytes;
 use snake_arena::Roster;
 use snake_arena::env::input::suggest;
 use snake_arena::env::{Direction, Error, Form, GameKind, Moves, Observe, Observer, with_game};
+use snake_arena::train::config::Schedule;
 use snake_arena::train::{Config, Device, Model, NeuralAgent, Prediction};
 
 use crate::arrays::{Array, array, vector};
@@ -54,10 +55,11 @@ impl Network {
     #[staticmethod]
     fn untrained(preset: Option<&str>, settings: &str) -> Result<Self> {
         let run = training::config(preset, settings)?;
-        // Only what shapes the network is kept, so that the model names no teacher.
+        // Only what shapes the network is kept, so that the model names no aid of that run.
         let mut config = Config::new(run.game).with_rules(run.rules()?).with_seed(run.seed);
         (config.algorithm, config.gamma, config.env) = (run.algorithm, run.gamma, run.env);
         (config.network, config.dqn.replay) = (run.network, config.games_at_once * 64);
+        (config.env.early_ending.share, config.shaping) = (0.0, Schedule::constant(0.0));
         with_game!(config.rules()?, |template| {
             Self::of(Roster::default().trainer(&config, &template)?.build()?.model())
         })

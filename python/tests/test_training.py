@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from conftest import SMALL_DUEL
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.backend.event_processing.plugin_event_accumulator import (
+    EventAccumulator as PluginAccumulator,
+)
 
 from snake_arena import Model, train
 
@@ -62,6 +65,20 @@ def test_tensorboard_reads_the_curves_of_the_csv_files(resumed):
     curves = {tag: events.Scalars(tag) for tag in events.Tags()["scalars"]}
     assert {tag: [(at.step, at.value) for at in curve] for tag, curve in curves.items()} == expected
     assert len(expected["train/entropy"]) == 10
+
+
+@pytest.mark.parametrize("loader", [EventAccumulator, PluginAccumulator])
+def test_a_running_tensorboard_follows_a_resumed_run(loader, tmp_path):
+    def steps():
+        events.Reload()
+        read = events.Scalars if loader is EventAccumulator else events.Tensors
+        return [at.step for at in read("train/episodes")]
+
+    train("smoke", out=tmp_path, progress=False, **(TINY | {"steps": 8_000, "log_every": 4096}))
+    events = loader(str(tmp_path))
+    assert steps() == [4096, 8192]
+    train(resume=tmp_path, steps=12_000, progress=False)
+    assert steps() == [4096, 8192, 12288]
 
 
 def test_bad_settings_are_explained_and_leave_no_folder(resumed, tmp_path):

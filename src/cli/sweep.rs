@@ -42,9 +42,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let plan = Plan::read(&args.file)?;
     let by_name = || Path::new("runs").join(args.file.file_stem().unwrap_or_default());
     let path = args.out.clone().unwrap_or_else(by_name);
+    let plan = Plan::read(&args.file, Manifest::format_in(&path)?)?;
     let summary = path.join("summary.csv");
     outputs::check_apart(&summary, std::slice::from_ref(&args.file))?;
     let roster = roster(&args.roster, &path)?;

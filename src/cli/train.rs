@@ -6,16 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use snake_agents::OutsideBot;
-use snake_env::{Error, with_game};
-use snake_train::{Config, Report, RunFolder};
+use snake_train::config::Span;
+use snake_train::{Config, Event, Report};
 
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, overrides, seed};
 use super::output::{note, print, print_json, quoted};
 use super::summary::headline;
 use super::train_progress::Progress;
-use crate::files::claim_default_folder;
-use crate::{AgentSpec, Playable, Roster, presets};
+use crate::{AgentSpec, Run, presets};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,19 +33,19 @@ pub struct Args {
     /// Change a setting, such as dqn.batch=512; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Fine-tune this model, with its game, rules and network: a file, a run's folder or `champion`
+    /// Fine-tune this model, with its game, rules, network and opponents: a file, a run's folder or `champion`
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
     /// Go on with the run in this folder
     #[arg(long, value_name = "DIR", conflicts_with_all = ["settings", "out", "seed", "set", "from"])]
     resume: Option<PathBuf>,
     #[command(flatten)]
-    sitting: Sitting,
+    options: RunArgs,
 }
 
 /// How any run is run, whatever it trains.
 #[derive(clap::Args)]
-pub(super) struct Sitting {
+pub(super) struct RunArgs {
     /// Stop after this long, such as 10m or 1h30m; the run can be resumed
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     time: Option<Duration>,
@@ -58,102 +57,67 @@ pub(super) struct Sitting {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Some(path) = &args.resume else {
-        let config = new_config(&args)?;
-        let game = config.game.to_string();
-        let name =
-            Path::new(args.settings.as_deref().unwrap_or(&game)).file_stem().unwrap_or_default();
-        return begin(&args.sitting, &config, args.out.as_deref(), &name.to_string_lossy())
-            .map(drop);
+    let run = match &args.resume {
+        Some(folder) => Run::resume(folder, args.steps)?,
+        None => {
+            let mut overrides = overrides(&args.set)?;
+            if let Some(model) = &args.from {
+                overrides.insert("init".into(), model.to_string_lossy().as_ref().into());
+            }
+            let mut config = presets::for_run(args.settings.as_deref(), overrides)?;
+            config.seed = args.seed.unwrap_or(config.seed);
+            config.steps = args.steps.unwrap_or(config.steps);
+            Run::new(config, args.out.as_deref(), args.settings.as_deref())
+        }
     };
-    let (folder, mut config) = RunFolder::open(path)?;
-    if args.steps.is_some_and(|steps| steps < config.steps) {
-        let problem =
-            format!("cannot shorten a run of {} steps; stop it with --time", config.steps);
-        Err(Error::setting("--steps", problem))?;
+    if args.resume.is_some() && args.steps.is_some() {
+        warn_of_spent_rate(run.config());
     }
-    config.steps = args.steps.unwrap_or(config.steps);
-    let roster = args.sitting.roster.roster_over(folder.limits()?.unwrap_or_default())?;
-    with_game!(config.rules()?, |template| train(
-        &args.sitting,
-        &config,
-        &template,
-        &roster,
-        || Ok(folder)
-    ))
-    .map(drop)
+    train(run, &args.options).map(drop)
 }
 
-/// Trains a new run in `out`, or else in a new folder called after `name`, and prints its result.
-pub(super) fn begin(
-    sitting: &Sitting,
-    config: &Config,
-    out: Option<&Path>,
-    name: &str,
-) -> Result<Option<Report>> {
-    let roster = sitting.roster.roster()?;
-    let claim = || {
-        let path = out.map_or_else(|| claim_default_folder(name), |path| Ok(path.into()))?;
-        Ok(RunFolder::create(&path, config)?)
-    };
-    with_game!(config.rules()?, |template| train(sitting, config, &template, &roster, claim))
-}
-
-/// The folder is claimed only once all else is known to work, so a refusal leaves nothing behind.
-fn train<P: Playable>(
-    sitting: &Sitting,
-    config: &Config,
-    template: &P,
-    roster: &Roster,
-    claim_folder: impl FnOnce() -> Result<RunFolder>,
-) -> Result<Option<Report>> {
-    let began = Instant::now();
-    warn_of_crowding(config);
-    let trainer = roster.trainer(config, template)?.build()?;
-    interrupt::catch();
-    let folder = claim_folder()?;
-    folder.write_limits(roster.limits)?;
-
-    let mut progress = Progress::new(config, folder.path());
-    let report = trainer.run(&folder, |event| {
-        progress.show(event);
-        let is_time_up = sitting.time.is_some_and(|limit| began.elapsed() >= limit);
+/// Trains `run` with a display of its progress, and prints its result.
+pub(super) fn train(run: Run, options: &RunArgs) -> Result<Option<Report>> {
+    let (began, roster) = (Instant::now(), options.roster.roster_over(run.limits()?)?);
+    warn_of_crowding(run.config());
+    let (config, mut progress) = (run.config().clone(), None);
+    let trained = roster.train(run, move |folder, event| {
+        if let Event::Started { .. } = event {
+            interrupt::catch();
+        }
+        progress.get_or_insert_with(|| Progress::new(&config, folder)).show(event);
+        let is_time_up = options.time.is_some_and(|limit| began.elapsed() >= limit);
         if is_time_up || interrupt::is_requested() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         }
-    });
-    drop(progress);
-    super::plot::leave_curve(folder.path());
+    })?;
 
-    let report = report?;
-    match &report {
-        Some(report) if sitting.json => print_json(report)?,
-        Some(report) => print_report(report, folder.path())?,
+    trained.warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
+    match &trained.report {
+        Some(report) if options.json => print_json(report)?,
+        Some(report) => print_report(report, &trained.folder)?,
         None => {
-            note(format!(
-                "stopped and saved; go on with `snake-arena train --resume {}`",
-                quoted(folder.path())
-            ));
+            let folder = quoted(&trained.folder);
+            note(format!("stopped and saved; go on with `snake-arena train --resume {folder}`"));
             if interrupt::is_requested() {
                 Err(Interrupted)?;
             }
         }
     }
-    Ok(report)
+    Ok(trained.report)
 }
 
-fn new_config(args: &Args) -> Result<Config, Error> {
-    let mut overrides = overrides(&args.set)?;
-    if let Some(model) = &args.from {
-        overrides.insert("init".into(), model.to_string_lossy().as_ref().into());
+fn warn_of_spent_rate(config: &Config) {
+    if let Span::Steps(steps) = config.optimizer.decay_steps
+        && steps < config.steps
+    {
+        note(format!(
+            "the learning rate is at its lowest from step {steps} on; to let it follow the run, write \
+             `decay_steps = \"100%\"` in its config.toml as you extend it"
+        ));
     }
-    let mut config = presets::resolve(args.settings.as_deref(), overrides)?;
-    presets::adopt_initial_model(&mut config)?;
-    config.seed = args.seed.unwrap_or(config.seed);
-    config.steps = args.steps.unwrap_or(config.steps);
-    Ok(config)
 }
 
 /// Starting hundreds of processes takes long, and comes before any progress is shown.
@@ -167,13 +131,17 @@ fn warn_of_crowding(config: &Config) {
 }
 
 fn print_report(report: &Report, folder: &Path) -> Result<()> {
-    print(format!(
-        "{} holds the best model, from step {}. On fresh games:",
-        folder.display(),
-        report.best_step
-    ))?;
+    let origin = match report.best_step {
+        0 => "the one that it started from".into(),
+        step => format!("from step {step}"),
+    };
+    print(format!("{} holds the best model, {origin}. On fresh games:", folder.display()))?;
     for verdict in &report.results {
         print(headline(&verdict.summary, &verdict.opponent))?;
+        let endings = verdict.summary.endings.iter();
+        let endings: Vec<_> =
+            endings.map(|(ending, results)| format!("{ending} {}", results.games())).collect();
+        print(format!("  endings: {}", endings.join(", ")))?;
     }
-    report.aids.describe().map_or(Ok(()), |aids| print(format!("The model was {aids}.")))
+    print(report.aids.describe().unwrap_or("aids: none".into()))
 }

@@ -25,7 +25,7 @@ pub struct Progress {
     folder: PathBuf,
     game: GameKind,
     steps: u64,
-    /// The time and the step at which this sitting began.
+    /// The time and the step at which this process took the run up.
     began: (Instant, u64),
     shown: Instant,
     training: Vec<(f64, f64)>,
@@ -43,6 +43,10 @@ impl Progress {
             config.steps,
             folder.display()
         ));
+        if config.init.is_some() && !config.opponents.is_empty() {
+            let names: Vec<_> = config.opponents.iter().map(|entry| entry.agent.as_str()).collect();
+            note(format!("it is fine-tuned against {}", names.join(" and ")));
+        }
         note_selection(config);
         let style = ProgressStyle::with_template("{prefix}{bar:20} {wide_msg}");
         Self {
@@ -152,7 +156,12 @@ impl Progress {
                 format!("score {:.3} against {}; {}", row.score, row.opponent, row.forfeit_reason)
             }
             GameKind::Solo => {
-                format!("mean food {:.1}, {:.0}% filled", row.mean_food, 100.0 * row.score)
+                let (filled, starved) =
+                    (100.0 * row.score, 100.0 * row.starved as f64 / row.games as f64);
+                format!(
+                    "mean food {:.1}, {filled:.0}% filled, {starved:.0}% starved",
+                    row.mean_food
+                )
             }
         }
     }

@@ -17,7 +17,8 @@ pub use built_in::Playable;
 use built_in::{CommonOptions, without_options};
 pub use spec::AgentSpec;
 use spec::Source;
-pub(crate) use training::initial_model;
+pub use training::{Run, Trained};
+pub(crate) use training::{initial_model, input_checksums};
 
 /// Makes the agent that a name stands for.
 #[derive(Debug, Clone, Default)]

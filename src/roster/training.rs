@@ -1,14 +1,106 @@
-//! Trainers whose agents and first weights are known by name.
+//! Runs whose agents and first weights are known by name.
 
-use std::path::Path;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
-use snake_env::{Error, GameKind};
-use snake_train::{Config, Model, Trainer, TrainerBuilder};
+use snake_agents::Limits;
+use snake_env::input::read_bytes;
+use snake_env::{Error, GameKind, with_game};
+use snake_train::{Checksums, Config, Event, Model, Report, RunFolder, Trainer, TrainerBuilder};
 
 use super::spec::Source;
-use super::{AgentSpec, Playable, Roster};
+use super::{AgentSpec, BuiltIn, Playable, Roster};
+use crate::files::claim_default_folder;
+use crate::plot;
+
+const MAX_INPUT_BYTES: u64 = 1 << 30;
+
+/// A run that [`Roster::train`] is to begin or go on with.
+#[derive(Debug)]
+pub struct Run {
+    config: Config,
+    place: Place,
+}
+
+#[derive(Debug)]
+enum Place {
+    Resumed(RunFolder),
+    Named(PathBuf),
+    /// The first free one of `runs/NAME-N`.
+    Numbered(String),
+}
+
+impl Run {
+    /// A new run in `out`, or else in a folder of `runs/` that is called after the preset or file
+    /// `source`, or after the game.
+    pub fn new(config: Config, out: Option<&Path>, source: Option<&str>) -> Self {
+        let name = source.and_then(|source| Path::new(source).file_stem());
+        let name = name.map_or(config.game.to_string(), |name| name.to_string_lossy().into());
+        Self { config, place: out.map_or(Place::Numbered(name), |path| Place::Named(path.into())) }
+    }
+
+    /// The rest of the run in `folder`, which `steps` makes longer.
+    pub fn resume(folder: &Path, steps: Option<u64>) -> Result<Self, snake_train::Error> {
+        let (folder, config) = RunFolder::open(folder)?;
+        let steps = steps.unwrap_or(config.steps);
+        if steps < config.steps {
+            let problem = format!("is {steps}, but cannot shorten a run of {}", config.steps);
+            return Err(Error::setting("steps", problem).into());
+        }
+        Ok(Self { config: config.with_steps(steps), place: Place::Resumed(folder) })
+    }
+
+    /// Its settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The limits that its outside bots have played under so far, or the default ones.
+    pub fn limits(&self) -> Result<Limits, snake_train::Error> {
+        match &self.place {
+            Place::Resumed(folder) => Ok(folder.limits()?.unwrap_or_default()),
+            _ => Ok(Limits::default()),
+        }
+    }
+}
+
+/// Where [`Roster::train`] left a run.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Trained {
+    /// Its folder.
+    pub folder: PathBuf,
+    /// Its closing result; `None` if it was stopped.
+    pub report: Option<Report>,
+    /// What went wrong without harming the run.
+    pub warnings: Vec<String>,
+}
 
 impl Roster {
+    /// Trains `run` to its end, or until `observe` breaks, and draws its curve. `observe` is told the
+    /// run's folder with each event.
+    pub fn train(
+        &self,
+        Run { config, place }: Run,
+        mut observe: impl FnMut(&Path, Event<'_>) -> ControlFlow<()> + Send,
+    ) -> Result<Trained, snake_train::Error> {
+        with_game!(config.rules()?, |template| {
+            let trainer = self.trainer(&config, &template)?.build()?;
+            // The folder is claimed only now, so that a refusal leaves nothing behind.
+            let folder = match place {
+                Place::Resumed(folder) => folder,
+                Place::Named(path) => RunFolder::create(&path, &config)?,
+                Place::Numbered(name) => RunFolder::create(&claim_default_folder(&name)?, &config)?,
+            };
+            folder.write_limits(self.limits)?;
+            let report = trainer.run(&folder, |event| observe(folder.path(), event));
+            let undrawn = plot::leave_curve(folder.path()).err();
+            let mut warnings = folder.stale_curves();
+            warnings.extend(undrawn.map(|error| format!("no curve was drawn: {error:#}")));
+            Ok(Trained { folder: folder.path().into(), report: report?, warnings })
+        })
+    }
+
     /// Begins a trainer whose opponents, teacher and `init` are named as on the command line.
     pub fn trainer<'a, P: Playable>(
         &'a self,
@@ -17,9 +109,10 @@ impl Roster {
     ) -> Result<TrainerBuilder<'a, P>, Error> {
         let builder = Trainer::builder(config.clone(), template.clone())
             .device(self.device.clone())
+            .inputs(input_checksums(config))
             .agents(|name| self.agent(name, template));
         // The trainer reads a file itself, and knows when a resumed run no longer needs it.
-        Ok(match config.init.as_deref().and_then(|name| name.to_str()?.parse::<AgentSpec>().ok()) {
+        Ok(match config.init.as_deref().and_then(|name| model_spec(name).ok()) {
             Some(spec) if matches!(spec.source, Source::BuiltIn(_)) => {
                 builder.initial_model(spec.model(P::KIND)?)
             }
@@ -28,16 +121,49 @@ impl Roster {
     }
 }
 
+/// Of the files and built-in models that `config` names. What cannot be read is left out, and is
+/// reported by whatever needs it.
+pub(crate) fn input_checksums(config: &Config) -> Checksums {
+    let opponents = config.opponents.iter().map(|entry| &entry.agent).chain(&config.eval.opponents);
+    let agents = opponents.map(String::as_str).chain(config.teacher.active_agent()).map(str::parse);
+    let mut checksums = Checksums::new();
+    for spec in agents.chain(config.init.as_deref().map(model_spec)).flatten() {
+        if let Source::BuiltIn(agent) = &spec.source
+            && let Ok(model) = spec.model(config.game)
+        {
+            let weights = model.tensors().flat_map(|(.., numbers)| numbers);
+            let bytes: Vec<u8> = weights.flat_map(|weight| weight.to_le_bytes()).collect();
+            checksums.insert(agent.name().into(), crc32fast::hash(&bytes));
+        }
+        for path in spec.inputs() {
+            let file = if path.is_dir() { path.join("best.safetensors") } else { path };
+            checksums
+                .extend(checksum(&file).map(|checksum| (file.display().to_string(), checksum)));
+        }
+    }
+    if let Some(folder) = &config.starts.folder {
+        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let sum = files.filter_map(|file| checksum(&file.path())).fold(0, u32::wrapping_add);
+        checksums.insert(folder.display().to_string(), sum);
+    }
+    checksums
+}
+
+fn checksum(file: &Path) -> Option<u32> {
+    read_bytes(file, MAX_INPUT_BYTES).ok().map(|bytes| crc32fast::hash(&bytes))
+}
+
+fn model_spec(name: &Path) -> Result<AgentSpec, Error> {
+    match name.to_str() {
+        Some(text) if !name.exists() || BuiltIn::named(text).is_some() => text.parse(),
+        _ => Ok(AgentSpec::of_model(name)),
+    }
+}
+
 /// The model of the agent `name`, and a name for it that holds in any folder. `game` chooses
 /// between the models of a built-in agent.
-pub(crate) fn initial_model(
-    name: &Path,
-    game: GameKind,
-) -> Result<(Model, std::path::PathBuf), Error> {
-    let spec = match name.to_str() {
-        Some(text) if !name.exists() || super::BuiltIn::named(text).is_some() => text.parse()?,
-        _ => AgentSpec::of_model(name),
-    };
+pub(crate) fn initial_model(name: &Path, game: GameKind) -> Result<(Model, PathBuf), Error> {
+    let spec = model_spec(name)?;
     let lasting_name = match &spec.source {
         Source::BuiltIn(agent) => agent.name().into(),
         Source::Model(path) => {

@@ -1,6 +1,6 @@
 //! A sweep's folder: a run folder for each trial, and a manifest that names them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,13 +11,14 @@ use serde_json::Value;
 use snake_agents::Limits;
 use snake_env::Error;
 use snake_env::input::{check_range, read_text};
-use snake_train::{Config, RunFolder, write_atomically};
+use snake_train::{Config, Provenance, RunFolder, lock_folder, write_atomically};
 
 use super::Plan;
-use super::fingerprint::{essential_settings, fingerprint};
+use crate::roster::input_checksums;
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const MANIFEST: &str = "sweep.json";
+const CONFIG: &str = "config.toml";
 const RESULT: &str = "result.json";
 const LOCK: &str = ".lock";
 const MAX_JSON_BYTES: u64 = 16 << 20;
@@ -50,6 +51,11 @@ impl Manifest {
         check_range("format", manifest.format, 1..=FORMAT_VERSION)
             .map_err(|error| Error::file(&path, error))?;
         Ok(Some(manifest))
+    }
+
+    /// The format that a sweep in `folder` has, or will have.
+    pub fn format_in(folder: &Path) -> Result<u32, Error> {
+        Ok(Self::read(folder)?.map_or(FORMAT_VERSION, |manifest| manifest.format))
     }
 
     /// Whether one of its trials in `folder` has a result.
@@ -100,7 +106,7 @@ impl Trial {
     }
 
     pub(super) fn has_begun(&self) -> bool {
-        self.path.join("config.toml").exists()
+        self.path.join(CONFIG).exists()
     }
 
     /// Moves an unfinished run that has lost its checkpoint out of the way, so that it starts again.
@@ -132,17 +138,6 @@ impl Trial {
                 .map(Into::into),
         })
     }
-
-    fn check_stored_settings(&self) -> Result<(), Error> {
-        let file = self.path.join("config.toml");
-        if !self.has_begun()
-            || essential_settings(&Config::read_stored(&file)?)?
-                == essential_settings(&self.config)?
-        {
-            return Ok(());
-        }
-        Err(Error::file(file, "has other settings than its trial; move that folder away"))
-    }
 }
 
 /// The folder of a sweep, locked against other processes for as long as this value lives.
@@ -163,19 +158,17 @@ impl SweepFolder {
         let present: Vec<String> =
             entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
         let is_foreign = |name: &String| name != LOCK && !name.starts_with(MANIFEST);
-        if Manifest::read(path)?.is_none() && present.iter().any(is_foreign) {
+        let earlier = Manifest::read(path)?;
+        if earlier.is_none() && present.iter().any(is_foreign) {
             Err(Error::file(path, "is neither empty nor a sweep's; name another with --out"))?;
         }
-        let lock =
-            File::options().create(true).append(true).open(path.join(LOCK)).map_err(unusable)?;
-        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-            Err(Error::file(path, "another process is running this sweep; stop it first"))?;
-        }
+        let lock = lock_folder(path, "sweep")?;
 
-        let (settings, trials) = lay_out(path, plan, &present)?;
-        let manifest = Manifest { format: FORMAT_VERSION, limits: Some(limits), settings };
+        let (settings, trials) =
+            lay_out(path, plan, Begun::read(path, present, earlier.as_ref())?)?;
+        let format = earlier.map_or(FORMAT_VERSION, |manifest| manifest.format);
+        let manifest = Manifest { format, limits: Some(limits), settings };
         for trial in &trials {
-            trial.check_stored_settings()?;
             if let State::Finished(_) = trial.state() {
                 trial.drop_checkpoint();
             }
@@ -190,37 +183,88 @@ impl SweepFolder {
     }
 }
 
-/// A trial's folder is `SLUG.FINGERPRINT-seedN`. It is found by what follows the dot, so renaming
-/// a setting loses nothing, and changing one reuses nothing.
-fn lay_out(
-    path: &Path,
-    plan: &Plan,
-    present: &[String],
-) -> Result<(Vec<Listing>, Vec<Trial>), Error> {
-    let mut names: HashMap<String, String> = present
-        .iter()
-        .filter_map(|name| Some((name.rsplit_once('.')?.1.into(), name.clone())))
-        .collect();
-    let (mut settings, mut trials) = (Vec::new(), Vec::<Trial>::new());
+/// Trials' folders by their settings, with what each was made from.
+#[derive(Default)]
+struct Begun(HashMap<BTreeMap<String, String>, Vec<(String, Provenance)>>);
+
+impl Begun {
+    fn read(
+        path: &Path,
+        mut names: Vec<String>,
+        earlier: Option<&Manifest>,
+    ) -> Result<Self, Error> {
+        let is_trial = |name: &String| {
+            name.rsplit_once("-seed").is_some_and(|(_, seed)| seed.parse::<u64>().is_ok())
+        };
+        names.retain(|name| is_trial(name) && path.join(name).join(CONFIG).exists());
+        // Of several with unknown inputs, the one in use has the latest.
+        let listed: Vec<_> = earlier
+            .iter()
+            .flat_map(|manifest| &manifest.settings)
+            .flat_map(|listing| &listing.trials)
+            .collect();
+        names.sort_by_cached_key(|name| (!listed.contains(&name), name.clone()));
+        let mut begun = Self::default();
+        for name in names {
+            begun.add(Provenance::read(&path.join(&name))?, name);
+        }
+        Ok(begun)
+    }
+
+    fn add(&mut self, provenance: Provenance, name: String) {
+        self.0.entry(provenance.settings().clone()).or_default().push((name, provenance));
+    }
+
+    /// The folder in `path` that holds the trial `wanted`.
+    fn find(&self, path: &Path, wanted: &Provenance) -> Result<Option<String>> {
+        let mut alike = self.0.get(wanted.settings()).into_iter().flatten();
+        let Some((name, stored)) = alike.find(|(_, stored)| stored.changed_input(wanted).is_none())
+        else {
+            return Ok(None);
+        };
+        let (folder, file) = (path.join(name), path.join(name).join(CONFIG));
+        if file.exists() {
+            let written = Provenance::new(&Config::read_stored(&file)?, Default::default())?;
+            if written.settings() != wanted.settings() {
+                Err(Error::file(
+                    &file,
+                    "has other settings than its trial; move that folder away",
+                ))?;
+            }
+            // From now on, a change to an input that it did not record is noticed too.
+            if wanted.inputs().keys().any(|input| !stored.inputs().contains_key(input)) {
+                wanted.write(&folder)?;
+            }
+        }
+        Ok(Some(name.clone()))
+    }
+}
+
+/// A trial is found by its settings and inputs, so renaming a setting loses nothing, and changing one
+/// reuses nothing. A new one gets the first free folder of `SLUG-seedN`, `SLUG.2-seedN` and so on.
+fn lay_out(path: &Path, plan: &Plan, mut begun: Begun) -> Result<(Vec<Listing>, Vec<Trial>)> {
+    let (mut settings, mut trials, mut numbers) = (Vec::new(), Vec::<Trial>::new(), HashMap::new());
     for setting in &plan.settings {
-        let fingerprint = fingerprint(&setting.config)?;
+        let (slug, inputs) = (slug(&setting.name), input_checksums(&setting.config));
         let mut listing = Listing { name: setting.name.clone(), trials: Vec::new() };
         for &seed in &plan.seeds {
-            let name = names
-                .entry(format!("{fingerprint:08x}-seed{seed}"))
-                .or_insert_with_key(|identity| format!("{}.{identity}", slug(&setting.name)));
-            let mut config = setting.config.clone();
-            config.seed = seed;
-            match trials.iter().find(|trial| trial.name == *name) {
-                None => trials.push(Trial { name: name.clone(), path: path.join(&name), config }),
-                Some(twin) if essential_settings(&twin.config)? == essential_settings(&config)? => {
-                }
-                Some(_) => {
-                    let problem = "would hold two settings; change `checkpoint_seconds` a little";
-                    return Err(Error::file(path.join(&name), problem));
-                }
+            let config = setting.config.clone().with_seed(seed);
+            let wanted = Provenance::new(&config, inputs.clone())?;
+            let name = begun.find(path, &wanted)?.unwrap_or_else(|| {
+                let unused = numbers.entry((slug.clone(), seed)).or_insert(1..);
+                let mut names = unused.map(|number| match number {
+                    1 => format!("{slug}-seed{seed}"),
+                    _ => format!("{slug}.{number}-seed{seed}"),
+                });
+                let name = names.find(|name| !path.join(name).join(CONFIG).exists());
+                let name = name.expect("the names never end");
+                begun.add(wanted, name.clone());
+                name
+            });
+            if trials.iter().all(|trial| trial.name != name) {
+                trials.push(Trial { name: name.clone(), path: path.join(&name), config });
             }
-            listing.trials.push(name.clone());
+            listing.trials.push(name);
         }
         settings.push(listing);
     }

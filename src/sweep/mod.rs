@@ -1,7 +1,7 @@
 //! Many settings times many seeds. `docs/experiments.md` describes the file and the folder.
 
-mod fingerprint;
 mod folder;
+mod format_1;
 mod plan;
 mod ranking;
 mod runner;

@@ -6,9 +6,10 @@ use serde::Deserialize;
 use snake_env::input::check_range;
 use snake_env::{Error, GameKind};
 use snake_train::Config;
-use snake_train::config::{from_table, nest, overlay, read_table};
+use snake_train::config::{from_table, leaves, nest, overlay, read_table};
 use toml::{Table, Value};
 
+use super::format_1;
 use super::space::{self, Choice, MAX_TRIALS, Random};
 use crate::presets;
 
@@ -41,11 +42,12 @@ pub struct Setting {
 }
 
 impl Plan {
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        Self::from_table(read_table(path)?).map_err(|error| Error::file(path, error))
+    /// The plan for a sweep whose folder has `format`.
+    pub fn read(path: &Path, format: u32) -> Result<Self, Error> {
+        Self::from_table(read_table(path)?, format).map_err(|error| Error::file(path, error))
     }
 
-    fn from_table(table: Table) -> Result<Self, Error> {
+    fn from_table(table: Table, format: u32) -> Result<Self, Error> {
         // A later format may have keys that this one lacks, so its version is the better error.
         if let Some(version) = table.get("version").and_then(Value::as_integer) {
             check_range("version", version, 1..=FORMAT_VERSION)?;
@@ -60,7 +62,8 @@ impl Plan {
         let trials = axes.iter().fold(seeds.len(), |count, axis| count.saturating_mul(axis.len()));
         check_range("the number of trials", trials, 1..=MAX_TRIALS)?;
 
-        let mut fixed = Choice { name: String::new(), values: space::leaves(file.settings) };
+        let mut fixed = Choice { name: String::new(), values: leaves(file.settings) };
+        let fixed_keys: Vec<String> = fixed.values.iter().map(|(key, _)| key.clone()).collect();
         fixed.values.extend(file.base.map(|base| ("base".into(), base.into())));
         let choices = axes.iter().fold(vec![fixed], |choices, axis| {
             choices.iter().flat_map(|choice| axis.iter().map(|next| choice.and(next))).collect()
@@ -68,8 +71,18 @@ impl Plan {
         let mut settings: Vec<Setting> = Vec::new();
         for choice in choices {
             if settings.iter().all(|earlier| earlier.name != choice.name) {
-                settings.push(Setting::new(choice)?);
+                let setting = Setting::new(&choice, format)?;
+                let mut varied = choice.values[fixed_keys.len()..].iter().filter(|_| format > 1);
+                varied
+                    .try_for_each(|(key, _)| setting.config.check_effect(key))
+                    .map_err(|error| fault_of(&setting.name, error))?;
+                settings.push(setting);
             }
+        }
+        // A fixed value may be meant for only some of the settings.
+        for key in fixed_keys.iter().filter(|_| format > 1) {
+            let checks = settings.iter().map(|setting| setting.config.check_effect(key));
+            checks.reduce(Result::or).transpose()?;
         }
         let game = settings[0].config.game;
         if settings.iter().any(|setting| setting.config.game != game) {
@@ -80,7 +93,7 @@ impl Plan {
 }
 
 impl Setting {
-    fn new(Choice { name, values }: Choice) -> Result<Self, Error> {
+    fn new(Choice { name, values }: &Choice, format: u32) -> Result<Self, Error> {
         let name =
             if name.is_empty() { "base".into() } else { name.replace(char::is_control, " ") };
         let resolve = || {
@@ -89,11 +102,16 @@ impl Setting {
                 if key == "seed" {
                     return Err(Error::setting(key, "comes from `seeds`, at the top of the file"));
                 }
-                overlay(&mut table, nest(&key, value)?);
+                overlay(&mut table, nest(key, value.clone())?);
             }
-            let mut config = presets::from_table(table)?;
-            presets::adopt_initial_model(&mut config)?;
-            Ok(config)
+            if format == 1 {
+                let game = presets::from_table(table.clone())?.game.to_string();
+                let base =
+                    format_1::base(table.get("base").and_then(Value::as_str).unwrap_or(&game))?;
+                let own = std::mem::replace(&mut table, base);
+                overlay(&mut table, own);
+            }
+            presets::with_checked_init(presets::from_table(table)?)
         };
         let config = resolve().map_err(|error| fault_of(&name, error))?;
         Ok(Self { name, config })

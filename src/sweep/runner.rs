@@ -7,11 +7,11 @@ use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
 use snake_env::{Error, with_game};
-use snake_train::{Config, Event, RunFolder, Trainer};
+use snake_train::{Config, Event};
 
 use super::plan::fault_of;
 use super::{Plan, State, Trial};
-use crate::{Playable, Roster, plot};
+use crate::{Roster, Run};
 
 /// What a running sweep tells its caller.
 pub enum News<'a> {
@@ -25,7 +25,10 @@ pub enum News<'a> {
 /// largest the machine's memory holds.
 pub fn trials_that_fit(plan: &Plan, roster: &Roster) -> Result<usize, Error> {
     let fit = |config: &Config| -> Result<usize, snake_train::Error> {
-        with_game!(config.rules()?, |game| Ok(trainer(config, &game, roster)?.copies_that_fit()))
+        with_game!(config.rules()?, |game| Ok(roster
+            .trainer(config, &game)?
+            .build()?
+            .copies_that_fit()))
     };
     plan.settings.iter().try_fold(usize::MAX, |fewest, setting| {
         Ok(fewest.min(fit(&setting.config).map_err(|error| match error {
@@ -84,39 +87,26 @@ fn run_apart(
     observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
 ) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build()?;
-    let run = || with_game!(trial.config.rules()?, |game| train(trial, &game, roster, observe));
+    let run = || train(trial, roster, observe);
     catch_unwind(AssertUnwindSafe(|| pool.install(run))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         Err(anyhow!("panicked: {}", text.or(panic.downcast_ref().copied()).unwrap_or_default()))
     })
 }
 
-fn train<P: Playable>(
+fn train(
     trial: &Trial,
-    template: &P,
     roster: &Roster,
-    observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
+    mut observe: impl FnMut(Event<'_>) -> ControlFlow<()> + Send,
 ) -> Result<()> {
     _ = fs::remove_file(trial.error_file());
     trial.set_aside_if_stranded()?;
-    let folder = match trial.has_begun() {
-        true => RunFolder::open(&trial.path)?.0,
-        false => RunFolder::create(&trial.path, &trial.config)?,
+    let run = match trial.has_begun() {
+        true => Run::resume(&trial.path, None)?,
+        false => Run::new(trial.config.clone(), Some(&trial.path), None),
     };
-    folder.write_limits(roster.limits)?;
-    let report = trainer(&trial.config, template, roster)?.run(&folder, observe);
-    // A missing picture is no reason to fail a trial.
-    _ = plot::leave_curve(&trial.path);
-    if report?.is_some() {
+    if roster.train(run, |_, event| observe(event))?.report.is_some() {
         trial.drop_checkpoint();
     }
     Ok(())
-}
-
-fn trainer<P: Playable>(
-    config: &Config,
-    template: &P,
-    roster: &Roster,
-) -> Result<Trainer<P>, snake_train::Error> {
-    roster.trainer(config, template)?.build()
 }

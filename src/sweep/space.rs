@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use snake_env::input::{check_range, suggest};
 use snake_env::{Error, Rng, derive_seed};
+use snake_train::config::leaves;
 use toml::{Table, Value};
 
 pub const MAX_TRIALS: usize = 10_000;
@@ -27,17 +28,6 @@ impl Choice {
             values: [&self.values[..], &other.values].concat(),
         }
     }
-}
-
-/// The values of `table` by dotted key, whether they were written as `a.b` or as `"a.b"`.
-pub fn leaves(table: Table) -> Vec<(String, Value)> {
-    let flatten = |(key, value): (String, Value)| match value {
-        Value::Table(inner) => {
-            leaves(inner).into_iter().map(|(name, leaf)| (format!("{key}.{name}"), leaf)).collect()
-        }
-        leaf => vec![(key, leaf)],
-    };
-    table.into_iter().flat_map(flatten).collect()
 }
 
 pub fn variants(tables: Vec<Table>) -> Result<Vec<Choice>, Error> {

@@ -36,9 +36,13 @@ fn a_policy_is_shown_with_its_teacher_and_its_probabilities() {
     let sandbox = sandbox();
     sandbox.ok("train smoke --steps 500 --out run --set algorithm=ppo --set teacher.agent=greedy \
                 --set eval.games=2 --set eval.final_games=2");
-    assert!(sandbox.ok("eval run --games 2").lines().next().unwrap().ends_with("taught by greedy"));
+    assert!(
+        sandbox.ok("eval run --games 2").lines().next().unwrap().contains("aids: taught by greedy")
+    );
     let aids = &sandbox.json("eval run --games 2 --json")["aids"];
-    assert_eq!(aids, &json!({ "teachers": ["greedy"], "rewinds": false }));
+    let all =
+        ["taught by greedy", "early endings", "shaped rewards", "features that plan (moves-v1)"];
+    assert_eq!(aids, &json!({ "teachers": ["greedy"], "rewinds": false, "aids": all }));
 
     let drops = &sandbox.json("replay duel.snake --model run --json")["drops"];
     let falls = |drop: &serde_json::Value| drop["after"].as_f64() < drop["before"].as_f64();

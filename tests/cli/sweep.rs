@@ -137,6 +137,8 @@ fn the_shipped_ablation_has_distinct_trials_and_the_first_manifest_still_reads()
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", include_str!("../../configs/sweeps/dqn-ablation.toml"));
     assert_eq!(pending(&sandbox, "s.toml").len(), 32);
+    sandbox.write("board.toml", include_str!("../../configs/sweeps/board-ablation.toml"));
+    assert_eq!(pending(&sandbox, "board.toml").len(), 10);
 
     sandbox.write("sweep.json", r#"{"format":1,"settings":[{"name":"old","trials":["runs"]}]}"#);
     sandbox.write("runs/eval.csv", "step,score\n1,0.25\n");
@@ -153,6 +155,8 @@ fn a_bad_file_is_refused_before_any_work() {
         ("1", "[grid]\ngamma = []", "grid.gamma"),
         ("1", "[grid]\nopponents = ['greedy', 'gredy']", "`greedy`"),
         ("1", "[grid]\nseed = [1, 2]", "`seeds`"),
+        ("1", "[grid]\nppo.clip = [0.1, 0.2]", "`ppo.clip` has no effect"),
+        ("1", "ppo.clip = 0.1", "`ppo.clip` has no effect"),
         ("1", "[gird]", "`grid`"),
         ("1", "[[variants]]\ngamma = 0.9", "name"),
         ("1", "[[variants]]\nname = 'a'\ngamma = 0.9\n[grid]\ngamma = [1]", "twice"),
@@ -171,10 +175,45 @@ fn a_bad_file_is_refused_before_any_work() {
     sandbox.refuses("sweep s.toml --out .", &["--out"]);
 }
 
-/// The name of this trial's folder is the one that version 1 gave it.
 #[test]
-fn later_settings_do_not_part_a_stored_sweep_from_its_trials() {
+fn a_sweep_of_the_second_release_finds_its_trials_and_keeps_its_schedules() {
     let sandbox = Sandbox::new();
-    write(&sandbox, "1", "[grid]\ndqn.n_step = [3]");
-    assert!(folder(&pending(&sandbox, "s.toml")[0]).ends_with(".00ef3886-seed1"));
+    let stored = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/sweep-v2");
+    let trials = ["plain.0a3eff2b-seed1", "short-decay.fb3f9ce1-seed1"];
+    let files = trials.map(|trial| {
+        ["config.toml", "result.json", "eval.csv"].map(|file| format!("{trial}/{file}"))
+    });
+    for file in files.as_flattened().iter().map(String::as_str).chain(["sweep.json"]) {
+        let copy = sandbox.path("runs/s").join(file);
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::copy(stored.join(file), copy).unwrap();
+    }
+    let file = std::fs::read_to_string(stored.join("s.toml")).unwrap();
+    sandbox.write("s.toml", &file);
+    let summary = sandbox.json("sweep s.toml --summary --json");
+    for (setting, trial) in summary["settings"].as_array().unwrap().iter().zip(trials) {
+        assert_eq!(
+            (&setting["trials"][0]["folder"], &setting["iqm"]),
+            (&trial.into(), &1.0.into())
+        );
+    }
+    sandbox.write("s.toml", file.replace("seeds = 1", "seeds = 2"));
+    let new = pending(&sandbox, "s.toml");
+    assert_eq!(new.len(), 2);
+    assert!(new[0]["config"].as_str().unwrap().contains("decay_steps = 300000"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_trial_is_not_reused_once_a_bots_script_has_changed() {
+    let sandbox = Sandbox::new();
+    let bot = "while read -r w a r; do case $w in start) echo ready;; go) echo 0;; esac; done";
+    sandbox.write("bot.sh", bot);
+    write(&sandbox, "1", "[grid]\neval.opponents = ['cmd:sh bot.sh']");
+    let first = folder(&pending(&sandbox, "s.toml")[0]);
+    sandbox.ok("sweep s.toml");
+    sandbox.write("bot.sh", bot.replace("echo 0", "echo 1"));
+    assert_ne!(folder(&pending(&sandbox, "s.toml")[0]), first);
+    sandbox.write("bot.sh", bot);
+    assert!(pending(&sandbox, "s.toml").is_empty());
 }

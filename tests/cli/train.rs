@@ -135,6 +135,12 @@ fn bad_input_is_refused_before_any_work() {
     sandbox.refuses("train --set opponents=heuristc", &["`heuristic`"]);
     sandbox.refuses("train --set eval.opponents=heuristic:kil=false", &["`kill`"]);
     sandbox.refuses("train --from model.safetensors", &["model.safetensors", "damaged"]);
+    sandbox.refuses("train --set ppo.clip=0.1", &["`ppo.clip` has no effect", "`algorithm`"]);
+    sandbox.write("idle.toml", "rewinds.moves = 3");
+    sandbox.refuses("train idle.toml", &["idle.toml", "`rewinds.moves`", "`rewinds.share`"]);
+    sandbox
+        .refuses("train --from champion --set network.hidden=8", &["`network`", "teacher.agent"]);
+    sandbox.refuses("train --from champion --set env.observation=board", &["`env.observation`"]);
     sandbox.refuses("train --steps 0", &["steps"]);
     sandbox.refuses("train --resume .", &["config.toml"]);
     assert!(!sandbox.path("runs").exists());
@@ -148,7 +154,7 @@ fn every_preset_is_valid_and_printed() {
         sandbox.write("short.toml", sandbox.ok(&format!("presets {}", preset.name)));
         sandbox.write("full.toml", sandbox.ok(&format!("presets {} --all", preset.name)));
         let resolve =
-            |source: &str| snake_arena::presets::resolve(Some(source), toml::Table::new()).unwrap();
+            |source: &str| snake_arena::presets::for_run(Some(source), toml::Table::new()).unwrap();
         for file in ["short.toml", "full.toml"] {
             assert_eq!(resolve(sandbox.path(file).to_str().unwrap()), resolve(preset.name));
         }
@@ -215,4 +221,65 @@ fn exploit_trains_against_the_agent_alone_and_scores_on_it() {
     // Untrained networks score up to 0.7.
     assert!(result["score"].as_f64().unwrap() > 0.9, "{report}");
     sandbox.refuses("exploit solver", &["plays solo"]);
+}
+
+const TINY: &str = "--steps 8 --set eval.games=2 --set eval.final_games=2 --set games_at_once=4";
+
+#[test]
+fn a_run_refuses_to_resume_with_a_replaced_model() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("train smoke {TINY} --out one"));
+    sandbox.ok(&format!("train smoke {TINY} --seed 2 --out two"));
+    let put = |run: &str| {
+        std::fs::copy(sandbox.path(run).join("last.safetensors"), sandbox.path("m")).unwrap()
+    };
+    for key in ["opponents", "eval.opponents", "teacher.agent", "init"] {
+        put("one");
+        sandbox.ok(&format!("train smoke {TINY} --set {key}=m --out {key}"));
+        let resume = format!("train --resume {key} --steps 16");
+        put("two");
+        sandbox.refuses(&resume, &["m` has changed", &format!("--from {key}")]);
+        put("one");
+        sandbox.ok(&resume);
+    }
+}
+
+#[test]
+fn fine_tuning_a_self_play_run_keeps_its_opponents_unless_others_are_named() {
+    let sandbox = Sandbox::new();
+    let alone = "--set opponents=[] --set league.self_play=1 --set eval.opponents=random";
+    sandbox.ok(&format!("train smoke {TINY} {alone} --out alone"));
+    for (arguments, opponent, judge) in [
+        ("--from alone", "self", "random"),
+        ("--from alone/models/4.safetensors", "self", "random"),
+        ("--from alone --set opponents=greedy", "greedy", "heuristic"),
+    ] {
+        let report = sandbox.json(&format!("train {arguments} {TINY} --json"));
+        assert_eq!(report["trained_against"], serde_json::json!([opponent]), "{arguments}");
+        assert_eq!(report["chosen_against"], serde_json::json!([judge]), "{arguments}");
+    }
+}
+
+#[test]
+fn a_run_tells_how_its_games_ended_and_shipped_models_list_their_aids() {
+    let sandbox = Sandbox::new();
+    let printed =
+        sandbox.ok(&format!("train solo-board {TINY} --set rules.starvation_limit=1 --out run"));
+    assert!(printed.ends_with("endings: starved 2\naids: rewinds\n"), "{printed}");
+    let mut log = csv::Reader::from_path(sandbox.path("run/eval.csv")).unwrap();
+    let row: snake_train::EvalRow = log.deserialize().next().unwrap().unwrap();
+    assert_eq!((row.starved, row.ended_by_death), (2, 0));
+
+    let plans = "features that plan (moves-v1)";
+    for (agent, aids) in [
+        ("master", &["taught by champion", "early endings", "shaped rewards"][..]),
+        ("champion", &["early endings", "shaped rewards", plans]),
+        ("master --game solo", &["rewinds"]),
+        ("champion --game solo", &["shaped rewards", plans]),
+    ] {
+        assert_eq!(
+            sandbox.json(&format!("eval {agent} --games 2 --json"))["aids"]["aids"],
+            serde_json::json!(aids)
+        );
+    }
 }

@@ -21,6 +21,9 @@ pub use config::Config;
 pub use error::Error;
 pub use learn::{Learner, Played, Rollout, Training};
 pub use play::{Games, Reward, Transition};
-pub use run::{EvalRow, Event, Report, RunFolder, TrainRow, Trainer, TrainerBuilder, Verdict};
+pub use run::{
+    Checksums, EvalRow, Event, Provenance, Report, RunFolder, TrainRow, Trainer, TrainerBuilder,
+    Verdict, lock_folder,
+};
 pub use snake_env::{Encoder, Form, Starts};
 pub use snake_model::*;

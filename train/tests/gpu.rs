@@ -46,7 +46,7 @@ fn train(path: &Path, steps: u64, device: Device, stop_at: u64) -> Option<Report
         true => RunFolder::open(path).unwrap().0,
         false => RunFolder::create(path, &config(steps)).unwrap(),
     };
-    let trainer = Trainer::new(config(steps), template(), device, |_| unreachable!()).unwrap();
+    let trainer = Trainer::builder(config(steps), template()).device(device).build().unwrap();
     let observe = |event: Event<'_>| match event {
         Event::Stepped(step) if step >= stop_at => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
@@ -84,7 +84,7 @@ fn every_learner_trains_the_board_network() {
         let board = "env.observation = 'board' \n network = { channels = [], blocks = 0, readout = 'flatten', embedding = 16 }";
         let config =
             config(2048).with_settings(&format!("algorithm = '{algorithm}' \n {board}")).unwrap();
-        let mut trainer = Trainer::new(config, template(), gpu(), |_| unreachable!()).unwrap();
+        let mut trainer = Trainer::builder(config, template()).device(gpu()).build().unwrap();
         let before = trainer.policy().weights();
         while trainer.advance().unwrap() < 1024 {}
         let after = trainer.policy().weights();

@@ -1,7 +1,7 @@
 //! What a model says of itself.
 
 use serde::{Deserialize, Serialize};
-use snake_env::{AnyRules, EnvSettings, Error, Observation, Rewards};
+use snake_env::{AnyRules, EnvSettings, Error, GameKind, Observation, Rewards};
 
 use crate::{Architecture, Scores};
 
@@ -51,22 +51,69 @@ pub struct Aids {
     pub teachers: Vec<String>,
     /// Whether lost training games were restarted from before the loss.
     pub rewinds: bool,
+    /// Every aid in words, those two included.
+    #[serde(rename = "aids")]
+    pub all: Vec<String>,
 }
 
 impl Aids {
+    /// Training duels ended once a ring had decided them, by hand-written knowledge of rings.
+    pub const EARLY_ENDINGS: &str = "early endings";
+
+    /// These teachers, rewinds if there were any, and nothing else.
+    pub fn new(teachers: Vec<String>, rewinds: bool) -> Self {
+        let all = teachers.iter().map(|teacher| format!("taught by {teacher}")).collect();
+        Self { teachers, rewinds, all }.with("rewinds", rewinds)
+    }
+
+    /// Adds `aid` if it was used.
+    #[must_use]
+    pub fn with(mut self, aid: &str, was_used: bool) -> Self {
+        self.all.extend(was_used.then(|| aid.into()));
+        self
+    }
+
+    /// Adds those that the rewards and the observation of `info` are. `shapes` tells whether any
+    /// reward but that for the outcome was paid.
+    #[must_use]
+    pub fn with_those_of(self, info: &ModelInfo, shapes: bool) -> Self {
+        let Rewards { food, opponent_food, step, wrong_way, .. } = info.rewards;
+        // Food is solo's own score.
+        let pays_for_food =
+            info.rules.kind() == GameKind::Duel && [food, opponent_food] != [0.0; 2];
+        let is_shaped = shapes && (pays_for_food || [step, wrong_way] != [0.0; 2]);
+        let plans = info.observation == Observation::Moves && info.own_encoder.is_none();
+        let [reward, encoder] =
+            [&info.own_reward, &info.own_encoder].map(|name| name.as_deref().unwrap_or_default());
+        self.with("shaped rewards", is_shaped && info.own_reward.is_none())
+            .with(&format!("own reward {reward}"), info.own_reward.is_some())
+            .with("features that plan (moves-v1)", plans)
+            .with(&format!("own features {encoder}"), info.own_encoder.is_some())
+    }
+
+    /// Those of a model whose file lists none. Every duel preset of its time had early endings.
+    pub(crate) fn implied_by(info: &ModelInfo) -> Self {
+        let is_duel = info.rules.kind() == GameKind::Duel;
+        Self::new(info.aids.teachers.clone(), info.aids.rewinds)
+            .with("perhaps rewinds in the winner's seat", is_duel && info.aids.rewinds)
+            .with(Self::EARLY_ENDINGS, is_duel && info.steps > 0)
+            .with_those_of(info, true)
+    }
+
     /// Adds those of an earlier run.
     pub fn extend(&mut self, earlier: &Self) {
-        self.teachers.retain(|teacher| !earlier.teachers.contains(teacher));
-        self.teachers.splice(..0, earlier.teachers.iter().cloned());
+        for (own, earlier) in
+            [(&mut self.teachers, &earlier.teachers), (&mut self.all, &earlier.all)]
+        {
+            own.retain(|name| !earlier.contains(name));
+            own.splice(..0, earlier.iter().cloned());
+        }
         self.rewinds |= earlier.rewinds;
     }
 
     /// A phrase to show beside the model's results, if anything helped it.
     pub fn describe(&self) -> Option<String> {
-        let taught = (!self.teachers.is_empty())
-            .then(|| format!("taught by {}", self.teachers.join(" and ")));
-        let rewound = self.rewinds.then(|| "trained with rewinds".into());
-        taught.into_iter().chain(rewound).reduce(|first, second| format!("{first}, {second}"))
+        (!self.all.is_empty()).then(|| format!("aids: {}", self.all.join(", ")))
     }
 }
 

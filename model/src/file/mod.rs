@@ -177,7 +177,13 @@ fn read_metadata(bytes: &[u8]) -> Result<Metadata, Error> {
         Some(format) if format > FORMAT_VERSION.into() => Err(Error::Invalid(format!(
             "the model has format {format}, which needs a newer snake-arena"
         ))),
-        _ => serde_json::from_value(json).map_err(damaged),
+        _ => {
+            let mut metadata = Metadata::deserialize(&json).map_err(damaged)?;
+            if json.get("aids").is_none() {
+                metadata.info.aids = Aids::implied_by(&metadata.info);
+            }
+            Ok(metadata)
+        }
     }
 }
 

@@ -68,6 +68,8 @@ def store(outcome: Outcome, config: str, folder: Path, packer: Packer) -> None:
         _write(folder / ERROR, packer.restore(f"{outcome.error}\n".encode()))
         return
     files = outcome.files | {"config.toml": config.encode()}
+    # It has the worker's paths. The sweep writes it anew.
+    files.pop("provenance.json", None)
     incoming = folder.with_name(".incoming")
     shutil.rmtree(incoming, ignore_errors=True)
     for name, data in files.items():

@@ -95,6 +95,17 @@ pub fn nest(key: &str, value: Value) -> Result<Table, Error> {
     with_plain_keys(names.fold(innermost, |inner, name| entry(name, Value::Table(inner))))
 }
 
+/// The values of `table` by dotted key, whether they were written as `a.b` or as `"a.b"`.
+pub fn leaves(table: Table) -> Vec<(String, Value)> {
+    let flatten = |(key, value): (String, Value)| match value {
+        Value::Table(inner) => {
+            leaves(inner).into_iter().map(|(name, leaf)| (format!("{key}.{name}"), leaf)).collect()
+        }
+        leaf => vec![(key, leaf)],
+    };
+    table.into_iter().flat_map(flatten).collect()
+}
+
 /// Lays `layer` over `base`. Tables are merged key by key; anything else is replaced.
 pub fn overlay(base: &mut Table, layer: Table) {
     for (key, value) in layer {

@@ -1,6 +1,8 @@
 //! A run's settings, and reading them from TOML as people write it.
 
+mod aids;
 mod builders;
+mod effect;
 mod layers;
 mod learners;
 mod lenient;
@@ -16,7 +18,7 @@ use snake_env::{AnyRules, EnvSettings, Error, GameKind, Rewards, with_game};
 use toml::{Table, Value};
 
 pub use builders::rules_table;
-pub use layers::{nest, overlay, parse_assignment, parse_table, read_table};
+pub use layers::{leaves, nest, overlay, parse_assignment, parse_table, read_table};
 pub use learners::{Algorithm, Dqn, Ppo, Pqn};
 pub use lenient::from_table;
 pub use schedule::{Schedule, Span};

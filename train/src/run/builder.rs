@@ -10,14 +10,14 @@ use snake_env::{
 
 use super::history::History;
 use super::league::League;
-use super::{Stream, Trainer, memory};
+use super::{Checksums, Stream, Trainer, memory};
 use crate::config::{Schedule, from_table, rules_table, spelled_out};
 use crate::learn::{self, Progress, share};
 use crate::play::{
     Collector, Environment, TEACHER_FORFEITS, Tally, WeightedStarts, ending_columns,
 };
 use crate::{
-    Aids, Config, Device, Error, Layers, Learner, Model, ModelInfo, Network, NeuralAgent, OwnParts,
+    Config, Device, Error, Layers, Learner, Model, ModelInfo, Network, NeuralAgent, OwnParts,
     Reward,
 };
 
@@ -42,21 +42,11 @@ pub struct TrainerBuilder<'a, P> {
     recipe: Recipe<P>,
     agents: Box<FindAgent<'a, P>>,
     initial_model: Option<Model>,
+    inputs: Checksums,
 }
 
 impl<P: Observe> Trainer<P> {
-    /// A trainer at step 0, with the built-in parts. `template` has the rules of `config`, and
-    /// `agent` turns the name of each opponent, and of the teacher, into an agent.
-    pub fn new(
-        config: Config,
-        template: P,
-        device: Device,
-        agent: impl FnMut(&str) -> Result<Box<dyn Agent<P>>, InputError>,
-    ) -> Result<Self, Error> {
-        Self::builder(config, template).device(device).agents(agent).build()
-    }
-
-    /// Like [`Trainer::new`], for a run with parts of your own.
+    /// Begins a trainer. `template` has the rules of `config`.
     pub fn builder<'a>(config: Config, template: P) -> TrainerBuilder<'a, P> {
         let recipe = Recipe {
             device: Device::default(),
@@ -76,7 +66,14 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
                 "the settings name the agent `{name}`; make it with `TrainerBuilder::agents`"
             )))
         };
-        Self { config, template, recipe, agents: Box::new(nobody), initial_model: None }
+        Self {
+            config,
+            template,
+            recipe,
+            agents: Box::new(nobody),
+            initial_model: None,
+            inputs: Checksums::new(),
+        }
     }
 
     /// Where the network runs. The default is the CPU.
@@ -135,6 +132,11 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         Self { initial_model: Some(model), ..self }
     }
 
+    /// Tells it the content of what its agents are made from, so that it refuses to resume with another.
+    pub fn inputs(self, inputs: Checksums) -> Self {
+        Self { inputs, ..self }
+    }
+
     /// A player for a model that was trained with the same encoder and network as this has.
     pub fn agent(&self, model: &Model) -> Result<NeuralAgent<P>, InputError> {
         self.recipe.own_parts.agent(model, &self.template, &self.recipe.device)
@@ -142,7 +144,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
 
     /// The trainer, at step 0.
     pub fn build(self) -> Result<Trainer<P>, Error> {
-        let Self { config, template, recipe, mut agents, initial_model } = self;
+        let Self { config, template, recipe, mut agents, initial_model, inputs } = self;
         let config = config.resolved()?;
         let rules = spelled_out((*template.rules()).into());
         if rules != config.rules()? {
@@ -165,6 +167,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             }
             (model, _) => (model, None),
         };
+        let is_fine_tuning = model.is_some() || missing_init.is_some();
         if let Some(model) = model {
             let fitted = info.inherit(model.info()).and_then(|()| model.load_into(&policy));
             policy = fitted.map_err(|why| match &config.init {
@@ -211,6 +214,8 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             league,
             eval_opponents,
             missing_init,
+            is_fine_tuning,
+            inputs,
         })
     }
 }
@@ -225,12 +230,10 @@ impl<P: Observe> Recipe<P> {
         let mut info = ModelInfo::new(rules, &config.env, config.network.clone(), config.gamma);
         info.scores = own_learner.map_or(config.scores(), Learner::scores);
         info.algorithm = Some(own_learner.map_or(config.algorithm.to_string(), Learner::name));
-        info.aids = Aids {
-            teachers: config.teacher.active_agent().map(String::from).into_iter().collect(),
-            rewinds: config.rewinds.share > 0.0,
-        };
         (info.own_encoder, info.own_network) = self.own_parts.names();
         info.own_reward = self.reward.as_ref().map(|reward| reward.name());
+        let has_own_starts = self.starts.iter().any(|(_, weight)| !weight.is_zero());
+        info.aids = config.aids(&info).with("own starts", has_own_starts);
         info
     }
 

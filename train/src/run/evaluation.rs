@@ -1,10 +1,11 @@
 //! Judging the model on games that training never sees, by the real rules.
 
-use snake_env::{GameKind, Observe};
+use snake_env::{Error as InputError, GameKind, Observe};
 use snake_eval::Match;
 
 use super::folder::RESULT;
 use super::history::Best;
+use super::league::DEAD_SHARE;
 use super::log::{FORMAT_VERSION, rounded};
 use super::{EvalRow, Report, RunFolder, Stream, Trainer, Verdict};
 use crate::{Error, Policy};
@@ -26,13 +27,13 @@ impl<P: Observe> Trainer<P> {
         else {
             return Ok(Vec::new());
         };
-        let merit = |Verdict { summary, .. }: &Verdict| match P::KIND {
+        let measure = |Verdict { summary, .. }: &Verdict| match P::KIND {
             GameKind::Duel => summary.score,
             GameKind::Solo => summary.mean_food,
         };
-        let merit = verdicts.iter().map(merit).sum();
-        if merit >= self.history.best.merit || !self.config.eval.choose {
-            self.history.best = Best { merit, step, weights: self.policy().weights().to_vec() };
+        let result = verdicts.iter().map(measure).sum();
+        if result >= self.history.best.result || !self.config.eval.choose {
+            self.history.best = Best { result, step, weights: self.policy().weights().to_vec() };
         }
         self.save_models(folder)?;
         verdicts.iter().map(|verdict| self.history.log_evaluation(folder, step, verdict)).collect()
@@ -91,6 +92,13 @@ impl<P: Observe> Trainer<P> {
             let summary = series.summary()?;
             if summary.games < games {
                 return Ok(None);
+            }
+            if summary.opponent_forfeits as f64 >= DEAD_SHARE * games as f64 {
+                let forfeits = summary.forfeit_note().unwrap_or_default();
+                let problem = format!(
+                    "has `{opponent}`, which cannot judge a model: {forfeits}; mend it, or name another"
+                );
+                return Err(InputError::setting("eval.opponents", problem).into());
             }
             verdicts.push(Verdict { opponent, summary });
         }

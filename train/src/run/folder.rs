@@ -16,7 +16,7 @@ use crate::{BEST_MODEL, Config, Error};
 pub(super) const LAST_MODEL: &str = "last.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.bin";
 pub(super) const RESULT: &str = "result.json";
-const CONFIG: &str = "config.toml";
+pub(super) const CONFIG: &str = "config.toml";
 pub(super) const TRAIN_CSV: &str = "train.csv";
 pub(super) const EVAL_CSV: &str = "eval.csv";
 pub(super) const OPPONENTS_CSV: &str = "opponents.csv";
@@ -109,6 +109,17 @@ impl RunFolder {
         self.write_value(LIMITS, serde_json::json!({ "format": FORMAT_VERSION, "limits": limits }))
     }
 
+    /// A sentence for each curve whose file was held by another program when the run left it.
+    pub fn stale_curves(&self) -> Vec<String> {
+        let stale = |name| {
+            let spare = self.path.join(spare_name(name));
+            spare.exists().then(|| {
+                format!("{name} could not be written, so all its rows are in {}", spare.display())
+            })
+        };
+        [TRAIN_CSV, EVAL_CSV, OPPONENTS_CSV].into_iter().filter_map(stale).collect()
+    }
+
     pub(super) fn run_id(&self) -> Result<Option<u32>, InputError> {
         self.read_value(RUN_ID, "run")
     }
@@ -127,16 +138,10 @@ impl RunFolder {
         key: &str,
     ) -> Result<Option<T>, InputError> {
         let path = self.path.join(name);
-        let read = || {
-            let json = serde_json::from_str(&read_text(&path, 1 << 16)?);
-            json.and_then(|mut json: serde_json::Map<_, _>| {
-                serde_json::from_value(json.remove(key).unwrap_or_default())
-            })
-            .map_err(|cause| {
-                InputError::file(&path, format!("is damaged ({cause}); restore or delete it"))
-            })
+        let value = |mut json: serde_json::Map<_, _>| {
+            serde_json::from_value(json.remove(key).unwrap_or_default())
         };
-        path.exists().then(read).transpose()
+        read_json(&path)?.map(value).transpose().map_err(damaged(&path))
     }
 
     pub(super) fn write_config(&self, config: &Config) -> Result<(), Error> {
@@ -148,21 +153,39 @@ impl RunFolder {
     }
 
     fn lock(path: &Path) -> Result<Self, Error> {
-        let lock_path = path.join(LOCK);
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(&lock_path)
-            .map_err(Error::writing(&lock_path))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
-            Err(TryLockError::WouldBlock) => {
-                Err(InputError::file(path, "another process is running this run; stop it first")
-                    .into())
-            }
-            Err(TryLockError::Error(cause)) => Err(Error::Write { path: lock_path, cause }),
-        }
+        Ok(Self { path: path.into(), _lock: lock_folder(path, "run")? })
     }
+}
+
+/// Keeps other processes from the folder of a run or the like, `kind`, while the result lives.
+pub fn lock_folder(path: &Path, kind: &str) -> Result<File, Error> {
+    let lock_path = path.join(LOCK);
+    // Windows does not lock a file that is open only for appending.
+    let lock = File::options().read(true).write(true).create(true).truncate(false).open(&lock_path);
+    let lock = lock.map_err(Error::writing(&lock_path))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => {
+            let problem = format!("another process is running this {kind}; stop it first");
+            Err(InputError::file(path, problem).into())
+        }
+        Err(TryLockError::Error(cause)) => Err(Error::Write { path: lock_path, cause }),
+    }
+}
+
+/// Where a curve goes while its own file cannot be written.
+pub(super) fn spare_name(curve: &str) -> String {
+    curve.replace(".csv", ".latest.csv")
+}
+
+/// The content of a JSON file, if there is one.
+pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, InputError> {
+    let read = || serde_json::from_str(&read_text(path, 4 << 20)?).map_err(damaged(path));
+    path.exists().then(read).transpose()
+}
+
+fn damaged(path: &Path) -> impl Fn(serde_json::Error) -> InputError {
+    move |cause| InputError::file(path, format!("is damaged ({cause}); restore or delete it"))
 }
 
 /// Whether the run in `path` has a checkpoint, or has nothing to lose by starting again.

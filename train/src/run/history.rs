@@ -1,11 +1,8 @@
 //! What a run has recorded so far: its curves and its best model.
 
-use std::fs::File;
-use std::io::Write;
-
 use serde::{Deserialize, Serialize};
-use snake_env::GameKind;
 use snake_env::input::read_text;
+use snake_env::{Ending, GameKind};
 use snake_eval::spreadsheet_text;
 
 use super::folder::{EVAL_CSV, OPPONENTS_CSV, TRAIN_CSV};
@@ -23,7 +20,7 @@ const REWOUND_EPISODES: &str = "rewound_episodes";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct History {
-    /// The run's time so far, over all its sittings.
+    /// The run's time so far, without its pauses.
     pub(super) seconds: f64,
     /// The step and the time of the last row of `train.csv`.
     pub(super) logged_at: (u64, f64),
@@ -37,10 +34,10 @@ pub(super) struct History {
     events: Option<EventFile>,
 }
 
-/// The weights with the best evaluation so far. Before the first, the merit is minus infinity.
+/// The weights with the best evaluation so far. Before the first, the result is minus infinity.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Best {
-    pub(super) merit: f64,
+    pub(super) result: f64,
     pub(super) step: u64,
     pub(super) weights: Vec<f32>,
 }
@@ -54,12 +51,21 @@ impl History {
             seconds: 0.0,
             logged_at: (0, 0.0),
             evaluated_at: 0,
-            best: Best { merit: f64::NEG_INFINITY, step: 0, weights: Vec::new() },
+            best: Best { result: f64::NEG_INFINITY, step: 0, weights: Vec::new() },
             train: Log::new::<TrainRow>(&columns),
             eval: Log::new::<EvalRow>(&[]),
             opponents: (config.game == GameKind::Duel).then(|| Log::new::<OpponentRow>(&[])),
             events: None,
         }
+    }
+
+    pub(super) fn has_best(&self) -> bool {
+        self.best.result.is_finite()
+    }
+
+    fn logs(&mut self) -> impl Iterator<Item = (&'static str, &mut Log)> {
+        let opponents = self.opponents.iter_mut().map(|log| (OPPONENTS_CSV, log));
+        [(TRAIN_CSV, &mut self.train), (EVAL_CSV, &mut self.eval)].into_iter().chain(opponents)
     }
 
     /// Makes the folder's curves hold these logs and nothing else.
@@ -68,14 +74,18 @@ impl History {
         folder: &RunFolder,
         with_tensorboard: bool,
     ) -> Result<(), Error> {
-        let opponents = self.opponents.iter().map(|log| (OPPONENTS_CSV, log));
-        let logs = [(TRAIN_CSV, &self.train), (EVAL_CSV, &self.eval)].into_iter().chain(opponents);
-        logs.clone().try_for_each(|(name, log)| folder.write(name, log.text().as_bytes()))?;
-        let rows = logs
+        self.flush_logs(folder)?;
+        let seconds = self.seconds;
+        let rows = self
+            .logs()
             .flat_map(|(name, log)| read_cells(log.text()).into_iter().map(move |row| (name, row)));
         self.events =
-            with_tensorboard.then(|| EventFile::create(folder, self.seconds, rows)).transpose()?;
+            with_tensorboard.then(|| EventFile::create(folder, seconds, rows)).transpose()?;
         Ok(())
+    }
+
+    pub(super) fn flush_logs(&mut self, folder: &RunFolder) -> Result<(), Error> {
+        self.logs().try_for_each(|(name, log)| log.flush(folder, name))
     }
 
     /// False if the folder's `train.csv` plainly began otherwise than this one.
@@ -178,6 +188,7 @@ impl History {
         verdict: &Verdict,
     ) -> Result<EvalRow, Error> {
         let summary = &verdict.summary;
+        let ended = |ending| summary.endings.get(&ending).map_or(0, |results| results.games());
         self.evaluated_at = step;
         let row = EvalRow {
             step,
@@ -192,6 +203,10 @@ impl History {
             score_high: rounded(summary.score_high),
             mean_food: rounded(summary.mean_food),
             mean_moves: rounded(summary.mean_moves),
+            ended_by_target: ended(Ending::Target),
+            ended_by_death: ended(Ending::Death),
+            ended_by_timeout: ended(Ending::Timeout),
+            starved: ended(Ending::Starved),
             forfeits: summary.opponent_forfeits,
             forfeit_reason: spreadsheet_text(&summary.forfeit_note().unwrap_or_default()).into(),
             format: FORMAT_VERSION,
@@ -209,10 +224,6 @@ fn append(
     name: &str,
     row: &Cells,
 ) -> Result<(), Error> {
-    let (line, path) = (log.append(row), folder.path().join(name));
-    match File::options().append(true).open(&path) {
-        Ok(mut file) => file.write_all(line.as_bytes()).map_err(Error::writing(&path))?,
-        Err(_) => folder.write(name, log.text().as_bytes())?,
-    }
+    log.append(row, folder, name)?;
     events.map_or(Ok(()), |events| events.append(name, row))
 }

@@ -14,7 +14,7 @@ const MEMORY_GAMES: f64 = 2000.0;
 /// Added to each score, so that no opponent drops out of the mix.
 const SCORE_FLOOR: f64 = 0.02;
 /// An opponent that forfeits this share of so many games in a row is taken for dead.
-const DEAD_SHARE: f64 = 0.9;
+pub(super) const DEAD_SHARE: f64 = 0.9;
 const WATCHED_GAMES: u64 = 30;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

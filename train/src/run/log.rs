@@ -1,7 +1,14 @@
 //! A curve's CSV file.
 
+use std::fs::{self, File};
+use std::io::Write;
+
 use csv::StringRecord;
 use serde::{Deserialize, Serialize};
+
+use super::RunFolder;
+use super::folder::spare_name;
+use crate::Error;
 
 /// The version of all three files, which each row carries. Columns may be added within a version.
 pub(super) const FORMAT_VERSION: u32 = 1;
@@ -16,6 +23,9 @@ pub(super) type Cells = Vec<(String, String)>;
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Log {
     text: String,
+    /// Whether the file holds all of the text.
+    #[serde(skip)]
+    is_written: bool,
 }
 
 impl Log {
@@ -24,7 +34,7 @@ impl Log {
         let mut columns: Vec<_> = cells(&R::default()).into_iter().map(|(name, _)| name).collect();
         let last = columns.pop();
         columns.extend(extra.iter().map(|&name| name.into()).chain(last));
-        Self { text: to_csv(|writer| writer.write_record(columns)) }
+        Self { text: to_csv(|writer| writer.write_record(columns)), is_written: false }
     }
 
     pub(super) fn text(&self) -> &str {
@@ -35,16 +45,37 @@ impl Log {
         self.reader().headers().cloned().unwrap_or_default()
     }
 
-    /// Adds a row, and returns its line. A run keeps the columns that it began with.
-    pub(super) fn append(&mut self, row: &Cells) -> &str {
+    /// Adds a row, here and to the file `name`. A run keeps the columns that it began with.
+    pub(super) fn append(
+        &mut self,
+        row: &Cells,
+        folder: &RunFolder,
+        name: &str,
+    ) -> Result<(), Error> {
         let cell =
             |column: &str| row.iter().find(|(name, _)| name == column).map_or("", |(_, cell)| cell);
-        let (start, line) = (
-            self.text.len(),
-            to_csv(|writer| writer.write_record(self.columns().iter().map(cell))),
-        );
+        let line = to_csv(|writer| writer.write_record(self.columns().iter().map(cell)));
         self.text.push_str(&line);
-        &self.text[start..]
+        let append = || {
+            File::options().append(true).open(folder.path().join(name))?.write_all(line.as_bytes())
+        };
+        self.is_written = self.is_written && append().is_ok();
+        self.flush(folder, name)
+    }
+
+    /// Makes up for what the file `name` has missed. While another program holds that, as Excel does
+    /// on Windows, the rows go to a spare file.
+    pub(super) fn flush(&mut self, folder: &RunFolder, name: &str) -> Result<(), Error> {
+        if self.is_written {
+            return Ok(());
+        }
+        self.is_written = folder.write(name, self.text.as_bytes()).is_ok();
+        let spare = spare_name(name);
+        if self.is_written {
+            _ = fs::remove_file(folder.path().join(spare));
+            return Ok(());
+        }
+        folder.write(&spare, self.text.as_bytes())
     }
 
     pub(super) fn rows<R: serde::de::DeserializeOwned>(&self) -> Vec<R> {

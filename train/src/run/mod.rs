@@ -5,12 +5,14 @@ mod evaluation;
 mod exploiter;
 mod folder;
 mod history;
+mod kept_models;
 mod league;
 mod log;
+mod main_loop;
 mod memory;
+mod provenance;
 mod report;
 mod rows;
-mod sitting;
 mod storage;
 mod tensorboard;
 
@@ -19,9 +21,10 @@ use snake_env::{Error as InputError, Observe, derive_seed};
 
 use builder::Recipe;
 pub use builder::TrainerBuilder;
-pub use folder::RunFolder;
+pub use folder::{RunFolder, lock_folder};
 use history::History;
 use league::League;
+pub use provenance::{Checksums, Provenance};
 pub use report::{Event, Report, Verdict};
 pub use rows::{EvalRow, TrainRow};
 
@@ -83,6 +86,8 @@ pub struct Trainer<P> {
     unlogged: Vec<Tally>,
     /// Why `config.init` could not be read. A run that has a checkpoint no longer needs it.
     missing_init: Option<InputError>,
+    is_fine_tuning: bool,
+    inputs: Checksums,
 }
 
 impl<P: Observe> Trainer<P> {

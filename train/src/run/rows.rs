@@ -71,6 +71,18 @@ pub struct EvalRow {
     pub mean_food: f64,
     /// The mean number of the learner's moves.
     pub mean_moves: f64,
+    /// Games in which a snake reached the target, or filled the solo board.
+    #[serde(default)]
+    pub ended_by_target: u64,
+    /// Games that ended with a fatal move of either snake.
+    #[serde(default)]
+    pub ended_by_death: u64,
+    /// Duels that ended on the idle counter.
+    #[serde(default)]
+    pub ended_by_timeout: u64,
+    /// Solo games in which the snake went too long without food.
+    #[serde(default)]
+    pub starved: u64,
     /// The games that the opponent forfeited.
     #[serde(default)]
     pub forfeits: u64,

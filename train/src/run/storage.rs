@@ -5,26 +5,30 @@ use snake_env::input::read_bytes;
 use snake_env::{Error as InputError, Observe};
 
 use super::folder::{CHECKPOINT, LAST_MODEL, RESULT};
-use super::{RunFolder, Trainer};
+use super::{Provenance, RunFolder, Trainer};
 use crate::play::{Collector, CollectorState, CollectorStateV1, Tally};
 use crate::{Aids, BEST_MODEL, Checkpoint, Error, Parts, write_atomically};
 
 /// Which run a checkpoint belongs to.
 #[derive(Serialize, Deserialize)]
-struct Identity {
+struct Identity<A = Aids> {
     /// A checksum of the settings that the run began with, which its folder keeps too.
     run: u32,
-    /// What no change of config.toml may touch.
-    essence: String,
+    /// Its seed, and the names of its learner, encoder and network, which may be a user's own.
+    parts: String,
     /// Those of the model that it began with are among them, and that file may be gone.
-    aids: Aids,
+    aids: A,
 }
 
 impl<P: Observe> Trainer<P> {
     /// Goes back to the checkpoint, and makes the folder's other files agree with it.
     pub(super) fn prepare(&mut self, folder: &RunFolder) -> Result<(), Error> {
         let path = folder.path().join(CHECKPOINT);
+        let mut provenance = Provenance::new(&self.config, self.inputs.clone())?;
         if path.exists() {
+            if let Some(earlier) = Provenance::recorded(folder.path())? {
+                provenance = provenance.continuing(earlier, folder.path())?;
+            }
             let bytes = read_bytes(&path, u64::MAX)?;
             let mut resume = || {
                 let checkpoint = Checkpoint::read(&bytes)?;
@@ -39,29 +43,32 @@ impl<P: Observe> Trainer<P> {
         }
         self.missing_init.clone().map_or(Ok(()), Err)?;
         folder.write_config(&self.config)?;
+        provenance.write(folder.path())?;
+        folder.drop_models_after(self.progress.steps)?;
         _ = std::fs::remove_file(folder.path().join(RESULT));
         self.history.rewrite_logs(folder, self.config.tensorboard)?;
         self.save_models(folder)
     }
 
-    pub(super) fn save(&self, folder: &RunFolder) -> Result<(), Error> {
+    pub(super) fn save(&mut self, folder: &RunFolder) -> Result<(), Error> {
         self.check_finite()?;
         let run = folder.run_id()?.map_or_else(|| self.settings_checksum(), Ok)?;
         let mut parts = self.parts();
         parts.add(
             "identity",
-            1,
-            &Identity { run, essence: self.essence(), aids: self.info.aids.clone() },
+            2,
+            &Identity { run, parts: self.names_of_parts(), aids: self.info.aids.clone() },
         );
         write_atomically(&folder.path().join(CHECKPOINT), |file| parts.write(file))?;
         folder.write_run_id(run)?;
+        self.history.flush_logs(folder)?;
         self.save_models(folder)
     }
 
     /// Until the first evaluation the best model is the latest, and until the first step there is none.
     pub(super) fn save_models(&self, folder: &RunFolder) -> Result<(), Error> {
         let (last, best) = (self.model().to_bytes(), &self.history.best);
-        if self.history.evaluated_at > 0 || best.merit.is_finite() {
+        if self.history.has_best() {
             folder.write(
                 BEST_MODEL,
                 &self.model_of(&self.policy().with_weights(&best.weights), best.step).to_bytes(),
@@ -126,11 +133,18 @@ impl<P: Observe> Trainer<P> {
         checkpoint: &Checkpoint<'_>,
         folder: &RunFolder,
     ) -> Result<(), InputError> {
-        let stored: Option<Identity> =
-            checkpoint.version("identity").map(|_| checkpoint.part("identity", 1)).transpose()?;
+        let stored = match checkpoint.version("identity") {
+            None => None,
+            Some(1) => {
+                let Identity { run, parts, aids: (teachers, rewinds) } =
+                    checkpoint.part("identity", 1)?;
+                Some(Identity { run, parts, aids: Aids::new(teachers, rewinds) })
+            }
+            Some(_) => Some(checkpoint.part("identity", 2)?),
+        };
         let is_ours = match (&stored, folder.run_id()?) {
             (Some(stored), run) => {
-                stored.essence == self.essence() && run.is_none_or(|run| run == stored.run)
+                stored.parts == self.names_of_parts() && run.is_none_or(|run| run == stored.run)
             }
             // Version 1 did not say whose it was, but the curves in it do.
             (None, run) => {
@@ -151,7 +165,7 @@ impl<P: Observe> Trainer<P> {
         Ok(())
     }
 
-    fn essence(&self) -> String {
+    fn names_of_parts(&self) -> String {
         let (info, encoder) = (&self.info, self.environment.encoder.name());
         let [learner, network] =
             [&info.algorithm, &info.own_network].map(|name| name.as_deref().unwrap_or("-"));

@@ -25,9 +25,10 @@ pub(super) struct EventFile {
 }
 
 impl EventFile {
-    /// Replaces the folder's event files by one with `rows`, each beside the name of its log.
+    /// Begins a new file with `rows`, each beside the name of its log, and empties the older ones.
     ///
-    /// Its name is new, since a TensorBoard that is running never reads a file's start again.
+    /// A TensorBoard that is running never reads a file's start again, and its Python loader gets
+    /// stuck on a file that has gone.
     pub(super) fn create<'a>(
         folder: &RunFolder,
         seconds_so_far: f64,
@@ -39,6 +40,8 @@ impl EventFile {
             Self { path: folder.path().join(&name), began: now.as_secs_f64() - seconds_so_far };
 
         let mut bytes = record(&[wall_time(file.began), field(3, b"brain.Event:2")].concat());
+        // `SessionLog.START` at step 0 makes it forget what it has read, but it ignores the first one.
+        bytes.extend(record(&[wall_time(file.began), field(7, &[1 << 3, 1])].concat()).repeat(2));
         rows.for_each(|(log, row)| bytes.extend(file.event(log, &row)));
         for entry in fs::read_dir(folder.path()).map_err(Error::writing(folder.path()))?.flatten() {
             if entry
@@ -46,7 +49,7 @@ impl EventFile {
                 .to_str()
                 .is_some_and(|old| old.starts_with(PREFIX) && old.ends_with(SUFFIX))
             {
-                fs::remove_file(entry.path()).map_err(Error::writing(&entry.path()))?;
+                File::create(entry.path()).map_err(Error::writing(&entry.path()))?;
             }
         }
         folder.write(&name, &bytes).map(|()| file)

@@ -33,11 +33,10 @@ fn agreement(changes: &str) -> f64 {
 
 #[test]
 fn every_learner_takes_up_its_teachers_moves() {
-    assert!(agreement("algorithm=pqn") < 0.7);
     for algorithm in ["dqn", "pqn", "ppo"] {
-        let agreement =
-            agreement(&format!("algorithm={algorithm} teacher={{agent='greedy',weight=5}}"));
-        assert!(agreement > 0.9, "{algorithm}: {agreement}");
+        let [untaught, taught] = ["", "teacher={agent='greedy',weight=5}"]
+            .map(|teacher| agreement(&format!("algorithm={algorithm} {teacher}")));
+        assert!(untaught < 0.7 && taught > 0.9, "{algorithm}: {untaught}, {taught}");
     }
 }
 
@@ -89,9 +88,37 @@ fn a_model_names_its_aids_and_those_of_the_model_that_it_started_from() {
     drop(source);
     train(folder.path(), &later);
     let model = last_model(folder.path());
-    assert_eq!(
-        model.info().aids.describe().unwrap(),
-        "taught by greedy and random, trained with rewinds"
-    );
+    let expected =
+        ["taught by greedy", "rewinds", "features that plan (moves-v1)", "taught by random"];
+    assert_eq!(model.info().aids.all, expected);
     assert_ne!(weights(&model), first);
+}
+
+#[test]
+fn each_aid_is_listed_in_the_result_and_the_model_exactly_when_it_was_used() {
+    let unaided = "steps=7 env={observation='board',early_ending={share=0}}";
+    let duel = format!("{DUEL} {unaided} env.rewards={{food=0,opponent_food=0}}");
+    let solo = format!("{SOLO} {unaided} env.early_ending.share=1");
+    let cases: [(&str, &str, &[&str]); 13] = [
+        (&duel, "", &[]),
+        (&duel, "teacher={agent='greedy',weight=0} rewinds.swap=1", &[]),
+        (&duel, "teacher.agent=greedy", &["taught by greedy"]),
+        (&duel, "rewinds.share=0.1", &["rewinds"]),
+        (&duel, "rewinds={share=0.1,swap=0.1}", &["rewinds", "rewinds in the winner's seat"]),
+        (&duel, "env.early_ending.share=0.1", &["early endings"]),
+        (&duel, "env.rewards.food=0.1", &["shaped rewards"]),
+        (&duel, "env.rewards.food=0.1 shaping=0", &[]),
+        (&duel, "env.observation=moves", &["features that plan (moves-v1)"]),
+        (&duel, "starts.random=1", &["random starts"]),
+        (&duel, "starts.ring={start=1,end=0}", &["ring starts"]),
+        (&solo, "", &[]),
+        (&solo, "env.rewards.wrong_way=-0.1", &["shaped rewards"]),
+    ];
+    for (game, change, expected) in cases {
+        let run = trained(&format!("{game} {change}"));
+        let result = std::fs::read(run.path().join("result.json")).unwrap();
+        let result: serde_json::Value = serde_json::from_slice(&result).unwrap();
+        assert_eq!(result["aids"], serde_json::json!(expected), "{change}");
+        assert_eq!(last_model(run.path()).info().aids.all, expected, "{change}");
+    }
 }

@@ -70,7 +70,9 @@ fn a_dead_opponent_stops_the_run_with_its_reason() {
 
 #[test]
 fn forfeits_are_logged_beside_the_scores() {
-    let run = trained(&format!("{DUEL} opponents=dead eval.opponents=dead steps=14"));
+    let run = trained(&format!(
+        "{DUEL} opponents=dead eval={{opponents='flaky',games=40,final_games=40}} log_every=200 steps=14"
+    ));
     assert_eq!(curve(run.path(), "forfeits"), [14.0]);
     for file in ["eval.csv", "opponents.csv"] {
         assert!(column(run.path(), file, "forfeit_reason")[0].contains("never started"));

@@ -162,7 +162,7 @@ fn advancing_learns_what_a_whole_run_learns() {
         "{DUEL} league={{self_play=1,refresh_every=100,focus=1}} init={}",
         source.path().display()
     );
-    let mut trainer = Trainer::new(config(&changes), duel(), Device::default(), agent).unwrap();
+    let mut trainer = Trainer::builder(config(&changes), duel()).agents(agent).build().unwrap();
     assert_eq!(weights(&trainer.model()), weights(&Model::load(source.path()).unwrap()));
     while trainer.advance().unwrap() < 1500 {}
     assert_eq!(trainer.model().to_bytes(), last_model(trained(&changes).path()).to_bytes());
@@ -172,10 +172,11 @@ fn advancing_learns_what_a_whole_run_learns() {
 #[test]
 fn a_policy_samples_from_the_games_own_stream() {
     use snake_agents::Agent;
-    let agent =
-        Trainer::new(config(&format!("{DUEL} algorithm=ppo")), duel(), Device::default(), agent)
-            .unwrap()
-            .agent();
+    let agent = Trainer::builder(config(&format!("{DUEL} algorithm=ppo")), duel())
+        .agents(agent)
+        .build()
+        .unwrap()
+        .agent();
     let game = Game::start(duel(), 1);
     let moves = |temperature| {
         let mut agent = agent.clone().with_temperature(temperature).unwrap();

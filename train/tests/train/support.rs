@@ -4,7 +4,7 @@ use std::path::Path;
 use snake_agents::{Agent, Forfeit, Greedy, Random};
 use snake_env::{Direction, Observe, Rng, with_game};
 use snake_train::config::{overlay, parse_assignment, parse_table};
-use snake_train::{Config, Device, Error, Event, Model, Report, RunFolder, Trainer};
+use snake_train::{Config, Error, Event, Model, Report, RunFolder, Trainer};
 
 /// A run of a fraction of a second.
 const TINY: &str = r#"
@@ -49,10 +49,21 @@ impl<P> Agent<P> for Dead {
     }
 }
 
+/// Forfeits about every second game.
+#[derive(Clone)]
+struct Flaky;
+
+impl<P: Observe> Agent<P> for Flaky {
+    fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
+        if rng.chance(0.05) { Dead.choose(position, rng) } else { Random.choose(position, rng) }
+    }
+}
+
 pub fn agent<P: Observe>(name: &str) -> Result<Box<dyn Agent<P>>, snake_env::Error> {
     Ok(match name {
         "greedy" => Box::new(Greedy),
         "dead" => Box::new(Dead),
+        "flaky" => Box::new(Flaky),
         _ => Box::new(Random),
     })
 }
@@ -95,7 +106,7 @@ pub fn train_until(path: &Path, config: &Config, stop_at: u64) -> Result<Option<
         _ => ControlFlow::Continue(()),
     };
     with_game!(config.rules()?, |template| {
-        Trainer::new(config.clone(), template, Device::default(), agent)?.run(&folder, observe)
+        Trainer::builder(config.clone(), template).agents(agent).build()?.run(&folder, observe)
     })
 }
 

@@ -1,4 +1,4 @@
-//! One sitting of a run: from its start or its checkpoint to its end or a stop.
+//! The loop of a run, from its start or its checkpoint to its end or a stop.
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use snake_env::Observe;
 
+use super::kept_models::parts_done;
 use super::{Event, Report, RunFolder, Trainer};
 use crate::Error;
 use crate::play::Tally;
@@ -49,10 +50,14 @@ impl<P: Observe> Trainer<P> {
             step: self.progress.steps,
             evaluations: &self.history.evaluations(),
         });
-        // The last sitting may have stopped in the middle of an evaluation.
+        // It may have been stopped in the middle of an evaluation.
         self.report_what_is_due(folder, caller)?;
         while self.progress.steps < self.config.steps && !caller.has_stopped() {
-            let step = self.advance()?;
+            let (before, step) = (self.progress.steps, self.advance()?);
+            if parts_done(&self.config, step) > parts_done(&self.config, before) {
+                self.check_finite()?;
+                folder.keep_model(&self.config, &self.model())?;
+            }
             self.history.seconds = seconds_before + began.elapsed().as_secs_f64();
             self.report_what_is_due(folder, caller)?;
             caller.tell(Event::Stepped(step));
@@ -75,7 +80,9 @@ impl<P: Observe> Trainer<P> {
             self.history.log_opponents(folder, &self.config, &self.league, &results)?;
             caller.tell(Event::Logged(&row));
         }
-        if is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
+        // Fine-tuning must beat the model that it starts from.
+        let is_unjudged_start = self.is_fine_tuning && step == 0 && !self.history.has_best();
+        if is_unjudged_start || is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
             let rows = self.evaluate(folder, &|| caller.wants_to_stop(step))?;
             rows.iter().for_each(|row| caller.tell(Event::Evaluated(row)));
         }
