@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use snake_agents::Limits;
 use snake_env::input::read_bytes;
-use snake_env::{Error, GameKind, with_game};
+use snake_env::{Error, GameKind, SavedStarts, with_game};
 use snake_train::{Checksums, Config, Event, Model, Report, RunFolder, Trainer, TrainerBuilder};
 
 use super::spec::Source;
@@ -142,15 +142,14 @@ pub(crate) fn input_checksums(config: &Config) -> Checksums {
         }
     }
     if let Some(folder) = &config.starts.folder {
-        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let sum = files.filter_map(|file| checksum(&file.path())).fold(0, u32::wrapping_add);
-        checksums.insert(folder.display().to_string(), sum);
+        let read = || {
+            with_game!(config.rules()?, |game| Ok::<_, Error>(
+                SavedStarts::read(folder, &game)?.checksum()
+            ))
+        };
+        checksums.extend(read().map(|checksum| (folder.display().to_string(), checksum)));
     }
     checksums
-}
-
-fn checksum(file: &Path) -> Option<u32> {
-    read_bytes(file, MAX_INPUT_BYTES).ok().map(|bytes| crc32fast::hash(&bytes))
 }
 
 fn model_spec(name: &Path) -> Result<AgentSpec, Error> {

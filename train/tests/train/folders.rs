@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use snake_env::{Duel, GameKind, Solo};
+use snake_env::{Duel, GameKind, Position, Solo};
 use snake_train::{Config, Error, Event, Model, RunFolder, Trainer};
 
 use crate::support::{
