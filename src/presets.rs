@@ -149,10 +149,9 @@ pub fn from_table(mut table: Table) -> Result<Config, Error> {
     if let Some(info) = info.filter(|info| info.rules.kind() == game) {
         let inherited = fine_tuning(info, &layers);
         overlay(&mut layers, inherited);
-        if let Some((_, path)) =
-            model.as_ref().filter(|_| keeps_opponents && game == GameKind::Duel)
-        {
-            overlay(&mut layers, opponents_of_run(path)?);
+        if let Some(run) = model.as_ref().and_then(|(_, path)| run_of(path)) {
+            let run = Config::read_stored(&run.join("config.toml"))?;
+            overlay(&mut layers, from_run(&run, keeps_opponents && game == GameKind::Duel)?);
         }
     }
     overlay(&mut layers, table);
@@ -181,22 +180,32 @@ fn fine_tuning(info: &ModelInfo, base: &Table) -> Table {
     }
 }
 
-/// Whom the run that left `model` played and was judged by; nothing if it is not in a run's folder.
-fn opponents_of_run(model: &Path) -> Result<Table, Error> {
+/// The folder of the run that `model` stands for or lies in.
+fn run_of(model: &Path) -> Option<&Path> {
+    let folder = if model.is_dir() { model } else { model.parent()? };
     let is_run = |folder: &&Path| {
         ["config.toml", "last.safetensors"].iter().all(|name| folder.join(name).is_file())
     };
-    let depth = if model.parent().is_some_and(|parent| parent.ends_with("models")) { 3 } else { 2 };
-    // A built-in model has a bare name.
-    let folders = model.ancestors().take(if model.is_dir() { 1 } else { depth });
-    let Some(folder) = folders.filter(|_| model.is_absolute()).find(is_run) else {
-        return Ok(Table::new());
-    };
-    let mut run = parse_table(&Config::read_stored(&folder.join("config.toml"))?.to_toml()?)?;
-    let [judges, choose] = ["opponents", "choose"].map(|key| run["eval"][key].clone());
-    run.retain(|key, _| ["opponents", "league"].contains(&key));
-    overlay(&mut run, toml! { eval = { opponents = (judges), choose = (choose) } });
-    Ok(run)
+    let depth = if folder.ends_with("models") { 2 } else { 1 };
+    // A built-in model has a bare name, and lies nowhere.
+    folder.ancestors().take(depth).filter(|folder| folder.is_absolute()).find(is_run)
+}
+
+/// What goes on from `run`, and is not in its models.
+fn from_run(run: &Config, with_opponents: bool) -> Result<Table, Error> {
+    let mut table = parse_table(&run.to_toml()?)?;
+    table.retain(|key, _| {
+        key == "advantage_learning" || with_opponents && ["opponents", "league"].contains(&key)
+    });
+    overlay(
+        &mut table,
+        toml! { exploration = { temperature = (run.exploration.temperature.end) } },
+    );
+    if with_opponents {
+        let (judges, choose) = (run.eval.opponents.clone(), run.eval.choose);
+        overlay(&mut table, toml! { eval = { opponents = (judges), choose = (choose) } });
+    }
+    Ok(table)
 }
 
 fn with_bases(mut table: Table) -> Result<Table, Error> {

@@ -37,7 +37,12 @@ const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 11] = [
     (BuiltIn::Solver, "solver", SOLO, "the shortest route that keeps such a cycle open"),
     (BuiltIn::Champion, "champion", BOTH, "a shipped network that reads planned routes"),
     (BuiltIn::ChampionSearch, "champion-search", BOTH, "the champion with look-ahead on top"),
-    (BuiltIn::Master, "master", BOTH, "a shipped network that sees only the board"),
+    (
+        BuiltIn::Master,
+        "master",
+        BOTH,
+        "a shipped network that sees the board, counters and distances",
+    ),
     (BuiltIn::MasterSearch, "master-search", BOTH, "the master with tree search on top"),
 ];
 

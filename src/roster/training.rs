@@ -137,8 +137,8 @@ pub(crate) fn input_checksums(config: &Config) -> Checksums {
         }
         for path in spec.inputs() {
             let file = if path.is_dir() { path.join("best.safetensors") } else { path };
-            checksums
-                .extend(checksum(&file).map(|checksum| (file.display().to_string(), checksum)));
+            let checksum = read_bytes(&file, MAX_INPUT_BYTES).map(|bytes| crc32fast::hash(&bytes));
+            checksums.extend(checksum.map(|checksum| (file.display().to_string(), checksum)));
         }
     }
     if let Some(folder) = &config.starts.folder {
