@@ -230,8 +230,9 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
 /// The system lets go of the lock when the process ends, however that happens.
 fn lock(folder: &Path) -> Result<File, Error> {
     let path = folder.join(LOCK);
-    let file =
-        File::options().create(true).append(true).open(&path).map_err(cannot_write(&path))?;
+    // Windows does not lock a file that is open only for appending.
+    let file = File::options().create(true).read(true).append(true).open(&path);
+    let file = file.map_err(cannot_write(&path))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(cause)) => Err(cannot_write(&path)(cause)),

@@ -58,11 +58,12 @@ fn no_output_lands_on_stored_work() {
     sandbox.ok("train smoke --steps 300 --set eval.games=2 --set eval.final_games=2 --out run");
     sandbox.ok("tournament greedy random --out tournament");
     sandbox.write("game.snake", RECORD);
+    sandbox.write("curve.csv", CURVE);
     for kind in ["run", "sweep", "tournament"] {
         let entries = walkdir::WalkDir::new(sandbox.path(kind)).into_iter().map(Result::unwrap);
         for file in entries.map(|entry| entry.into_path()).filter(|path| path.is_file()) {
             let (command, words) = match file.extension().unwrap_or_default().to_str().unwrap() {
-                "svg" => ("plot run/train.csv -y episode_score --out", "belongs to"),
+                "svg" => ("plot curve.csv --out", "belongs to"),
                 "snake" => ("replay game.snake --out", "belongs to"),
                 "html" => ("replay game.snake --html", "belongs to"),
                 "json" | "toml" | "safetensors" => ("eval random --games 1 --csv", "writes CSV"),
