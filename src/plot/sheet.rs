@@ -177,20 +177,22 @@ impl Sheet {
         if MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) {
             return Ok(None);
         }
-        let refusal = || {
-            format!(
-                "`{column}` is `{}`, but must be a plain number; save the file with one decimal \
-                 mark and no marks between thousands",
-                cell.escape_debug()
-            )
-        };
+        let refusal = |problem| format!("`{column}` is `{}`, {problem}", cell.escape_debug());
         let (text, scale) = cell.strip_suffix('%').map_or((cell, 1.0), |share| (share, 0.01));
         let text = match looks_grouped(text) {
             true if column == "step" => text.matches(char::is_numeric).collect(),
-            true if self.may_group_digits => return Err(refusal()),
+            true if self.may_group_digits => {
+                return Err(refusal(
+                    "whose mark may stand for decimals or for thousands; save the file \
+                     without marks between thousands",
+                ));
+            }
             _ => text.trim().replace(',', "."),
         };
-        let value = text.parse::<f64>().map_err(|_| refusal())? * scale;
+        let value = scale
+            * text
+                .parse::<f64>()
+                .map_err(|_| refusal("but must be a plain number, such as 1234.5"))?;
         Ok((value.abs() <= MAX_VALUE).then_some(value))
     }
 }
