@@ -48,7 +48,6 @@ enum Operation {
         bias: Range<usize>,
         to: usize,
     },
-    /// Its derivative is left to whatever reads the node, which passes nothing back to a 0.
     Relu(usize),
     /// From tokens to their observation.
     Pool {
@@ -156,10 +155,27 @@ impl Fused {
         predictions
     }
 
+    /// For each operation, the transpose of its matrix if the backward pass needs that.
+    pub(crate) fn transposes(&self, weights: &[f32]) -> Vec<Vec<f32>> {
+        let has_flat_input = !matches!(self.operations[0], Operation::Embed { .. });
+        let transpose = |operation: &Operation| match *operation {
+            Operation::Linear { from, ref matrix, to } if from > 0 || !has_flat_input => {
+                let (matrix, width) = (&weights[matrix.clone()], self.nodes[to].width);
+                let mut columns = Vec::with_capacity(matrix.len());
+                (0..width).for_each(|column| {
+                    columns.extend(matrix.chunks_exact(width).map(|row| row[column]))
+                });
+                columns
+            }
+            _ => Vec::new(),
+        };
+        self.operations.iter().map(transpose).collect()
+    }
+
     /// Adds to `gradients` what follows from the derivatives that `loss` gives for each observation.
     pub(crate) fn backpropagate(
         &self,
-        weights: &[f32],
+        (weights, transposes): (&[f32], &[Vec<f32>]),
         inputs: &Inputs<'_>,
         gradients: &mut Gradients,
         loss: &mut dyn FnMut(usize, &Prediction) -> Derivatives,
@@ -176,7 +192,7 @@ impl Fused {
             for ((row, mask), (index, of_row)) in rows.zip(of_rows) {
                 self.read_backward(of_row, mask, loss(index, &self.read(row, mask)));
             }
-            self.backward(weights, &mut pass, gradients);
+            self.backward(transposes, &mut pass, gradients);
         }
     }
 
@@ -262,10 +278,10 @@ impl Fused {
         }
     }
 
-    fn backward(&self, weights: &[f32], pass: &mut Pass, of_weights: &mut Gradients) {
+    fn backward(&self, transposes: &[Vec<f32>], pass: &mut Pass, of_weights: &mut Gradients) {
         let Pass { values, gradients, bags, owners } = pass;
         let width = |node: usize| self.nodes[node].width;
-        for operation in self.operations.iter().rev() {
+        for (operation, transpose) in self.operations.iter().zip(transposes).rev() {
             match *operation {
                 Operation::Embed { ref table, to } => {
                     let bags = self.bags_of(to, bags);
@@ -281,15 +297,8 @@ impl Fused {
                         (pair(gradients, from, to), &values[from]);
                     let of_matrix = of_weights.touch(matrix.clone());
                     kernels::linear_backward(of_matrix, width(to), inputs, of_outputs);
-                    if from > 0 || bags.is_some() {
-                        let matrix = &weights[matrix.clone()];
-                        kernels::linear_backward_to_inputs(
-                            matrix,
-                            width(to),
-                            inputs,
-                            of_inputs,
-                            of_outputs,
-                        );
+                    if !transpose.is_empty() {
+                        kernels::linear(transpose, width(from), of_outputs, of_inputs);
                     }
                 }
                 Operation::Bias { ref bias, to } => {
@@ -302,7 +311,9 @@ impl Fused {
                         &gradients[to],
                     );
                 }
-                Operation::Relu(_) => {}
+                Operation::Relu(node) => {
+                    kernels::relu_backward(&values[node], &mut gradients[node])
+                }
                 Operation::Pool { from, to } => {
                     let [of_tokens, of_pooled] = pair(gradients, from, to);
                     let (tokens, pooled) = (

@@ -20,26 +20,12 @@ macro_rules! for_blocks {
         for_blocks!(@ $width, $column, $len, $body, 64 32 8 1);
     };
     (@ $width:expr, $column:ident, $len:ident, $body:block, $($size:literal)*) => {$(
-        while $column + $size <= $width {
+        while $width - $column >= $size {
             const $len: usize = $size;
             $body
             $column += $size;
         }
     )*};
-}
-
-/// Runs `$body` for the place of each number that is not 0, with no branch for each number.
-macro_rules! for_nonzero {
-    ($numbers:expr, |$index:ident| $body:block) => {
-        for (word, numbers) in $numbers.chunks(64).enumerate() {
-            let mut bits = nonzero_bits(numbers);
-            while bits != 0 {
-                let $index = 64 * word + bits.trailing_zeros() as usize;
-                $body
-                bits &= bits - 1;
-            }
-        }
-    };
 }
 
 /// Adds each bag's rows of `table` to its row of `sums`.
@@ -76,9 +62,14 @@ pub(super) fn linear(matrix: &[f32], width: usize, inputs: &[f32], outputs: &mut
     for_blocks!(width, |column, N| {
         for (input, output) in inputs.clone().zip(outputs.chunks_exact_mut(width)) {
             let mut total = *block::<N>(output, column);
-            for_nonzero!(input, |row| {
-                add(&mut total, input[row], block(matrix, row * width + column));
-            });
+            for (first, input) in (0..).step_by(64).zip(input.chunks(64)) {
+                let mut is_on = nonzero_bits(input);
+                while is_on != 0 {
+                    let row = is_on.trailing_zeros() as usize;
+                    add(&mut total, input[row], block(matrix, (first + row) * width + column));
+                    is_on &= is_on - 1;
+                }
+            }
             *block_mut(output, column) = total;
         }
     });
@@ -92,43 +83,43 @@ pub(super) fn linear_backward(
     inputs: &[f32],
     of_outputs: &[f32],
 ) {
-    let inputs = inputs.chunks_exact(of_matrix.len() / width);
-    for_blocks!(width, |column, N| {
-        for (input, of_output) in inputs.clone().zip(of_outputs.chunks_exact(width)) {
-            let gradient = *block::<N>(of_output, column);
-            for_nonzero!(input, |row| {
-                add(block_mut(of_matrix, row * width + column), input[row], &gradient);
-            });
+    let rows = of_matrix.len() / width;
+    // For each row, a bit for each of 32 samples in which its input is not 0.
+    let mut samples = vec![0u32; rows];
+    for (inputs, of_outputs) in inputs.chunks(32 * rows).zip(of_outputs.chunks(32 * width)) {
+        samples.fill(0);
+        for (sample, input) in inputs.chunks_exact(rows).enumerate() {
+            for (bits, &value) in samples.iter_mut().zip(input) {
+                *bits |= u32::from(value != 0.0) << sample;
+            }
         }
-    });
+        for_blocks!(width, |column, N| {
+            for (row, mut is_on) in samples.iter().copied().enumerate() {
+                let mut total = *block::<N>(of_matrix, row * width + column);
+                while is_on != 0 {
+                    let sample = is_on.trailing_zeros() as usize;
+                    let gradient = block(of_outputs, sample * width + column);
+                    add(&mut total, inputs[sample * rows + row], gradient);
+                    is_on &= is_on - 1;
+                }
+                *block_mut(of_matrix, row * width + column) = total;
+            }
+        });
+    }
 }
 
-/// Adds to the inputs' gradient what follows from that of the outputs. An input of 0 gets nothing,
-/// which is the derivative of the ReLU that made it.
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2+bmi1"))]
-pub(super) fn linear_backward_to_inputs(
-    matrix: &[f32],
-    width: usize,
-    inputs: &[f32],
-    of_inputs: &mut [f32],
-    of_outputs: &[f32],
-) {
-    let rows = matrix.len() / width;
-    for_blocks!(width, |column, N| {
-        let samples = inputs.chunks_exact(rows).zip(of_inputs.chunks_exact_mut(rows));
-        for ((input, of_input), of_output) in samples.zip(of_outputs.chunks_exact(width)) {
-            let gradient = *block::<N>(of_output, column);
-            for_nonzero!(input, |row| {
-                of_input[row] += dot(block(matrix, row * width + column), &gradient);
-            });
-        }
-    });
-}
-
+/// The sign bit is tested as an integer's, since a comparison of floats compiles to slow masked stores.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2+bmi1"))]
 pub(super) fn relu(values: &mut [f32]) {
     for value in values {
-        *value = if *value < 0.0 { 0.0 } else { *value };
+        *value = f32::from_bits(value.to_bits().cast_signed().max(0).cast_unsigned());
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2+bmi1"))]
+pub(super) fn relu_backward(values: &[f32], gradients: &mut [f32]) {
+    for (gradient, &value) in gradients.iter_mut().zip(values) {
+        *gradient *= f32::from(value > 0.0);
     }
 }
 
@@ -170,7 +161,7 @@ pub(super) fn pool(tokens: &[f32], width: usize, owners: &[Range<usize>], pooled
     }
 }
 
-/// Adds to the tokens' gradient what follows from that of `pooled`. A value of 0 gets nothing.
+/// Adds to the tokens' gradient what follows from that of `pooled`.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2+bmi1"))]
 pub(super) fn pool_backward(
     (tokens, of_tokens): (&[f32], &mut [f32]),
@@ -189,7 +180,7 @@ pub(super) fn pool_backward(
                 let gradients: [f32; N] = std::array::from_fn(|lane| {
                     let of_maximum =
                         if values[lane] == maxima[lane] { of_maxima[lane] } else { 0.0 };
-                    if values[lane] > 0.0 { of_maximum + SUM_SCALE * of_sums[lane] } else { 0.0 }
+                    of_maximum + SUM_SCALE * of_sums[lane]
                 });
                 add(block_mut(of_tokens, token * width + column), 1.0, &gradients);
             }
@@ -212,22 +203,6 @@ fn add<const N: usize>(sums: &mut [f32; N], factor: f32, values: &[f32; N]) {
     for lane in 0..N {
         sums[lane] += factor * values[lane];
     }
-}
-
-/// Eight sums side by side, since one running sum could not use vectors.
-#[inline(always)]
-fn dot<const N: usize>(first: &[f32; N], second: &[f32; N]) -> f32 {
-    if N == 1 {
-        return first[0] * second[0];
-    }
-    let mut sums = [0.0; 8];
-    for (first, second) in first.as_chunks::<8>().0.iter().zip(second.as_chunks::<8>().0) {
-        for lane in 0..8 {
-            sums[lane] += first[lane] * second[lane];
-        }
-    }
-    let halves: [f32; 4] = std::array::from_fn(|lane| sums[lane] + sums[lane + 4]);
-    (halves[0] + halves[2]) + (halves[1] + halves[3])
 }
 
 /// A bit for each of up to 64 numbers, set unless it is 0.

@@ -26,6 +26,8 @@ pub struct Policy {
     weights: Arc<Vec<f32>>,
     /// The burn module with these weights, made when it is first needed.
     module: OnceLock<Arc<dyn Erased>>,
+    /// Likewise, what the fused backward pass needs.
+    transposes: OnceLock<Arc<[Vec<f32>]>>,
 }
 
 /// All that stays the same when the weights change.
@@ -51,7 +53,12 @@ impl Policy {
         let (weights, form) = (Arc::new(network.module.collect(None)), encoder.form());
         let (decoder, actions, device) = (Box::new(encoder), P::KIND.actions(), device.clone());
         let shared = Shared { network, decoder, form, has_levels, actions, scores, device };
-        Self { shared: Arc::new(shared), weights, module: OnceLock::new() }
+        Self {
+            shared: Arc::new(shared),
+            weights,
+            module: OnceLock::new(),
+            transposes: OnceLock::new(),
+        }
     }
 
     /// What its scores mean.
@@ -121,7 +128,7 @@ impl Policy {
 
     /// The same, to be changed. Clones keep the old ones.
     pub fn weights_mut(&mut self) -> &mut [f32] {
-        self.module = OnceLock::new();
+        (self.module, self.transposes) = Default::default();
         Arc::make_mut(&mut self.weights).as_mut_slice()
     }
 
@@ -167,7 +174,8 @@ impl Policy {
     ) {
         if let Some(fused) = &self.shared.network.fused {
             gradients.clear(self.weights.len(), inputs.len());
-            return fused.backpropagate(&self.weights, &inputs, gradients, loss);
+            let transposes = self.transposes.get_or_init(|| fused.transposes(&self.weights).into());
+            return fused.backpropagate((&self.weights, transposes), &inputs, gradients, loss);
         }
         let batch = Tracked::new(self, inputs);
         let predictions = batch.predictions().into_iter().enumerate();
