@@ -1,10 +1,11 @@
-//! Weights as short lines of text, which take less room and compile faster than numbers.
+//! Weights as lines of text, which take less room and compile faster than numbers.
 
 use snake_env::Error;
 
 /// None of these needs an escape or can form a trigraph.
 pub const ALPHABET: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+-";
-const DIGITS_PER_LINE: usize = 96;
+/// Visual Studio takes 16 KB in one literal, and 65,536 literals from a whole class.
+const DIGITS_PER_LINE: usize = 7800;
 /// With its quotes and comma, and the line end of Windows.
 const BYTES_PER_LINE: usize = DIGITS_PER_LINE + 5;
 
