@@ -48,6 +48,6 @@ fn included_by(file: &Path) -> Vec<PathBuf> {
     names.filter_map(find).collect()
 }
 
-fn is_course_header(path: &Path) -> bool {
+pub(super) fn is_course_header(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(COURSE_HEADER))
 }

@@ -48,6 +48,13 @@ impl Code {
         macros.sort_by_key(|global| global.line);
         Self { tokens, includes, globals: macros }
     }
+
+    /// The tokens of `text`, those inside its directives too.
+    pub fn with_directives(text: &str) -> Vec<Token> {
+        let mut tokens = Self::of(&without_dead_text(text).replace('#', " ")).tokens;
+        tokens.retain(|token| token.text != "\\");
+        tokens
+    }
 }
 
 /// Blanks the comments and what is disabled, and keeps the lines where they are.

@@ -2,6 +2,7 @@
 
 mod code;
 mod names;
+mod normal;
 mod rehearsal;
 mod rules;
 mod token;
@@ -13,6 +14,7 @@ use regex::Regex;
 use snake_env::Error;
 
 use super::compiler::{compile, compile_strictly};
+use super::outline::{HeaderOutline, is_course_header};
 use super::sources::{Harness, choose_entry, entry_points, pattern, read_source};
 use crate::Limits;
 use code::Code;
@@ -71,6 +73,25 @@ impl Entry {
     /// Where its text breaks the rules for handing in. This needs no compiler.
     pub fn breaches(&self) -> Vec<Finding> {
         rules::breaches(self)
+    }
+
+    /// Those of its [`Entry::breaches`] that concern the rule that names end in its number.
+    pub fn naming_breaches(&self) -> Vec<Finding> {
+        rules::numbering(self)
+    }
+
+    /// Its number in the class, if its move function or its file's name has one.
+    pub fn number(&self) -> Option<&str> {
+        self.number.as_deref()
+    }
+
+    /// Its code and that of the files it includes, in a form that is equal for entries that differ
+    /// only in comments, spacing and names.
+    pub fn normalised_code(&self) -> Result<String, Error> {
+        let mut files = HeaderOutline::of(&self.path).includes;
+        files.retain(|file| !is_course_header(file));
+        let texts = files.iter().chain([&self.path]).map(|file| read_source(file));
+        Ok(normal::normalise(&texts.collect::<Result<Vec<_>, _>>()?.join("\n")))
     }
 
     /// The name of the function that tells whether a direction is survivable, if it has one.

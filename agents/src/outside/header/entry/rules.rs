@@ -22,7 +22,7 @@ pub fn breaches(entry: &Entry) -> Vec<Finding> {
     found
 }
 
-fn numbering(entry: &Entry) -> Vec<Finding> {
+pub fn numbering(entry: &Entry) -> Vec<Finding> {
     let Some(number) = &entry.number else {
         return vec![Finding::problem(
             "it has no number; name it machineN.h and end every global name in N, your number",
