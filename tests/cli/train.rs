@@ -249,9 +249,11 @@ fn fine_tuning_a_self_play_run_keeps_its_opponents_unless_others_are_named() {
     let sandbox = Sandbox::new();
     let alone = "--set opponents=[] --set league.self_play=1 --set eval.opponents=random";
     sandbox.ok(&format!("train smoke {TINY} {alone} --out alone"));
+    let kept =
+        sandbox.path("alone/models").read_dir().unwrap().next().unwrap().unwrap().file_name();
     for (arguments, opponent, judge) in [
         ("--from alone", "self", "random"),
-        ("--from alone/models/4.safetensors", "self", "random"),
+        (&format!("--from alone/models/{}", kept.display()), "self", "random"),
         ("--from alone --set opponents=greedy", "greedy", "heuristic"),
     ] {
         let report = sandbox.json(&format!("train {arguments} {TINY} --json"));

@@ -54,7 +54,9 @@ fn the_teacher_fades_and_one_that_cannot_play_is_an_error() {
         train_until(folder.path(), &config(&format!("{SOLO} teacher.agent=dead")), u64::MAX)
             .unwrap_err();
     assert!(
-        error.to_string().contains("`teacher.agent` keeps forfeiting: never started"),
+        error
+            .to_string()
+            .contains("`teacher.agent` keeps forfeiting, 20 of its last 20 moves (never started)"),
         "{error}"
     );
 }

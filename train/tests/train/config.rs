@@ -65,7 +65,7 @@ fn a_share_follows_the_runs_length_and_a_number_stays() {
     let spans = "exploration={start=1,end=0,steps=50%} teacher={agent='greedy',steps=1k} \
         optimizer.decay_steps=100% log_every=25%";
     for (steps, taught) in [(280, [0.93, 0.86, 0.79, 0.72]), (2800, [0.3, 0.0, 0.0, 0.0])] {
-        let run = trained(&format!("{SOLO} {spans} steps={steps}"));
+        let run = trained(&format!("{SOLO} {spans} algorithm=pqn pqn.rollout=1 steps={steps}"));
         assert_eq!(curve(run.path(), "epsilon"), [0.5, 0.0, 0.0, 0.0]);
         assert_eq!(curve(run.path(), "learning_rate"), [0.000755, 0.00051, 0.000265, 0.00002]);
         assert_eq!(curve(run.path(), "teacher_weight"), taught);

@@ -133,7 +133,8 @@ fn a_resumed_run_refuses_another_setting_by_name_and_takes_harmless_ones() {
 
 #[test]
 fn an_extended_run_takes_its_schedules_up_again() {
-    let spans = "optimizer.decay_steps=100% teacher={agent='greedy',steps=75%} log_every=70";
+    let spans = "optimizer.decay_steps=100% teacher={agent='greedy',steps=75%} log_every=70 \
+        algorithm=pqn pqn.rollout=1";
     let run = trained(&format!("{SOLO} {spans} steps=140"));
     train(run.path(), &config(&format!("{SOLO} {spans} steps=560")));
     assert_eq!(curve(run.path(), "learning_rate")[..4], [0.00051, 0.00002, 0.0006325, 0.00051]);
@@ -143,7 +144,8 @@ fn an_extended_run_takes_its_schedules_up_again() {
 #[test]
 fn evenly_spaced_models_are_kept_across_a_crash_and_an_extension() {
     let folder = tempfile::tempdir().unwrap();
-    let run_of = |steps| config(&format!("{SOLO} keep_models=4 steps={steps}"));
+    let run_of =
+        |steps| config(&format!("{SOLO} algorithm=pqn pqn.rollout=1 keep_models=4 steps={steps}"));
     let kept = || {
         let step = |entry: std::io::Result<fs::DirEntry>| {
             let path = entry.unwrap().path();
@@ -184,7 +186,7 @@ fn a_curve_that_cannot_be_written_for_a_while_loses_no_row() {
         let excel = |event: Event<'_>| {
             match event {
                 Event::Stepped(step) if step >= free_at => _ = fs::remove_dir(&held),
-                Event::Stepped(350) => {
+                Event::Stepped(350..) if held.is_file() => {
                     fs::remove_file(&held).and_then(|()| fs::create_dir(&held)).unwrap()
                 }
                 _ => {}
