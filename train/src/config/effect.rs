@@ -25,6 +25,8 @@ impl Config {
             ("starts.saved", self.starts.folder.is_some(), "there is a `starts.folder`"),
             ("dqn.priority_exponent dqn.importance_exponent", self.dqn.prioritized, "`dqn.prioritized` is true"),
             ("league env.seat env.early_ending env.rewards.draw env.rewards.opponent_food network.token", is_duel, "`game` is duel"),
+            ("env.rewards.starved", !is_duel, "`game` is solo"),
+            ("network.join_tokens network.messages", is_duel && has_embeddings && self.network.token > 0, "the network has tokens"),
             ("env.early_ending.win_chance", env.early_ending.share > 0.0, "`env.early_ending.share` is above 0"),
             ("env.window_radius", env.observation == Observation::Window, "`env.observation` is window"),
             ("network.embedding network.token", has_embeddings, "`env.observation` is board"),
