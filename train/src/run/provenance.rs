@@ -106,7 +106,7 @@ impl Provenance {
         if !changes.is_empty() {
             let problem =
                 format!("has been changed: {}; change it back, {anew}", changes.join(", "));
-            return Err(InputError::file(&folder.join(CONFIG), problem));
+            return Err(InputError::file(folder.join(CONFIG), problem));
         }
         if let Some(name) = self.changed_input(&earlier) {
             return Err(InputError::Invalid(format!(
