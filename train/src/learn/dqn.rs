@@ -3,7 +3,7 @@
 use snake_env::Rng;
 
 use super::q_learning::{COLUMNS, METRICS, QLearning, action_gap};
-use super::replay::{Drawn, Entry, Replay};
+use super::replay::{Drawn, Entry, Replay, Turn};
 use super::{Learner, Training, share, weighted};
 use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy, Scores};
 
@@ -71,6 +71,11 @@ impl Learner for Dqn {
                 let mut gap = None;
                 for _ in (0..rows).filter(|_| pass == 0) {
                     gap = play(games, &mut shard.replay, online, &q)?;
+                    if config.dqn.prioritized {
+                        shard.replay.prioritize(config.gamma as f32, config.dqn.n_step, |error| {
+                            priority(config, error)
+                        });
+                    }
                 }
                 if pass < updates {
                     Update { config, q: &q, online, target }.backpropagate(shard, games.rng());
@@ -118,6 +123,10 @@ fn updates_due(config: &Config, steps: u64) -> u64 {
     steps.saturating_sub(warmup) / config.dqn.update_every
 }
 
+fn priority(config: &Config, error: f32) -> f32 {
+    (error.abs() + 1e-2).powf(config.dqn.priority_exponent as f32)
+}
+
 /// Makes a move in each game, and remembers it. Returns the mean gap between the best two.
 fn play(
     games: &mut dyn Games,
@@ -134,7 +143,10 @@ fn play(
     for ((step, action), seen) in steps.iter().zip(actions).zip(&predictions) {
         let entry =
             Entry { mask: seen.mask(), action, reward: step.reward, is_last: step.terminated };
-        replay.push(entry, step.info.next_seat != step.info.seat);
+        replay.push(
+            entry,
+            Turn { passes: step.info.next_seat != step.info.seat, value: seen.value() },
+        );
     }
     // A time limit is no ending: what would have followed still has its value.
     for game in (0..steps.len()).filter(|&game| steps[game].truncated) {
@@ -166,7 +178,6 @@ impl Update<'_> {
             }
         }
 
-        let lowest = drawn.iter().map(|step| step.priority).fold(f32::INFINITY, f32::min);
         let (asked, mut errors) = (self.q.needs_one_score().then_some(&actions[..]), Vec::new());
         self.online.backpropagate(&observations, asked, gradients, METRICS, |index, seen| {
             let step = &drawn[index];
@@ -177,10 +188,10 @@ impl Update<'_> {
             }
             errors.push((step.slot, error));
             // A step that is drawn more often counts for less.
-            weighted(loss, (lowest / step.priority).powf(settings.importance_exponent as f32))
+            weighted(loss, replay.frequency(step.slot).powf(-settings.importance_exponent as f32))
         });
         for (slot, error) in errors {
-            replay.set_priority(slot, (error + 1e-3).powf(settings.priority_exponent as f32));
+            replay.set_priority(slot, priority(self.config, error));
         }
     }
 

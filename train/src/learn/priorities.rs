@@ -6,21 +6,21 @@ use serde::{Deserialize, Serialize};
 pub(super) struct Priorities {
     /// Node `n` is the sum of nodes `2n` and `2n + 1`. The slots are the second half.
     nodes: Vec<f32>,
-    /// The highest so far, which new steps get so that each is likely to be seen once.
-    pub(super) highest: f32,
+    /// Unused, but stored checkpoints hold it.
+    _highest: f32,
 }
 
 impl Priorities {
     pub(super) fn new(slots: usize) -> Self {
-        Self { nodes: vec![0.0; 2 * slots], highest: 1.0 }
+        Self { nodes: vec![0.0; 2 * slots], _highest: 1.0 }
     }
 
-    pub(super) fn get(&self, slot: usize) -> f32 {
-        self.nodes[self.nodes.len() / 2 + slot]
+    /// The chance that `slot` is drawn.
+    pub(super) fn share(&self, slot: usize) -> f32 {
+        self.nodes[self.nodes.len() / 2 + slot] / self.nodes[1]
     }
 
     pub(super) fn set(&mut self, slot: usize, priority: f32) {
-        self.highest = self.highest.max(priority);
         let mut node = self.nodes.len() / 2 + slot;
         self.nodes[node] = priority;
         // Sums are made anew, since adding differences would let rounding errors pile up.
@@ -58,6 +58,6 @@ mod tests {
         let mut found = [0; 5];
         (0..1000).for_each(|draw| found[priorities.find((f64::from(draw) + 0.5) / 1000.0)] += 1);
         assert_eq!(found, [100, 0, 300, 600, 0]);
-        assert!(priorities.get(priorities.find(1.0)) > 0.0);
+        assert!(priorities.share(priorities.find(1.0)) > 0.0);
     }
 }

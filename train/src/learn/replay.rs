@@ -29,9 +29,9 @@ pub(super) struct Replay {
     /// The teacher's move for each step, in a run with a teacher. It is a part of its own too.
     #[serde(skip)]
     teachers_moves: Vec<Option<Direction>>,
-    /// For each step, whether the other seat moved next and learns too. Another part.
+    /// Another part, for each step.
     #[serde(skip)]
-    passes_turn: Vec<bool>,
+    turns: Vec<Turn>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -41,6 +41,14 @@ pub(super) struct Entry {
     pub(super) reward: f32,
     /// Whether the episode ended here, for either reason.
     pub(super) is_last: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Turn {
+    /// Whether the other seat moved next, and learns too.
+    pub(super) passes: bool,
+    /// What the position seemed worth when it was played.
+    pub(super) value: f32,
 }
 
 /// A step with its seat's rewards from it on, for up to `n_step` of that seat's moves.
@@ -55,8 +63,8 @@ pub(super) struct Drawn<'a> {
     pub(super) next: Option<Observed<'a>>,
     /// What the value of `next` is worth. It is negative if that is the other seat's.
     pub(super) discount: f32,
-    /// In proportion to its chance of being drawn.
-    pub(super) priority: f32,
+    /// The step that the rewards stop at, or the episode's last.
+    end: usize,
 }
 
 impl Replay {
@@ -79,7 +87,7 @@ impl Replay {
             finals: BTreeMap::new(),
             priorities: prioritized.then(|| Priorities::new(games * rows)),
             teachers_moves: Vec::new(),
-            passes_turn: vec![false; games * rows],
+            turns: vec![Turn::default(); games * rows],
         }
     }
 
@@ -87,7 +95,7 @@ impl Replay {
         parts.add(&format!("replay.{shard}"), 1, self);
         parts.add_bytes(&format!("observations.{shard}"), 1, &self.observations);
         parts.add(&format!("advice.{shard}"), 1, &self.teachers_moves);
-        parts.add(&format!("turns.{shard}"), 1, &self.passes_turn);
+        parts.add(&format!("turns.{shard}"), 1, &self.turns);
     }
 
     pub(super) fn load(&mut self, shard: usize, checkpoint: &Checkpoint<'_>) -> Result<(), Error> {
@@ -109,9 +117,8 @@ impl Replay {
         stored.observations.extend_from_slice(observations);
         stored.teachers_moves =
             checkpoint.optional_part(&format!("advice.{shard}"), 1)?.unwrap_or_default();
-        stored.passes_turn =
-            checkpoint.optional_part(&format!("turns.{shard}"), 1)?.unwrap_or_default();
-        stored.passes_turn.resize(self.passes_turn.len(), false);
+        stored.turns = checkpoint.optional_part(&format!("turns.{shard}"), 1)?.unwrap_or_default();
+        stored.turns.resize(self.turns.len(), Turn::default());
         *self = stored;
         Ok(())
     }
@@ -131,9 +138,9 @@ impl Replay {
     }
 
     /// Adds what happened in the row's next game.
-    pub(super) fn push(&mut self, entry: Entry, passes_turn: bool) {
+    pub(super) fn push(&mut self, entry: Entry, turn: Turn) {
         let slot = self.slot(self.pushed);
-        self.passes_turn[slot] = passes_turn;
+        self.turns[slot] = turn;
         match self.entries.get_mut(slot) {
             Some(oldest) => {
                 if std::mem::replace(oldest, entry).is_last {
@@ -142,14 +149,25 @@ impl Replay {
             }
             None => self.entries.push(entry),
         }
-        // A step can be drawn only once the rows that follow it are there.
-        let completed =
-            self.pushed.checked_sub((self.horizon * self.games) as u64).map(|step| self.slot(step));
-        if let Some(priorities) = &mut self.priorities {
-            priorities.set(slot, 0.0);
-            completed.into_iter().for_each(|slot| priorities.set(slot, priorities.highest));
-        }
+        self.set_priority(slot, 0.0);
         self.pushed += 1;
+    }
+
+    /// Gives a priority to each step that the latest row has completed. As in Ape-X, its first
+    /// error comes from the values at play, so a step without surprise need never be drawn.
+    pub(super) fn prioritize(&mut self, gamma: f32, n_step: usize, priority: impl Fn(f32) -> f32) {
+        let Some(first) = self.pushed.checked_sub(((self.horizon + 1) * self.games) as u64) else {
+            return;
+        };
+        for step in first..first + self.games as u64 {
+            let Drawn { slot, reward, next, discount, end, .. } =
+                self.step(self.slot(step), gamma, n_step);
+            // A cut game has no later step, so the value before its last move stands in.
+            let flips = self.entries[end].is_last && self.turns[end].passes;
+            let ahead = next
+                .map_or(0.0, |_| discount * self.turns[end].value * if flips { -1.0 } else { 1.0 });
+            self.set_priority(slot, priority(reward + ahead - self.turns[slot].value));
+        }
     }
 
     /// Marks the latest step of `game` as cut short on `ended_on`, unless it had already ended
@@ -165,19 +183,25 @@ impl Replay {
 
     /// Draws a step. The memory must hold more than `horizon` rows.
     pub(super) fn sample(&self, gamma: f32, n_step: usize, rng: &mut Rng) -> Drawn<'_> {
-        let (slot, priority) = match &self.priorities {
-            Some(priorities) => {
-                let slot = priorities.find(rng.unit());
-                (slot, priorities.get(slot))
-            }
-            None => {
-                let complete = self.entries.len() - self.horizon * self.games;
-                (
-                    self.slot(self.pushed - self.entries.len() as u64 + rng.below(complete) as u64),
-                    1.0,
-                )
-            }
+        let slot = match &self.priorities {
+            Some(priorities) => priorities.find(rng.unit()),
+            None => self
+                .slot(self.pushed - self.entries.len() as u64 + rng.below(self.complete()) as u64),
         };
+        self.step(slot, gamma, n_step)
+    }
+
+    /// How many times as often as the average step `slot` is drawn.
+    pub(super) fn frequency(&self, slot: usize) -> f32 {
+        self.priorities.as_ref().map_or(1.0, |all| all.share(slot) * self.complete() as f32)
+    }
+
+    /// The steps that can be drawn, since the rows that follow them are there.
+    fn complete(&self) -> usize {
+        self.entries.len() - self.horizon * self.games
+    }
+
+    fn step(&self, slot: usize, gamma: f32, n_step: usize) -> Drawn<'_> {
         let mut drawn = Drawn {
             slot,
             observed: self.observed(slot),
@@ -186,7 +210,7 @@ impl Replay {
             reward: 0.0,
             next: None,
             discount: 1.0,
-            priority,
+            end: slot,
         };
         // The seat that moves at `at` gains what the drawn one does, times `sign`.
         let (mut at, mut sign, mut own_moves, mut discount) = (slot, 1.0, 0, 1.0);
@@ -200,16 +224,16 @@ impl Replay {
                 drawn.discount *= gamma;
             }
             drawn.reward += sign * discount * self.entries[at].reward;
-            sign = if self.passes_turn[at] { -sign } else { sign };
+            sign = if self.turns[at].passes { -sign } else { sign };
             if self.entries[at].is_last {
                 let next =
                     self.finals.get(&at).map(|(compact, mask)| Observed { compact, mask: *mask });
-                return Drawn { next, discount: sign * drawn.discount, ..drawn };
+                return Drawn { next, discount: sign * drawn.discount, end: at, ..drawn };
             }
             at += self.games;
             at -= if at >= self.entries.len() { self.entries.len() } else { 0 };
         }
-        Drawn { next: Some(self.observed(at)), discount: sign * drawn.discount, ..drawn }
+        Drawn { next: Some(self.observed(at)), discount: sign * drawn.discount, end: at, ..drawn }
     }
 
     /// Does nothing unless the memory is prioritised.
@@ -247,12 +271,13 @@ mod tests {
                     reward: time.into(),
                     is_last,
                 },
-                false,
+                Turn::default(),
             );
         }
         if time % 5 == 4 {
             replay.truncate(1, (vec![FINAL, time], Moves::STRAIGHT));
         }
+        replay.prioritize(0.5, 3, |_| 1.0);
     }
 
     #[test]
@@ -268,7 +293,10 @@ mod tests {
                 reward: 2f32.powi(time.into()),
                 is_last: time == 6,
             };
-            replay.push(entry, turns.get(usize::from(time)) == Some(&true));
+            replay.push(
+                entry,
+                Turn { passes: turns.get(usize::from(time)) == Some(&true), value: 0.0 },
+            );
             if time == 4 {
                 replay.truncate(0, (vec![FINAL], Moves::STRAIGHT));
             }
