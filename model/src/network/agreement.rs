@@ -15,8 +15,10 @@ fn difference(expected: &[f32], found: &[f32]) -> f32 {
     errors.fold(0.0, f32::max) / expected.iter().fold(0.0f32, |top, x| top.max(x.abs()))
 }
 
+type Sample = (Vec<u8>, Moves);
+
 /// Positions from a few games. The sizes are odd, so that nothing fills a whole vector or chunk.
-fn samples(observation: Observation) -> (Arc<dyn Encoder<Duel>>, Vec<(Vec<u8>, Moves)>) {
+fn samples(observation: Observation) -> (Arc<dyn Encoder<Duel>>, Vec<Sample>) {
     let mut rules = DuelRules::default();
     (rules.rows, rules.columns, rules.food_per_level, rules.obstacles) = (7, 9, 3, 2);
     let (template, mut rng) = (Duel::new(rules).unwrap(), Rng::new(1));

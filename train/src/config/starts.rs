@@ -51,6 +51,9 @@ impl StartSettings {
         for (key, weight) in ["usual", "random", "ring", "saved"].into_iter().zip(weights) {
             weight.validate(key, 0.0..=1e6)?;
         }
+        if self.folder.is_some() && !self.rules.is_empty() {
+            return Err(Error::setting("rules", "cannot go with `folder`, whose boards have the run's own rules"));
+        }
         check_range("rules", self.rules.len(), 0..=64)
     }
 }

@@ -23,11 +23,11 @@ fn a_fixed_mix_follows_the_weights() {
         ("greedy", 0.125),
         ("random", 0.125),
         ("self", 0.5),
-        ("snapshot-1", 0.125),
-        ("snapshot-2", 0.125),
+        ("snapshot-21000", 0.125),
+        ("snapshot-28000", 0.125),
     ];
     assert_eq!(
-        shares("league={self_play=4,past=2,snapshots=2}"),
+        shares("league={self_play=4,past=2,snapshots=2,snapshot_every=7000} algorithm=pqn pqn.rollout=1"),
         expected.map(|(name, share)| (name.to_owned(), share))
     );
 }

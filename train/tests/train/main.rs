@@ -9,4 +9,5 @@ mod learning;
 mod models;
 mod own_parts;
 mod resume;
+mod self_play;
 mod support;
