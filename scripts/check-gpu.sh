@@ -38,7 +38,7 @@ TOML
 "$program" eval "$scratch/run" --vs random --games 2 --device cpu
 
 echo "== values and gradients against the CPU's"
-cargo test "${options[@]}" --workspace --lib agreement -- --ignored --nocapture --test-threads 1
+cargo test "${options[@]}" --workspace --lib on_a_gpu -- --ignored --nocapture --test-threads 1
 
 echo "== a short run learns, and runs move between devices"
 cargo test "${options[@]}" --workspace --test gpu -- --nocapture --test-threads 1

@@ -44,6 +44,7 @@ pub const ALL: &[Preset] = presets![
     "solo-grid-ppo",
     "master",
     "solo-master",
+    "solo-grandmaster",
     "exploit"
 ];
 
@@ -167,14 +168,18 @@ fn fine_tuning(info: &ModelInfo, base: &Table) -> Table {
         (_, Some("pqn")) => "pqn",
         _ => "dqn",
     };
+    let (alpha, temperature) =
+        if info.scores == Scores::Advantages { (0.98, 0.1) } else { (0.0, 0.0) };
     toml! {
         algorithm = (algorithm)
+        advantage_learning = (alpha)
+        shaping = 1
         gamma = (info.gamma)
         rules = (rules_table(info.rules))
         network = (value(Value::try_from(&info.architecture)))
         env = { observation = (info.observation.to_string()), window_radius = (info.window_radius as i64), rewards = (value(Value::try_from(info.rewards))) }
         optimizer = { learning_rate = 5e-5 }
-        exploration = { start = 0.005, end = 0.001 }
+        exploration = { start = 0.005, end = 0.001, temperature = (temperature) }
         ppo = { entropy = 0.001 }
         teacher = { agent = "" }
     }
@@ -195,7 +200,8 @@ fn run_of(model: &Path) -> Option<&Path> {
 fn from_run(run: &Config, with_opponents: bool) -> Result<Table, Error> {
     let mut table = parse_table(&run.to_toml()?)?;
     table.retain(|key, _| {
-        key == "advantage_learning" || with_opponents && ["opponents", "league"].contains(&key)
+        key == "advantage_learning"
+            || with_opponents && ["opponents", "league", "starts"].contains(&key)
     });
     overlay(
         &mut table,

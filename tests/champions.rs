@@ -1,7 +1,7 @@
 //! The shipped networks score what docs/results.md says, and search adds to them.
 
 use snake_arena::Roster;
-use snake_arena::env::{Direction, Duel, Position, Rng, Solo};
+use snake_arena::env::{Direction, Duel, NoDeals, Position, RandomStarts, Rng, Solo, Starts};
 use snake_arena::eval::{Match, play_games};
 
 fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
@@ -67,6 +67,29 @@ fn tree_search_repeats_and_finds_a_kill_that_an_untrained_network_cannot_see() {
     }
     let score = || duel_score("champion:nodes=16", "heuristic", 10);
     assert_eq!(score(), score());
+}
+
+#[test]
+fn tree_search_takes_a_win_at_once_even_if_putting_it_off_would_pay() {
+    let mut rules = snake_arena::env::DuelRules::default();
+    rules.target = 2;
+    let mut rng = Rng::new(1);
+    for name in ["master-search", "champion:nodes=16"] {
+        let (template, mut wins) = (Duel::new(rules).unwrap(), 0);
+        let mut agent = Roster::default().agent(name, &template).unwrap();
+        while wins < 100 {
+            let duel = RandomStarts.draw(&template, &mut rng);
+            let is_win = |direction| {
+                let mut next = duel.clone();
+                next.play(direction, &mut NoDeals);
+                next.outcome().is_some_and(|outcome| outcome.winner == Some(duel.mover()))
+            };
+            if duel.safe_moves().iter().any(is_win) {
+                assert!(is_win(agent.choose(&duel, &mut rng).unwrap()), "{name}:\n{duel}");
+                wins += 1;
+            }
+        }
+    }
 }
 
 #[test]

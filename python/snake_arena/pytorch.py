@@ -49,11 +49,11 @@ class Network(nn.Module):
             features = self._embed(observations, layout) if layout else self._convolve(observations)
             outputs = self._head(features)
             scores, value = outputs[:, : masks.shape[1]], outputs[:, -1:]
-        is_policy = self._model.is_policy
-        if self._architecture["dueling"] and not is_policy:
+        has_value = self._model.info["scores"] != "action_values"
+        if self._architecture["dueling"] and not has_value:
             scores = value + scores - masked_mean(scores)
         scores = scores.masked_fill(~masks, -torch.inf)
-        return scores, value[:, 0] if is_policy else scores.amax(1)
+        return scores, value[:, 0] if has_value else scores.amax(1)
 
     def to_model(self) -> Model:
         """A model with the weights as they are now."""
@@ -65,12 +65,19 @@ class Network(nn.Module):
     def _embed(self, observations: Tensor, layout: BoardLayout) -> Tensor:
         features, tokens = layout.split(observations.long())
         sums = self._sum_rows("embedding_features", features)
-        if "embedding_tokens" in self.weights:
-            items = relu(self._sum_rows("embedding_tokens", tokens.flatten(0, 1)))
-            items = items.view(-1, layout.tokens, items.shape[1])
-            pooled = torch.cat([items.amax(1), items.sum(1) * TOKEN_SUM_SCALE], 1)
-            sums = sums + pooled @ self.weights["embedding_pooled"]
-        return relu(sums)
+        if "embedding_tokens" not in self.weights:
+            return relu(sums)
+        items = relu(self._sum_rows("embedding_tokens", tokens.flatten(0, 1)))
+        items = items.view(-1, layout.tokens, items.shape[1])
+        if "embedding_pooled" in self.weights:
+            hidden = relu(sums + _pool(items) @ self.weights["embedding_pooled"])
+        else:
+            hidden = torch.cat([relu(sums), _pool(items)], 1)
+        if "messages_own" not in self.weights:
+            return hidden
+        message = self._dense("messages_context", hidden).unsqueeze(1)
+        second = relu(items @ self.weights["messages_own"] + message) * (tokens[..., :1] > 0)
+        return torch.cat([hidden, _pool(second)], 1)
 
     def _sum_rows(self, table: str, indices: Tensor) -> Tensor:
         return embedding_bag(indices, self.weights[table], mode="sum", padding_idx=0)
@@ -101,6 +108,10 @@ class Network(nn.Module):
 
     def _layer(self, name: str) -> tuple[Tensor, Tensor]:
         return self.weights[f"{name}_weight"], self.weights[f"{name}_bias"]
+
+
+def _pool(tokens: Tensor) -> Tensor:
+    return torch.cat([tokens.amax(1), tokens.sum(1) * TOKEN_SUM_SCALE], 1)
 
 
 def _key(name: str) -> str:

@@ -49,8 +49,11 @@ pub fn export_header(model: &Model, number: u64) -> Result<String, Error> {
 
     let (rules, layout) = (DuelRules::default(), Duel::default().board_layout());
     let plan = &info.architecture;
-    let widths = [&[plan.embedding][..], &plan.hidden, &[MOVES]].concat();
-    let values: [(&str, &dyn ToString); 20] = [
+    let (joined, messages) =
+        (plan.token * usize::from(plan.join_tokens), plan.messages * usize::from(plan.token > 0));
+    let widths =
+        [&[plan.embedding + 2 * joined + 2 * messages][..], &plan.hidden, &[MOVES]].concat();
+    let values: [(&str, &dyn ToString); 24] = [
         ("STEPS", &info.steps),
         ("START_LENGTH", &rules.start_length),
         ("SPEED_ROUNDS", &rules.speed_rounds),
@@ -58,7 +61,11 @@ pub fn export_header(model: &Model, number: u64) -> Result<String, Error> {
         ("TURNS_VIEW", &(info.observation == Observation::Board)),
         ("FACT_KINDS", &layout.vocabulary),
         ("TOKEN_FACT_KINDS", &layout.token_vocabulary),
+        ("EMBEDDING_WIDTH", &plan.embedding),
         ("TOKEN_WIDTH", &plan.token),
+        ("MESSAGE_WIDTH", &messages),
+        ("JOINS_TOKENS", &plan.join_tokens),
+        ("MOST_TOKENS", &layout.tokens),
         ("LAYERS", &widths.len()),
         ("WIDTHS", &widths.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")),
         ("WIDEST", &widths.iter().copied().fold(2 * plan.token, usize::max)),

@@ -1,7 +1,9 @@
 // ---- The network ---------------------------------------------------------------------------
 
 const int FACT_KINDS$ = @FACT_KINDS@, TOKEN_FACT_KINDS$ = @TOKEN_FACT_KINDS@;
-const int TOKEN_WIDTH$ = @TOKEN_WIDTH@;
+const int EMBEDDING_WIDTH$ = @EMBEDDING_WIDTH@, TOKEN_WIDTH$ = @TOKEN_WIDTH@;
+const int MESSAGE_WIDTH$ = @MESSAGE_WIDTH@;
+const bool JOINS_TOKENS$ = @JOINS_TOKENS@;
 // The width of the first layer, of each hidden layer, and of the scores.
 const int LAYERS$ = @LAYERS@;
 const int WIDTHS$[LAYERS$] = {@WIDTHS@};
@@ -58,37 +60,61 @@ static void normalise$(float *values, int width, const float *gains, const float
     }
 }
 
-// The greatest value of each column over the tokens, then a quarter of each column's sum.
-// Neither depends on the order of the items.
-static void pool_tokens$(float *pooled, const float *table, const Observation$ &seen) {
-    static float token[WIDEST$];
-    clear$(pooled, 2 * TOKEN_WIDTH$);
+// Takes a token into `pooled`: the greatest value of each column over the tokens, then a quarter
+// of each column's sum. Neither depends on the order of the items.
+static void pool$(float *pooled, float *token, int width) {
+    rectify$(token, width);
+    for (int i = 0; i < width; i++) {
+        if (token[i] > pooled[i]) pooled[i] = token[i];
+        pooled[width + i] += token[i] / 4;
+    }
+}
+
+// The first layer: the board's facts, and a token for each food and prop.
+static void embed$(float *layer, const float *&next, const Observation$ &seen) {
+    static float tokens[@MOST_TOKENS@][TOKEN_WIDTH$ + 1], apart[WIDEST$];
+    static float message[WIDEST$], second[WIDEST$];
+    int width = EMBEDDING_WIDTH$;
+    clear$(layer, WIDTHS$[0]);
+    clear$(apart, 2 * TOKEN_WIDTH$);
+    sum_rows$(layer, width, take_table$(next, FACT_KINDS$, width), seen.facts);
+
+    const float *table = take_table$(next, TOKEN_FACT_KINDS$, TOKEN_WIDTH$);
     for (int item = 0; item < seen.token_count; item++) {
-        sum_rows$(token, TOKEN_WIDTH$, table, seen.tokens[item]);
-        rectify$(token, TOKEN_WIDTH$);
-        for (int i = 0; i < TOKEN_WIDTH$; i++) {
-            if (token[i] > pooled[i]) pooled[i] = token[i];
-            pooled[TOKEN_WIDTH$ + i] += token[i] / 4;
-        }
+        sum_rows$(tokens[item], TOKEN_WIDTH$, table, seen.tokens[item]);
+        pool$(JOINS_TOKENS$ ? layer + width : apart, tokens[item], TOKEN_WIDTH$);
+    }
+    if (JOINS_TOKENS$) {
+        width += 2 * TOKEN_WIDTH$;
+    } else {
+        const float *pooling = take_table$(next, 2 * TOKEN_WIDTH$, width);
+        add_product$(layer, width, pooling, apart, 2 * TOKEN_WIDTH$);
+    }
+    rectify$(layer, width);
+
+    // In a second round, each token also hears a message that sums up all that came before.
+    const float *own = take_table$(next, TOKEN_WIDTH$, MESSAGE_WIDTH$);
+    const float *context = take_table$(next, width, MESSAGE_WIDTH$);
+    const float *biases = take_table$(next, 1, MESSAGE_WIDTH$);
+    for (int i = 0; i < MESSAGE_WIDTH$; i++) message[i] = biases[i];
+    add_product$(message, MESSAGE_WIDTH$, context, layer, width);
+    for (int other = 0; other < seen.token_count; other++) {
+        for (int i = 0; i < MESSAGE_WIDTH$; i++) second[i] = message[i];
+        add_product$(second, MESSAGE_WIDTH$, own, tokens[other], TOKEN_WIDTH$);
+        pool$(layer + width, second, MESSAGE_WIDTH$);
     }
 }
 
 // A score for each direction of the view: the higher, the better.
 static const float *score_moves$(const Observation$ &seen) {
-    // These are static to keep them off the small stack.
-    static float layers[LAYERS$][WIDEST$], pooled[WIDEST$];
+    // This is static to keep it off the small stack.
+    static float layers[LAYERS$][WIDEST$];
     const float *next = weights$;
-
-    int width = WIDTHS$[0];
-    sum_rows$(layers[0], width, take_table$(next, FACT_KINDS$, width), seen.facts);
-    pool_tokens$(pooled, take_table$(next, TOKEN_FACT_KINDS$, TOKEN_WIDTH$), seen);
-    const float *pooling = take_table$(next, 2 * TOKEN_WIDTH$, width);
-    add_product$(layers[0], width, pooling, pooled, 2 * TOKEN_WIDTH$);
+    embed$(layers[0], next, seen);
 
     for (int layer = 1; layer < LAYERS$; layer++) {
         float *inputs = layers[layer - 1], *outputs = layers[layer];
-        int count = WIDTHS$[layer - 1];
-        width = WIDTHS$[layer];
+        int count = WIDTHS$[layer - 1], width = WIDTHS$[layer];
         const float *matrix = take_table$(next, count, width);
         const float *biases = take_table$(next, 1, width);
         rectify$(inputs, count);

@@ -109,10 +109,12 @@ fn models() -> [(u64, Model); 4] {
         (info.scores, info.observation) = (Scores::Logits, Observation::UnturnedBoard);
         let plan = &mut info.architecture;
         (plan.embedding, plan.token, plan.hidden) = (6, 9, vec![]);
+        plan.messages = 5;
     });
     let with_short_weights = random_model(|info| {
         let plan = &mut info.architecture;
         (plan.embedding, plan.token, plan.hidden) = (360, 4, vec![8]);
+        (plan.join_tokens, plan.messages) = (true, 7);
     });
     [
         (7, random_model(|_| ())),

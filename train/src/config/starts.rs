@@ -52,7 +52,10 @@ impl StartSettings {
             weight.validate(key, 0.0..=1e6)?;
         }
         if self.folder.is_some() && !self.rules.is_empty() {
-            return Err(Error::setting("rules", "cannot go with `folder`, whose boards have the run's own rules"));
+            return Err(Error::setting(
+                "rules",
+                "cannot go with `folder`, whose boards have the run's own rules",
+            ));
         }
         check_range("rules", self.rules.len(), 0..=64)
     }

@@ -27,7 +27,9 @@ fn a_fixed_mix_follows_the_weights() {
         ("snapshot-28000", 0.125),
     ];
     assert_eq!(
-        shares("league={self_play=4,past=2,snapshots=2,snapshot_every=7000} algorithm=pqn pqn.rollout=1"),
+        shares(
+            "league={self_play=4,past=2,snapshots=2,snapshot_every=7000} algorithm=pqn pqn.rollout=1"
+        ),
         expected.map(|(name, share)| (name.to_owned(), share))
     );
 }

@@ -29,7 +29,8 @@ fn minimax(duel: &Duel, direction: Direction, known: &mut HashMap<String, f32>) 
 
 fn value(duel: &Duel, known: &mut HashMap<String, f32>) -> f32 {
     if !known.contains_key(&duel.to_string()) {
-        let values = duel.mask(duel.mover()).iter().map(|direction| minimax(duel, direction, known));
+        let values =
+            duel.mask(duel.mover()).iter().map(|direction| minimax(duel, direction, known));
         let best = values.fold(-1.0, f32::max);
         known.insert(duel.to_string(), best);
     }
