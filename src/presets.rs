@@ -44,6 +44,7 @@ pub const ALL: &[Preset] = presets![
     "solo-grid-ppo",
     "master",
     "solo-master",
+    "grandmaster",
     "solo-grandmaster",
     "exploit"
 ];

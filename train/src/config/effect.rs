@@ -20,6 +20,7 @@ impl Config {
             ("pqn", *algorithm == Algorithm::Pqn, "`algorithm` is pqn"),
             ("ppo", is_ppo, "`algorithm` is ppo"),
             ("exploration teacher.temperature network.dueling advantage_learning", !is_ppo, "`algorithm` is dqn or pqn"),
+            ("network.dueling dqn.double teacher.temperature", self.advantage_learning == 0.0 || is_ppo, "`advantage_learning` is 0"),
             ("sample_share", *algorithm != Algorithm::Dqn, "`algorithm` is pqn or ppo"),
             ("ppo.entropy_end", self.ppo.target_entropy.is_zero(), "`ppo.target_entropy` is 0"),
             ("starts.saved", self.starts.folder.is_some(), "there is a `starts.folder`"),

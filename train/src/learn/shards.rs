@@ -12,6 +12,9 @@ use rayon::prelude::*;
 /// After this long, a waiting thread is left to sleep.
 const PATIENCE: Duration = Duration::from_millis(1);
 
+/// The jobs that only keep a thread awake. One may run inside another, so they must not pile up.
+static WAITING: AtomicUsize = AtomicUsize::new(0);
+
 /// What `work` makes of each shard or piece, in their order.
 pub(super) fn side_by_side<Shard, Output: Send>(
     shards: impl IndexedParallelIterator<Item = Shard>,
@@ -31,8 +34,12 @@ pub(super) fn side_by_side<Shard, Output: Send>(
 
     // The others wait for the next pass while this thread prepares it.
     let caller = rayon::current_thread_index();
-    for _ in 1..threads {
-        rayon::spawn(move || stay_awake_until(|| rayon::current_thread_index() == caller));
+    for _ in WAITING.load(Relaxed) + 1..threads {
+        WAITING.fetch_add(1, Relaxed);
+        rayon::spawn(move || {
+            stay_awake_until(|| rayon::current_thread_index() == caller);
+            WAITING.fetch_sub(1, Relaxed);
+        });
     }
     outputs
 }
