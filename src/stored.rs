@@ -31,7 +31,7 @@ const TOURNAMENT: Layout = Layout {
     marks: "tournament.json",
     marks_needed: 1,
     files: "*.json journal.jsonl standings.csv cross-table.csv games.csv grades.csv index.html \
-            records/* replays/* errors/* .lock",
+            records/* rec/* replays/* errors/* earlier/* .unpacked/* .lock",
 };
 
 impl Layout {

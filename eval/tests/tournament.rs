@@ -87,6 +87,46 @@ fn results_count_once_in_any_order_and_only_in_their_own_tournament() {
     assert_eq!(shuffled.tables(), finished(fresh()).tables());
 }
 
+/// Each game's white and pink, whether it is of the final, and its result.
+fn games_by_name(ledger: &Ledger) -> Vec<String> {
+    let plan = ledger.plan();
+    let describe = |(stage, _, seated, game): (usize, u64, [usize; 2], _)| {
+        let names = seated.map(|one| &plan.entrants[one].name);
+        format!("{names:?} {} {game:?}", stage == plan.groups.len())
+    };
+    let mut games: Vec<_> = ledger.games().map(describe).collect();
+    games.sort();
+    games
+}
+
+#[test]
+fn the_games_of_a_pair_depend_neither_on_the_others_nor_on_the_order() {
+    let few = games_by_name(&finished(ledger(&["greedy random"], 36)));
+    let many = games_by_name(&finished(ledger(&["9 random 5 greedy"], 36)));
+    assert!(few.iter().all(|game| many.contains(game)));
+}
+
+#[test]
+fn a_revised_plan_plays_only_what_it_lacks_and_ends_as_a_fresh_one_does() {
+    let (mut old, mut journal) = (ledger(&["greedy 5 7", "random 9"], 36), Vec::new());
+    while let Some(&job) = old.pending().first() {
+        journal.push(play(&old, job));
+        old.accept(journal[journal.len() - 1].clone()).unwrap();
+    }
+    let fresh = ledger(&["3 7 greedy", "random 9"], 36);
+    let mut plan = fresh.plan().clone();
+    let kept = old.revise(&mut plan, &[Some(2), None, Some(1), Some(3), Some(4)]);
+    let mut revised = Ledger::keeping(plan, &kept).unwrap();
+    assert!(revised.wants(&journal[0]).is_err());
+    journal.into_iter().for_each(|result| _ = revised.accept(result).unwrap());
+
+    let missing = revised.pending();
+    assert!(missing.iter().all(|job| job.entrants[0] == 0 && job.first_game > 5 * 36));
+    missing.into_iter().for_each(|job| _ = revised.accept(play(&revised, job)).unwrap());
+    assert_eq!(revised.pending(), [], "the final is as it was");
+    assert_eq!(games_by_name(&revised), games_by_name(&finished(fresh)));
+}
+
 #[test]
 fn grades_follow_the_rank_and_ties_share_both() {
     let distinct = finished(ledger(&["2 3 4 5 6 7 8 9 10 11"], 2));

@@ -4,6 +4,7 @@
 
 mod bench;
 mod check;
+mod class;
 mod eval;
 mod exploit;
 mod export;

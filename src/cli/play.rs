@@ -10,7 +10,7 @@ use super::game::GameArgs;
 use super::options::{RosterArgs, seed};
 use super::output::{note, print};
 use super::outputs::{self, Kind};
-use super::replay::{speed, watch};
+use super::replay::{speed, watch, written};
 use super::start::StartArgs;
 use crate::view::terminal::{self, Live, Setup};
 use crate::view::timeline::Timeline;
@@ -105,16 +105,17 @@ fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) ->
     let mut games = Vec::new();
     let mut keep = |record: Record| {
         let timeline = Timeline::new(&record, template.clone(), None)?;
-        let verdict = Verdict::new(&timeline.frame(timeline.last), record.forfeit());
-        games.push((verdict, args.record.as_ref().map(|path| save(&record, path)).transpose()?));
+        let verdict = Verdict::of(&record, &timeline.frame(timeline.last));
+        let path = args.record.as_ref().map(|path| save(&record, path)).transpose()?;
+        games.push((verdict, path.map(|path| written(&record, &path))));
         Ok(())
     };
     let mut live = Live::new(setup, &mut keep)?;
     let watched = watch(&mut live);
     let kept = live.wind_up();
-    for (verdict, path) in games {
+    for (verdict, message) in games {
         print(verdict)?;
-        path.inspect(|path| note(format!("wrote {}", path.display())));
+        message.inspect(|message| note(message));
     }
     kept.and(watched)
 }

@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Result<()> {
         return print_json(&Json { result: record.result(), rings: &timeline.rings, drops });
     }
     if args.exports().next().is_none() && terminal::is_available() {
-        let save = |moves| save_position(&timeline, moves);
+        let save = |moves| save_position(&args.file, &timeline, moves);
         watch(&mut Playback::new(&timeline, &drops, args.speed, args.paused, &save))?;
     }
     let [white, pink] = wording::names(&record);
@@ -91,10 +91,7 @@ pub fn run(args: Args) -> Result<()> {
         GameKind::Duel => format!("{white} (white) against {pink} (pink)"),
         GameKind::Solo => format!("{white} in solo"),
     };
-    print(format!(
-        "{players}\n{}",
-        Verdict::new(&timeline.frame(timeline.last), record.forfeit())
-    ))?;
+    print(format!("{players}\n{}", Verdict::of(&record, &timeline.frame(timeline.last))))?;
     timeline.rings.iter().try_for_each(print)?;
     drops.iter().try_for_each(print)
 }
@@ -170,14 +167,28 @@ fn write_exports(args: &Args, timeline: &Timeline) -> Result<()> {
         outputs::write(path, gif(timeline, args.speed)?)?;
         outputs::warn_of_missing_letters(&animation::words(timeline), "a page with --html");
     }
-    args.exports().for_each(|(path, _)| note(format!("wrote {}", path.display())));
+    args.exports().for_each(|(path, _)| note(written(timeline.record, path)));
     Ok(())
 }
 
+/// Says that `record` was written to `path`, and what was lost in that.
+pub fn written(record: &Record, path: &Path) -> String {
+    let is_course = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rec"));
+    let loss = match record.forfeit().filter(|_| is_course) {
+        Some(_) => {
+            "\nwarning: this game ended in a forfeit, which a .rec file cannot hold, so it \
+                    reads back as unfinished; a .snake file keeps the result"
+        }
+        None => "",
+    };
+    format!("wrote {}{loss}", path.display())
+}
+
 /// Saves a position in the working folder in both forms, and says where.
-fn save_position(timeline: &Timeline, moves: usize) -> Result<String> {
-    let name = format!("round-{}", timeline.frame(moves).scene.round);
-    let free = |extension| outputs::free_name(&Path::new(&name).with_extension(extension));
+fn save_position(record: &Path, timeline: &Timeline, moves: usize) -> Result<String> {
+    let game = record.file_stem().unwrap_or_default().display();
+    let name = format!("{game}-round-{}-move-{moves}", timeline.frame(moves).scene.round);
+    let free = |extension| outputs::free_name(&Path::new(&name).with_added_extension(extension));
     let (picture, text) = (free("png")?, free("txt")?);
     outputs::write(&picture, png(timeline, moves)?)?;
     outputs::write(&text, timeline.board(moves))?;

@@ -1,14 +1,14 @@
 //! The entrants' agents.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use rayon::prelude::*;
 use snake_agents::{Agent, Forfeit};
 use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult};
 
-use super::folder::{Folder, Setup};
+use super::folder::Folder;
+use super::setup::{Setup, inputs_checksum};
 use crate::{AgentSpec, Roster};
 
 /// The agents that have been built so far, by entrant.
@@ -49,10 +49,9 @@ impl Field {
         Ok(())
     }
 
-    /// Saves why entrants could not be built, and returns each entrant, error and file.
-    pub fn save_errors(&self, folder: &Folder) -> Result<Vec<(usize, &Error, PathBuf)>, Error> {
-        let errors = self.errors.iter();
-        errors.map(|(one, error)| Ok((*one, error, folder.save_error(*one, error)?))).collect()
+    /// Saves why entrants could not be built, and returns each with its reason.
+    pub fn save_errors(&self, folder: &Folder) -> Result<Vec<(usize, String)>, Error> {
+        self.errors.iter().map(|(one, error)| Ok((*one, folder.save_error(*one, error)?))).collect()
     }
 
     /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.
@@ -71,10 +70,14 @@ impl Field {
                 )));
             }
             let spec: AgentSpec = entrant.agent.parse()?;
-            if spec.checksum() != entrant.checksum {
+            // A program may be another file on another machine, as its interpreter is.
+            let inputs = setup.inputs.get(index).filter(|_| spec.header().is_some());
+            if spec.checksum() != entrant.checksum
+                || inputs.is_some_and(|&sum| sum != inputs_checksum(&spec))
+            {
                 return Err(Error::Invalid(format!(
-                    "the file of `{}` has changed since the tournament began; put the old one \
-                     back, or start a new tournament",
+                    "a file of `{}` has changed since the tournament began; put the old one back, \
+                     or repeat the first command to play that entrant's games again",
                     entrant.name
                 )));
             }

@@ -1,134 +1,222 @@
 //! A tournament's folder: its setup, and a journal with a line for each finished job.
 
+use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use snake_agents::Limits;
-use snake_env::Error;
 use snake_env::input::read_text;
-use snake_eval::tournament::{JobResult, Ledger, Plan};
+use snake_env::{Error, Record};
+use snake_eval::tournament::{JobResult, KeptJob, Ledger};
 use snake_train::PARTIAL;
 
+use super::register::Register;
+use super::setup::{Changes, MAX_SETUP_BYTES, Setup};
 use crate::files::{cannot_write, claim_empty_folder, plain_name, record_name, replace};
 
-const FORMAT: u32 = 1;
 const SETUP: &str = "tournament.json";
 const JOURNAL: &str = "journal.jsonl";
 const RECORDS: &str = "records";
+pub const COURSE_RECORDS: &str = "rec";
 const ERRORS: &str = "errors";
+const EARLIER: &str = "earlier";
+const UNPACKED: &str = ".unpacked";
 const LOCK: &str = ".lock";
+/// What no longer holds once the entrants have changed.
+const RESULTS: [&str; 8] = [
+    "results.json",
+    "standings.csv",
+    "cross-table.csv",
+    "games.csv",
+    "grades.csv",
+    "index.html",
+    ERRORS,
+    COURSE_RECORDS,
+];
 /// Syncing takes longer than a quick job, so quick jobs share one.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
-pub const MAX_SETUP_BYTES: u64 = 128 << 20;
 
-/// All that must stay the same from a tournament's first game to its last.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Setup {
-    /// The version of this and of the journal's lines.
-    format: u32,
+/// What `tournament.json` holds.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Stored {
     #[serde(flatten)]
-    pub plan: Plan,
-    pub limits: Limits,
-    /// The entrants that could not be built.
-    pub cannot_run: Vec<usize>,
+    pub setup: Setup,
+    #[serde(default)]
+    register: Register,
+    /// The jobs of earlier entrants that still count. The journal only ever grows.
+    #[serde(default)]
+    kept: Vec<KeptJob>,
 }
 
-impl Setup {
-    pub fn new(plan: Plan, limits: Limits) -> Self {
-        Self { format: FORMAT, plan, limits, cannot_run: Vec::new() }
-    }
-
-    /// The setup of the tournament in `folder`, if there is one.
-    pub fn stored_in(folder: &Path) -> Result<Option<Self>, Error> {
+impl Stored {
+    /// That of the tournament in `folder`, if there is one.
+    pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
         let file = folder.join(SETUP);
-        let parse = |text: String| Self::parse(&text).map_err(|cause| Error::file(&file, cause));
+        let parse = |text: String| Setup::parse(&text).map_err(|cause| Error::file(&file, cause));
         file.is_file().then(|| read_text(&file, MAX_SETUP_BYTES).and_then(parse)).transpose()
     }
 
-    /// Reads JSON that holds a setup, looking at its version first.
-    pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
-        let unreadable = |cause| Error::Invalid(format!("is not a tournament's JSON: {cause}"));
-        let json: Value = serde_json::from_str(text).map_err(unreadable)?;
-        match json.get("format").filter(|&format| format != FORMAT) {
-            Some(format) => Err(Error::Invalid(format!(
-                "has format {format}, not {FORMAT}; a newer release may read it"
-            ))),
-            None => serde_json::from_value(json).map_err(unreadable),
-        }
-    }
-
-    /// The keys in which two setups differ.
-    fn differences(&self, other: &Self) -> Vec<String> {
-        let (own, other) = (json!(self), json!(other));
-        let differing =
-            own.as_object().into_iter().flatten().filter(|(key, is)| other[key] != **is);
-        differing.map(|(key, _)| format!("`{key}`")).collect()
+    fn write(&self, folder: &Path) -> Result<(), Error> {
+        let file = folder.join(SETUP);
+        replace(&file, serde_json::to_string_pretty(self).map_err(cannot_write(&file))? + "\n")
     }
 }
 
-/// The folder of a tournament, locked against other processes for as long as this value lives.
-pub struct Folder {
+/// A folder for a tournament, locked against other processes for as long as this value lives.
+pub struct Claim {
     path: PathBuf,
-    setup: Setup,
-    ledger: Ledger,
-    journal: File,
-    synced: Instant,
     _lock: File,
 }
 
-impl Folder {
-    /// Starts `setup` in a new or empty folder, or opens the folder where it was started.
-    pub fn create_or_open(path: &Path, setup: Setup) -> Result<Self, Error> {
-        let file = path.join(SETUP);
-        if !file.exists() {
-            // A process that is killed before its setup is written leaves these.
-            let leftovers = [LOCK, &format!("{SETUP}.{PARTIAL}")];
+impl Claim {
+    /// Claims a folder that is new, is empty or holds a tournament.
+    pub fn new(path: &Path) -> Result<Self, Error> {
+        if !path.join(SETUP).exists() {
+            // A process that ends before its setup is written leaves these.
+            let leftovers = [LOCK, UNPACKED, &format!("{SETUP}.{PARTIAL}")];
             claim_empty_folder(path, &leftovers, "it holds no tournament, so name another folder")?;
-            let _lock = lock(path)?;
-            if !file.exists() {
-                let json = serde_json::to_string_pretty(&setup).map_err(cannot_write(&file))?;
-                replace(&file, json + "\n")?;
-            }
         }
-        let folder = Self::open(path)?;
-        match &folder.setup.differences(&setup).join(", ")[..] {
-            "" => Ok(folder),
-            keys => Err(Error::file(
-                path,
-                format!(
-                    "holds another tournament, which differs in {keys}; name another folder, or \
-                     go on with that one by --resume"
-                ),
-            )),
-        }
+        Ok(Self { path: path.into(), _lock: lock(path)? })
     }
 
-    /// Opens the folder of an earlier tournament, and counts what it has played.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        let absent =
-            || Error::file(path, format!("is not a tournament's folder: it has no {SETUP}"));
-        let setup = Setup::stored_in(path)?.ok_or_else(absent)?;
-        let mut ledger = Ledger::new(setup.plan.clone())
+    /// Where the class with this place in [`Register::unpacked`] is unpacked.
+    pub fn scratch(&self, index: usize) -> PathBuf {
+        self.path.join(UNPACKED).join(index.to_string())
+    }
+
+    /// Starts `setup`, or goes on with the folder's tournament. If that has other entrants, the
+    /// games of all who are as they were still count, and the changes are returned too.
+    pub fn begin(
+        self,
+        setup: Setup,
+        register: Register,
+    ) -> Result<(Folder, Option<Changes>), Error> {
+        let (mut new, file) = (Stored { setup, register, kept: Vec::new() }, self.path.join(SETUP));
+        let Ok(stored_at) = file.metadata().and_then(|file| file.modified()) else {
+            new.write(&self.path)?;
+            return Ok((self.open()?, None));
+        };
+        let folder = self.open()?;
+        let (path, old) = (folder.path(), &folder.stored);
+        let changes = old.setup.changes(&new.setup, stored_at).map_err(|keys| {
+            let problem = format!(
+                "holds another tournament, which differs in {}; name another folder, or go on \
+                 with that one by --resume",
+                keys.join(", ")
+            );
+            Error::file(path, problem)
+        })?;
+        let (before, now) = (&old.setup.plan, &mut new.setup.plan);
+        let stays = |(index, place): (usize, &Option<usize>)| {
+            let [before, now] = [before, &*now].map(|plan| &plan.entrants[index]);
+            *place == Some(index) && (&before.name, &before.agent) == (&now.name, &now.agent)
+        };
+        let is_same = before.groups == now.groups && changes.places.iter().enumerate().all(stays);
+        if is_same {
+            (*now, new.kept) = (before.clone(), old.kept.clone());
+        } else {
+            new.kept = folder.ledger.revise(now, &changes.places);
+            old.write(&folder.set_aside(&RESULTS)?)?;
+        }
+        if new == *old {
+            return Ok((folder, None));
+        }
+        new.write(path)?;
+        Ok((folder.claim.open()?, (!is_same).then_some(changes)))
+    }
+
+    /// Counts what the folder's tournament has played.
+    fn open(self) -> Result<Folder, Error> {
+        let path = &self.path;
+        let mut stored = Stored::read(path)?.ok_or_else(|| no_tournament(path))?;
+        let plan = &stored.setup.plan;
+        let mut ledger = Ledger::keeping(plan.clone(), &stored.kept)
             .map_err(|cause| Error::file(path.join(SETUP), cause))?;
-        let _lock = lock(path)?;
+        if stored.register.rows.is_empty() {
+            stored.register.complete(plan);
+        }
         let journal = recover(&path.join(JOURNAL), &mut ledger)?;
-        fs::create_dir_all(path.join(RECORDS)).map_err(cannot_write(&path.join(RECORDS)))?;
+        let records = path.join(RECORDS);
+        fs::create_dir_all(&records).map_err(cannot_write(&records))?;
+        let names = records.read_dir().map_err(cannot_write(&records))?.flatten();
+        let numbered = names.filter_map(|file| {
+            let name = file.file_name().into_string().ok()?;
+            let number = name.strip_suffix(Record::EXTENSION)?.split('-').next()?.parse().ok()?;
+            (number <= plan.earlier_games).then_some((number, name))
+        });
+        let earlier_records = numbered.collect();
         // The journal's name is part of the folder, which not every system can sync.
         _ = File::open(path).and_then(|folder| folder.sync_all());
-        Ok(Self { path: path.into(), setup, ledger, journal, synced: Instant::now(), _lock })
+        Ok(Folder { claim: self, stored, ledger, earlier_records, journal, synced: Instant::now() })
+    }
+}
+
+fn no_tournament(path: &Path) -> Error {
+    Error::file(path, format!("is not a tournament's folder: it has no {SETUP}"))
+}
+
+/// The folder of a tournament that has begun.
+pub struct Folder {
+    claim: Claim,
+    stored: Stored,
+    ledger: Ledger,
+    /// A record keeps its name, even if its players get others.
+    earlier_records: HashMap<u64, String>,
+    journal: File,
+    synced: Instant,
+}
+
+impl Folder {
+    /// Opens the folder of an earlier tournament.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        match path.join(SETUP).is_file() {
+            true => Claim::new(path)?.open(),
+            false => Err(no_tournament(path)),
+        }
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.claim.path
     }
 
     pub fn setup(&self) -> &Setup {
-        &self.setup
+        &self.stored.setup
+    }
+
+    pub fn register(&self) -> &Register {
+        &self.stored.register
+    }
+
+    /// What people call round robin `stage`.
+    pub fn title(&self, stage: usize) -> String {
+        self.register().title(self.ledger.plan(), stage)
+    }
+
+    /// Each class that is unpacked here, with the place of its files.
+    pub fn unpacked(&self) -> impl Iterator<Item = (&PathBuf, PathBuf)> {
+        self.register().unpacked.iter().zip((0..).map(|index| self.claim.scratch(index)))
+    }
+
+    /// Removes the students' code, so that it is not handed round with the results.
+    pub fn remove_unpacked(&self) -> Result<(), Error> {
+        let path = self.path().join(UNPACKED);
+        if path.exists() { fs::remove_dir_all(&path).map_err(cannot_write(&path)) } else { Ok(()) }
+    }
+
+    /// Moves those of `names` that exist into a new folder within `earlier`, and returns that.
+    pub fn set_aside(&self, names: &[&str]) -> Result<PathBuf, Error> {
+        let mut folders = (1..).map(|number| self.path().join(EARLIER).join(number.to_string()));
+        let folder = folders.find(|folder| !folder.exists()).unwrap_or_default();
+        fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
+        for name in names {
+            let path = self.path().join(name);
+            if path.exists() {
+                fs::rename(&path, folder.join(name)).map_err(cannot_write(&path))?;
+            }
+        }
+        Ok(folder)
     }
 
     pub fn ledger(&self) -> &Ledger {
@@ -137,24 +225,30 @@ impl Folder {
 
     /// Where a game's record is, within the folder.
     pub fn record_path(&self, game: u64, seated: [usize; 2]) -> String {
-        let plan = &self.setup.plan;
+        let plan = &self.setup().plan;
         let names = seated.map(|entrant| plan.entrants[entrant].name.as_str());
-        format!("{RECORDS}/{}", record_name(game, plan.total_games(), names))
+        let earlier = self.earlier_records.get(&game).cloned();
+        format!(
+            "{RECORDS}/{}",
+            earlier.unwrap_or_else(|| record_name(game, plan.total_games(), names))
+        )
     }
 
-    /// Keeps the reason why `entrant` could not be built, and returns where.
-    pub fn save_error(&self, entrant: usize, error: &Error) -> Result<PathBuf, Error> {
-        let folder = self.path.join(ERRORS);
+    /// Keeps the reason why `entrant` could not be built, and returns it as it was kept.
+    pub fn save_error(&self, entrant: usize, error: &Error) -> Result<String, Error> {
+        let folder = self.path().join(ERRORS);
         fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
-        let path = self.error_path(entrant);
-        replace(&path, format!("{error}\n"))?;
-        Ok(path)
+        // The files are called as they were handed in.
+        let text = self.unpacked().fold(error.to_string(), |text, (root, scratch)| {
+            text.replace(&*scratch.join("").to_string_lossy(), &root.join("").to_string_lossy())
+        });
+        replace(&self.error_path(entrant), format!("{text}\n")).map(|()| text)
     }
 
     /// Where the reason is kept if `entrant` could not be built.
     pub fn error_path(&self, entrant: usize) -> PathBuf {
-        let name = plain_name(&self.setup.plan.entrants[entrant].name);
-        self.path.join(ERRORS).join(format!("{}-{name}.txt", entrant + 1))
+        let name = plain_name(&self.setup().plan.entrants[entrant].name);
+        self.path().join(ERRORS).join(format!("{}-{name}.txt", entrant + 1))
     }
 
     /// Stores and counts `result`, unless its job is done already.
@@ -164,7 +258,7 @@ impl Folder {
         }
         // Records go first, so that a job in the journal has them all.
         for ((game, seated), text) in result.job.seatings().zip(result.records.drain(..)) {
-            let path = self.path.join(self.record_path(game, seated));
+            let path = self.path().join(self.record_path(game, seated));
             fs::write(&path, text).map_err(cannot_write(&path))?;
         }
         let mut append = || {
@@ -173,14 +267,14 @@ impl Folder {
             // Another thread may append next, which must not be to half a line.
             journal.write_all(line.as_bytes()).inspect_err(|_| _ = journal.set_len(length))
         };
-        append().map_err(cannot_write(&self.path.join(JOURNAL)))?;
+        append().map_err(cannot_write(&self.path().join(JOURNAL)))?;
         self.ledger.accept(result)?;
         if self.synced.elapsed() >= SYNC_EVERY { self.sync() } else { Ok(()) }
     }
 
     /// Makes sure that all of the journal is on the disk.
     pub fn sync(&mut self) -> Result<(), Error> {
-        self.journal.sync_data().map_err(cannot_write(&self.path.join(JOURNAL)))?;
+        self.journal.sync_data().map_err(cannot_write(&self.path().join(JOURNAL)))?;
         self.synced = Instant::now();
         Ok(())
     }

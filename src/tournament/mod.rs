@@ -5,13 +5,16 @@
 
 pub(crate) mod field;
 pub(crate) mod folder;
+pub(crate) mod games;
 pub(crate) mod play;
+pub(crate) mod register;
+pub(crate) mod setup;
 mod sheets;
 mod site;
 
 use std::path::PathBuf;
 
-use snake_agents::{Agent, AgentStyle};
+use snake_agents::{Agent, AgentStyle, Entry};
 use snake_env::{Duel, DuelRules, Error};
 use snake_eval::tournament::{Entrant, Ledger, Plan};
 
@@ -20,8 +23,10 @@ pub use sheets::TournamentResults;
 use crate::files::claim_empty_folder;
 use crate::{AgentSpec, Roster};
 use field::Field;
-use folder::{Folder, Setup};
+use folder::Claim;
 use play::Watcher;
+use register::Register;
+use setup::{Setup, inputs_checksum};
 
 /// A double round robin of duels, as `snake-arena tournament` plays it.
 ///
@@ -49,11 +54,13 @@ pub struct Tournament<'a> {
     roster: Roster,
     out: Option<PathBuf>,
     watcher: Watcher<'a>,
+    register: Register,
 }
 
 enum Contender {
     Made(String, Box<dyn Agent<Duel>>),
-    Named(AgentSpec),
+    /// With its [`Entrant::id`], if it was found in a class.
+    Named(AgentSpec, Option<String>),
 }
 
 impl<'a> Tournament<'a> {
@@ -67,6 +74,7 @@ impl<'a> Tournament<'a> {
             roster: Roster::default(),
             out: None,
             watcher: Watcher { should_stop: &|| false, on_progress: &|_, _| () },
+            register: Register::default(),
         }
     }
 
@@ -78,7 +86,21 @@ impl<'a> Tournament<'a> {
     /// Enters the agent of `spec` under its label. An outside bot that does not compile or start
     /// loses all its games. Any other agent that cannot be built is an error.
     pub fn named(self, spec: AgentSpec) -> Self {
-        self.enter(Contender::Named(spec))
+        self.enter(Contender::Named(spec, None))
+    }
+
+    /// Enters a student's entry, which is known by `id` whatever it is called.
+    pub(crate) fn handed_in(self, spec: AgentSpec, id: String) -> Self {
+        self.enter(Contender::Named(spec, Some(id)))
+    }
+
+    /// How many have entered so far.
+    pub(crate) fn entrants(&self) -> usize {
+        self.groups.iter().map(Vec::len).sum()
+    }
+
+    pub(crate) fn register(self, register: Register) -> Self {
+        Self { register, ..self }
     }
 
     /// Puts the entrants that follow into a new group. The groups' champions play a final.
@@ -109,8 +131,9 @@ impl<'a> Tournament<'a> {
 
     /// Sets the folder for the results. Without one, nothing is written.
     ///
-    /// If all entrants are named, the same tournament goes on where it stopped in this folder.
-    /// Otherwise the folder must be new or empty, since a made agent may have changed unseen.
+    /// If all entrants are named, a tournament that the folder holds goes on where it stopped, and
+    /// keeps the games of all entrants that are as they were. Otherwise the folder must be new or
+    /// empty, since a made agent may have changed unseen.
     pub fn out(self, folder: impl Into<PathBuf>) -> Self {
         Self { out: Some(folder.into()), ..self }
     }
@@ -135,7 +158,7 @@ impl<'a> Tournament<'a> {
     pub fn play(mut self) -> Result<Option<TournamentResults>, Error> {
         let (out, watcher) = (self.out.take(), self.watcher);
         let has_made = self.groups.iter().flatten().any(|one| matches!(one, Contender::Made(..)));
-        let (setup, mut field) = self.enrol()?;
+        let (setup, register, mut field) = self.enrol()?;
         let Some(out) = out else {
             let mut ledger = Ledger::new(setup.plan.clone())?;
             let is_over = play::pending_jobs(&setup, &mut ledger, &mut field, watcher)?;
@@ -144,30 +167,32 @@ impl<'a> Tournament<'a> {
         if has_made {
             claim_empty_folder(&out, &[], "name another folder for the tournament")?;
         }
-        let mut folder = Folder::create_or_open(&out, setup)?;
+        let (mut folder, _) = Claim::new(&out)?.begin(setup, register)?;
         field.save_errors(&folder)?;
         play::to_the_end(&mut folder, &mut field, watcher)
     }
 
     /// Fixes the plan and builds every named entrant.
-    pub(crate) fn enrol(self) -> Result<(Setup, Field), Error> {
+    pub(crate) fn enrol(mut self) -> Result<(Setup, Register, Field), Error> {
         let entrants =
             self.groups.iter().map(|group| group.iter().map(Contender::entrant).collect());
         let mut plan = Plan::new(entrants.collect(), self.rules, self.games, self.seed)?;
         if self.groups.iter().flatten().any(Contender::is_outside) {
             plan.games_per_job = 2;
         }
-        let mut setup = Setup::new(plan, self.roster.limits);
+        self.register.complete(&plan);
+        let inputs = self.groups.iter().flatten().map(|one| one.spec().map_or(0, inputs_checksum));
+        let mut setup = Setup::new(plan, self.roster.limits, inputs.collect());
         let mut field = Field::new(self.roster);
         let mut named = Vec::new();
         for (index, contender) in self.groups.into_iter().flatten().enumerate() {
             match contender {
                 Contender::Made(_, agent) => field.admit(index, agent),
-                Contender::Named(spec) => named.push((index, spec)),
+                Contender::Named(spec, _) => named.push((index, spec)),
             }
         }
         field.enrol(&named, &mut setup)?;
-        Ok((setup, field))
+        Ok((setup, self.register, field))
     }
 
     fn enter(mut self, contender: Contender) -> Self {
@@ -185,19 +210,30 @@ impl Default for Tournament<'_> {
 impl Contender {
     /// Nothing can make a made agent again, so its entrant's `agent` is empty.
     fn entrant(&self) -> Entrant {
-        let (name, agent, checksum) = match self {
-            Self::Made(name, _) => (name.as_str(), "", None),
-            Self::Named(spec) => (spec.label(), spec.text(), spec.checksum()),
-        };
-        let mut entrant = Entrant::new(agent);
-        (entrant.name, entrant.checksum) = (name.into(), checksum);
+        let mut entrant = Entrant::new(self.spec().map_or("", AgentSpec::text));
+        match self {
+            Self::Made(name, _) => entrant.name.clone_from(name),
+            Self::Named(spec, id) => {
+                let entry = spec.header().and_then(|path| Entry::read(path).ok());
+                entrant.number = entry.and_then(|entry| entry.number()?.parse().ok());
+                (entrant.name, entrant.id) = (spec.label().into(), id.clone());
+                entrant.checksum = spec.checksum();
+            }
+        }
         entrant
+    }
+
+    fn spec(&self) -> Option<&AgentSpec> {
+        match self {
+            Self::Made(..) => None,
+            Self::Named(spec, _) => Some(spec),
+        }
     }
 
     fn is_outside(&self) -> bool {
         match self {
             Self::Made(_, agent) => agent.style() == AgentStyle::Outside,
-            Self::Named(spec) => spec.is_outside(),
+            Self::Named(spec, _) => spec.is_outside(),
         }
     }
 }

@@ -7,7 +7,9 @@ use snake_env::Error;
 use snake_eval::tournament::{JobResult, Ledger};
 
 use super::field::Field;
-use super::folder::{Folder, Setup};
+use super::folder::Folder;
+use super::games::{Game, annul_records};
+use super::setup::Setup;
 use super::sheets::{self, TournamentResults};
 use super::site;
 
@@ -57,8 +59,11 @@ pub fn to_the_end(
         return Ok(None);
     }
     let results = TournamentResults::new(folder.ledger());
-    sheets::write(folder, &results)?;
-    site::write(folder, &results)?;
+    let games = Game::all(folder.ledger(), &results.tables);
+    annul_records(folder, &games)?;
+    sheets::write(folder, &results, &games)?;
+    site::write(folder, &results, &games)?;
+    folder.remove_unpacked()?;
     Ok(Some(results))
 }
 

@@ -1,6 +1,6 @@
 //! A tournament's results, as JSON and CSV.
 
-use std::io;
+use std::{fs, io};
 
 use serde::Serialize;
 use snake_env::{DuelRules, Error};
@@ -8,7 +8,11 @@ use snake_eval::spreadsheet_text;
 use snake_eval::tournament::{Ledger, Standing, Table};
 
 use super::folder::Folder;
+use super::games::Game;
+use super::register::Row;
 use crate::files::{cannot_write, replace};
+
+const GRADES: &str = "grades.csv";
 
 /// How a tournament ended. Its fields are the keys of `tournament --json` and `results.json`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -45,7 +49,11 @@ impl TournamentResults {
     }
 }
 
-pub fn write(folder: &Folder, results: &TournamentResults) -> Result<(), Error> {
+pub fn write(
+    folder: &Folder,
+    results: &TournamentResults,
+    played: &[Game<'_>],
+) -> Result<(), Error> {
     let save = |name: &str, contents: io::Result<Vec<u8>>| {
         let path = folder.path().join(name);
         replace(&path, contents.map_err(cannot_write(&path))?)
@@ -53,7 +61,42 @@ pub fn write(folder: &Folder, results: &TournamentResults) -> Result<(), Error> 
     save("results.json", json(results))?;
     save("standings.csv", standings(&results.tables))?;
     save("cross-table.csv", cross_tables(&results.tables))?;
-    save("games.csv", games(folder))
+    save("games.csv", games(folder, played))?;
+    let grades = grades(folder, &results.tables);
+    // The teacher may have written in the old one.
+    if fs::read(folder.path().join(GRADES)).is_ok_and(|old| Some(&old) != grades.as_ref().ok()) {
+        folder.set_aside(&[GRADES])?;
+    }
+    save(GRADES, grades)
+}
+
+fn grades(folder: &Folder, tables: &[Table]) -> io::Result<Vec<u8>> {
+    let standing = |row: &Row| {
+        tables.get(row.group)?.standings.iter().find(|one| Some(one.entrant) == row.entrant)
+    };
+    let mut rows: Vec<_> = folder.register().rows.iter().map(|row| (row, standing(row))).collect();
+    rows.sort_by_key(|(row, standing)| (row.group, standing.map_or(usize::MAX, |one| one.rank)));
+    let rows = rows.into_iter().map(|(row, standing)| {
+        let (grade, verdict) = match standing {
+            Some(one) => (one.grade, forfeits(one)),
+            None if row.is_unread => (None, Some("not graded".into())),
+            None => (Some(0), Some("no entry".into())),
+        };
+        let remarks: Vec<_> = verdict.iter().chain(&row.remarks).map(String::as_str).collect();
+        let [class, name, file, remarks] =
+            [&folder.title(row.group), &row.name, &row.file, &remarks.join("; ")]
+                .map(|text| spreadsheet_text(text).into_owned());
+        let (rank, points) = standing.map(|one| (one.rank, one.points)).unzip();
+        (class, name, file, row.number, rank, points, grade, remarks)
+    });
+    let sheet = sheet("class,name,file,number,rank,points,grade,remarks", rows)?;
+    // Without a byte order mark, Excel reads the file in the system's own encoding.
+    Ok(["\u{feff}".as_bytes(), &sheet].concat())
+}
+
+fn forfeits(one: &Standing) -> Option<String> {
+    let (Standing { forfeits, games, .. }, reason) = (one, one.first_forfeit.as_ref()?);
+    Some(format!("forfeited {forfeits} of {games} games: {reason}"))
 }
 
 fn json(results: &TournamentResults) -> io::Result<Vec<u8>> {
@@ -87,22 +130,17 @@ fn cross_tables(tables: &[Table]) -> io::Result<Vec<u8>> {
     sheet("table,name,opponent,points,wins,draws,losses", rows)
 }
 
-fn games(folder: &Folder) -> io::Result<Vec<u8>> {
+fn games(folder: &Folder, games: &[Game<'_>]) -> io::Result<Vec<u8>> {
     let plan = folder.ledger().plan();
-    let rows = folder.ledger().games().map(|(stage, number, seated, game)| {
+    let rows = games.iter().map(|game| {
+        let Game { stage, number, seated, result, .. } = *game;
         let names = seated.map(|entrant| spreadsheet_text(&plan.entrants[entrant].name));
-        let forfeit = game.forfeit.as_deref().map(spreadsheet_text);
-        let record = folder.record_path(number, seated);
-        (
-            number,
-            plan.stage_name(stage),
-            names,
-            game.outcome,
-            game.food,
-            game.rounds,
-            forfeit,
-            record,
-        )
+        let forfeit = match game.forfeits() {
+            [Some(white), Some(pink)] => Some(format!("white: {white}; pink: {pink}").into()),
+            [white, pink] => white.or(pink).map(spreadsheet_text),
+        };
+        let end = (game.outcome(), result.food, result.rounds, forfeit);
+        (number, plan.stage_name(stage), names, end, folder.record_path(number, seated))
     });
     sheet("game,table,white,pink,winner,ending,white_food,pink_food,rounds,forfeit,record", rows)
 }

@@ -55,7 +55,7 @@ pub fn write(
         on_move();
     }
 
-    let (mut canvas, verdict) = (stage.draw(&end.scene), Verdict::new(&end, record.forfeit()));
+    let (mut canvas, verdict) = (stage.draw(&end.scene), Verdict::of(record, &end));
     if let Some(cell) = end.crash() {
         stage.board.draw_crash(&mut canvas, cell);
     }

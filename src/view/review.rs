@@ -69,6 +69,10 @@ impl fmt::Display for ValueDrop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { round, before, after, .. } = self;
         let who = subject(self.game, self.seat);
-        write!(f, "Round {round}: {who}'s value fell from {before:+.2} to {after:+.2}.")
+        let size = before - after;
+        write!(
+            f,
+            "Round {round}: {who}'s value fell by {size:.2}, from {before:+.2} to {after:+.2}."
+        )
     }
 }

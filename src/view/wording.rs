@@ -4,6 +4,9 @@ use snake_env::{AnyRules, Cell, Ending, GameKind, Item, Record, Scene, Seat};
 
 use super::frame::Frame;
 
+/// A longer name would push a verdict's cause off the screen.
+const MAX_NAME_CHARS: usize = 32;
+
 /// A user's text without the control characters that would drive a terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
@@ -41,16 +44,33 @@ pub fn progress(scene: &Scene) -> String {
 /// How a game ended.
 #[derive(serde::Serialize)]
 pub struct Verdict {
-    /// Such as "White wins 35 to 26 in round 390".
+    /// Such as "ada (35 food) beat bo (26 food) in round 390".
     pub result: String,
-    /// Such as "Pink ran into the wall."
+    /// Such as "bo ran into the wall."
     pub cause: String,
 }
 
 impl Verdict {
-    /// The verdict on a game whose last frame is `frame`.
-    pub fn new(frame: &Frame, forfeit: Option<&str>) -> Self {
-        Self { result: result(&frame.scene), cause: cause(frame, forfeit) }
+    /// The verdict on `record`, whose last frame is `frame`.
+    pub fn of(record: &Record, frame: &Frame) -> Self {
+        Self::new(frame, &names(record), record.forfeit(), record.annulment())
+    }
+
+    /// The verdict on a game between `names` whose last frame is `frame`.
+    pub fn new(
+        frame: &Frame,
+        names: &[String; 2],
+        forfeit: Option<&str>,
+        annulment: Option<&str>,
+    ) -> Self {
+        let (scene, names) = (&frame.scene, told_apart(names));
+        let mut cause = cause(frame, &names, forfeit);
+        let winner = scene.outcome.and_then(|outcome| outcome.winner);
+        if let Some((winner, reason)) = winner.zip(annulment) {
+            let (name, reason) = (&names[winner.index()], printable(reason));
+            cause = format!("{}. {name} never made a move: {reason}", cause.trim_end_matches('.'));
+        }
+        Self { result: result(scene, &names, annulment.is_some()), cause }
     }
 }
 
@@ -68,32 +88,52 @@ pub fn subject(game: GameKind, seat: Seat) -> &'static str {
     }
 }
 
-fn result(scene: &Scene) -> String {
+/// Short names, with their seats if they are alike.
+fn told_apart(names: &[String; 2]) -> [String; 2] {
+    let names = names.each_ref().map(|name| match name.char_indices().nth(MAX_NAME_CHARS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.clone(),
+    });
+    match names[0] == names[1] {
+        true => Seat::BOTH.map(|seat| format!("{seat} {}", names[seat.index()])),
+        false => names,
+    }
+}
+
+fn result(scene: &Scene, names: &[String; 2], is_annulled: bool) -> String {
     let (round, food) = (scene.round, |seat: Seat| scene.snakes[seat.index()].score);
-    let scores = |seat| format!("{} to {} in round {round}", food(seat), food(seat.other()));
+    let player = |seat: Seat| format!("{} ({} food)", names[seat.index()], food(seat));
+    let both = || format!("{} and {}", player(Seat::White), player(Seat::Pink));
     match (scene.game, scene.outcome.map(|outcome| outcome.winner)) {
         (GameKind::Solo, _) => format!("Score {} at move {round}", food(Seat::White)),
-        (_, None) => format!("Unfinished at {}", scores(Seat::White)),
-        (_, Some(None)) => format!("Drawn {}", scores(Seat::White)),
+        (_, None) => format!("{} stopped in round {round}", both()),
+        (_, Some(None)) => format!("{} drew in round {round}", both()),
+        _ if is_annulled => format!("{} and {} both lost", names[0], names[1]),
         (_, Some(Some(winner))) => {
-            format!("{} wins {}", subject(scene.game, winner), scores(winner))
+            format!("{} beat {} in round {round}", player(winner), player(winner.other()))
         }
     }
 }
 
-fn cause(frame: &Frame, forfeit: Option<&str>) -> String {
+fn cause(frame: &Frame, names: &[String; 2], forfeit: Option<&str>) -> String {
     let scene = &frame.scene;
-    let mover = subject(scene.game, scene.mover);
+    let mover = match scene.game {
+        GameKind::Duel => &names[scene.mover.index()],
+        GameKind::Solo => subject(scene.game, scene.mover),
+    };
     match scene.outcome.map(|outcome| outcome.ending) {
-        None => "The game was not played to its end.".into(),
+        None => "The game is unfinished.".into(),
         Some(Ending::Target) if scene.game == GameKind::Solo => "The board is full.".into(),
         Some(Ending::Target) => format!("{mover} reached the target."),
-        Some(Ending::Timeout) => format!("Nobody ate for {} rounds.", scene.idle),
+        Some(Ending::Timeout) => format!("Nobody ate for {} rounds, so food decided.", scene.idle),
         Some(Ending::Starved) => format!("{mover} went {} moves without food.", scene.idle),
         Some(Ending::Forfeit) => {
             format!("{mover} forfeited: {}", printable(forfeit.unwrap_or("no reason is known")))
         }
         Some(ending) => match frame.crash() {
+            Some(cell) if mover == "you" => {
+                format!("You {}.", collision(scene, cell).replace("itself", "yourself"))
+            }
             Some(cell) => format!("{mover} {}.", collision(scene, cell)),
             None => format!("The game ended: {ending}."),
         },

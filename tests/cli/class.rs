@@ -1,5 +1,6 @@
 //! `tournament FOLDER`, and the site that it writes.
 
+use std::collections::HashMap;
 use std::fs;
 
 use serde_json::{Value, json};
@@ -13,14 +14,14 @@ use crate::tools::browse;
 const MARKUP: &str = "<img src=x onerror=injected=1>";
 
 /// An entry that always answers `action`.
-fn entry(action: u8) -> String {
+pub fn entry(action: u8) -> String {
     format!(
         "#include \"snake.h\"\nint machine_move7(point snake[5][100], int len[5], int direct[5], \
          int t, GamePanel gp) {{ return {action}; }}\n"
     )
 }
 
-fn collected(files: &[(&str, &str)]) -> Sandbox {
+pub fn collected(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (path, text) in files {
         fs::create_dir_all(sandbox.path(path).parent().unwrap()).unwrap();
@@ -30,11 +31,17 @@ fn collected(files: &[(&str, &str)]) -> Sandbox {
 }
 
 /// What was taken and left. An odd number of games stops the command before it compiles anything.
-fn listing(sandbox: &Sandbox, arguments: &str) -> String {
+pub fn listing(sandbox: &Sandbox, arguments: &str) -> String {
     let output = sandbox.run(&format!("tournament {arguments} --games 3"));
     let listing = String::from_utf8_lossy(&output.stderr);
     assert!(listing.contains("must be even"), "{listing}");
     listing.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// The rows of a CSV file, by their columns' names.
+pub fn rows(sandbox: &Sandbox, file: &str) -> Vec<HashMap<String, String>> {
+    let reader = csv::Reader::from_path(sandbox.path(file)).unwrap();
+    reader.into_deserialize().map(Result::unwrap).collect()
 }
 
 #[test]
@@ -47,9 +54,12 @@ fn entries_are_found_as_they_are_collected() {
         ("class/stdafx.h", ""),
         ("class/张三/project/src/bot.h", &with_helper),
         ("class/张三/project/src/tools.h", ""),
-        ("class/twice/new.h", &bot),
+        ("class/twice/machine7.h", &bot),
         ("class/twice/old.h", &bot),
-        ("class/late/bot.zip", ""),
+        ("class/MACHINE7 (1).h", &bot),
+        ("class/lee.h", &bot),
+        ("class/lee/bot.h", &bot),
+        ("class/late/bot.rar", ""),
         ("class/notepad/bot.h.txt", &bot),
         ("class/marks.xlsx", ""),
         ("class/__MACOSX/bot.h", &bot),
@@ -60,15 +70,19 @@ fn entries_are_found_as_they_are_collected() {
         "took MACHINE7.H as MACHINE7",
         "took machine8.h as machine8",
         "took 张三/project/src/bot.h as 张三",
-        "took twice/old.h as twice/old",
+        "took twice/machine7.h as twice",
+        "left twice/old.h twice/machine7.h counts in its place",
+        "left MACHINE7 (1).h MACHINE7.H counts in its place",
+        "took lee.h as lee.h",
+        "took lee/bot.h as lee/bot.h",
         "left Snake.h the course's own header",
         "left stdafx.h it has no `machine_move`",
         "left 张三/project/src/tools.h another header includes it",
         "left late a folder with no entry",
-        "left late/bot.zip an archive",
+        "left late/bot.rar an archive",
         "left notepad/bot.h.txt it has a `machine_move`",
         "left marks.xlsx not a C++ header",
-        "entries taken: 5",
+        "entries taken: 6",
     ] {
         assert!(listing.contains(line), "no `{line}` in {listing}");
     }
@@ -84,6 +98,81 @@ fn folders_can_be_groups_and_their_names_stay_apart() {
         list["entrants"].as_array().unwrap().iter().map(|one| one["name"].clone()).collect();
     assert_eq!(names, json!(["a/machine1", "machine2", "b/machine1", "machine3"]));
     assert_eq!(list["groups"], json!([2, 2]));
+    assert!(sandbox.ok("tournament --group a --group b").contains("== b =="));
+}
+
+#[test]
+fn grades_have_a_row_for_each_student_and_remarks_stay_off_the_site() {
+    if lacks_cxx() {
+        return;
+    }
+    let copy =
+        entry(3).replace("machine_move7", "machine_move12").replace("gp", "/* mine */ panel");
+    let sandbox = collected(&[
+        ("class/ada/machine7.h", &entry(3)),
+        ("class/ada/old.h", &entry(0)),
+        ("class/张三/machine12.h", &(copy + "\n")),
+        ("class/machine3.h", "int tools;"),
+        ("class/idle/report.docx", ""),
+        ("class/packed.rar", ""),
+    ]);
+    sandbox.ok("tournament class --grades --rec --out out");
+    assert!(sandbox.read("out/grades.csv").starts_with("\u{feff}class,name,file,number,rank,"));
+    let grades = rows(&sandbox, "out/grades.csv");
+    let cells = |row: &HashMap<_, String>| {
+        ["name", "file", "number", "rank", "grade"].map(|key| &*row[key]).join(" ")
+    };
+    assert_eq!(
+        grades.iter().map(cells).collect::<Vec<_>>(),
+        [
+            "ada ada/machine7.h 7 1 100",
+            "张三 张三/machine12.h 12 1 100",
+            "machine3 machine3.h 3 3 0",
+            "idle idle   0",
+            "packed packed.rar   ",
+        ]
+    );
+    for (row, remark) in [
+        (0, "same as 张三"),
+        (0, "old.h is left"),
+        (1, "same as ada"),
+        (2, "naming rule"),
+        (4, "no zip"),
+    ] {
+        assert!(grades[row]["remarks"].contains(remark), "{grades:?}");
+    }
+    for file in ["index.html", "results.json", "standings.csv", "games.csv"] {
+        let text = sandbox.read(&format!("out/{file}"));
+        assert!(!text.contains("same as") && !text.contains("naming rule"), "{file}");
+    }
+
+    assert_eq!(fs::read_dir(sandbox.path("out/rec")).unwrap().count(), 6);
+    assert!(sandbox.read("out/rec/4-张三-vs-ada.rec").starts_with("12 7\r\n"));
+    assert!(sandbox.read("out/rec/1-ada-vs-machine3-pink-forfeits.rec").starts_with("7 3\r\n"));
+    sandbox.ok("replay out/records/3-ada-vs-张三.snake --out one.rec");
+    assert!(sandbox.read("one.rec").starts_with("7 12\r\n"));
+
+    sandbox.write("out/grades.csv", "my own notes");
+    sandbox.ok("tournament --resume out");
+    assert_eq!(sandbox.read("out/earlier/1/grades.csv"), "my own notes");
+    assert_eq!(rows(&sandbox, "out/grades.csv"), grades);
+}
+
+#[test]
+fn two_broken_entries_both_lose_wherever_one_looks() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(r#"tournament "a=cmd:sh -c 'exit 3'" "b=cmd:sh -c 'exit 4'" --out out"#);
+    let game = &rows(&sandbox, "out/games.csv")[0];
+    let reasons =
+        "white: at its start, exited with status 3; pink: at its start, exited with status 4";
+    assert_eq!([&game["winner"], &game["forfeit"]], ["", reasons]);
+    let replay = format!("replay out/{}", game["record"]);
+    assert_eq!(sandbox.json(&format!("{replay} --json"))["winner"], Value::Null);
+    assert!(sandbox.ok(&replay).contains("a and b both lost"));
+    let Some(page) = browse(&sandbox, "out/index.html#entrant/1") else { return };
+    let shown = page.split("<script>").next().unwrap();
+    assert!(shown.contains("status 4") && !shown.contains("status 3") && !shown.contains(">won<"));
+    assert!(sandbox.read("out/replays/1.js").contains("a and b both lost"));
 }
 
 #[cfg(target_os = "linux")]
@@ -94,6 +183,12 @@ fn a_name_in_gbk_is_read() {
     let name = std::ffi::OsStr::from_bytes(b"class/\xd5\xc5\xc8\xfd.h");
     fs::write(sandbox.path(name), entry(0)).unwrap();
     assert!(listing(&sandbox, "class").contains("as 张三"));
+    if !lacks_cxx() {
+        sandbox.ok("tournament class --out out --list-jobs");
+        let json = sandbox.json("tournament --resume out --json");
+        assert_eq!(json["standings"][1]["name"], "张三");
+        assert_eq!(json["standings"][1]["wins"], 1);
+    }
 }
 
 #[test]
@@ -119,7 +214,7 @@ fn the_site_leads_to_errors_forfeits_and_replays_and_keeps_names_as_text() {
     let Some(document) = browse(&sandbox, "out/index.html") else { return };
     let title = document.split("title>").nth(1);
     assert_eq!(title, Some("passed replays/game.html?11 replays/game.html?12</"));
-    let replay = browse(&sandbox, "out/replays/game.html?12").unwrap();
+    let replay = browse(&sandbox, "out/replays/game.html?12&from=chat").unwrap();
     assert!(replay.contains("<title>greedy vs heuristic"), "{replay}");
 }
 

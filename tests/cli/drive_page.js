@@ -46,6 +46,12 @@ async function drive() {
   $("#end").click();
   check("the end", [place(), $("#verdict").hidden], [end, false]);
   check("scores", texts(".score"), expected.scenes[end].snakes.map((snake) => `${snake.score}`));
+  const space = new KeyboardEvent("keydown", { key: " ", bubbles: true, cancelable: true });
+  check("Space is left to a button", [$("#back").dispatchEvent(space), place()], [true, end]);
+  let saved;
+  HTMLAnchorElement.prototype.click = function () { saved = this.download; };
+  $("#text").click();
+  check("the saved name", new RegExp(`^[\\w-]+-round-\\d+-move-${end}\\.txt$`).test(saved), true);
   check("cause", texts("#cause"), [expected.cause]);
 
   $("#seek").value = end - 2;

@@ -1,11 +1,13 @@
 //! The program, run as users run it.
 
+mod archives;
 mod bench;
 mod class;
 mod entries;
 mod eval;
 mod exports;
 mod fairness;
+mod late_entries;
 mod manual;
 #[path = "../../agents/tests/outside/optional.rs"]
 mod optional;

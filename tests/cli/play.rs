@@ -78,7 +78,7 @@ fn two_agents_are_watched_to_the_end() {
     let Some(view) = Terminal::open(&sandbox, arguments) else { return };
     view.shows(&["heuristic", "random", "round 1 "]);
     view.press("Enter Enter").shows(&["round 2 "]);
-    view.press("t").shows(&["White wins", "game over"]);
+    view.press("t").shows(&[") beat random (", "game over"]);
     view.press("Escape").exits_restored(0);
     let record = record(&sandbox, "a.snake");
     assert_eq!((record.seed(), record.result().winner), (Some(3), Some(Seat::White)));
@@ -120,7 +120,7 @@ fn a_hanging_or_forfeiting_bot_leaves_the_keys_working() {
     let Some(view) = Terminal::open(&sandbox, arguments) else { return };
     view.shows(&["bot is thinking"]).press("+").shows(&["8 rounds/s"]);
     eventually(|| sandbox.path("met").metadata().map_err(|cause| cause.to_string()));
-    view.press("r").shows(&["Pink wins", "White forfeited", "banana"]);
+    view.press("r").shows(&[") beat bot (", "bot forfeited", "banana"]);
     assert!(view.signal("TERM"));
     view.exits_restored(130);
     assert!(record(&sandbox, "a.snake").output(Seat::White).contains("puzzled"));

@@ -56,11 +56,19 @@ fn without_a_terminal_it_prints_the_result_and_its_cause() {
     let cases = [
         (
             Record::of_game(&duel, 1, &[Down], None),
-            "Pink wins 0 to 0 in round 1. White ran into the wall.",
+            "pink (0 food) beat white (0 food) in round 1. white ran into the wall.",
         ),
-        (Record::of_game(&duel, 1, &[Up, DownLeft], None), "Pink ran into itself."),
-        (Record::of_game(&duel, 1, &[Up], Some("a\x1b[2Jb")), "Pink forfeited: a [2Jb"),
-        (Record::of_game(&duel, 1, &[], None), "Unfinished at 0 to 0 in round 1."),
+        (Record::of_game(&duel, 1, &[Up, DownLeft], None), "pink ran into itself."),
+        (Record::of_game(&duel, 1, &[Up], Some("a\x1b[2Jb")), "pink forfeited: a [2Jb"),
+        (Record::of_game(&duel, 1, &[], None), "stopped in round 1. The game is unfinished."),
+        (
+            Record::of_game(&duel, 1, &[Up, Up], None).with_players(["master", "张三"]),
+            "master (0 food) beat 张三 (0 food) in round 1. 张三 ran into the wall.",
+        ),
+        (
+            Record::of_game(&duel, 1, &[Up, Up], None).with_players(["bot", "bot"]),
+            "pink bot ran into the wall.",
+        ),
         (Record::of_game(&solo, 1, &[Left], None), "Score 0 at move 1. The snake ran into itself."),
     ];
     for (record, words) in cases {
@@ -68,6 +76,18 @@ fn without_a_terminal_it_prints_the_result_and_its_cause() {
         let printed = sandbox.ok("replay game.snake --gif game.gif --html game.html");
         assert!(printed.contains(words), "{printed}");
     }
+}
+
+#[test]
+fn a_forfeit_that_a_rec_file_drops_is_said() {
+    let sandbox = sandbox();
+    sandbox.write("game.snake", forfeited_duel("a", "b", "").to_string());
+    let warns =
+        |arguments| String::from_utf8(sandbox.run(arguments).stderr).unwrap().contains("forfeit");
+    assert!(warns("replay game.snake --out game.REC"));
+    assert!(
+        !warns("replay game.snake --out again.snake") && !warns("replay duel.snake --out duel.rec")
+    );
 }
 
 #[test]
@@ -156,7 +176,8 @@ fn check_page(sandbox: &Sandbox, record: &Record, options: &str, cause: &str) {
 fn the_page_of_a_duel_works_and_keeps_names_as_text() {
     let (sandbox, record) = (sandbox(), forfeited_duel(MARKUP, MARKUP, MARKUP));
     train_a_model(&sandbox);
-    let loser = ["Pink", "White"][record.result().winner.unwrap().index()];
+    let loser =
+        &["=1+1".into(), format!("{}…", &MARKUP[..32])][record.result().winner.unwrap().index()];
     check_page(&sandbox, &record, "--model run", &format!("{loser} forfeited: {MARKUP}"));
 }
 

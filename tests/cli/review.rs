@@ -52,8 +52,10 @@ fn a_policy_is_shown_with_its_teacher_and_its_probabilities() {
     };
     view.shows(&["chances", "%", "value of the position"]);
     view.press("d").shows(&[&format!("Round {}: ", drops[0]["round"])]);
-    view.press("Home s").shows(&["Saved round-1.png and round-1.txt."]);
-    assert!(sandbox.read("round-1.txt").ends_with("turn=white round=1 level=1 idle=1\n"));
+    view.press("Home s").shows(&["Saved duel-round-1-move-0.png and duel-round-1-move-0.txt."]);
+    assert!(
+        sandbox.read("duel-round-1-move-0.txt").ends_with("turn=white round=1 level=1 idle=1\n")
+    );
 }
 
 #[test]

@@ -139,8 +139,8 @@ fn a_folder_of_the_first_format_resumes() {
     sandbox.write("old/journal.jsonl", include_str!("../fixtures/tournament-v1/journal.jsonl"));
     assert_eq!(sandbox.json("tournament --resume old --json")["games"], 6);
     assert_eq!(fs::read_dir(sandbox.path("old/records")).unwrap().count(), 4);
-    sandbox.write("old/tournament.json", setup.replace(r#""format": 1"#, r#""format": 2"#));
-    sandbox.refuses("tournament --resume old", &["format 2", "newer release"]);
+    sandbox.write("old/tournament.json", setup.replace(r#""format": 1"#, r#""format": 3"#));
+    sandbox.refuses("tournament --resume old", &["format 3", "newer release"]);
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn names_stay_text_in_files_and_on_the_terminal() {
     let sandbox = Sandbox::new();
     let printed = sandbox.ok("tournament '=1,2=greedy' '../../<b>\u{1b}[2J=random' --out out");
     assert!(!printed.contains('\u{1b}'));
-    for name in ["standings", "cross-table", "games"] {
+    for name in ["standings", "cross-table", "games", "grades"] {
         let rows = csv::Reader::from_path(sandbox.path(format!("out/{name}.csv"))).unwrap();
         let rows: Vec<_> = rows.into_records().map(Result::unwrap).collect();
         let cells: Vec<_> = rows.iter().flatten().collect();
@@ -168,8 +168,6 @@ fn a_bot_that_cannot_be_built_scores_nothing_and_the_rest_goes_on() {
     let standings = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["standings"];
     assert_eq!(column(standings, "points"), json!([18, 12, 0, 0]));
     assert_eq!(column(standings, "grade"), json!([100, 80, 0, 0]));
-    sandbox.write("bad.h", "another bot");
-    sandbox.refuses(command, &["another tournament", "entrants"]);
 }
 
 #[test]
@@ -190,7 +188,7 @@ fn a_folder_of_something_else_is_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.ok("tournament greedy random --out out");
     let before = contents(&sandbox, "out");
-    sandbox.refuses("tournament greedy heuristic --out out", &["`entrants`"]);
+    sandbox.refuses("tournament territory heuristic --out out", &["`entrants`"]);
     sandbox.refuses("tournament greedy random --seed 1 --games 4 --out out", &["`games`, `seed`"]);
     sandbox.refuses("tournament greedy random --move-time 5s --out out", &["`limits`"]);
     sandbox.refuses("tournament greedy random --out out/records", &["not empty"]);

@@ -28,7 +28,7 @@ pub(super) fn read(text: &str) -> Result<Record, Error> {
 }
 
 fn read_players(line: &Line<'_>) -> Result<[String; 2], Error> {
-    let numbers = line.text.split_whitespace().map(|word| word.parse::<i64>().ok().map(|_| word));
+    let numbers = line.text.split_whitespace().map(|word| word.parse::<i128>().ok().map(|_| word));
     match numbers.take(3).collect::<Vec<_>>()[..] {
         [Some(white), Some(pink)] => Ok([white, pink].map(String::from)),
         [Some(white)] if line.is_open => Ok([white, ""].map(String::from)),
@@ -62,19 +62,24 @@ pub(super) fn write(record: &Record) -> Result<String, Error> {
         Event::Deal(cell) => format!("{} {}\r\n", cell.row(), 2 * cell.column()),
         Event::Move(direction) => format!("{}\r\n", direction.index()),
     });
-    let [white, pink] = player_numbers(&record.notes.players);
+    let [white, pink] = player_numbers(&record.notes);
     Ok(std::iter::once(format!("{white} {pink}\r\n")).chain(events).collect())
 }
 
-/// A name's own number, as in `25` or `bots/machine25.h`. Otherwise white is 1 and pink is 2,
-/// unless the other player has that number.
-fn player_numbers(names: &[String; 2]) -> [&str; 2] {
-    let [white, pink] = names.each_ref().map(|name| {
+/// A student's number, or else a name's own, as in `25` or `bots/machine25.h`. Otherwise white is 1
+/// and pink is 2, unless the other player has that number.
+fn player_numbers(notes: &Notes) -> [String; 2] {
+    let in_name = |name: &str| {
         let stem = Path::new(name).file_stem()?.to_str()?;
         let number =
             stem.trim_start_matches(|symbol: char| symbol.is_alphabetic() || symbol == '_');
-        number.parse::<i64>().ok().map(|_| number)
+        number.parse::<i64>().ok().map(|_| number.to_owned())
+    };
+    let [white, pink] = [0, 1].map(|seat| {
+        let given = notes.numbers[seat].map(|number| number.to_string());
+        given.or_else(|| in_name(&notes.players[seat]))
     });
-    let white = white.unwrap_or(if pink == Some("1") { "2" } else { "1" });
-    [white, pink.unwrap_or(if white == "2" { "1" } else { "2" })]
+    let white = white.unwrap_or(if pink.as_deref() == Some("1") { "2" } else { "1" }.into());
+    let pink = pink.unwrap_or(if white == "2" { "1" } else { "2" }.into());
+    [white, pink]
 }

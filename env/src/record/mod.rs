@@ -45,10 +45,14 @@ pub struct Record {
 #[derive(Debug, Clone, Default, PartialEq)]
 struct Notes {
     players: [String; 2],
+    /// The students' numbers.
+    numbers: [Option<u64>; 2],
     seed: Option<u64>,
     /// The text board that the game began from, unless it began as usual.
     start: Option<String>,
     forfeit: Option<String>,
+    /// Why the winner by the rules has lost too.
+    annulled: Option<String>,
     output: [String; 2],
 }
 
@@ -62,7 +66,7 @@ enum Event {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct RecordResult {
-    /// `None` for a draw, an unfinished game, and a solo game that did not fill the board.
+    /// `None` for a draw, an unfinished or annulled game, and a solo game that did not fill the board.
     pub winner: Option<Seat>,
     /// `None`, serialised as `"unfinished"`, if the record stops before the end.
     #[serde(serialize_with = "ending_or_unfinished")]
@@ -163,6 +167,20 @@ impl Record {
         self
     }
 
+    /// Gives the students' numbers, by seat, with which a `.rec` file starts.
+    #[must_use]
+    pub fn with_numbers(mut self, numbers: [Option<u64>; 2]) -> Self {
+        self.notes.numbers = numbers;
+        self
+    }
+
+    /// With a `reason`, the winner by the rules loses too, as a tournament's bot that cannot run does.
+    #[must_use]
+    pub fn with_annulment(mut self, reason: Option<&str>) -> Self {
+        self.notes.annulled = reason.map(Into::into);
+        self
+    }
+
     /// Adds what each seat's bot printed.
     #[must_use]
     pub fn with_output(mut self, output: [impl Into<String>; 2]) -> Self {
@@ -223,9 +241,15 @@ impl Record {
         self.notes.forfeit.as_deref()
     }
 
+    /// Why the winner by the rules has lost too, if it has.
+    pub fn annulment(&self) -> Option<&str> {
+        self.notes.annulled.as_deref()
+    }
+
     /// How the game ended, or where it stands.
     pub fn result(&self) -> RecordResult {
-        self.result
+        let winner = self.result.winner.filter(|_| self.notes.annulled.is_none());
+        RecordResult { winner, ..self.result }
     }
 
     /// Every move of either seat, in order, as it was asked for.

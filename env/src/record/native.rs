@@ -11,21 +11,26 @@ use crate::input::suggest;
 use crate::{AnyRules, Cell, Direction, Error, with_game};
 
 const MAGIC: &str = "snake-record";
-/// Version 2 adds `start`. A record without one is written as version 1, which older releases read.
-const VERSIONS: [&str; 2] = ["1", "2"];
-const KEYS: [&str; 6] = ["rules", "players", "seed", "start", "forfeit", "output"];
+/// Version 2 adds `start`, and 3 `numbers` and `annulled`. A record gets the first that holds it.
+const VERSIONS: [&str; 3] = ["1", "2", "3"];
+const KEYS: [&str; 8] =
+    ["rules", "players", "numbers", "seed", "start", "forfeit", "annulled", "output"];
 const LINE_WIDTH: usize = 100;
 
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Notes { players, seed, start, forfeit, output } = &self.notes;
-        writeln!(f, "{MAGIC} {}", VERSIONS[usize::from(start.is_some())])?;
+        let Notes { players, numbers, seed, start, forfeit, annulled, output } = &self.notes;
+        let numbers = Some(numbers).filter(|numbers| **numbers != [None; 2]);
+        let is_third = numbers.is_some() || annulled.is_some();
+        writeln!(f, "{MAGIC} {}", VERSIONS[if is_third { 2 } else { start.is_some().into() }])?;
         write_note(f, "rules", Some(self.rules))?;
         write_note(f, "players", unless_empty(players))?;
+        write_note(f, "numbers", numbers)?;
         write_note(f, "seed", *seed)?;
         write_note(f, "start", start.as_ref())?;
         write_events(f, &self.events)?;
         write_note(f, "forfeit", forfeit.as_ref())?;
+        write_note(f, "annulled", annulled.as_ref())?;
         write_note(f, "output", unless_empty(output))
     }
 }
@@ -67,16 +72,18 @@ pub(super) fn is_header(line: &str) -> bool {
 pub(super) fn read(text: &str) -> Result<Record, Error> {
     let mut lines = transcript::lines(text);
     if let Some(header) = lines.next().filter(|line| !VERSIONS.contains(&split_key(line.text).1)) {
-        return Err(header.is_not("version 1 or 2; a newer release may read it"));
+        return Err(header.is_not("version 1, 2 or 3; a newer release may read it"));
     }
     let (mut rules, mut notes, mut transcript) = (None, Notes::default(), Transcript::default());
     for line in lines {
         match split_key(line.text).0.to_lowercase().as_str() {
             "rules" => rules = Some(read_rules(&line)?),
             "players" => notes.players = read_value(&line)?,
+            "numbers" => notes.numbers = read_value(&line)?,
             "seed" => notes.seed = read_value(&line)?,
             "start" => notes.start = read_value(&line)?,
             "forfeit" => notes.forfeit = read_value(&line)?,
+            "annulled" => notes.annulled = read_value(&line)?,
             "output" => notes.output = read_value(&line)?,
             key if key.starts_with(char::is_alphabetic) => {
                 return Err(line.is_not(&format!("a known line; {}", suggest(key, KEYS))));

@@ -140,7 +140,7 @@ fn a_wrong_file_names_its_line() {
         );
     }
     assert!(error_of(" \n").contains("empty"));
-    assert!(error_of(&SOLO.replace("record 1", "record 3")).contains("newer release"));
+    assert!(error_of(&SOLO.replace("record 1", "record 4")).contains("newer release"));
     assert!(
         error_of(&SOLO.replace("\"rows\":10", "\"rows\":99")).starts_with("line 2: `rows` is 99")
     );

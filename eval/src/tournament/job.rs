@@ -20,6 +20,9 @@ pub struct Job {
     pub entrants: [usize; 2],
     /// The number of its first game in the tournament, from 1.
     pub first_game: u64,
+    /// The deals that its pair plays before it.
+    #[serde(default)]
+    pub first_deal: u64,
     /// How many games it has.
     pub games: u64,
 }
@@ -77,20 +80,37 @@ impl Job {
     ) -> Result<Option<JobResult>, Error> {
         self.check(plan)?;
         let template = Duel::new(plan.rules)?;
-        // No two pairs share a deal, so their results are independent.
-        let deals = (0..self.games / 2).map(|deal| self.first_game / 2 + deal);
-        let seeds: Vec<u64> = deals.map(|deal| derive_seed(plan.seed, deal)).collect();
-        let opening = Opening::usual(&template);
+        let (seeds, opening) = (self.deals(plan), Opening::usual(&template));
+        // A leg has random streams of its own, which must not depend on who was listed first.
+        let [a, b] = self.entrants.map(|entrant| plan.entrants[entrant].key());
+        let leg = u64::from(plan.deals_by_pair && a > b);
         let play = |agents: [_; 2], leg| play_leg(&opening, &agents, &seeds, leg, should_stop);
-        let legs = play(agents, 0).and_then(|first| Ok((first, play([agents[1], agents[0]], 1)?)));
+        let legs =
+            play(agents, leg).and_then(|first| Ok((first, play([agents[1], agents[0]], 1 - leg)?)));
         let Some((first_legs, second_legs)) = Halt::sort_out(legs)? else { return Ok(None) };
         let played = first_legs.iter().zip(&second_legs).flat_map(<[_; 2]>::from);
         let report = |(game, (_, seated)): (&PlayedGame, (u64, [usize; 2]))| {
-            let names = seated.map(|entrant| plan.entrants[entrant].name.as_str());
-            (GameResult::of(game), game.record(&template, names).to_string())
+            let seated = seated.map(|entrant| &plan.entrants[entrant]);
+            let record = game.record(&template, seated.map(|one| one.name.as_str()));
+            (GameResult::of(game), record.with_numbers(seated.map(|one| one.number)).to_string())
         };
         let (games, records) = played.zip(self.seatings()).map(report).unzip();
         Ok(Some(JobResult { plan: plan.checksum(), job: *self, games, records }))
+    }
+
+    /// The seed of each deal. Pairs have deals of their own, so their results are independent, and
+    /// two that meet again in the final get new ones.
+    fn deals(&self, plan: &Plan) -> Vec<u64> {
+        let (seed, first) = if plan.deals_by_pair {
+            let mut keys = self.entrants.map(|entrant| plan.entrants[entrant].key());
+            keys.sort_unstable();
+            let is_final = self.stage >= plan.groups.len();
+            let bytes = keys.join("\0").into_bytes().into_iter().chain([is_final.into()]);
+            (bytes.map(u64::from).fold(plan.seed, derive_seed), self.first_deal)
+        } else {
+            (plan.seed, self.first_game / 2)
+        };
+        (first..first + self.games / 2).map(|deal| derive_seed(seed, deal)).collect()
     }
 
     /// Each game's number, with white's and pink's entrant.
@@ -103,6 +123,7 @@ impl Job {
     pub fn check(&self, plan: &Plan) -> Result<(), Error> {
         let fits = self.entrants.iter().all(|&entrant| entrant < plan.entrants.len())
             && self.games <= plan.games_per_job
+            && self.first_deal <= plan.games
             && self.first_game <= u64::from(u32::MAX);
         fits.then_some(()).ok_or_else(|| self.is_foreign())
     }

@@ -26,6 +26,6 @@ mod plan;
 mod table;
 
 pub use job::{GameResult, Job, JobResult};
-pub use ledger::Ledger;
+pub use ledger::{KeptJob, Ledger};
 pub use plan::{Entrant, Plan};
 pub use table::{Standing, Table};

@@ -1,7 +1,7 @@
 //! Who plays whom, by which rules and on which deals.
 
 use std::collections::HashSet;
-use std::ops::Range;
+use std::ops::{Not, Range};
 
 use serde::{Deserialize, Serialize};
 use snake_env::input::check_range;
@@ -20,13 +20,24 @@ pub struct Entrant {
     pub agent: String,
     /// A checksum of the file that its agent is made from, if there is one.
     pub checksum: Option<u32>,
+    /// What its deals are derived from in place of its name, which a namesake may change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The student's number, for the records.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub number: Option<u64>,
 }
 
 impl Entrant {
     /// An entrant that is named after its agent.
     pub fn new(agent: impl Into<String>) -> Self {
         let agent = agent.into();
-        Self { name: agent.clone(), agent, checksum: None }
+        Self { name: agent.clone(), agent, checksum: None, id: None, number: None }
+    }
+
+    /// Its id, or else its name.
+    pub fn key(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.name)
     }
 }
 
@@ -46,6 +57,19 @@ pub struct Plan {
     pub seed: u64,
     /// The most games of a job, an even number. Slow bots lose less to an interruption with 2.
     pub games_per_job: u64,
+    /// A pair's deals follow from the seed and the two entrants' keys. In a plan of the first
+    /// release, they follow from the games' numbers.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub deals_by_pair: bool,
+    /// The games that earlier plans of this tournament have numbered; see [`Ledger::revise`].
+    ///
+    /// [`Ledger::revise`]: super::Ledger::revise
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub earlier_games: u64,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 impl Plan {
@@ -67,8 +91,16 @@ impl Plan {
     ) -> Result<Self, Error> {
         let sizes = groups.iter().map(Vec::len).collect();
         let entrants = groups.concat();
-        let mut plan =
-            Self { entrants, groups: sizes, rules, games, seed, games_per_job: GAMES_PER_JOB };
+        let mut plan = Self {
+            entrants,
+            groups: sizes,
+            rules,
+            games,
+            seed,
+            games_per_job: GAMES_PER_JOB,
+            deals_by_pair: true,
+            earlier_games: 0,
+        };
         plan.check_sizes()?;
         plan.make_names_unique();
         plan.validate()?;
@@ -105,6 +137,7 @@ impl Plan {
                 return Err(Error::setting(key, "must be even: half are played in each seat"));
             }
         }
+        check_range("earlier_games", self.earlier_games, 0..=u64::from(u32::MAX))?;
         match self.total_games() {
             ..=Self::MAX_GAMES => Ok(()),
             total => Err(Error::Invalid(format!(
@@ -141,13 +174,14 @@ impl Plan {
         }
     }
 
-    pub(super) fn members(&self, group: usize) -> Range<usize> {
+    /// The entrants of `group`.
+    pub fn members(&self, group: usize) -> Range<usize> {
         let first = self.groups[..group].iter().sum();
         first..first + self.groups[group]
     }
 
     /// Tells this plan's results from another's.
-    pub(super) fn checksum(&self) -> u32 {
+    pub fn checksum(&self) -> u32 {
         crc32fast::hash(&serde_json::to_vec(self).expect("a plan is plain data"))
     }
 }

@@ -2,8 +2,6 @@
 
 import json
 import shlex
-import zlib
-from pathlib import Path
 from typing import Any
 
 from ._cluster import Cluster
@@ -28,7 +26,7 @@ def run(arguments: list[str], cluster: Cluster, packer: Packer, options: list[st
     except (KeyboardInterrupt, CommandError):
         note(f"go on with `python -m snake_arena.ray tournament {shlex.join([resume, *options])}`")
         raise
-    run_here("tournament", resume, *{"--json", "--grades"}.intersection(arguments))
+    run_here("tournament", resume, *{"--json", "--grades", "--rec"}.intersection(arguments))
 
 
 def _play_listed(listing: Any, resume: str, cluster: Cluster, packer: Packer) -> Any:
@@ -36,13 +34,12 @@ def _play_listed(listing: Any, resume: str, cluster: Cluster, packer: Packer) ->
     jobs = listing["jobs"]
     size = min(max(len(jobs) // (TASKS_PER_WORKER * cluster.width()), 1), MAX_JOBS_PER_TASK)
     shares = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    plan = _plan_checksum(Path(listing["folder"]))
     forfeits = ForfeitCheck(listing)
     played, total = 0, sum(job["games"] for job in jobs)
     for ready in cluster.run([task_for(listing, share, packer) for share in shares]):
         lines = [line for one in ready.values() for line in packer.restore(one.stdout).splitlines()]
         # A worker's plan names absolute paths differently, which changes its checksum.
-        results = [json.loads(line) | {"plan": plan} for line in lines]
+        results = [json.loads(line) | {"plan": listing["plan"]} for line in lines]
         for result in results:
             forfeits.confirm(result)
         text = "\n".join(map(json.dumps, results))
@@ -65,9 +62,3 @@ def task_for(listing: Any, jobs: list[Any], packer: Packer) -> tuple[Task, list[
         luggage.append(packed.files)
     text = json.dumps(listing | {"entrants": entrants, "jobs": jobs})
     return Task(["tournament", f"--play-jobs={INPUT}"], text), luggage
-
-
-def _plan_checksum(folder: Path) -> int:
-    setup = json.loads((folder / "tournament.json").read_bytes())
-    plan = {key: setup[key] for key in setup if key not in ("format", "limits", "cannot_run")}
-    return zlib.crc32(json.dumps(plan, separators=(",", ":"), ensure_ascii=False).encode())

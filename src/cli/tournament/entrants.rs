@@ -1,81 +1,155 @@
-//! Who enters, among the agents and folders that the user named.
+//! Who enters, among the agents, folders and archives that the user named.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use snake_agents::HeaderOutline;
 use snake_env::Error;
 
-use super::class::Class;
-use crate::AgentSpec;
+use crate::cli::class::Class;
 use crate::cli::output::note;
+use crate::tournament::register::{Register, Row};
+use crate::{AgentSpec, Tournament};
 
-pub type Group = Vec<AgentSpec>;
-
-/// The entrants of each group. A pattern such as `class/*.h` also matches the headers that the
-/// entries include; those are left out, unless they are bots themselves.
-pub fn read(groups: &[Vec<String>]) -> Result<Vec<Group>, Error> {
-    let read_group = |names: &Vec<String>| names.iter().map(|name| Named::read(name)).collect();
-    let named: Vec<Vec<Named>> = groups.iter().map(read_group).collect::<Result<_, _>>()?;
-    let classes: Vec<&Class> = named.iter().flatten().filter_map(Named::class).collect();
-    let agents = |group: &Vec<Named>| group.iter().flat_map(|one| one.agents(&classes)).collect();
-    let mut groups: Vec<Group> = named.iter().map(agents).collect();
-    let headers = groups.iter().flatten().filter_map(AgentSpec::header);
-    let included: HashSet<PathBuf> =
-        headers.flat_map(|path| HeaderOutline::of(path).includes).collect();
-    let is_only_included = |spec: &mut AgentSpec| {
-        spec.header().is_some_and(|path| {
-            path.canonicalize().is_ok_and(|real| included.contains(&real))
-                && !HeaderOutline::of(path).defines_move
-        })
-    };
-    for group in &mut groups {
-        for spec in group.extract_if(.., is_only_included) {
-            let name = spec.label();
-            note(format!(
-                "{name} is no entrant: it has no `machine_move`, and an entrant includes it"
-            ));
-        }
-    }
-    Ok(groups)
+/// What each word of the command stands for, by group.
+pub struct Entrants {
+    groups: Vec<Vec<Named>>,
+    /// The classes that were unpacked, in order.
+    unpacked: Vec<PathBuf>,
 }
 
-/// What one word of the command stands for.
 enum Named {
     Agent(AgentSpec),
     Class(Class),
 }
 
-impl Named {
-    fn read(name: &str) -> Result<Self, Error> {
-        let (spec, path) = (name.parse::<AgentSpec>()?, Path::new(name));
-        if !(spec.is_model() && Class::is_at(path)) {
-            return Ok(Self::Agent(spec));
+impl Entrants {
+    /// `scratch` gives the folder for each class that must be unpacked, counted from 0.
+    pub fn read(
+        groups: &[Vec<String>],
+        mut scratch: impl FnMut(usize) -> Result<PathBuf, Error>,
+    ) -> Result<Self, Error> {
+        let mut unpacked = Vec::new();
+        let mut read = |name: &String| -> Result<Named, Error> {
+            let (spec, path) = (name.parse::<AgentSpec>()?, Path::new(name));
+            if !(spec.is_model() && Class::is_at(path)) {
+                return Ok(Named::Agent(spec));
+            }
+            let class = Class::read(path, || {
+                unpacked.push(path.to_owned());
+                scratch(unpacked.len() - 1)
+            });
+            class.map(Named::Class)
+        };
+        let groups = groups.iter().map(|names| names.iter().map(&mut read).collect());
+        let mut entrants = Self { groups: groups.collect::<Result<_, _>>()?, unpacked };
+        entrants.leave_out_helpers();
+        entrants.tell_classes_apart();
+        for class in entrants.groups.iter().flatten().filter_map(Named::class) {
+            note(class);
+            if class.students.iter().all(|one| one.entry.is_none()) {
+                let problem = "holds no entry, which is a C++ header (.h) with a `machine_move`, \
+                               and is no run folder either, since it has no best.safetensors";
+                return Err(Error::file(&class.root, problem));
+            }
         }
-        let class = Class::read(path)?;
-        note(&class);
-        if class.is_empty() {
-            let problem = "holds no entry, which is a C++ header (.h) with a `machine_move`, and \
-                           is no run folder either, since it has no best.safetensors";
-            return Err(Error::file(path, problem));
-        }
-        Ok(Self::Class(class))
+        Ok(entrants)
     }
 
+    pub fn specs(&self) -> Vec<AgentSpec> {
+        let of_word = |named: &Named| match named {
+            Named::Agent(spec) => vec![spec.clone()],
+            Named::Class(class) => class.students.iter().filter_map(|one| one.agent()).collect(),
+        };
+        self.groups.iter().flatten().flat_map(of_word).collect()
+    }
+
+    /// Enters everyone in `tournament`, and registers the students.
+    pub fn enter(self, mut tournament: Tournament<'_>) -> Tournament<'_> {
+        let mut register = Register { unpacked: self.unpacked, ..Register::default() };
+        for (group, words) in self.groups.into_iter().enumerate() {
+            if group > 0 {
+                tournament = tournament.next_group();
+            }
+            let titles: Vec<_> = words.iter().filter_map(Named::class).map(Class::title).collect();
+            register.titles.push(titles.join(", "));
+            for word in words {
+                match word {
+                    Named::Agent(spec) => tournament = tournament.named(spec),
+                    Named::Class(class) => {
+                        for student in class.students {
+                            let (file, agent) = (student.file().into(), student.agent());
+                            register.rows.push(Row {
+                                group,
+                                entrant: agent.is_some().then(|| tournament.entrants()),
+                                name: student.name,
+                                file,
+                                number: None,
+                                remarks: student.remarks,
+                                is_unread: student.is_unread,
+                            });
+                            if let Some(agent) = agent {
+                                tournament = tournament.handed_in(agent, student.id);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        tournament.register(register)
+    }
+
+    /// A pattern such as `class/*.h` also matches the headers that the entries include. Those are
+    /// left out, unless they are bots themselves.
+    fn leave_out_helpers(&mut self) {
+        let specs = self.specs();
+        let headers = specs.iter().filter_map(AgentSpec::header);
+        let included: HashSet<_> =
+            headers.flat_map(|path| HeaderOutline::of(path).includes).collect();
+        let is_helper = |path: &Path| {
+            path.canonicalize().is_ok_and(|real| included.contains(&real))
+                && !HeaderOutline::of(path).defines_move
+        };
+        for group in &mut self.groups {
+            group.retain(|named| match named {
+                Named::Agent(spec) if spec.header().is_some_and(is_helper) => {
+                    let name = spec.label();
+                    note(format!(
+                        "{name} is no entrant: it has no `machine_move`, and an entrant includes it"
+                    ));
+                    false
+                }
+                _ => true,
+            });
+        }
+    }
+
+    /// A student whose name occurs elsewhere too gets the folder's in front, since every class has
+    /// its `machine1`.
+    fn tell_classes_apart(&mut self) {
+        let mut counts = HashMap::new();
+        for named in self.groups.iter().flatten() {
+            let names = match named {
+                Named::Agent(spec) => vec![spec.label()],
+                Named::Class(class) => class.students.iter().map(|one| &*one.name).collect(),
+            };
+            names.into_iter().for_each(|name| *counts.entry(name.to_owned()).or_insert(0) += 1);
+        }
+        for named in self.groups.iter_mut().flatten() {
+            let Named::Class(class) = named else { continue };
+            let root = class.root.to_string_lossy().replace(char::is_control, " ");
+            for student in class.students.iter_mut().filter(|one| counts[&one.name] > 1) {
+                student.name = format!("{}/{}", root.trim_end_matches(['/', '\\']), student.name);
+            }
+        }
+    }
+}
+
+impl Named {
     fn class(&self) -> Option<&Class> {
         match self {
             Self::Agent(_) => None,
             Self::Class(class) => Some(class),
-        }
-    }
-
-    fn agents(&self, classes: &[&Class]) -> Vec<AgentSpec> {
-        match self {
-            Self::Agent(spec) => vec![spec.clone()],
-            Self::Class(class) => {
-                let others = classes.iter().copied().filter(|&other| !std::ptr::eq(other, class));
-                class.agents(&others.collect::<Vec<_>>())
-            }
         }
     }
 }

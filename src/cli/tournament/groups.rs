@@ -14,7 +14,7 @@ impl Groups {
 impl clap::Args for Groups {
     fn augment_args(command: Command) -> Command {
         let group =
-            Arg::new("group").long("group").value_name("FOLDER|AGENT").conflicts_with("agents");
+            Arg::new("group").long("group").value_name("FOLDER|ZIP|AGENT").conflicts_with("agents");
         let help = "The entrants of one group; repeat it, and the groups' champions play a final";
         command.arg(group.num_args(1..).action(ArgAction::Append).help(help))
     }

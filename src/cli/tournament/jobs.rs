@@ -15,7 +15,8 @@ use crate::cli::interrupt::{self, Interrupted};
 use crate::cli::options::RosterArgs;
 use crate::cli::output::{print, print_json};
 use crate::tournament::field::Field;
-use crate::tournament::folder::{Folder, MAX_SETUP_BYTES, Setup, parse_result};
+use crate::tournament::folder::{Folder, parse_result};
+use crate::tournament::setup::{MAX_SETUP_BYTES, Setup};
 
 const MAX_RESULT_BYTES: u64 = 1 << 30;
 
@@ -24,6 +25,9 @@ const MAX_RESULT_BYTES: u64 = 1 << 30;
 struct JobList {
     version: String,
     folder: String,
+    /// What the results of these jobs must give as their `plan`.
+    #[serde(default)]
+    plan: u32,
     #[serde(flatten)]
     setup: Setup,
     jobs: Vec<Job>,
@@ -33,6 +37,7 @@ pub fn list(folder: &Folder) -> Result<()> {
     print_json(&JobList {
         version: VERSION.into(),
         folder: folder.path().display().to_string(),
+        plan: folder.setup().plan.checksum(),
         setup: folder.setup().clone(),
         jobs: folder.ledger().pending(),
     })

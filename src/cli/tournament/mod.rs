@@ -1,6 +1,5 @@
 //! `tournament`: a double round robin that survives interruptions.
 
-mod class;
 mod entrants;
 mod groups;
 mod jobs;
@@ -10,17 +9,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use anyhow::Result;
-use snake_env::{AnyRules, Error};
+use snake_env::{AnyRules, DuelRules, Error};
 
+use super::class::Class;
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar, quoted};
 use crate::files::claim_default_folder;
 use crate::tournament::field::Field;
-use crate::tournament::folder::{Folder, Setup};
+use crate::tournament::folder::{Claim, Folder, Stored};
+use crate::tournament::games::write_course_records;
 use crate::tournament::play::{Watcher, to_the_end};
-use crate::{AgentSpec, Tournament, TournamentResults};
+use crate::{Roster, Tournament, TournamentResults};
+use entrants::Entrants;
 use groups::Groups;
 
 /// The arguments that describe a new tournament.
@@ -29,8 +31,8 @@ const ELSEWHERE: &str = "Playing on other machines";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The entrants: folders of C++ headers, or agents; see `snake-arena agents`
-    #[arg(value_name = "FOLDER|AGENT", required_unless_present_any = ["group", "resume", "play_jobs"])]
+    /// The entrants: folders or zip archives of C++ headers, or agents; see `snake-arena agents`
+    #[arg(value_name = "FOLDER|ZIP|AGENT", required_unless_present_any = ["group", "resume", "play_jobs"])]
     agents: Vec<String>,
     #[command(flatten)]
     groups: Groups,
@@ -42,15 +44,18 @@ pub struct Args {
     /// The seed that the games are derived from
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = seed)]
     seed: u64,
-    /// The folder for results and records; the same command resumes it [default: runs/tournament-N]
+    /// The folder for results and records; the same command plays only the games that it lacks [default: runs/tournament-N]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Go on with the tournament in this folder, or show its results again
     #[arg(long, value_name = "DIR", conflicts_with_all = SETUP_ARGS)]
     resume: Option<PathBuf>,
-    /// Show the course's grades, which the JSON and CSV always have
+    /// Show the course's grades and the remarks on each entry, which grades.csv always has
     #[arg(long)]
     grades: bool,
+    /// Also write every game as the course's .rec, with the students' numbers, in DIR/rec
+    #[arg(long)]
+    rec: bool,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -74,22 +79,14 @@ pub fn run(args: Args) -> Result<()> {
         return jobs::play(list, &args.roster);
     }
     let named = args.resume.as_deref().or(args.out.as_deref());
-    let roster = match named.map(Setup::stored_in).transpose()?.flatten() {
-        Some(stored) => args.roster.roster_keeping(stored.limits)?,
+    let roster = match named.map(Stored::read).transpose()?.flatten() {
+        Some(stored) => args.roster.roster_keeping(stored.setup.limits)?,
         None => args.roster.roster()?,
     };
     let (mut folder, mut field) = match &args.resume {
-        Some(path) => (Folder::open(path)?, Field::new(roster)),
-        None => {
-            let (setup, field) = describe(&args)?.roster(roster).enrol()?;
-            let path = args.out.clone().map_or_else(|| claim_default_folder("tournament"), Ok)?;
-            (Folder::create_or_open(&path, setup)?, field)
-        }
+        Some(path) => (resume(path, &args)?, Field::new(roster)),
+        None => begin(&args, roster)?,
     };
-    for (entrant, error, path) in field.save_errors(&folder)? {
-        let name = &folder.setup().plan.entrants[entrant].name;
-        note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
-    }
     if let Some(results) = &args.accept {
         jobs::accept(results, &mut folder)?;
     }
@@ -101,30 +98,74 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         print_json(&results)?
     } else {
-        print(report::tables(&results.tables, args.grades))?
+        print(report::tables(&folder, &results.tables, args.grades))?
     }
-    let (path, site) = (folder.path().display(), folder.path().join("index.html"));
-    note(format!("results and records are in {path}; open {} in a browser", site.display()));
+    let within = |name| folder.path().join(name).display().to_string();
+    if args.grades {
+        report::remarks(&folder).for_each(note);
+        note(format!("the grades are in {}, which is for your eyes only", within("grades.csv")));
+    }
+    if args.rec {
+        let forfeits = write_course_records(&folder, &results.tables)?;
+        note(format!("every game is in {} as a .rec file", within("rec")));
+        if forfeits > 0 {
+            note(format!("{forfeits} of them stop at a forfeit, which only their names can tell"));
+        }
+    }
+    let path = folder.path().display();
+    note(format!("results and records are in {path}; open {} in a browser", within("index.html")));
     Ok(())
 }
 
-fn describe(args: &Args) -> Result<Tournament<'static>, Error> {
-    let groups = entrants::read(&args.groups.or_one_of(&args.agents))?;
-    let specs: Vec<&AgentSpec> = groups.iter().flatten().collect();
-    let AnyRules::Duel(rules) = args.game.rules(&specs)? else {
+/// Starts the tournament that the command describes, or brings its folder up to date with it.
+fn begin(args: &Args, roster: Roster) -> Result<(Folder, Field), Error> {
+    // Bad input leaves no folder behind, unless something had to be unpacked to see it.
+    let mut early = None;
+    let claim = |early: Option<Claim>| match (early, &args.out) {
+        (Some(claim), _) => Ok(claim),
+        (None, Some(path)) => Claim::new(path),
+        (None, None) => Claim::new(&claim_default_folder("tournament")?),
+    };
+    let entrants = Entrants::read(&args.groups.or_one_of(&args.agents), |index| {
+        let claim = claim(early.take())?;
+        Ok(early.insert(claim).scratch(index))
+    })?;
+    let AnyRules::Duel(rules) = args.game.rules(&entrants.specs().iter().collect::<Vec<_>>())?
+    else {
         return Err(Error::Invalid(
             "a tournament is made of duels, but this is solo; compare solo agents with `eval`"
                 .into(),
         ));
     };
-    let mut tournament = Tournament::new().rules(rules).games(args.games).seed(args.seed);
-    for (index, group) in groups.into_iter().enumerate() {
-        if index > 0 {
-            tournament = tournament.next_group();
-        }
-        tournament = group.into_iter().fold(tournament, Tournament::named);
+    check_rec(args, rules)?;
+    let tournament = Tournament::new().rules(rules).games(args.games).seed(args.seed);
+    let (setup, register, field) = entrants.enter(tournament.roster(roster)).enrol()?;
+    let (folder, changes) = claim(early)?.begin(setup, register)?;
+    for (entrant, error) in field.save_errors(&folder)? {
+        let (name, path) =
+            (&folder.setup().plan.entrants[entrant].name, folder.error_path(entrant));
+        note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
     }
-    Ok(tournament)
+    changes.inspect(|changes| note(report::changes(&folder, changes)));
+    Ok((folder, field))
+}
+
+fn resume(path: &Path, args: &Args) -> Result<Folder, Error> {
+    let folder = Folder::open(path)?;
+    check_rec(args, folder.setup().plan.rules)?;
+    if args.accept.is_none() && !folder.ledger().pending().is_empty() {
+        folder.unpacked().try_for_each(|(root, scratch)| Class::unpack(root, &scratch))?;
+    }
+    Ok(folder)
+}
+
+fn check_rec(args: &Args, rules: DuelRules) -> Result<(), Error> {
+    match args.rec && rules != DuelRules::default() {
+        true => {
+            Err(Error::Invalid("a .rec file holds only the default rules; leave out --rec".into()))
+        }
+        false => Ok(()),
+    }
 }
 
 /// Plays whatever is missing, with a progress bar.

@@ -3,20 +3,48 @@
 use snake_eval::tournament::{Standing, Table};
 
 use crate::cli::output::table;
+use crate::tournament::folder::Folder;
+use crate::tournament::setup::Changes;
 
 /// A wider cross table would wrap on any screen.
 const MAX_CROSS_TABLE: usize = 40;
 
 /// The standings and the cross table of each round robin.
-pub fn tables(tables: &[Table], with_grades: bool) -> String {
-    let show = |one: &Table| {
-        let title =
-            if tables.len() > 1 { format!("== {} ==\n\n", one.name) } else { String::new() };
+pub fn tables(folder: &Folder, tables: &[Table], with_grades: bool) -> String {
+    let show = |(stage, one): (usize, &Table)| {
+        let title = if tables.len() > 1 {
+            format!("== {} ==\n\n", folder.title(stage))
+        } else {
+            String::new()
+        };
         let (standings, forfeits) = (standings(&one.standings, with_grades), forfeits(one));
         format!("{title}{standings}\n{forfeits}\n{}", cross_table(one))
     };
-    let played = tables.iter().filter(|one| !one.standings.is_empty());
+    let played = tables.iter().enumerate().filter(|(_, one)| !one.standings.is_empty());
     played.map(show).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Whose games are played now that the entrants have changed.
+pub fn changes(folder: &Folder, changes: &Changes) -> String {
+    let lists =
+        [("new", &changes.added), ("changed", &changes.changed), ("removed", &changes.removed)];
+    let lists = lists.iter().filter(|(_, names)| !names.is_empty());
+    let lines: String =
+        lists.map(|(what, names)| format!("{what}: {}\n", names.join(", "))).collect();
+    let ledger = folder.ledger();
+    let (kept, missing) =
+        (ledger.games().count(), ledger.pending().iter().map(|job| job.games).sum::<u64>());
+    let earlier = folder.path().join("earlier");
+    format!(
+        "{lines}{kept} games are kept and {missing} are to be played; the last results are in {}",
+        earlier.display()
+    )
+}
+
+/// What the teacher should look into, a line for each remark.
+pub fn remarks(folder: &Folder) -> impl Iterator<Item = String> {
+    let rows = folder.register().rows.iter();
+    rows.flat_map(|row| row.remarks.iter().map(|remark| format!("{}: {remark}", row.name)))
 }
 
 fn standings(standings: &[Standing], with_grades: bool) -> String {

@@ -1,8 +1,8 @@
 // Shows the `tournament` that mod.rs writes. The address's # chooses the page.
 
 const { entrants, tables } = tournament;
-const games = tournament.games.map(([number, stage, seated, winner, ending, food, rounds, forfeit, hasReplay]) =>
-  ({ number, stage, seated, winner, ending, food, rounds, forfeit, hasReplay }));
+const games = tournament.games.map(([number, stage, seated, winner, ending, food, rounds, forfeits, hasReplay]) =>
+  ({ number, stage, seated, winner, ending, food, rounds, forfeits, hasReplay }));
 const ENDINGS = { target: "target reached", death: "collision", timeout: "idle limit", forfeit: "forfeit" };
 
 /** An element. Strings among `children` become text, and never markup. */
@@ -15,11 +15,13 @@ function element(tag, properties, ...children) {
 const link = (href, ...children) => element("a", { href }, ...children);
 const muted = (...children) => element("p", { className: "muted" }, ...children);
 const heading = (text) => element("h2", {}, text);
-const entrantLink = (entrant) => link(`#entrant/${entrant}`, element("bdi", {}, entrants[entrant].name));
+/** A name that may break only between its parts. */
+const breakable = (name) => name.split(/([_/.])/).flatMap((part, index) => (index % 2 ? [part, element("wbr")] : part));
+const entrantLink = (entrant, show = breakable) => link(`#entrant/${entrant}`, element("bdi", {}, show(entrants[entrant].name)));
 const eloFormat = new Intl.NumberFormat("en", { signDisplay: "exceptZero", maximumFractionDigits: 0, useGrouping: false });
 const signed = (elo) => eloFormat.format(elo).replace("-", "−");
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const titleOf = (stage) => tables[stage].name.replace(/^./, (first) => first.toUpperCase());
+const titleOf = (stage) => tables[stage].title;
 const replayLink = ({ number, hasReplay }) =>
   hasReplay ? link(`replays/game.html?${number}`, `▶\uFE0E\u00A0${number}`) : element("span", {}, `${number} (no record)`);
 const standingOf = (stage, entrant) => tables[stage].standings.find((one) => one.entrant === entrant);
@@ -43,19 +45,20 @@ function standingsTable({ standings }, rows = standings) {
     element("i", { style: `left: ${place(one.elo_low)}%; right: ${100 - place(one.elo_high)}%` }),
     element("b", { style: `left: ${place(one.elo)}%` }));
   const interval = (one) => `${signed(one.elo_low)} to ${signed(one.elo_high)}`;
-  const rating = (one) => [signed(one.elo), element("small", { className: "narrow muted" }, element("br"), interval(one))];
   const ifRated = (show) => (one) => (one.elo === null ? "" : show(one));
+  const rating = (one) => (one.cannot_run ? element("span", { className: "lost" }, "cannot run") : ifRated(() => signed(one.elo))(one));
+  const aside = (one) => element("small", { className: "narrow muted" }, element("br"), ifRated(() => "Elo ")(one), rating(one), ifRated(() => ` (${interval(one)})`)(one));
   return listing([
     ["Rank", "", (one) => one.rank],
-    ["Name", "name", (one) => entrantLink(one.entrant)],
+    ["Name", "name", (one) => [entrantLink(one.entrant), aside(one)]],
     ...(standings[0].grade === null ? [] : [["Grade", "grade", (one) => one.grade]]),
     ["Points", "", (one) => one.points],
     ["Won", "wide", (one) => one.wins],
     ["Drawn", "wide", (one) => one.draws],
     ["Lost", "wide", (one) => one.losses],
     ["Forfeits", "wide", (one) => element("span", { className: one.forfeits ? "lost" : "muted" }, one.forfeits)],
-    ["Food", "wide", (one) => one.food],
-    ["Elo", "", (one) => (one.cannot_run ? element("span", { className: "lost" }, "cannot run") : ifRated(rating)(one))],
+    ["Food", "", (one) => one.food],
+    ["Elo", "wide", rating],
     ["95% interval", "wide muted", ifRated(interval)],
     ["", "wide plot", ifRated(plot)],
   ], rows);
@@ -70,22 +73,25 @@ function crossTable({ standings, cross }, stage) {
     const points = link(`#pair/${stage}/${one.entrant}/${other.entrant}`, 3 * wins + draws);
     return element("td", { title, style: `background: ${tint}` }, points);
   };
-  const numbers = standings.map((one, index) => element("th", { title: one.name }, index + 1));
+  const numbers = standings.map((one, index) => element("th", { title: one.name }, index + 1, element("span", {}, one.name)));
   const rows = standings.map((one, index) => element("tr", {},
-    element("th", { title: one.name }, `${index + 1} `, entrantLink(one.entrant)),
+    element("th", { title: one.name }, `${index + 1} `, entrantLink(one.entrant, String)),
     standings.map((other, column) => cell(one, other, cross[index][column]))));
   const table = element("table", { className: "cross" }, element("tr", {}, element("th"), numbers), rows);
   return element("div", { className: "scroll" }, table);
 }
 
-/** `shown` from the side of `entrant`. A bot that cannot run loses even to its like. */
+const ownForfeit = (game, entrant) => game.forfeits[game.seated.indexOf(entrant)];
+
+/** `shown` from the side of `entrant`. A game without a winner is drawn, or else lost by both. */
 function gamesTable(shown, entrant) {
   const seat = (game) => game.seated.indexOf(entrant);
-  const result = (game) => {
-    if (standingOf(game.stage, entrant).cannot_run) return "lost";
-    return game.winner === null ? "drawn" : game.winner === seat(game) ? "won" : "lost";
+  const result = (game) => (game.winner === seat(game) ? "won" : game.winner === null && game.ending === "timeout" ? "drawn" : "lost");
+  const ending = (game) => {
+    const own = ownForfeit(game, entrant);
+    if (own === null) return game.ending === "forfeit" ? "opponent's forfeit" : ENDINGS[game.ending];
+    return [ENDINGS.forfeit, element("span", { className: "wide" }, `: ${own}`)];
   };
-  const reason = ({ forfeit }) => element("span", { className: "wide" }, forfeit ? `: ${forfeit}` : "");
   return listing([
     ["Replay", "", replayLink],
     ["Against", "name", (game) => entrantLink(game.seated[1 - seat(game)])],
@@ -93,14 +99,14 @@ function gamesTable(shown, entrant) {
     ["Result", "", (game) => element("span", { className: result(game) }, result(game))],
     ["Food", "", (game) => `${game.food[seat(game)]}–${game.food[1 - seat(game)]}`],
     ["Rounds", "wide", (game) => game.rounds],
-    ["Ending", "words", (game) => [ENDINGS[game.ending], reason(game)]],
+    ["Ending", "words", ending],
   ], shown);
 }
 
 /** Each reason among `forfeited`, with its games. */
-function forfeitList(forfeited) {
-  return [...new Set(forfeited.map((game) => game.forfeit))].flatMap((reason) => {
-    const its = forfeited.filter((game) => game.forfeit === reason);
+function forfeitList(forfeited, entrant) {
+  return [...new Set(forfeited.map((game) => ownForfeit(game, entrant)))].flatMap((reason) => {
+    const its = forfeited.filter((game) => ownForfeit(game, entrant) === reason);
     return [element("p", {}, `${count(its.length, "game")}: ${reason}`), element("nav", {}, its.map(replayLink))];
   });
 }
@@ -111,7 +117,7 @@ const restNote = (shown, total) => (shown.length < total
 
 // Pages
 
-function tablePage(stage = tables.length - 1) {
+function tablePage(stage = 0) {
   const table = tables[stage];
   const { gamesInAll, gamesPerPair, seed, version } = tournament;
   const stages = tables.map((_, other) =>
@@ -141,7 +147,7 @@ function entrantPage(entrant) {
   const stages = [...tables.keys()].filter((stage) => standingOf(stage, entrant));
   const total = (key) => stages.reduce((sum, stage) => sum + standingOf(stage, entrant)[key], 0);
   const own = games.filter((game) => game.seated.includes(entrant));
-  const forfeited = own.filter((game) => game.forfeit && game.seated[game.winner] !== entrant);
+  const forfeited = own.filter((game) => ownForfeit(game, entrant) !== null);
   const top = [
     link(`#table/${stages[0]}`, "← Standings"),
     element("h1", {}, name),
@@ -154,7 +160,7 @@ function entrantPage(entrant) {
   if (error !== null) return [...top, heading("It does not compile or start"), element("pre", {}, error)];
   return [
     ...top,
-    forfeited.length === 0 ? [] : [heading("Forfeits"), ...forfeitList(forfeited), restNote(forfeited, total("forfeits"))],
+    forfeited.length === 0 ? [] : [heading("Forfeits"), ...forfeitList(forfeited, entrant), restNote(forfeited, total("forfeits"))],
     [heading("Games"), gamesTable(own, entrant), restNote(own, total("games"))],
   ];
 }
@@ -182,12 +188,17 @@ function show() {
   document.title = `${document.querySelector("h1").textContent} · snake-arena`;
 }
 
-// A link leads to the top of its page, while Back keeps the place that the browser remembers.
-let isFollowingLink = false;
-addEventListener("click", (event) => (isFollowingLink = event.target.closest("a[href^='#']") !== null));
-addEventListener("hashchange", () => {
+// Each step of the history keeps its place, also within the tables, which browsers forget.
+history.scrollRestoration = "manual";
+const scrollers = () => [document.scrollingElement, ...document.querySelectorAll(".scroll")];
+const keepPlace = () => history.replaceState(scrollers().map((one) => [one.scrollLeft, one.scrollTop]), "");
+
+function visit() {
   show();
-  if (isFollowingLink) scrollTo(0, 0);
-  isFollowingLink = false;
-});
-show();
+  scrollers().forEach((one, index) => one.scrollTo(...(history.state?.[index] ?? [0, 0])));
+}
+
+addEventListener("click", keepPlace);
+addEventListener("scrollend", keepPlace, true);
+addEventListener("hashchange", visit);
+visit();

@@ -8,6 +8,12 @@ function load(file) {
 
 const home = Object.assign(document.createElement("a"), { href: "../index.html", textContent: "← Standings" });
 document.querySelector("aside").prepend(home);
-load(`${Number(location.search.slice(1))}.js`)
-  .then(() => load("player.js"))
+// Chat programs add parameters of their own to a link.
+const gameNumber = [...new URLSearchParams(location.search).keys()].find((key) => /^\d+$/.test(key));
+load(`${Number(gameNumber)}.js`)
+  .then(() => {
+    home.hash = `table/${stage}`;
+    game.fileName = `${gameNumber}-${game.fileName}`;
+    return load("player.js");
+  })
   .catch(() => document.querySelector("main").replaceChildren("This tournament has no such replay.", home));

@@ -7,8 +7,8 @@ const [lowest, highest] = positionValues.reduce(
   ([low, high], value) => [Math.min(low, value ?? 0), Math.max(high, value ?? 0)], [0, 1]);
 
 /** Adds a line that leads to the position after so many moves. */
-function addMoment(list, text, seat, moves) {
-  const button = Object.assign(document.createElement("button"), { textContent: text, className: "moment" });
+function addMoment(list, text, seat, moves, title = text) {
+  const button = Object.assign(document.createElement("button"), { textContent: text, title, className: "moment" });
   button.style.setProperty("--seat", paints[`${SEATS[seat]}-body`]);
   button.addEventListener("click", () => seek(moves));
   list.append(button);
@@ -17,7 +17,10 @@ function addMoment(list, text, seat, moves) {
 
 function listMoments() {
   for (const [{ seat, moves }, text] of game.rings) addMoment($("#rings"), text, SEATS.indexOf(seat), moves[0]);
-  for (const [{ seat, moves }, text] of game.drops) addMoment($("#drops"), text, SEATS.indexOf(seat), moves);
+  for (const [{ seat, moves, round, before, after }, sentence] of game.drops) {
+    const text = `−${(before - after).toFixed(2)}  ${isDuel ? `${seat}, round` : "move"} ${round}`;
+    addMoment($("#drops"), text, SEATS.indexOf(seat), moves, sentence);
+  }
   $("#chart").hidden = positionValues.length === 0;
   $("#chart h2").textContent = `The position's value to ${isDuel ? "each" : "the"} snake, by ${game.model}`;
 }

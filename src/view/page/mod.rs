@@ -11,6 +11,7 @@ use super::review::ValueDrop;
 use super::terminal::SPEEDS;
 use super::timeline::Timeline;
 use super::wording::{self, Verdict};
+use crate::files::plain_name;
 use history::History;
 
 /// Rounds a second.
@@ -52,6 +53,7 @@ pub fn data(timeline: &Timeline, speed: f64) -> String {
     let record = timeline.record;
     let (start, end) = (timeline.frame(0).scene, timeline.frame(timeline.last));
     let (target, idle_limit) = wording::limits(record.rules());
+    let names = &wording::names(record)[..start.snakes.len()];
     let drops = ValueDrop::sharpest_in(timeline);
     let game = json!({
         "kind": start.game,
@@ -60,10 +62,13 @@ pub fn data(timeline: &Timeline, speed: f64) -> String {
         "target": target,
         "idleLimit": idle_limit,
         "names": wording::names(record),
+        "fileName": names.iter().map(|name| plain_name(name)).collect::<Vec<_>>().join("-vs-"),
         "output": Seat::BOTH.map(|seat| record.output(seat)),
         "snakes": start.snakes.iter().map(|snake| &snake.cells).collect::<Vec<_>>(),
         "history": History::of(timeline),
-        "verdict": Verdict::new(&end, record.forfeit()),
+        "verdict": Verdict::of(record, &end),
+        "winner": record.result().winner.map(Seat::index),
+        "isAnnulled": record.annulment().is_some(),
         "crash": end.crash(),
         "firstRound": start.round,
         "lastMover": end.scene.mover.index(),

@@ -7,7 +7,7 @@ function addPlayer(seat) {
   card.style.setProperty("--seat", paints[`${SEATS[seat]}-body`]);
   $(".name", card).textContent = $(".name", card).title = game.names[seat];
   $(".props", card).hidden = !isDuel;
-  $("#status").before(card);
+  $("#players").append(card);
   if (game.output[seat]) {
     const output = instance("#output");
     $("summary", output).textContent = `What ${game.names[seat]} printed`;
@@ -21,6 +21,8 @@ function drawPlayer(snake, seat) {
   const card = cards[seat];
   card.style.setProperty("--share", `${(100 * snake.score) / game.target}%`);
   $(".score", card).textContent = snake.score;
+  const outcome = at < last || !isDuel || (game.winner === null && !game.isAnnulled) ? "" : game.winner === seat ? "won" : "lost";
+  Object.assign($(".outcome", card), { textContent: outcome, className: `outcome ${outcome}` });
   $(".star", card).textContent = snake.has_star ? "★ diagonals" : "";
   $(".speed", card).textContent = snake.speed_rounds ? `ϟ double speed ${snake.speed_rounds}` : "";
 }
@@ -111,6 +113,8 @@ $("#seek").addEventListener("input", (event) => seek(event.target.valueAsNumber)
 addEventListener("resize", () => [drawGraph(), draw()]);
 addEventListener("keydown", (event) => {
   if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+  // Space presses what has the focus.
+  if (event.key === " " && event.target.closest?.("button, summary")) return;
   event.preventDefault();
   keys[event.key]();
 });
@@ -122,7 +126,7 @@ const cards = trails.map((_, seat) => addPlayer(seat));
 document.title = `${game.names.slice(0, trails.length).join(" vs ")} · snake-arena`;
 $("#result").textContent = game.verdict.result;
 $("#cause").textContent = game.verdict.cause;
-$("#model").textContent = `${game.hasChances ? "Probability" : "Value"} of each move, by ${game.model}`;
+$("#model").textContent = $("#model").title = `${game.hasChances ? "Probability" : "Value"} of each move, by ${game.model}`;
 $("#legend").hidden = !isDuel;
 $("#seek").max = last;
 listMoments();

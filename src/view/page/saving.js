@@ -35,7 +35,8 @@ function textAt(index) {
 }
 
 function download(index, extension, href) {
-  Object.assign(document.createElement("a"), { href, download: `round-${rounds[index]}.${extension}` }).click();
+  const name = `${game.fileName}-round-${rounds[index]}-move-${index}.${extension}`;
+  Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
 const savePicture = (index) => download(index, "png", canvas.toDataURL("image/png"));

@@ -182,7 +182,7 @@ impl<'a, P: Position> Live<'a, P> {
     fn message(&self, frame: &Frame) -> String {
         let is_waiting = self.pace.is_paused || self.setup.is_turn_based;
         if self.bout.is_over() {
-            Verdict::new(frame, self.bout.forfeit.as_deref()).to_string()
+            Verdict::new(frame, &self.setup.names, self.bout.forfeit.as_deref(), None).to_string()
         } else if self.bout.awaits_agent() && self.bout.last_move.elapsed() > SLOW {
             format!("{} is thinking…", self.setup.names[frame.scene.mover.index()])
         } else if let Some(seat) = self.person().filter(|_| is_waiting) {

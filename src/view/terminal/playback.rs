@@ -73,7 +73,7 @@ impl<'a> Playback<'a> {
     /// What there is to say of the position in view.
     fn message(&self, frame: &Frame) -> String {
         let Timeline { record, last, rings, .. } = self.timeline;
-        let verdict = (self.at == *last).then(|| Verdict::new(frame, record.forfeit()).to_string());
+        let verdict = (self.at == *last).then(|| Verdict::of(record, frame).to_string());
         let drops = self.drops.iter().filter(|drop| drop.moves == self.at).map(ToString::to_string);
         let rings = rings.iter().filter(|ring| ring.is_closed_at(self.at)).map(ToString::to_string);
         verdict.into_iter().chain(drops).chain(rings).collect::<Vec<_>>().join(" ")
