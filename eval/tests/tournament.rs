@@ -6,13 +6,14 @@ use snake_agents::{Agent, Forfeit, Greedy, Random};
 use snake_env::{Direction, Duel, DuelRules, Position, Record, Rng};
 use snake_eval::tournament::{Entrant, Job, JobResult, Ledger, Plan, Standing};
 
-/// Plays at random, and forfeits in the given round.
+/// Goes straight on along the edge, where no food lies, and forfeits in the given round.
 #[derive(Clone)]
 struct Lasts(u32);
 
 impl Agent<Duel> for Lasts {
-    fn choose(&mut self, duel: &Duel, rng: &mut Rng) -> Result<Direction, Forfeit> {
-        if duel.round() < self.0 { Random.choose(duel, rng) } else { Err(Forfeit::new("tired")) }
+    fn choose(&mut self, duel: &Duel, _: &mut Rng) -> Result<Direction, Forfeit> {
+        let heading = duel.snake(duel.mover()).heading();
+        if duel.round() < self.0 { Ok(heading) } else { Err(Forfeit::new("tired")) }
     }
 }
 

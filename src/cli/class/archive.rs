@@ -16,6 +16,8 @@ pub const MAX_BYTES: u64 = 1 << 30;
 /// A class's archive may hold a student's, and that one more.
 const MAX_DEPTH: usize = 3;
 const MAX_PATH_BYTES: usize = 1000;
+/// All that may come before an archive's first file.
+const SPLIT_MARK_BYTES: u64 = 4;
 
 /// What may be taken out of an archive and those within it.
 #[derive(Clone, Copy, Default)]
@@ -53,6 +55,9 @@ impl Reader {
             self.spend(Size { files: 1, bytes: 0 })?;
             files.push(file);
         }
+        // The end of an archive that was cut off may be that of another, which is stored in it.
+        let start = files.iter().map(ZipFileHeaderRecord::local_header_offset).min();
+        ensure!(start.unwrap_or(0) <= SPLIT_MARK_BYTES, "it is damaged, or was cut off");
         // A short name in GBK may pass for UTF-8, so the names are judged together.
         let unmarked = files.iter().filter(|file| !file.flags().is_utf8());
         let names: Vec<_> = unmarked.map(|file| file.file_path().as_bytes()).collect();
