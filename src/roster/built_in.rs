@@ -20,6 +20,8 @@ pub enum BuiltIn {
     ChampionSearch,
     Master,
     MasterSearch,
+    Grandmaster,
+    GrandmasterSearch,
 }
 
 const DUEL: &[GameKind] = &[GameKind::Duel];
@@ -27,7 +29,7 @@ const SOLO: &[GameKind] = &[GameKind::Solo];
 const BOTH: &[GameKind] = &[GameKind::Duel, GameKind::Solo];
 
 /// Each one's name, games and description, in the order of the enum.
-const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 11] = [
+const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 13] = [
     (BuiltIn::Random, "random", BOTH, "a random safe move"),
     (BuiltIn::Greedy, "greedy", BOTH, "straight for the nearest food; solo's baseline"),
     (BuiltIn::Heuristic, "heuristic", BOTH, "the duel's baseline, a contest entry in six parts"),
@@ -44,6 +46,18 @@ const CATALOGUE: [(BuiltIn, &str, &[GameKind], &str); 11] = [
         "a shipped network that sees the board, counters and distances",
     ),
     (BuiltIn::MasterSearch, "master-search", BOTH, "the master with tree search on top"),
+    (
+        BuiltIn::Grandmaster,
+        "grandmaster",
+        BOTH,
+        "a shipped network that taught itself from the board",
+    ),
+    (
+        BuiltIn::GrandmasterSearch,
+        "grandmaster-search",
+        BOTH,
+        "the grandmaster with tree search on top",
+    ),
 ];
 
 impl BuiltIn {
@@ -68,7 +82,7 @@ impl BuiltIn {
     }
 
     pub(super) fn is_learned(self) -> bool {
-        matches!(self, Self::Champion | Self::ChampionSearch | Self::Master | Self::MasterSearch)
+        self.model_files().is_some()
     }
 }
 

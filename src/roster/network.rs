@@ -10,14 +10,32 @@ use toml::Table;
 use super::spec::Source;
 use super::{AgentSpec, BuiltIn, Playable, Roster};
 
-const DUEL_CHAMPION: &[u8] = include_bytes!("../../models/duel-champion.safetensors");
-const SOLO_CHAMPION: &[u8] = include_bytes!("../../models/solo-champion.safetensors");
-const DUEL_MASTER: &[u8] = include_bytes!("../../models/duel-master.safetensors");
-const SOLO_MASTER: &[u8] = include_bytes!("../../models/solo-master.safetensors");
 /// The look-ahead that takes `champion-search` about a millisecond a move.
 const CHAMPION_LOOKAHEAD: usize = 16;
 /// The budget that takes `master-search` about a millisecond a move.
 const MASTER_NODES: usize = 256;
+/// The budget that keeps `grandmaster-search` under two milliseconds a move.
+const GRANDMASTER_NODES: usize = 320;
+
+impl BuiltIn {
+    /// The files of its duel's and its solo model, if it is a shipped network.
+    pub(super) fn model_files(self) -> Option<[&'static [u8]; 2]> {
+        macro_rules! files {
+            ($name:literal) => {
+                Some([
+                    include_bytes!(concat!("../../models/duel-", $name, ".safetensors")),
+                    include_bytes!(concat!("../../models/solo-", $name, ".safetensors")),
+                ])
+            };
+        }
+        match self {
+            Self::Champion | Self::ChampionSearch => files!("champion"),
+            Self::Master | Self::MasterSearch => files!("master"),
+            Self::Grandmaster | Self::GrandmasterSearch => files!("grandmaster"),
+            _ => None,
+        }
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -54,6 +72,7 @@ impl Roster {
         let (usual_depth, usual_nodes) = match spec.source {
             Source::BuiltIn(BuiltIn::ChampionSearch) => (CHAMPION_LOOKAHEAD, 0),
             Source::BuiltIn(BuiltIn::MasterSearch) => (0, MASTER_NODES),
+            Source::BuiltIn(BuiltIn::GrandmasterSearch) => (0, GRANDMASTER_NODES),
             _ => (0, 0),
         };
         let (depth, nodes) = (lookahead.unwrap_or(usual_depth), nodes.unwrap_or(usual_nodes));
@@ -103,25 +122,24 @@ impl AgentSpec {
     pub(crate) fn is_network_alone(&self) -> bool {
         let is_network = matches!(
             self.source,
-            Source::Model(_) | Source::BuiltIn(BuiltIn::Champion | BuiltIn::Master)
+            Source::Model(_)
+                | Source::BuiltIn(BuiltIn::Champion | BuiltIn::Master | BuiltIn::Grandmaster)
         );
         is_network && self.options.is_empty()
     }
 
     /// The model that it plays. A shipped network has one for each game.
     pub fn model(&self, game: GameKind) -> Result<Model, Error> {
-        let (duel, solo) = match &self.source {
+        let files = match &self.source {
             Source::Model(path) => return Model::load(path),
-            Source::BuiltIn(BuiltIn::Champion | BuiltIn::ChampionSearch) => {
-                (DUEL_CHAMPION, SOLO_CHAMPION)
-            }
-            Source::BuiltIn(BuiltIn::Master | BuiltIn::MasterSearch) => (DUEL_MASTER, SOLO_MASTER),
-            _ => {
-                return Err(Error::Invalid(format!(
-                    "agent `{}` has no network; name `master`, `champion`, a run folder or a model file",
-                    self.label()
-                )));
-            }
+            Source::BuiltIn(agent) => agent.model_files(),
+            _ => None,
+        };
+        let Some([duel, solo]) = files else {
+            return Err(Error::Invalid(format!(
+                "agent `{}` has no network; name `grandmaster`, `master`, `champion`, a run folder or a model file",
+                self.label()
+            )));
         };
         Model::from_bytes(match game {
             GameKind::Duel => duel,

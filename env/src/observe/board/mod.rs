@@ -100,6 +100,17 @@ impl<'a> Indices<'a> {
         self.len += 1;
     }
 
+    /// Pushes `first + n * stride + kinds[n]` for each `n`, in one loop with no check inside it.
+    #[inline(always)]
+    fn push_run(&mut self, feature: Feature, first: i32, stride: u16, kinds: &[u8]) {
+        let mut index = feature.index(first);
+        for (slot, &kind) in self.slots[self.len..][..kinds.len()].iter_mut().zip(kinds) {
+            *slot = (index + u16::from(kind)).to_le_bytes();
+            index += stride;
+        }
+        self.len += kinds.len();
+    }
+
     /// Sorts the indices from `start` on, so that the order of dealing leaves no trace.
     #[inline(always)]
     fn sort_from(&mut self, start: usize) {

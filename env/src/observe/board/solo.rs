@@ -50,10 +50,13 @@ pub(in crate::observe) fn write(solo: &Solo, symmetry: Symmetry, compact: &mut [
     let room = |way: Direction| room[way.index()];
     for row in -room(Direction::Up)..room(Direction::Down) + 1 {
         let middle = (row + REACH) * SIDE + REACH;
-        for place in middle - room(Direction::Left)..middle + room(Direction::Right) + 1 {
-            if place != SIDE * SIDE / 2 {
-                out.push(CELLS, place * CONTENTS + i32::from(contents[place as usize]));
-            }
+        let (first, end) = (middle - room(Direction::Left), middle + room(Direction::Right) + 1);
+        // The head's own cell is left out too.
+        let halves =
+            if row == 0 { [first..middle, middle + 1..end] } else { [first..end, end..end] };
+        for places in halves {
+            let kinds = &contents[places.start as usize..places.end as usize];
+            out.push_run(CELLS, places.start * CONTENTS, CONTENTS as u16, kinds);
         }
     }
     for (wait, cell) in (0..LEAVING).zip(snake.cells().skip(1).rev()) {
