@@ -22,6 +22,7 @@ pub mod cli;
 mod export;
 #[doc(hidden)]
 pub mod files;
+mod ladder;
 mod plot;
 pub mod presets;
 mod roster;

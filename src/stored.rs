@@ -18,7 +18,7 @@ pub const RUN: Layout = Layout {
     marks: "config.toml train.csv checkpoint.bin last.safetensors result.json run-id.json .lock",
     marks_needed: 2,
     files: "config.toml checkpoint.bin *.safetensors *.json train.csv eval.csv opponents.csv \
-            *.latest.csv ladder.csv curve.svg error.txt events.out.tfevents.* .lock",
+            *.latest.csv ladder.csv ladder.svg curve.svg error.txt events.out.tfevents.* .lock",
 };
 const SWEEP: Layout = Layout {
     what: "sweep",

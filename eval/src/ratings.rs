@@ -47,17 +47,33 @@ impl Ratings {
 
     /// Each player's Elo above the mean of all, with its 95% interval.
     pub fn elo(&self) -> Vec<Interval> {
+        self.elo_from(&Strengths::repeat(self.players, 1.0 / self.players as f64))
+    }
+
+    /// Each player's Elo above that of `anchor`, with the 95% interval of that lead.
+    pub fn elo_above(&self, anchor: usize) -> Vec<Interval> {
+        self.elo_from(&self.only(anchor))
+    }
+
+    fn only(&self, player: usize) -> Strengths {
+        Strengths::from_fn(self.players, |one, _| f64::from(one == player))
+    }
+
+    /// Ratings on a scale whose 0 is the mean of the players with the weights `origin`.
+    fn elo_from(&self, origin: &Strengths) -> Vec<Interval> {
         let best = self.fit();
         let covariance = self.curvature(&best).inverse();
         let radius = Z * self.dispersion(&best).sqrt();
-        // Only the prior holds the mean of all strengths, and ratings do not depend on that mean.
-        let of_mean = 1.0 / (PRIOR_PRECISION * self.players as f64);
         let rate = |player: usize| {
-            let deviation = (covariance[(player, player)] - of_mean).max(1e-12).sqrt();
-            // How all strengths are likeliest to move as this player's rises by one deviation.
-            let path = covariance.column(player).add_scalar(-of_mean) / deviation;
+            let lead = self.only(player) - origin;
+            let deviation = lead.dot(&(&covariance * &lead)).sqrt();
+            if deviation == 0.0 {
+                return Interval { value: 0.0, low: 0.0, high: 0.0 };
+            }
+            // How all strengths are likeliest to move as this lead rises by one deviation.
+            let path = &covariance * &lead / deviation;
             let [low, high] = [-1.0, 1.0].map(|side| self.reach(&best, &path, side, radius));
-            let elo = |steps: f64| (best[player] + steps * deviation) * ELO_PER_STRENGTH;
+            let elo = |steps: f64| (lead.dot(&best) + steps * deviation) * ELO_PER_STRENGTH;
             Interval { value: elo(0.0), low: elo(low), high: elo(high) }
         };
         (0..self.players).map(rate).collect()
@@ -151,4 +167,26 @@ impl Ratings {
 
 fn logistic(lead: f64) -> f64 {
     1.0 / (1.0 + (-lead).exp())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lead_over_an_anchor_has_the_interval_of_their_games() {
+        // Three wins in four are a lead of 190.8, with a standard error of 6.3 over 4,000 games.
+        let mut ratings = Ratings::new(3);
+        for _ in 0..1000 {
+            for pair in [[1, 0], [2, 1]] {
+                [[1.0, 1.0], [1.0, 0.0]].into_iter().for_each(|deal| ratings.add_pair(pair, deal));
+            }
+        }
+        let [anchor, next, far] = ratings.elo_above(0)[..] else { unreachable!() };
+        assert_eq!(anchor, Interval { value: 0.0, low: 0.0, high: 0.0 });
+        for (elo, links) in [(next, 1.0), (far, 2.0_f64)] {
+            assert!((elo.value - links * 190.8).abs() < 0.5, "{elo:?}");
+            assert!((elo.high - elo.low - 2.0 * Z * 6.34 * links.sqrt()).abs() < 0.5, "{elo:?}");
+        }
+    }
 }

@@ -16,6 +16,16 @@ pub struct Interval {
     pub high: f64,
 }
 
+impl Interval {
+    /// Rounded to tenths, which hides the last bits in which machines differ.
+    #[must_use]
+    pub fn in_tenths(self) -> Self {
+        // Adding 0 turns -0 into 0.
+        let tenths = |number: f64| (10.0 * number).round() / 10.0 + 0.0;
+        Self { value: tenths(self.value), low: tenths(self.low), high: tenths(self.high) }
+    }
+}
+
 /// Weighted running sums, for a mean and its standard error.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Moments {

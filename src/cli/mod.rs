@@ -10,6 +10,7 @@ mod exploit;
 mod export;
 mod game;
 mod interrupt;
+mod ladder;
 mod list;
 mod options;
 mod output;
@@ -61,6 +62,8 @@ enum Command {
     Play(play::Args),
     /// Rank many agents in a double round robin
     Tournament(tournament::Args),
+    /// Rate the models that runs have kept, to see whether training climbs or goes in circles
+    Ladder(ladder::Args),
     /// Write a model as one C++ header, to hand in to the contest
     Export(export::Args),
     /// Tell what would go wrong with a C++ header in the contest
@@ -92,6 +95,7 @@ impl Command {
             Self::Replay(args) => replay::run(args),
             Self::Play(args) => play::run(args),
             Self::Tournament(args) => tournament::run(args),
+            Self::Ladder(args) => ladder::run(args),
             Self::Export(args) => export::run(args),
             Self::Check(args) => check::run(args),
             Self::Sweep(args) => sweep::run(args),

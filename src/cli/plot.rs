@@ -22,19 +22,22 @@ pub struct Args {
     /// What runs from left to right
     #[arg(long, short = 'x', value_enum, ignore_case = true, default_value = "steps")]
     against: Across,
-    /// The reference line's height, or none [default: 0.5 for a duel's score, greedy's food in solo]
-    #[arg(long, value_name = "X", allow_negative_numbers = true, value_parser = baseline)]
+    /// The reference line: a height, an agent to measure, or none [default: 0.5 for a duel's score, greedy's food in solo]
+    #[arg(long, value_name = "X|AGENT", allow_negative_numbers = true, value_parser = baseline)]
     baseline: Option<Baseline>,
     /// The heading [default: the column]
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
 }
 
-fn baseline(text: &str) -> Result<Baseline, &'static str> {
+fn baseline(text: &str) -> Result<Baseline, String> {
     match text.parse::<f64>() {
         Ok(height) if height.abs() <= plot::MAX_VALUE => Ok(Baseline::At(height)),
         _ if text.eq_ignore_ascii_case("none") => Ok(Baseline::Hidden),
-        _ => Err("use a number, such as 0.5, or none"),
+        _ => text
+            .parse()
+            .map(Baseline::Of)
+            .map_err(|cause| format!("use a number such as 0.5, an agent, or none: {cause}")),
     }
 }
 

@@ -1,20 +1,19 @@
-//! What a picture shows: its lines, its reference line and its words.
+//! What a picture shows: its lines, its reference lines and its words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use snake_agents::Greedy;
 use snake_env::input::{check_range, suggest};
-use snake_env::{AnyRules, Error, GameKind, Position, Solo};
-use snake_eval::Match;
+use snake_env::{Error, GameKind};
 
-use super::line::{Line, Point};
+use super::line::{Curve, Line};
 use super::measure;
+use super::reference::{Baseline, Reference};
 use super::sheet::plain;
 use super::source::{Group, Run, read_groups};
 
 const MAX_LINES: usize = 200;
-const BASELINE_GAMES: u64 = 500;
 
 #[derive(Default)]
 pub struct Request {
@@ -32,15 +31,6 @@ pub enum Across {
     Seconds,
 }
 
-#[derive(Clone, Copy, Default)]
-pub enum Baseline {
-    /// The game's own, if it has one for the column.
-    #[default]
-    Usual,
-    At(f64),
-    Hidden,
-}
-
 pub struct Chart {
     pub title: String,
     /// The runs that have no values in the column.
@@ -49,7 +39,7 @@ pub struct Chart {
     pub files: Vec<PathBuf>,
     pub(super) across: &'static str,
     pub(super) lines: Vec<Line>,
-    pub(super) reference: Option<(String, f64)>,
+    pub(super) references: Vec<Reference>,
 }
 
 impl Chart {
@@ -77,28 +67,33 @@ impl Chart {
         if !runs.is_empty() && runs.iter().all(|run| run.find(&column).is_none()) {
             return Err(unknown_column(&column, runs[0]));
         }
-        let reference = match request.baseline {
-            Baseline::Usual => usual_reference(&runs, &column)?,
-            Baseline::At(height) => Some((format!("baseline ({height})"), height)),
-            Baseline::Hidden => None,
-        };
-        let title = column.replace(['_', '.'], " ");
+        let series: Vec<_> =
+            groups.iter().map(|group| by_opponent(group, x, &column)).collect::<Result<_, _>>()?;
+        let opponents: BTreeSet<_> =
+            series.iter().flat_map(BTreeMap::keys).map(|it| &**it).collect();
+        let references = request.baseline.lines(&runs, &column, &Vec::from_iter(opponents))?;
+        let title = if column == "elo" { "Elo".into() } else { column.replace(['_', '.'], " ") };
         let files =
             runs.iter().flat_map(|run| &run.sheets).map(|sheet| sheet.path.clone()).collect();
         let mut chart =
-            Self { title, left_out: Vec::new(), files, across, lines: Vec::new(), reference };
-        let series: Vec<_> =
-            groups.iter().map(|group| by_opponent(group, x, &column)).collect::<Result<_, _>>()?;
-        chart.add_lines(&groups, &series);
+            Self { title, left_out: Vec::new(), files, across, lines: Vec::new(), references };
+        chart.add_lines(&groups, &series, &possible_values(&column));
         Ok(chart)
     }
 
     /// All of the user's own text that it shows.
     pub fn words(&self) -> String {
-        self.lines.iter().fold(self.title.clone(), |words, line| words + &line.name)
+        let references = self.references.iter().map(|(name, _)| name);
+        let names = self.lines.iter().map(|line| &line.name).chain(references);
+        names.fold(self.title.clone(), |words, name| words + name)
     }
 
-    fn add_lines(&mut self, groups: &[Group], series: &[ByOpponent]) {
+    fn add_lines(
+        &mut self,
+        groups: &[Group],
+        series: &[ByOpponent],
+        possible: &RangeInclusive<f64>,
+    ) {
         let against = |opponent: &str| match opponent {
             "" => String::new(),
             _ => format!(" against {opponent}"),
@@ -118,33 +113,33 @@ impl Chart {
                 if seeds.len() > 1 {
                     name += &format!(" ({} seeds)", seeds.len());
                 }
-                self.lines.push(Line::through(name, seeds));
+                self.lines.push(Line::through(name, seeds, possible));
             }
         }
     }
 }
 
 /// Each seed's series, by opponent.
-type ByOpponent = BTreeMap<String, Vec<Vec<Point>>>;
+type ByOpponent = BTreeMap<String, Vec<Curve>>;
 
 fn by_opponent(group: &Group, x: &str, column: &str) -> Result<ByOpponent, Error> {
     let mut all = ByOpponent::new();
     for (sheet, y) in group.runs.iter().filter_map(|run| run.find(column)) {
-        for (opponent, points) in sheet.series(x, y)? {
-            all.entry(opponent).or_default().push(points);
+        for (opponent, curve) in sheet.curves(x, y)? {
+            all.entry(opponent).or_default().push(curve);
         }
     }
     Ok(all)
 }
 
-/// The evaluations' result, or the training games' until there is one.
+/// The evaluations' result, or the training games' until there is one, or a ladder's ratings.
 fn usual_column(runs: &[&Run], x: &str) -> Result<&'static str, Error> {
     let game = runs.first().map_or(GameKind::Duel, |run| run.game());
     let in_training = if game == GameKind::Duel { "episode_score" } else { "episode_food" };
     let mut usual = measure(game);
-    for column in [measure(game), in_training] {
+    for column in [measure(game), in_training, "elo"] {
         for (sheet, y) in runs.iter().filter_map(|run| run.find(column)) {
-            if sheet.has_values(x, y)? {
+            if sheet.first_point(x, y)?.is_some() {
                 return Ok(column);
             }
             usual = column;
@@ -155,24 +150,15 @@ fn usual_column(runs: &[&Run], x: &str) -> Result<&'static str, Error> {
 
 fn unknown_column(column: &str, run: &Run) -> Error {
     let known = run.sheets.iter().flat_map(|sheet| &sheet.columns);
-    let known: std::collections::BTreeSet<_> = known.collect();
+    let known: BTreeSet<_> = known.collect();
     let advice = suggest(column, known);
     Error::Invalid(format!("there is no column `{column}` for --column; {advice}"))
 }
 
-fn usual_reference(runs: &[&Run], column: &str) -> Result<Option<(String, f64)>, Error> {
-    let rules = |run: &&Run| run.config.as_ref()?.rules().ok();
-    let shared = runs.first().and_then(rules);
-    let shared = shared.filter(|&first| runs.iter().all(|run| rules(run) == Some(first)));
-    Ok(match (column.rsplit('.').next().unwrap_or(column), shared) {
-        ("score" | "episode_score", _) if runs.iter().all(|run| run.game() == GameKind::Duel) => {
-            Some(("even with the opponent".into(), 0.5))
-        }
-        ("mean_food" | "episode_food", Some(AnyRules::Solo(rules))) => {
-            let food =
-                Match::new(&Solo::new(rules)?, &Greedy).games(BASELINE_GAMES).summary()?.mean_food;
-            Some((format!("baseline bot: greedy ({food:.1})"), food))
-        }
-        _ => None,
-    })
+fn possible_values(column: &str) -> RangeInclusive<f64> {
+    match column.rsplit(['.', '_']).next() {
+        Some("score") => 0.0..=1.0,
+        Some("food") => 0.0..=f64::INFINITY,
+        _ => f64::NEG_INFINITY..=f64::INFINITY,
+    }
 }

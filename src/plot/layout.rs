@@ -37,7 +37,12 @@ const COLOURS: [RGBColor; 7] = [
 ];
 /// The length of the dashes for each round of the colours.
 const DASHES: [Option<f64>; 3] = [None, Some(9.0), Some(3.0)];
-const REFERENCE: Pen = Pen { colour: MUTED, width: 1.5, dash: Some(5.0) };
+const REFERENCE_DASHES: [f64; 3] = [5.0, 14.0, 1.5];
+
+fn pen_of_reference(index: usize) -> Pen {
+    let dash = Some(REFERENCE_DASHES[index % REFERENCE_DASHES.len()]);
+    Pen { colour: [MUTED, INK][index % 2], width: 1.5, dash }
+}
 
 fn pen_of_line(index: usize) -> Pen {
     let dash = DASHES[index / COLOURS.len() % DASHES.len()];
@@ -55,7 +60,7 @@ impl<'a> Layout<'a> {
     pub fn new(chart: &'a Chart) -> Self {
         let points = || chart.lines.iter().flat_map(|line| &line.points);
         let bands = chart.lines.iter().flat_map(|line| &line.band).flat_map(|&(a, b)| [a, b]);
-        let reference = chart.reference.iter().map(|(_, height)| *height);
+        let reference = chart.references.iter().map(|(_, height)| *height);
         Self {
             chart,
             x: Axis::around(points().map(|point| point.0).chain([0.0])),
@@ -72,8 +77,7 @@ impl<'a> Layout<'a> {
     pub fn draw<B: DrawingBackend>(&self, surface: &Surface<B>) -> Drawn<B> {
         let title = fit(HEADING, &self.chart.title, (RIGHT - LEFT) as f32);
         surface.text((LEFT, MARGIN + 2.0), 0.0, HEADING, &title, INK)?;
-        if self.chart.lines.iter().any(|line| !line.band.is_empty()) {
-            let key = "interquartile mean of the seeds, in a band from the lowest to the highest";
+        if let Some(key) = self.key_to_bands() {
             surface.text((LEFT, MARGIN + 24.0), 0.0, TEXT - 1.0, key, MUTED)?;
         }
         self.draw_axes(surface)?;
@@ -81,9 +85,9 @@ impl<'a> Layout<'a> {
         for (line, pen) in lines().filter(|(line, _)| !line.band.is_empty()) {
             surface.shade(&self.outline_of_band(line), pen.colour)?;
         }
-        if let Some((_, height)) = self.chart.reference {
+        for (index, &(_, height)) in self.chart.references.iter().enumerate() {
             let (_, y) = self.place((0.0, height));
-            surface.stroke(&[(LEFT, y), (RIGHT, y)], REFERENCE)?;
+            surface.stroke(&[(LEFT, y), (RIGHT, y)], pen_of_reference(index))?;
         }
         for (line, pen) in lines() {
             let places: Vec<_> = line.points.iter().map(|&point| self.place(point)).collect();
@@ -95,6 +99,17 @@ impl<'a> Layout<'a> {
         self.legend.iter().try_for_each(|&((x, y), ref name, pen)| {
             surface.stroke(&[(x, y), (x + SAMPLE - 6.0, y)], pen)?;
             surface.text((x + SAMPLE, y), 0.0, TEXT, name, INK)
+        })
+    }
+
+    fn key_to_bands(&self) -> Option<&'static str> {
+        let banded = || self.chart.lines.iter().filter(|line| !line.band.is_empty());
+        Some(match (banded().map(|line| line.seeds).max()?, banded().any(|line| line.seeds == 2)) {
+            (1, _) => "a band is the 95% interval",
+            (_, false) => "interquartile mean of the seeds; a band is the 95% interval",
+            (_, true) => {
+                "interquartile mean of the seeds; a band is the 95% interval, or the range of two seeds"
+            }
         })
     }
 
@@ -130,7 +145,7 @@ impl<'a> Layout<'a> {
 fn legend(chart: &Chart) -> Vec<(Point, String, Pen)> {
     let lines = chart.lines.iter().map(|line| &line.name).zip((0..).map(pen_of_line));
     let entries: Vec<_> = lines
-        .chain(chart.reference.iter().map(|(name, _)| (name, REFERENCE)))
+        .chain(chart.references.iter().map(|(name, _)| name).zip((0..).map(pen_of_reference)))
         .map(|(name, pen)| (fit(TEXT, name, (RIGHT - LEFT - SAMPLE) as f32), pen))
         .collect();
     let widest = entries.iter().map(|(name, _)| text_width(TEXT, name)).fold(0.0, f32::max);

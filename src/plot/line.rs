@@ -1,6 +1,9 @@
 //! Turns the series of one or more seeds into a line and a band.
 
-use snake_eval::interquartile_mean;
+use std::ops::RangeInclusive;
+
+use rayon::prelude::*;
+use snake_eval::{bootstrap_interval, interquartile_mean};
 
 /// Longer series are averaged in stretches: a picture has no room for more.
 const MAX_POINTS: usize = 600;
@@ -9,30 +12,50 @@ const MAX_HELD: usize = 1 << 20;
 
 pub type Point = (f64, f64);
 
+/// One run's points, which are sorted, thinned and not empty.
+pub struct Curve {
+    pub points: Vec<Point>,
+    /// The lower and the upper ends of their intervals, if those are logged.
+    pub interval: Option<(Vec<Point>, Vec<Point>)>,
+}
+
 pub struct Line {
     pub name: String,
+    pub seeds: usize,
     pub points: Vec<Point>,
-    /// The lowest and the highest seed at each point; empty for a single run.
+    /// The band's ends at each point, if it has one.
     pub band: Vec<(f64, f64)>,
 }
 
 impl Line {
-    /// The interquartile mean of `seeds`, which are sorted, thinned and not empty. Seeds log at
-    /// different times, so each is read at the places of the longest, as far as it reaches.
-    pub fn through(name: String, seeds: &[Vec<Point>]) -> Self {
-        let end = |points: &&Vec<Point>| points[points.len() - 1].0;
-        let longest = seeds.iter().max_by(|a, b| end(a).total_cmp(&end(b)));
-        let mut line = Self { name, points: Vec::new(), band: Vec::new() };
-        for &(x, y) in longest.into_iter().flatten() {
-            if seeds.len() == 1 {
-                line.points.push((x, y));
-                continue;
-            }
-            let values: Vec<f64> = seeds.iter().filter_map(|seed| height_at(seed, x)).collect();
-            line.points.push((x, interquartile_mean(&values).unwrap_or(y)));
-            line.band.push(values.iter().fold((y, y), |(low, high), &v| (low.min(v), high.max(v))));
+    /// The interquartile mean of `seeds` in its 95% interval, as far as that is `possible`. Where
+    /// seeds are too few for an interval, the band is their range. They log at different times, so
+    /// each is read at the places of the longest, as far as it reaches.
+    pub fn through(name: String, seeds: &[Curve], possible: &RangeInclusive<f64>) -> Self {
+        if let [only] = seeds {
+            return Self { name, seeds: 1, points: only.points.clone(), band: only.band() };
         }
-        line
+        let end = |seed: &&Curve| seed.points[seed.points.len() - 1].0;
+        let longest = seeds.iter().max_by(|a, b| end(a).total_cmp(&end(b)));
+        let summarise = |&(x, y): &Point| {
+            let values: Vec<_> = seeds.iter().filter_map(|one| height_at(&one.points, x)).collect();
+            let band = match bootstrap_interval(&values, 0) {
+                Some(it) => (it.low.max(*possible.start()), it.high.min(*possible.end())),
+                None => values.iter().fold((y, y), |(low, high), &v| (low.min(v), high.max(v))),
+            };
+            ((x, interquartile_mean(&values).unwrap_or(y)), band)
+        };
+        let places = longest.map_or(&[][..], |seed| &seed.points);
+        let (points, band) = places.par_iter().map(summarise).unzip();
+        Self { name, seeds: seeds.len(), points, band }
+    }
+}
+
+impl Curve {
+    fn band(&self) -> Vec<(f64, f64)> {
+        let Some((lows, highs)) = &self.interval else { return Vec::new() };
+        let ends = |&(x, y): &Point| height_at(lows, x).zip(height_at(highs, x)).unwrap_or((y, y));
+        self.points.iter().map(ends).collect()
     }
 }
 
@@ -94,6 +117,21 @@ fn height_at(points: &[Point], x: f64) -> Option<f64> {
 mod tests {
     use super::*;
 
+    fn through<const N: usize>(seeds: [Vec<Point>; N]) -> Line {
+        let seeds = seeds.map(|points| Curve { points, interval: None });
+        Line::through(String::new(), &seeds, &(0.0..=f64::INFINITY))
+    }
+
+    #[test]
+    fn the_band_of_many_seeds_is_the_interval_of_their_middle() {
+        let values = [0.0, 4.0, 4.5, 5.0, 5.0, 5.0, 5.5, 6.0, 5.0, 4.8, 5.2, 90.0];
+        let line = through(values.map(|value| vec![(1.0, value)]));
+        let interval = bootstrap_interval(&values, 0).unwrap();
+        assert_eq!(line.band, [(interval.low, interval.high)]);
+        assert!(interval.low > 2.0 && interval.high < 45.0);
+        assert_eq!(through([0.0, 0.1, 3.0].map(|value| vec![(1.0, value)])).band[0].0, 0.0);
+    }
+
     #[test]
     fn a_very_long_series_keeps_its_shape_in_bounded_memory() {
         let count = 3 * MAX_HELD;
@@ -108,7 +146,7 @@ mod tests {
     #[test]
     fn seeds_are_compared_at_the_same_places_as_far_as_they_reach() {
         let seeds = [vec![(0.0, 0.0), (4.0, 8.0)], vec![(0.0, 2.0), (2.0, 2.0), (6.0, 1.0)]];
-        let line = Line::through(String::new(), &seeds);
+        let line = through(seeds);
         assert_eq!(line.points, [(0.0, 1.0), (2.0, 3.0), (6.0, 1.0)]);
         assert_eq!(line.band, [(0.0, 2.0), (2.0, 4.0), (1.0, 1.0)]);
     }

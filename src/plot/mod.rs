@@ -5,6 +5,7 @@ mod chart;
 mod export;
 mod layout;
 mod line;
+mod reference;
 mod sheet;
 mod source;
 mod surface;
@@ -16,8 +17,14 @@ use snake_env::GameKind;
 use snake_train::write_atomically;
 
 pub use axis::compact;
-pub use chart::{Across, Baseline, Chart, Request};
+pub use chart::{Across, Chart, Request};
 pub use export::Format;
+pub use reference::Baseline;
+
+/// A run's ratings.
+pub const LADDER_CSV: &str = "ladder.csv";
+/// In that file, this and an anchor's name head a column of its rating.
+pub const ANCHOR_COLUMN: &str = "anchor:";
 
 /// Larger values are not drawn, so that no sum or span of them overflows.
 pub const MAX_VALUE: f64 = 1e100;

@@ -8,8 +8,9 @@ use csv::StringRecord;
 use snake_env::Error;
 use snake_env::input::read_text;
 
-use super::MAX_VALUE;
-use super::line::{Point, Series};
+use super::line::{Curve, Point, Series};
+use super::reference::Reference;
+use super::{ANCHOR_COLUMN, MAX_VALUE};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_OPPONENTS: usize = 10_000;
@@ -132,18 +133,44 @@ impl Sheet {
         self.index("opponent").is_some() && self.rows_by_opponent.keys().eq([""])
     }
 
-    /// Whether any row has a value in both column `x` and column `y`.
-    pub fn has_values(&self, x: &str, y: usize) -> Result<bool, Error> {
-        let mut is_found = false;
-        self.for_each_point(x, y, |_, _| {
-            is_found = true;
+    /// The first row's values in column `x` and column `y`, of those that have both.
+    pub fn first_point(&self, x: &str, y: usize) -> Result<Option<Point>, Error> {
+        let mut first = None;
+        self.for_each_point(x, y, |_, point| {
+            first = Some(point);
             ControlFlow::Break(())
         })?;
-        Ok(is_found)
+        Ok(first)
+    }
+
+    /// A ladder's anchors, by their names as written.
+    pub fn anchors(&self) -> Result<Vec<Reference>, Error> {
+        let mut anchors = Vec::new();
+        for (index, heading) in self.header()?.iter().enumerate() {
+            if let Some(name) = self.columns[index].strip_prefix(ANCHOR_COLUMN) {
+                let name = heading.split_once(':').map_or(name, |(_, name)| name.trim());
+                anchors.extend(self.first_point("step", index)?.map(|(_, elo)| (name.into(), elo)));
+            }
+        }
+        Ok(anchors)
+    }
+
+    /// Column `y` against column `x` for each opponent, with the interval that is logged beside it.
+    pub fn curves(&self, x: &str, y: usize) -> Result<Vec<(String, Curve)>, Error> {
+        let end = |suffix| {
+            let column = self.index(&format!("{}_{suffix}", self.columns[y]));
+            column.map_or(Ok(BTreeMap::new()), |column| self.series(x, column))
+        };
+        let (mut lows, mut highs) = (end("low")?, end("high")?);
+        let curve = |(opponent, points): (String, _)| {
+            let interval = lows.remove(&opponent).zip(highs.remove(&opponent));
+            (opponent, Curve { points, interval })
+        };
+        Ok(self.series(x, y)?.into_iter().map(curve).collect())
     }
 
     /// The values of column `y` against column `x` for each opponent, in order and thinned.
-    pub fn series(&self, x: &str, y: usize) -> Result<Vec<(String, Vec<Point>)>, Error> {
+    fn series(&self, x: &str, y: usize) -> Result<BTreeMap<String, Vec<Point>>, Error> {
         let counts = self.rows_by_opponent.iter();
         let mut series: BTreeMap<&str, Series> =
             counts.map(|(name, &rows)| (name.as_str(), Series::of_at_most(rows))).collect();

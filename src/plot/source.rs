@@ -6,11 +6,12 @@ use snake_env::{Error, GameKind};
 use snake_train::Config;
 use snake_train::config::read_table;
 
+use super::LADDER_CSV;
 use super::sheet::Sheet;
 use crate::sweep::Manifest;
 
 /// In the order in which they are searched for a column.
-const LOGS: [&str; 3] = ["eval.csv", "train.csv", "opponents.csv"];
+const LOGS: [&str; 4] = ["eval.csv", "train.csv", "opponents.csv", LADDER_CSV];
 
 /// The runs that make one line.
 pub struct Group {
@@ -79,8 +80,10 @@ impl Run {
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        let files = |run: &Self| run.sheets.iter().map(Sheet::stem).collect::<Vec<_>>();
-        self.config.is_some() && self.config == other.config && files(self) == files(other)
+        let first_file = |run: &Self| run.sheets[0].stem();
+        self.config.is_some()
+            && self.config == other.config
+            && first_file(self) == first_file(other)
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) enum Source {
 
 impl AgentSpec {
     /// The model at `path`, whatever that is called.
-    pub(super) fn of_model(path: &Path) -> Self {
+    pub(crate) fn of_model(path: &Path) -> Self {
         Self {
             text: path.display().to_string(),
             label: path.display().to_string(),

@@ -7,6 +7,7 @@ mod entries;
 mod eval;
 mod exports;
 mod fairness;
+mod ladder;
 mod late_entries;
 mod manual;
 #[path = "../../agents/tests/outside/optional.rs"]

@@ -29,6 +29,25 @@ fn seeds_of_one_setting_are_one_line_with_a_band() {
 }
 
 #[test]
+fn an_agent_is_measured_as_the_baseline() {
+    let sandbox = Sandbox::new();
+    sandbox.write("config.toml", "rules = { rows = 12, columns = 12 }");
+    let curve = "step,opponent,score,loss\n1,greedy,0.1,3\n1,random,0.4,3\n";
+    sandbox.write("eval.csv", curve);
+    let picture = svg(&sandbox, ". --baseline heuristic");
+    for opponent in ["greedy", "random"] {
+        let command =
+            format!("eval heuristic --vs {opponent} --game config.toml --games 500 --json");
+        let score = sandbox.json(&command)["score"].as_f64().unwrap();
+        assert!(picture.contains(&format!("heuristic against {opponent} ({score:.2})")));
+    }
+    sandbox.refuses("plot . -y loss --baseline heuristic", &["--baseline", "give a number"]);
+    sandbox.write("eval.csv", curve.replace("greedy", "cmd:touch ran"));
+    sandbox.refuses("plot . --baseline heuristic", &["outside bot"]);
+    assert!(!sandbox.path("ran").exists());
+}
+
+#[test]
 fn a_spreadsheets_csv_gives_the_same_picture() {
     let sandbox = Sandbox::new();
     sandbox.write("curve.csv", CURVE);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use snake_env::Seat;
 
 use super::{GameResult, Plan};
-use crate::{Ratings, WinsDrawsLosses};
+use crate::{Interval, Ratings, WinsDrawsLosses};
 
 /// The top so many percent of a group get this grade.
 const GRADES: [(usize, u8); 8] =
@@ -135,10 +135,8 @@ fn rate(standings: &mut [Standing], games: &[Seated<'_>]) {
             ratings.add_pair([a, b], [first.score(Seat::White), second.score(Seat::Pink)]);
         }
     }
-    // Tenths hide the last bits, which differ between machines. Adding 0 turns -0 into 0.
-    let tenths = |elo: f64| Some((10.0 * elo).round() / 10.0 + 0.0);
-    for (one, elo) in rated.into_iter().zip(ratings.elo()) {
-        [one.elo, one.elo_low, one.elo_high] = [elo.value, elo.low, elo.high].map(tenths);
+    for (one, elo) in rated.into_iter().zip(ratings.elo().into_iter().map(Interval::in_tenths)) {
+        [one.elo, one.elo_low, one.elo_high] = [elo.value, elo.low, elo.high].map(Some);
     }
 }
 

@@ -202,6 +202,8 @@ impl History {
             score_low: rounded(summary.score_low),
             score_high: rounded(summary.score_high),
             mean_food: rounded(summary.mean_food),
+            mean_food_low: Some(rounded(summary.mean_food_low)),
+            mean_food_high: Some(rounded(summary.mean_food_high)),
             mean_moves: rounded(summary.mean_moves),
             ended_by_target: ended(Ending::Target),
             ended_by_death: ended(Ending::Death),

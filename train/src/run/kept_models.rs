@@ -1,7 +1,7 @@
 //! `models/STEP.safetensors`: the first model of each of `keep_models` equal parts of a run.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::RunFolder;
 use crate::{Config, Error, Model};
@@ -20,7 +20,7 @@ impl RunFolder {
         fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
         self.write(&format!("{FOLDER}/{}.safetensors", model.info().steps), &model.to_bytes())?;
 
-        let (kept, mut latest) = (self.kept_models(), 0);
+        let (kept, mut latest) = (Self::kept_models(self.path()), 0);
         let surplus = kept.iter().filter(|&&(step, _)| {
             std::mem::replace(&mut latest, parts_done(config, step)) == latest
         });
@@ -30,16 +30,18 @@ impl RunFolder {
 
     /// Removes those of steps that a resumed run is about to take again.
     pub(super) fn drop_models_after(&self, step: u64) -> Result<(), Error> {
-        let mut later = self.kept_models().into_iter().filter(|&(saved, _)| saved > step);
+        let mut later =
+            Self::kept_models(self.path()).into_iter().filter(|&(saved, _)| saved > step);
         later.try_for_each(|(_, path)| fs::remove_file(&path).map_err(Error::writing(&path)))
     }
 
-    fn kept_models(&self) -> Vec<(u64, PathBuf)> {
+    /// The step and the file of each model that the run in `folder` has kept, in order.
+    pub fn kept_models(folder: &Path) -> Vec<(u64, PathBuf)> {
         let with_step = |entry: fs::DirEntry| {
             let step = entry.file_name().to_str()?.strip_suffix(".safetensors")?.parse().ok()?;
             Some((step, entry.path()))
         };
-        let entries = fs::read_dir(self.path().join(FOLDER)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(folder.join(FOLDER)).into_iter().flatten().flatten();
         let mut models: Vec<_> = entries.filter_map(with_step).collect();
         models.sort();
         models
