@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<()> {
         work(&unfinished, wanted.min(fit), &roster, plot::measure(plan.game));
     }
 
-    let ranking = Ranking::of(&folder, plan.game);
+    let ranking = Ranking::of(&folder, &plan);
     write_atomically(&summary, |file| ranking.write_csv(file))?;
     super::plot::leave_curve(&path);
     // A closed pipe must not hide how the sweep went.
@@ -148,13 +148,24 @@ fn print_ranking(ranking: &Ranking) -> Result<()> {
             row.iqm.map_or("-".into(), |iqm| format!("{iqm:.3}")),
             span(row.iqm_low, row.iqm_high),
             span(row.min, row.max),
+            row.last_iqm.map_or("-".into(), |iqm| format!("{iqm:.3}")),
             format!("{}/{}", row.finished, row.trials.len()),
             row.failed.to_string(),
             row.forfeits.to_string(),
         ]
     });
     let iqm = format!("IQM {}", ranking.measure.replace('_', " "));
-    let header = ["rank", "setting", &iqm, "95% interval", "range", "seeds", "failed", "forfeits"];
+    let header = [
+        "rank",
+        "setting",
+        &iqm,
+        "95% interval",
+        "range",
+        "last model",
+        "seeds",
+        "failed",
+        "forfeits",
+    ];
     print(table(&header, 2, rows))?;
     if ranking.settings.iter().any(|row| (1..5).contains(&row.finished)) {
         print("\nAn interval needs 3 seeds, and is rough with fewer than 5.")?;

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snake_agents::Limits;
-use snake_env::Error;
 use snake_env::input::{check_range, read_text};
-use snake_train::{Config, Provenance, RunFolder, lock_folder, write_atomically};
+use snake_env::{Error, GameKind};
+use snake_train::{Config, EvalRow, Provenance, RunFolder, lock_folder, write_atomically};
 
 use super::Plan;
 use crate::roster::input_checksums;
@@ -87,6 +87,8 @@ pub enum State {
 pub struct Closing {
     /// The score, averaged over the opponents, or solo's mean food.
     pub result: f64,
+    /// The score against each opponent.
+    pub scores: BTreeMap<String, f64>,
     /// The games that ended in a forfeit.
     pub forfeits: u64,
     pub first_forfeit: Option<String>,
@@ -123,14 +125,31 @@ impl Trial {
         _ = fs::remove_file(self.path.join("checkpoint.bin"));
     }
 
+    /// Like [`Closing::result`], for the last model of a finished trial. Its evaluation has chosen
+    /// nothing, so it needs no fresh games.
+    pub(super) fn last_result(&self) -> Option<f64> {
+        let mut log = csv::Reader::from_path(self.path.join("eval.csv")).ok()?;
+        let last =
+            log.deserialize::<EvalRow>().flatten().filter(|row| row.step >= self.config.steps);
+        let is_duel = self.config.game == GameKind::Duel;
+        let results: Vec<_> =
+            last.map(|row| if is_duel { row.score } else { row.mean_food }).collect();
+        (!results.is_empty()).then(|| results.iter().sum::<f64>() / results.len() as f64)
+    }
+
     fn closing_result(&self) -> Option<Closing> {
         let report: Value = read_json(&self.path.join(RESULT)).ok()?;
         let results = report["results"].as_array().filter(|results| !results.is_empty())?;
         let measure = crate::plot::measure(self.config.game);
         let sum: Option<f64> = results.iter().map(|result| result[measure].as_f64()).sum();
         let forfeits = results.iter().flat_map(|one| [&one["forfeits"], &one["opponent_forfeits"]]);
+        let score = |one: &Value| {
+            let opponent = one["opponent"].as_str().filter(|name| !name.is_empty())?;
+            Some((opponent.to_owned(), one["score"].as_f64()?))
+        };
         Some(Closing {
             result: sum? / results.len() as f64,
+            scores: results.iter().filter_map(score).collect(),
             forfeits: forfeits.filter_map(Value::as_u64).sum(),
             first_forfeit: results
                 .iter()

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use snake_env::input::check_range;
 use snake_env::{Error, GameKind};
 use snake_train::Config;
-use snake_train::config::{from_table, leaves, nest, overlay, read_table};
+use snake_train::config::{from_table, leaves, nest, overlay, parse_table, read_table};
 use toml::{Table, Value};
 
 use super::format_1;
 use super::space::{self, Choice, MAX_TRIALS, Random};
-use crate::presets;
+use crate::presets::{self, Preset};
 
 const FORMAT_VERSION: i64 = 1;
 const DEFAULT_SEEDS: u64 = 5;
@@ -33,21 +33,27 @@ struct SweepFile {
 pub struct Plan {
     pub game: GameKind,
     pub settings: Vec<Setting>,
+    /// The keys that `variants`, `grid` and `random` set.
+    pub varied: Vec<String>,
     pub seeds: Vec<u64>,
 }
 
 pub struct Setting {
     pub name: String,
     pub config: Config,
+    /// Its value for each of the plan's varied keys.
+    pub values: Vec<Option<Value>>,
 }
 
 impl Plan {
     /// The plan for a sweep whose folder has `format`.
     pub fn read(path: &Path, format: u32) -> Result<Self, Error> {
-        Self::from_table(read_table(path)?, format).map_err(|error| Error::file(path, error))
+        let folder = path.parent().unwrap_or(path);
+        Self::from_table(read_table(path)?, folder, format)
+            .map_err(|error| Error::file(path, error))
     }
 
-    fn from_table(table: Table, format: u32) -> Result<Self, Error> {
+    fn from_table(table: Table, folder: &Path, format: u32) -> Result<Self, Error> {
         // A later format may have keys that this one lacks, so its version is the better error.
         if let Some(version) = table.get("version").and_then(Value::as_integer) {
             check_range("version", version, 1..=FORMAT_VERSION)?;
@@ -58,7 +64,7 @@ impl Plan {
         axes.extend(space::grid(file.grid)?);
         axes.extend(file.random.map(Random::draw).transpose()?);
         axes.retain(|axis| !axis.is_empty());
-        check_no_key_is_varied_twice(&axes)?;
+        let varied = varied_keys(&axes)?;
         let trials = axes.iter().fold(seeds.len(), |count, axis| count.saturating_mul(axis.len()));
         check_range("the number of trials", trials, 1..=MAX_TRIALS)?;
 
@@ -71,10 +77,9 @@ impl Plan {
         let mut settings: Vec<Setting> = Vec::new();
         for choice in choices {
             if settings.iter().all(|earlier| earlier.name != choice.name) {
-                let setting = Setting::new(&choice, format)?;
-                let mut varied = choice.values[fixed_keys.len()..].iter().filter(|_| format > 1);
-                varied
-                    .try_for_each(|(key, _)| setting.config.check_effect(key))
+                let setting = Setting::new(&choice, &varied, folder, format)?;
+                let mut own = choice.values[fixed_keys.len()..].iter().filter(|_| format > 1);
+                own.try_for_each(|(key, _)| setting.config.check_effect(key))
                     .map_err(|error| fault_of(&setting.name, error))?;
                 settings.push(setting);
             }
@@ -88,12 +93,17 @@ impl Plan {
         if settings.iter().any(|setting| setting.config.game != game) {
             return Err(Error::setting("game", "must be the same in all of a sweep's settings"));
         }
-        Ok(Self { game, settings, seeds })
+        Ok(Self { game, settings, varied, seeds })
     }
 }
 
 impl Setting {
-    fn new(Choice { name, values }: &Choice, format: u32) -> Result<Self, Error> {
+    fn new(
+        Choice { name, values }: &Choice,
+        varied: &[String],
+        folder: &Path,
+        format: u32,
+    ) -> Result<Self, Error> {
         let name =
             if name.is_empty() { "base".into() } else { name.replace(char::is_control, " ") };
         let resolve = || {
@@ -111,11 +121,30 @@ impl Setting {
                 let own = std::mem::replace(&mut table, base);
                 overlay(&mut table, own);
             }
-            presets::with_checked_init(presets::from_table(table)?)
+            presets::with_checked_init(over_its_base(table, folder)?)
         };
         let config = resolve().map_err(|error| fault_of(&name, error))?;
-        Ok(Self { name, config })
+        let resolved = Value::Table(parse_table(&config.to_toml()?)?);
+        // A plain value is shown as the run has it, and a list or table as the user wrote it.
+        let value = |key: &String| {
+            let written = values.iter().rfind(|(own, _)| own == key).map(|(_, value)| value);
+            let used = key.split('.').try_fold(&resolved, |table, part| table.get(part));
+            used.filter(|it| !it.is_array() && !it.is_table()).or(written).or(used).cloned()
+        };
+        Ok(Self { name, config, values: varied.iter().map(value).collect() })
     }
+}
+
+/// `table` over the preset or the settings file that its `base` names. A file in `folder` comes
+/// before one in the working folder.
+fn over_its_base(mut table: Table, folder: &Path) -> Result<Config, Error> {
+    let Some(Value::String(base)) = table.get("base").cloned() else {
+        return presets::from_table(table);
+    };
+    table.remove("base");
+    let beside = folder.join(&base);
+    let file = beside.to_str().filter(|_| Preset::named(&base).is_err() && beside.is_file());
+    presets::resolve(Some(file.unwrap_or(&base)), table)
 }
 
 pub(super) fn fault_of(setting: &str, error: impl std::fmt::Display) -> Error {
@@ -142,9 +171,9 @@ fn seeds(written: Option<Value>) -> Result<Vec<u64>, Error> {
     Ok(seeds)
 }
 
-/// One of the two would win, and the setting's name would not tell which.
-fn check_no_key_is_varied_twice(axes: &[Vec<Choice>]) -> Result<(), Error> {
-    let mut axis_of = std::collections::HashMap::new();
+/// A key on two axes is refused: one would win, and the setting's name would not tell which.
+fn varied_keys(axes: &[Vec<Choice>]) -> Result<Vec<String>, Error> {
+    let mut axis_of = std::collections::BTreeMap::new();
     for (index, axis) in axes.iter().enumerate() {
         for (key, _) in axis.iter().flat_map(|choice| &choice.values) {
             if *axis_of.entry(key).or_insert(index) != index {
@@ -153,5 +182,5 @@ fn check_no_key_is_varied_twice(axes: &[Vec<Choice>]) -> Result<(), Error> {
             }
         }
     }
-    Ok(())
+    Ok(axis_of.into_keys().cloned().collect())
 }

@@ -1,12 +1,14 @@
 //! A sweep's settings, from best to worst.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 use snake_env::GameKind;
 use snake_eval::{bootstrap_interval, interquartile_mean, spreadsheet_text};
+use toml::Value;
 
-use super::{State, SweepFolder};
+use super::folder::Closing;
+use super::{Plan, State, SweepFolder, Trial};
 
 const FORMAT_VERSION: u32 = 1;
 const BOOTSTRAP_SEED: u64 = 0;
@@ -32,69 +34,102 @@ pub struct Standing {
     pub failed: usize,
     /// The closing games of its trials that ended in a forfeit.
     pub forfeits: u64,
+    /// Like `iqm`, for the trials' last models.
+    pub last_iqm: Option<f64>,
+    /// Like `iqm`, by opponent.
+    scores: BTreeMap<String, f64>,
+    /// Its value for each varied key.
+    values: BTreeMap<String, Option<Value>>,
     pub trials: Vec<TrialResult>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct TrialResult {
     pub folder: String,
     seed: u64,
     result: Option<f64>,
+    last_result: Option<f64>,
+    scores: BTreeMap<String, f64>,
     pub error: Option<String>,
     pub forfeits: u64,
     pub first_forfeit: Option<String>,
 }
 
 impl Ranking {
-    pub fn of(folder: &SweepFolder, game: GameKind) -> Self {
-        let results = folder.trials.iter().map(|trial| {
-            let (closing, error) = match trial.state() {
-                State::Finished(closing) => (Some(closing), None),
-                State::Failed(error) => (None, Some(error)),
-                State::Pending => (None, None),
-            };
-            let (folder, seed) = (trial.name.clone(), trial.config.seed);
-            let result = closing.as_ref().map(|closing| closing.result);
-            let (forfeits, first_forfeit) =
-                closing.map_or((0, None), |closing| (closing.forfeits, closing.first_forfeit));
-            (&trial.name, TrialResult { folder, seed, result, error, forfeits, first_forfeit })
-        });
+    pub fn of(folder: &SweepFolder, plan: &Plan) -> Self {
+        let results = folder.trials.iter().map(|trial| (&trial.name, TrialResult::of(trial)));
         let results: HashMap<_, _> = results.collect();
-        let standings = folder.manifest.settings.iter().map(|listing| {
-            let trials = listing.trials.iter().map(|name| results[name].clone());
-            Standing::new(&listing.name, trials.collect(), game)
-        });
+        let standings =
+            folder.manifest.settings.iter().zip(&plan.settings).map(|(listing, setting)| {
+                let trials = listing.trials.iter().map(|name| results[name].clone());
+                let values = plan.varied.iter().cloned().zip(setting.values.clone());
+                Standing::new(&listing.name, values.collect(), trials.collect(), plan.game)
+            });
         let mut settings: Vec<_> = standings.collect();
         settings.sort_by(|a, b| b.iqm.unwrap_or(-1.0).total_cmp(&a.iqm.unwrap_or(-1.0)));
         for (standing, rank) in settings.iter_mut().zip(1..) {
             standing.rank = standing.iqm.map(|_| rank);
         }
-        Self { format: FORMAT_VERSION, measure: crate::plot::measure(game), settings }
+        Self { format: FORMAT_VERSION, measure: crate::plot::measure(plan.game), settings }
     }
 
     pub fn write_csv(&self, file: impl std::io::Write) -> std::io::Result<()> {
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(file);
         let header = "rank,setting,measure,iqm,iqm_low,iqm_high,min,max,seeds,finished,failed,\
-                      format,forfeits,first_forfeit";
-        writer.write_record(header.split(','))?;
+                      format,forfeits,first_forfeit,last_iqm";
+        let opponents: BTreeSet<_> =
+            self.settings.iter().flat_map(|row| row.scores.keys()).collect();
+        let scores: Vec<_> = opponents.iter().map(|name| format!("score_against_{name}")).collect();
+        let keys: Vec<_> = self.settings.iter().take(1).flat_map(|row| row.values.keys()).collect();
+        writer.serialize((Vec::from_iter(header.split(',')), scores, keys))?;
         for row in &self.settings {
             let reason = row.trials.iter().find_map(|trial| trial.first_forfeit.as_deref());
             writer.serialize((
                 (row.rank, spreadsheet_text(&row.setting), self.measure),
                 (row.iqm, row.iqm_low, row.iqm_high, row.min, row.max),
                 (row.trials.len(), row.finished, row.failed, self.format),
-                (row.forfeits, reason.map(spreadsheet_text)),
+                (row.forfeits, reason.map(spreadsheet_text), row.last_iqm),
+                Vec::from_iter(opponents.iter().map(|&name| row.scores.get(name))),
+                Vec::from_iter(row.values.values().map(|value| value.as_ref().map(cell))),
             ))?;
         }
         writer.flush()
     }
 }
 
+fn cell(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), |text| spreadsheet_text(text).into())
+}
+
+impl TrialResult {
+    fn of(trial: &Trial) -> Self {
+        let blank = Self { folder: trial.name.clone(), seed: trial.config.seed, ..Self::default() };
+        match trial.state() {
+            State::Finished(Closing { result, scores, forfeits, first_forfeit }) => {
+                let (result, last_result) = (Some(result), trial.last_result());
+                Self { result, last_result, scores, forfeits, first_forfeit, ..blank }
+            }
+            State::Failed(error) => Self { error: Some(error), ..blank },
+            State::Pending => blank,
+        }
+    }
+}
+
 impl Standing {
-    fn new(name: &str, trials: Vec<TrialResult>, game: GameKind) -> Self {
+    fn new(
+        name: &str,
+        values: BTreeMap<String, Option<Value>>,
+        trials: Vec<TrialResult>,
+        game: GameKind,
+    ) -> Self {
         let results: Vec<f64> = trials.iter().filter_map(|trial| trial.result).collect();
         let interval = bootstrap_interval(&results, BOOTSTRAP_SEED);
         let most = if game == GameKind::Duel { 1.0 } else { f64::INFINITY };
+        let iqm_of = |read: &dyn Fn(&TrialResult) -> Option<f64>| {
+            interquartile_mean(&Vec::from_iter(trials.iter().filter_map(read)))
+        };
+        let against =
+            |name: &String| Some((name.clone(), iqm_of(&|it| it.scores.get(name).copied())?));
         Self {
             rank: None,
             setting: name.into(),
@@ -106,6 +141,13 @@ impl Standing {
             finished: results.len(),
             failed: trials.iter().filter(|trial| trial.error.is_some()).count(),
             forfeits: trials.iter().map(|trial| trial.forfeits).sum(),
+            last_iqm: iqm_of(&|trial| trial.last_result),
+            scores: trials
+                .iter()
+                .flat_map(|trial| trial.scores.keys())
+                .filter_map(against)
+                .collect(),
+            values,
             trials,
         }
     }

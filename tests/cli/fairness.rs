@@ -85,7 +85,7 @@ fn a_sweep_goes_on_with_its_own_limits_and_shows_forfeits() {
             .ok("sweep s.toml")
             .contains("2 of its closing games were forfeited; first: crashed")
     );
-    assert!(sandbox.read("runs/s/summary.csv").ends_with(",2,crashed\n"));
+    assert!(sandbox.read("runs/s/summary.csv").contains(",1,2,crashed,"));
 }
 
 #[test]

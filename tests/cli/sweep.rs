@@ -26,6 +26,40 @@ fn folder(trial: &Value) -> String {
 }
 
 #[test]
+fn a_sweep_lies_over_a_file_and_its_summary_is_a_table_of_settings() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("study")).unwrap();
+    sandbox.write("study/mine.toml", "base = 'smoke'\ngamma = 0.875\ndqn.n_step = 2");
+    let settings = TINY.replace(r#""random""#, r#"["random", "greedy"]"#);
+    let variants = "[[variants]]\nname = 'plain'\n[[variants]]\nname = 'far'\ndqn.n_step = 5";
+    sandbox.write("study/s.toml", format!("base = 'mine.toml'\nseeds = 1\n{settings}{variants}"));
+    sandbox.ok("sweep study/s.toml");
+    let rows = |file: &str| -> Vec<std::collections::HashMap<String, String>> {
+        let mut reader = csv::Reader::from_path(sandbox.path(file)).unwrap();
+        reader.deserialize().map(Result::unwrap).collect()
+    };
+    let number = |text: &String| text.parse::<f64>().unwrap();
+    let summary = rows("runs/s/summary.csv");
+    for (name, n_step) in [("plain", "2"), ("far", "5")] {
+        let row = summary.iter().find(|row| row["setting"] == name).unwrap();
+        let file = |file| format!("runs/s/{name}-seed1/{file}");
+        assert_eq!(row["dqn.n_step"], n_step);
+        assert!(sandbox.read(&file("config.toml")).contains("gamma = 0.875"));
+        let closing: Value = serde_json::from_str(&sandbox.read(&file("result.json"))).unwrap();
+        assert_eq!(closing["results"][1]["score"], number(&row["score_against_greedy"]));
+        assert_eq!(closing["results"][0]["score"], number(&row["score_against_random"]));
+        let evaluations = rows(&file("eval.csv"));
+        let last = evaluations.iter().rev().take(2).map(|row| number(&row["score"]));
+        assert_eq!(number(&row["last_iqm"]), last.sum::<f64>() / 2.0);
+        let food =
+            ["_low", "", "_high"].map(|end| number(&evaluations[0][&format!("mean_food{end}")]));
+        assert!(food.is_sorted() && food[0] < food[2]);
+    }
+    sandbox.write("study/mine.toml", "gama = 0.9");
+    sandbox.refuses("sweep study/s.toml", &["mine.toml", "`gamma`"]);
+}
+
+#[test]
 fn a_sweep_ranks_its_settings_and_reuses_exactly_what_still_applies() {
     let sandbox = Sandbox::new();
     write(&sandbox, "3", "[grid]\ndqn.n_step = [1, 3]");
