@@ -1,14 +1,21 @@
 //! The ASCII boards of both games. The format is described in `docs/environment.md`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
 use crate::input::suggest;
-use crate::{Bitboard, Cell, Direction, Error, Item, MAX_SIDE, Scene, Seat, Snake};
+use crate::{AnyRules, Bitboard, Cell, Direction, Error, Item, MAX_SIDE, Scene, Seat, Snake};
 
 /// The most that a note without a limit in the rules may count.
 pub(crate) const MAX_COUNT: u32 = 1_000_000_000;
 
+/// What the notes of a board's rules start with.
+const RULES: &str = "rules.";
 const EMPTY: char = '.';
 const HEADS: [char; 2] = ['W', 'P'];
 /// Body cells point towards the head, by action number. Diagonals are digits, as on a number pad.
@@ -36,6 +43,36 @@ pub(crate) fn draw(scene: &Scene, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     rows.iter().try_for_each(|row| writeln!(f, "{}", String::from_iter(row)))
 }
 
+/// Writes a line with those of `rules` that are not the default, if there are any.
+pub(crate) fn note_rules<R: Default + Serialize>(
+    rules: &R,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let usual = numbers(&R::default());
+    let own = numbers(rules).into_iter().filter(|(key, value)| usual.get(key) != Some(value));
+    let note = |(key, value): (String, Value)| format!("{RULES}{key}={value}").replace('"', "");
+    let notes: Vec<_> = own.map(note).collect();
+    if notes.is_empty() { Ok(()) } else { writeln!(f, "{}", notes.join(" ")) }
+}
+
+/// `rules` by their keys, apart from the size, which the drawing shows.
+fn numbers(rules: &impl Serialize) -> BTreeMap<String, Value> {
+    let mut all: BTreeMap<String, Value> = serde_json::from_value(json!(rules)).unwrap_or_default();
+    all.retain(|key, _| key != "rows" && key != "columns");
+    all
+}
+
+impl AnyRules {
+    /// The rules of a text board that notes any. It is a duel if it has a pink head.
+    pub fn noted_on(board: &str) -> Result<Option<Self>, Error> {
+        let drawing = Drawing::read(board)?;
+        let is_duel = drawing.find(|symbol| symbol == HEADS[1]).next().is_some();
+        let rules =
+            if is_duel { Self::Duel(drawing.rules()?) } else { Self::Solo(drawing.rules()?) };
+        Ok(drawing.notes.iter().any(|(_, key, _)| key.starts_with(RULES)).then_some(rules))
+    }
+}
+
 /// A drawing split into its parts, not yet checked against any rules.
 pub(crate) struct Drawing {
     /// Each row with its line number.
@@ -45,11 +82,11 @@ pub(crate) struct Drawing {
 }
 
 impl Drawing {
-    pub(crate) fn read(text: &str, known_keys: &[&str]) -> Result<Self, Error> {
+    pub(crate) fn read(text: &str) -> Result<Self, Error> {
         let mut drawing = Self { rows: Vec::new(), notes: Vec::new() };
         for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             if content.contains('=') {
-                drawing.read_notes(line, &content.to_lowercase(), known_keys)?;
+                drawing.read_notes(line, &content.to_lowercase())?;
             } else if !content.trim().is_empty() {
                 drawing.read_row(line, content)?;
             }
@@ -60,7 +97,7 @@ impl Drawing {
         Ok(drawing)
     }
 
-    fn read_notes(&mut self, line: usize, content: &str, known_keys: &[&str]) -> Result<(), Error> {
+    fn read_notes(&mut self, line: usize, content: &str) -> Result<(), Error> {
         for note in content.split_whitespace() {
             let Some((key, value)) = note.split_once('=') else {
                 return Err(Error::line(
@@ -68,15 +105,35 @@ impl Drawing {
                     format!("`{note}` is not key=value, without spaces"),
                 ));
             };
-            if !known_keys.contains(&key) {
-                return Err(Error::line(
-                    line,
-                    format!("unknown note `{key}`; {}", suggest(key, known_keys)),
-                ));
-            }
             self.notes.push((line, key.into(), value.into()));
         }
         Ok(())
+    }
+
+    /// Refuses a note that is neither a rule nor one of `known`.
+    pub(crate) fn check_notes(&self, known: &[&str]) -> Result<(), Error> {
+        let is_known = |key: &str| key.starts_with(RULES) || known.contains(&key);
+        match self.notes.iter().find(|(_, key, _)| !is_known(key)) {
+            Some((line, key, _)) => {
+                Err(Error::line(*line, format!("unknown note `{key}`; {}", suggest(key, known))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The default rules, with its size and with the changes that it notes.
+    pub(crate) fn rules<R: DeserializeOwned>(&self) -> Result<R, Error> {
+        let (rows, columns) = self.size();
+        let mut rules = json!({ "rows": rows, "columns": columns });
+        for (line, note, value) in &self.notes {
+            if let Some(key) = note.strip_prefix(RULES) {
+                rules[key] = value.parse().unwrap_or_else(|_| json!(value));
+                R::deserialize(&rules).map_err(|cause| {
+                    Error::line(*line, format!("`{note}` cannot be read: {cause}"))
+                })?;
+            }
+        }
+        R::deserialize(&rules).map_err(|cause| Error::Invalid(cause.to_string()))
     }
 
     fn read_row(&mut self, line: usize, content: &str) -> Result<(), Error> {

@@ -159,6 +159,19 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         &self.steps
     }
 
+    /// Starts the next game wherever `chosen` is true, and writes all observations to `out`.
+    ///
+    /// # Panics
+    ///
+    /// Unless there is one flag, and room for one observation, for each game.
+    pub fn restart_into(&mut self, chosen: &[bool], out: &mut [E]) {
+        assert_eq!(chosen.len(), self.games(), "a batch takes one flag for each game");
+        for game in (0..chosen.len()).filter(|&game| chosen[game]) {
+            self.groups[game / GROUP].restart(game % GROUP, &self.setup);
+        }
+        self.advance(Orders::Wait, Some(out));
+    }
+
     /// Whether it steps on rayon's threads, as it does at first, or on the calling one alone.
     pub fn set_parallel(&mut self, is_parallel: bool) {
         self.is_parallel = is_parallel;
@@ -361,7 +374,6 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
         for (table, step) in steps.iter_mut().enumerate() {
             *step = self.playing[table].report(step.info.seat, settings, starts);
             if step.is_last() {
-                std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
                 self.restart(table, setup);
             }
         }
@@ -378,9 +390,6 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
             if let Some(action) = action {
                 step.info.seat = self.playing[table].act(action, observer, settings);
             } else {
-                if self.playing[table].is_over() {
-                    std::mem::swap(&mut self.playing[table], &mut self.finished[table]);
-                }
                 self.restart(table, setup);
                 // What the opponent's opening brings is left for the learner's first step.
                 let seat = self.playing[table].viewer();
@@ -401,9 +410,13 @@ impl<P: Observe, O: Opponent<P>> Group<P, O> {
         if playing.is_over() { playing } else { &self.finished[table] }
     }
 
+    /// Starts the next game, and sets the last one aside if it has ended.
     #[inline]
     fn restart(&mut self, table: usize, Setup { settings, starts, .. }: &Setup<P>) {
         let episode = &mut self.playing[table];
+        if episode.is_over() {
+            std::mem::swap(episode, &mut self.finished[table]);
+        }
         episode.restart(self.seeds[table].next_seed(), settings, starts, self.opponent.as_ref());
         if let Some(opponent) = &mut self.opponent {
             opponent.start(table, episode.member);

@@ -188,10 +188,12 @@ impl<P: Position> Episode<P> {
             }
             None => has_chosen_start && self.steps >= starts.cut,
         };
-        self.has_reported_end = self.outcome.is_some() || truncated;
+        let terminated = self.outcome.is_some() && !truncated;
+        let truncated = truncated || self.steps >= starts.step_limit;
+        self.has_reported_end = terminated || truncated;
         Step {
             reward: rewards[seat.index()],
-            terminated: self.outcome.is_some() && !truncated,
+            terminated,
             truncated,
             info: Info {
                 seat,

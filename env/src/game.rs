@@ -33,6 +33,7 @@ pub trait Position:
     fn new(rules: Self::Rules) -> Result<Self, Error>;
 
     /// Reads an ASCII board. The drawing gives the board's size, and `rules` the other numbers.
+    /// `str::parse` takes those that the board notes instead.
     fn parse(text: &str, rules: Self::Rules) -> Result<Self, Error>;
 
     /// Goes back to the start and makes the first deal, without allocating.

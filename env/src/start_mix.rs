@@ -24,6 +24,7 @@ pub struct StartMix<P> {
     /// The usual start's, then those of `chosen`.
     weights: Vec<f64>,
     pub(crate) cut: u32,
+    pub(crate) step_limit: u32,
 }
 
 impl<P: Position> StartMix<P> {
@@ -31,7 +32,13 @@ impl<P: Position> StartMix<P> {
     /// added is truncated after `cut` steps, or never if that is 0.
     pub fn new(template: P, usual: f64, cut: u32) -> Self {
         let cut = if cut == 0 { u32::MAX } else { cut };
-        Self { templates: vec![template], chosen: Vec::new(), weights: vec![usual], cut }
+        Self {
+            templates: vec![template],
+            chosen: Vec::new(),
+            weights: vec![usual],
+            cut,
+            step_limit: u32::MAX,
+        }
     }
 
     /// Adds `starts`, to be drawn in proportion to `weight`.
@@ -48,6 +55,13 @@ impl<P: Position> StartMix<P> {
     pub fn with_rules(mut self, template: P) -> Self {
         self.templates.push(template);
         self
+    }
+
+    /// Truncates every game after `steps`, however it started. As with Gymnasium's `TimeLimit`, a
+    /// game that ends on that very step is both terminated and truncated.
+    #[must_use]
+    pub fn with_step_limit(self, steps: u32) -> Self {
+        Self { step_limit: steps, ..self }
     }
 
     pub(crate) fn has_rules_of(&self, position: &P) -> bool {

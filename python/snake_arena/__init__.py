@@ -1,13 +1,13 @@
 """A two-snake contest and classic solo snake, for reinforcement learning.
 
-Importing this package registers `snake_arena/Duel-v0` and `snake_arena/Solo-v0` with Gymnasium.
-`snake_arena.pettingzoo`, `snake_arena.pytorch` and `snake_arena.sb3` need the extras `pettingzoo`,
-`torch` and `sb3`.
+Importing this package registers `snake_arena/Duel-v0`, `snake_arena/DuelSelfPlay-v0` and
+`snake_arena/Solo-v0` with Gymnasium. `snake_arena.pettingzoo`, `snake_arena.pytorch` and
+`snake_arena.sb3` need the extras `pettingzoo`, `torch` and `sb3`.
 """
 
 import gymnasium
 
-from snake_arena._common import Policy
+from snake_arena._common import Policy, PositionPolicy
 from snake_arena._native import VERSION, ForfeitWarning
 from snake_arena.agent import Agent
 from snake_arena.board import BoardLayout
@@ -15,11 +15,11 @@ from snake_arena.demos import Demonstrations, demonstrations, read_demonstration
 from snake_arena.envs import DuelEnv, SoloEnv
 from snake_arena.evaluation import evaluate, tournament
 from snake_arena.model import Model, Prediction
-from snake_arena.position import Position, Snake
+from snake_arena.position import Outcome, Position, Snake
 from snake_arena.protocol import serve
 from snake_arena.record import Record
 from snake_arena.training import Run, train
-from snake_arena.vector import DuelVectorEnv, SoloVectorEnv
+from snake_arena.vector import DuelSelfPlayVectorEnv, DuelVectorEnv, SoloVectorEnv
 
 __version__ = VERSION
 __all__ = [
@@ -27,11 +27,14 @@ __all__ = [
     "BoardLayout",
     "Demonstrations",
     "DuelEnv",
+    "DuelSelfPlayVectorEnv",
     "DuelVectorEnv",
     "ForfeitWarning",
     "Model",
+    "Outcome",
     "Policy",
     "Position",
+    "PositionPolicy",
     "Prediction",
     "Record",
     "Run",
@@ -52,3 +55,6 @@ for _game in ("Duel", "Solo"):
         entry_point=f"snake_arena:{_game}Env",
         vector_entry_point=f"snake_arena:{_game}VectorEnv",
     )
+gymnasium.register(
+    "snake_arena/DuelSelfPlay-v0", vector_entry_point="snake_arena:DuelSelfPlayVectorEnv"
+)

@@ -6,6 +6,7 @@ import os
 import secrets
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -23,6 +24,10 @@ class NativePlayer:
     name: str
     _player: object
 
+    def _lasting_name(self, folder: Path) -> str:
+        """What settings call it. A model gets a file in `folder` for that."""
+        raise NotImplementedError
+
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -32,12 +37,16 @@ AgentName: TypeAlias = str | os.PathLike[str]
 Rules: TypeAlias = Mapping[str, int | bool | None]
 #: Takes the observations and action masks of several games, and returns an action for each.
 Policy: TypeAlias = Callable[[Floats, Flags], ArrayLike]
-Player: TypeAlias = AgentName | NativePlayer | Policy
+#: The same with `observation="position"`: it takes the positions, and returns board directions.
+PositionPolicy: TypeAlias = Callable[[list[Position], Flags], ArrayLike]
+Player: TypeAlias = AgentName | NativePlayer | Policy | PositionPolicy
 #: One player, or players with their weights.
-Opponent: TypeAlias = Player | Mapping[Any, float]
+Opponent: TypeAlias = AgentName | NativePlayer | Policy | Mapping[Any, float]
 
 METADATA: Info = {"render_modes": ["rgb_array", "ansi"], "render_fps": 10}
 CELL_PIXELS = 16
+#: As an `observation`, it shows a policy the positions themselves.
+POSITION = "position"
 
 
 class SoloSettings(TypedDict, total=False):
@@ -47,6 +56,7 @@ class SoloSettings(TypedDict, total=False):
     window_radius: int
     rules: Rules
     rewards: Mapping[str, float]
+    starts: Mapping[str, Any]
 
 
 class TwoSeatSettings(SoloSettings, total=False):
@@ -97,17 +107,24 @@ class Games:
     def action_space(self) -> Discrete[np.int64]:
         return Discrete(self.engine.actions)
 
-    def reset(self, seed: int | list[int | None] | None, options: Info | None, out: Floats) -> None:
+    def reset(
+        self,
+        seed: int | list[int | None] | None,
+        options: Info | None,
+        out: Floats,
+        chosen: list[bool] | None = None,
+    ) -> None:
         """Starts from one seed for all games, or from a list. `None` goes on from the last one."""
+        chosen = chosen or [True] * self.count
         options = dict(options or {})
         start = options.pop("position", None)
         if options:
             keys = ", ".join(f"`{key}`" for key in options)
             advice = "settings are keywords of the environment, given when it is made"
-            message = f"the only option of `reset` is `position`, so it ignores {keys}; {advice}"
+            message = f"`reset` has the option `position`, but ignores {keys}; {advice}"
             warnings.warn(message, stacklevel=3)
-        self.engine.reset(seed, None if start is None else self._starts(start), out)
-        self.is_seeded = True
+        self.engine.reset(seed, None if start is None else self._starts(start), chosen, out)
+        self.is_seeded |= all(chosen)
 
     def seed_if_first(self, seed: int | None) -> int | None:
         """`seed`, or one of the system's if there is neither that nor an earlier one."""
@@ -133,6 +150,20 @@ def native_player(player: object) -> object:
     return player._player if isinstance(player, NativePlayer) else player
 
 
+def seated(player: Any, observation: str | None) -> object:
+    """The same for a player that is to be shown `observation` if it is a policy."""
+    player = native_player(player)
+    if observation != POSITION or not callable(player):
+        return player
+    return _native.OnPositions(lambda shown, masks: player(list(map(Position._of, shown)), masks))
+
+
+def sight(observation: str | None, window_radius: int | None) -> Info:
+    """The keywords that choose a policy's observation, unless it is shown positions."""
+    observation = None if observation == POSITION else observation
+    return {"observation": observation, "window_radius": window_radius}
+
+
 def label_of(player: Player) -> str:
     """What results call `player`."""
     if isinstance(player, str | os.PathLike):
@@ -142,14 +173,18 @@ def label_of(player: Player) -> str:
     return str(getattr(player, "__name__", type(player).__name__))
 
 
-def settings_json(settings: Mapping[str, Any]) -> str:
-    """A run's settings as JSON. `None` stands for a key that is left out."""
+def settings_json(settings: Mapping[str, Any], models: Path) -> str:
+    """A run's settings as JSON. `None` leaves a key out, and a `Model` is saved in `models`."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, Mapping):
             return {key: plain(one) for key, one in value.items() if one is not None}
+        if isinstance(value, list | tuple):
+            return [plain(one) for one in value]
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist()
+        if isinstance(value, NativePlayer):
+            return value._lasting_name(models)
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     return json.dumps(plain(settings), allow_nan=False)
@@ -158,5 +193,6 @@ def settings_json(settings: Mapping[str, Any]) -> str:
 def required(opponent: Opponent | None) -> Opponent:
     """Refuses the `None` that would leave both seats to the caller."""
     if opponent is None:
-        raise ValueError("the duel needs an `opponent`; snake_arena.pettingzoo plays both seats")
+        others = "DuelSelfPlay-v0 and snake_arena.pettingzoo"
+        raise ValueError(f"the duel needs an `opponent`; in {others} you play both seats")
     return opponent

@@ -1,6 +1,7 @@
 """The program's agents, asked for moves from Python."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Self, overload
 
 import numpy as np
@@ -44,6 +45,10 @@ class Agent(NativePlayer):
     def close(self) -> None:
         """Forgets its games, and ends the processes of an outside bot."""
         self._bot.close()
+
+    def _lasting_name(self, folder: Path) -> str:
+        source = self._arguments[0]
+        return source._lasting_name(folder) if isinstance(source, Model) else self.name
 
     def __enter__(self) -> Self:
         return self

@@ -1,7 +1,7 @@
 """Games as arrays to learn from."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from snake_arena import _native
-from snake_arena._common import Flags, Floats, Player, Rules
+from snake_arena._common import POSITION, Flags, Floats, Player, Rules
 from snake_arena.evaluation import series
 from snake_arena.record import Record
 
@@ -31,6 +31,12 @@ class Demonstrations(NamedTuple):
     seats: NDArray[np.int64]
     #: The number of the game, from 0.
     games: NDArray[np.int64]
+    #: What an environment pays the mover for this move, and for the replies up to its next one.
+    rewards: Floats
+    #: Whether it is the mover's last move of a game that came to an end.
+    terminated: Flags
+    #: Whether it is the mover's last move of a game that was cut short.
+    truncated: Flags
 
 
 def demonstrations(
@@ -43,12 +49,15 @@ def demonstrations(
     rules: Rules | None = None,
     observation: str = "grid",
     window_radius: int | None = None,
+    rewards: Mapping[str, float] | None = None,
     threads: int | None = None,
 ) -> Demonstrations:
     """The moves of `agent` in the games that `evaluate` would play with the same arguments."""
-    sight = {"observation": observation, "window_radius": window_radius}
-    match = series(agent, opponent, game, games, seed, {"rules": rules, **sight})
-    return Demonstrations(*_native.demonstrate(match.records(threads), sight))
+    settings = {"observation": observation, "window_radius": window_radius, "rewards": rewards}
+    if observation == POSITION:
+        raise ValueError("demonstrations are arrays; `Record.positions` has a game's positions")
+    match = series(agent, opponent, game, games, seed, rules, observation, window_radius)
+    return Demonstrations(*_native.demonstrate(match.records(threads), settings))
 
 
 def read_demonstrations(
@@ -57,6 +66,7 @@ def read_demonstrations(
     player: str | None = None,
     observation: str = "grid",
     window_radius: int | None = None,
+    rewards: Mapping[str, float] | None = None,
 ) -> Demonstrations:
     """The moves in record files, or in folders of them. `player` keeps only those of that name."""
     games = list(_records(records))
@@ -68,8 +78,8 @@ def read_demonstrations(
     if games and not chosen:
         names = sorted({name for game in games for name in game.players})
         raise ValueError(f"no record has the player {player!r}; they have {names}")
-    sight = {"observation": observation, "window_radius": window_radius}
-    return Demonstrations(*_native.demonstrate(chosen, sight))
+    settings = {"observation": observation, "window_radius": window_radius, "rewards": rewards}
+    return Demonstrations(*_native.demonstrate(chosen, settings))
 
 
 def _records(source: Source | Iterable[Source]) -> Iterator[Record]:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping
 
 from snake_arena import _native
-from snake_arena._common import Info, Player, Rules, label_of, native_player
+from snake_arena._common import Info, Player, Rules, label_of, seated, sight
 
 
 def evaluate(
@@ -25,21 +25,29 @@ def evaluate(
     """Plays a match, and returns what `snake-arena eval --json` would print.
 
     Either side is an agent's name, a `Model` or a `Policy`, which is shown `observation` and is
-    only called on this thread. The game is the one that an agent was made for, or else the duel,
-    where the default opponent is `heuristic`. By default, a model brings its own rules.
+    only called on this thread. With `observation="position"` it is a `PositionPolicy`. The game is
+    the one that an agent was made for, or else the duel, where the default opponent is `heuristic`.
+    By default, a model brings its own rules.
     `records` is a new or empty folder in which every game is saved.
     """
-    settings = {"rules": rules, "observation": observation, "window_radius": window_radius}
-    match = series(agent, opponent, game, games, seed, settings)
+    match = series(agent, opponent, game, games, seed, rules, observation, window_radius)
     return dict(json.loads(match.evaluate(threads, records)))
 
 
 def series(
-    agent: Player, opponent: Player | None, game: str | None, games: int, seed: int, settings: Info
+    agent: Player,
+    opponent: Player | None,
+    game: str | None,
+    games: int,
+    seed: int,
+    rules: Rules | None,
+    observation: str,
+    window_radius: int | None,
 ) -> _native.Series:
     """A match that is ready to be played."""
     labels = [label_of(agent), "" if opponent is None else label_of(opponent)]
-    sides = native_player(agent), native_player(opponent)
+    sides = seated(agent, observation), seated(opponent, observation)
+    settings = {"rules": rules, **sight(observation, window_radius)}
     return _native.Series(*sides, labels, game, games, seed, settings)
 
 
@@ -66,11 +74,7 @@ def tournament(
     if strangers := [name for name in sights if name not in entrants]:
         raise ValueError(f"`observation` names {strangers[0]!r}, which is not an entrant")
     field = [
-        (
-            name,
-            native_player(one),
-            {"observation": sights.get(name), "window_radius": window_radius},
-        )
+        (name, seated(one, sights.get(name)), sight(sights.get(name), window_radius))
         for name, one in entrants.items()
     ]
     results = json.loads(_native.tournament(field, games, seed, out, threads, {"rules": rules}))

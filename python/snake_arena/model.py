@@ -1,5 +1,6 @@
 """Models trained by `snake-arena train`."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -26,11 +27,12 @@ class Prediction(NamedTuple):
 class Model(NativePlayer):
     """A trained network. Calling it gives its moves, so it is also a `Policy`.
 
-    `source` is a model file, its contents, a run folder or `champion`. There is a champion for
-    each `game`; the default is the duel's.
+    `source` is a model file, its contents, a run folder, `champion` or another `Model`. There is
+    a champion for each `game`; the default is the duel's.
     """
 
-    def __init__(self, source: AgentName | bytes, game: str | None = None) -> None:
+    def __init__(self, source: "AgentName | bytes | Model", game: str | None = None) -> None:
+        source = source.to_bytes() if isinstance(source, Model) else source
         self._player = self._network = _native.Network(source, game)
         self.name = "model" if isinstance(source, bytes) else str(source)
         #: The metadata of its file: `rules`, `observation`, `architecture`, `gamma` and more.
@@ -43,7 +45,9 @@ class Model(NativePlayer):
     def untrained(cls, preset: str | os.PathLike[str] | None = None, **settings: Any) -> "Model":
         """A new network with the layers that `train` would give it for the same arguments."""
         source = None if preset is None else os.fspath(preset)
-        return cls(_native.Network.untrained(source, settings_json(settings)).to_bytes())
+        with tempfile.TemporaryDirectory() as models:
+            network = _native.Network.untrained(source, settings_json(settings, Path(models)))
+        return cls(network.to_bytes())
 
     @property
     def weights(self) -> dict[str, Floats]:
@@ -100,6 +104,13 @@ class Model(NativePlayer):
             draft = Path(folder, "model")
             draft.write_bytes(self.to_bytes())
             draft.replace(path)
+
+    def _lasting_name(self, folder: Path) -> str:
+        # Named by its content, the file never changes under a run that is resumed.
+        path = folder.absolute() / f"{hashlib.sha256(self.to_bytes()).hexdigest()[:12]}.safetensors"
+        folder.mkdir(parents=True, exist_ok=True)
+        self.save(path)
+        return str(path)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, game={self.game!r})"

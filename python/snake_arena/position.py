@@ -2,7 +2,9 @@
 
 import functools
 import json
-from typing import Any, NamedTuple, Self, TypeAlias
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +28,22 @@ class Snake(NamedTuple):
     speed_rounds: int
 
 
+class Outcome(NamedTuple):
+    """How a game ended."""
+
+    #: The winner's seat; `None` for a draw, and for a solo game that did not fill the board.
+    winner: int | None
+    #: The cause, such as `death`.
+    ending: str
+    #: For each seat: 1 for a win, 0.5 for a drawn duel, otherwise 0.
+    scores: tuple[float, ...]
+
+
 class Position:
     """All that the players know of a game at one moment. It never changes, and prints as a board.
 
-    `text` is such a board. It sets the board's size, and `rules` the game's other numbers. By
-    default, a board with a pink head is a duel and any other is solo.
+    `text` is such a board. It carries its rules, which `rules` may change. By default, a board with
+    a pink head is a duel and any other is solo.
     """
 
     def __init__(self, text: str, game: str | None = None, rules: Any = None) -> None:
@@ -90,7 +103,7 @@ class Position:
     @property
     def mover(self) -> int:
         """The seat that moves next: 0 for white, 1 for pink."""
-        return ["white", "pink"].index(self._scene["mover"])
+        return self._position.mover()
 
     @property
     def round(self) -> int:
@@ -110,8 +123,34 @@ class Position:
     @property
     def ending(self) -> str | None:
         """Why the game is over, or `None` while it goes on."""
-        outcome = self._scene["outcome"]
-        return str(outcome["ending"]) if outcome else None
+        return outcome.ending if (outcome := self.outcome) else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the game ended, or `None` while it goes on."""
+        ended = self._position.outcome()
+        return None if ended is None else Outcome(ended[0], ended[1], tuple(ended[2]))
+
+    @property
+    def safe_moves(self) -> tuple[int, ...]:
+        """The directions on the board that the mover survives. There are none after the end."""
+        return tuple(self._position.safe_moves())
+
+    def play(self, direction: SupportsIndex, seed: int = 0) -> Self:
+        """The position after the mover has gone in a direction on the board.
+
+        `seed` decides what is dealt, if anything is. With double speed, the mover moves again.
+        """
+        return self._of(self._position.play(direction, seed))
+
+    def direction_of(self, action: SupportsIndex, observation: str = "board") -> int:
+        """The direction on the board that `action` takes in an environment with `observation`."""
+        return _look_up("action", action, self._position.observe({"observation": observation})[2])
+
+    def action_of(self, direction: SupportsIndex, observation: str = "board") -> int:
+        """The action that names a direction on the board in an environment with `observation`."""
+        actions = self._position.actions({"observation": observation})
+        return _look_up("direction", direction, actions)
 
     def observe(
         self, observation: str = "grid", window_radius: int | None = None
@@ -141,3 +180,9 @@ class Position:
 
     def _items(self, kind: str) -> tuple[Cell, ...]:
         return tuple((row, column) for item, (row, column) in self._scene["items"] if item == kind)
+
+
+def _look_up(name: str, move: SupportsIndex, moves: Sequence[int]) -> int:
+    if operator.index(move) not in range(len(moves)):
+        raise ValueError(f"`{name}` is {move}, but must be from 0 to {len(moves) - 1}")
+    return moves[operator.index(move)]

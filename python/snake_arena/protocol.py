@@ -5,11 +5,11 @@ import itertools
 import operator
 import os
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_arena._common import Info, Policy
+from snake_arena._common import POSITION, Info, Policy, PositionPolicy, sight
 from snake_arena.model import Model
 from snake_arena.position import Cell, Position
 
@@ -23,7 +23,9 @@ LINKS = {
 ITEMS = {"food": "*", "obstacles": "#", "speed_props": "S", "stars": "X"}
 
 
-def serve(policy: Policy, *, observation: str = "grid", window_radius: int | None = None) -> None:
+def serve(
+    policy: Policy | PositionPolicy, *, observation: str = "grid", window_radius: int | None = None
+) -> None:
     """Plays `policy` over standard input and output until the input ends.
 
     A script that calls this is the agent `cmd:python script.py` in every command. The policy is
@@ -32,7 +34,6 @@ def serve(policy: Policy, *, observation: str = "grid", window_radius: int | Non
     """
     if isinstance(policy, Model):
         observation, window_radius = policy.info["observation"], policy.info["window_radius"]
-    sight = {"observation": observation, "window_radius": window_radius}
     game = _Game()
     with open(os.dup(STDOUT), "w") as answers, contextlib.redirect_stdout(sys.stderr):
         # This is never undone: what C has buffered comes out at exit, and would pass for a move.
@@ -45,14 +46,16 @@ def serve(policy: Policy, *, observation: str = "grid", window_radius: int | Non
             elif word == "start":
                 print("ready", file=answers, flush=True)
             elif word == "go":
-                print(_move(policy, game.next_position(), sight), file=answers, flush=True)
+                move = _move(policy, game.next_position(), observation, window_radius)
+                print(move, file=answers, flush=True)
             else:
                 game.lines[word] = values
 
 
-def _move(policy: Policy, position: Position, sight: Info) -> int:
-    observation, mask, moves = position._position.observe(sight)
-    actions = np.asarray(policy(observation[np.newaxis], mask[np.newaxis]))
+def _move(policy: Any, position: Position, observation: str, window_radius: int | None) -> int:
+    seen, mask, moves = position._position.observe(sight(observation, window_radius))
+    shown = [position] if observation == POSITION else seen[np.newaxis]
+    actions = np.asarray(policy(shown, mask[np.newaxis]))
     if actions.shape != (1,) or operator.index(actions[0]) not in range(len(moves)):
         raise ValueError(f"the policy gave {actions!r}, not one action from 0 to {len(moves) - 1}")
     return moves[int(actions[0])]

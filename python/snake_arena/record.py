@@ -24,6 +24,15 @@ class Record:
         """The position at the start of `round`, counted from 1."""
         return Position._of(self._record.position(round))
 
+    @property
+    def moves(self) -> tuple[int, ...]:
+        """The direction on the board of every move, of either seat, in order."""
+        return tuple(self._record.moves())
+
+    def positions(self) -> tuple[Position, ...]:
+        """The position before each of `moves`, and then the last one."""
+        return tuple(map(Position._of, self._record.positions()))
+
     def page(self) -> str:
         """A web page that replays the game, and needs no other file."""
         return self._record.page()

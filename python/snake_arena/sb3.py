@@ -13,7 +13,7 @@ from torch import Tensor, from_numpy, nn
 from snake_arena import _native
 from snake_arena._common import Flags, Floats, Info
 from snake_arena.board import BoardLayout
-from snake_arena.vector import SnakeVectorEnv
+from snake_arena.vector import DuelSelfPlayVectorEnv, SnakeVectorEnv
 
 
 def make_vec_env(
@@ -83,6 +83,8 @@ class SnakeVecEnv(VecEnv):
     def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(env, SnakeVectorEnv):
             raise TypeError(f"{env} is not a bare native vector environment of snake_arena")
+        if isinstance(env, DuelSelfPlayVectorEnv):
+            raise TypeError("Stable-Baselines3 learns for one seat; give Duel-v0 an `opponent`")
         self._env, self._games = env, env._games
         self._shape = (env.num_envs, *self._games.shape)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)

@@ -40,6 +40,8 @@ def train(
     is the run's folder, and `resume` that of a run to go on with. `progress` prints lines to
     standard error. A callable is instead given "train" or "eval" and each new row of that CSV file.
 
+    A `Model` may stand wherever a model's path does. It is saved in `given-models` beside the run.
+
     On Ctrl-C the run is saved before `KeyboardInterrupt` is raised, with a note on how to go on.
     """
     if resume is not None and (preset is not None or out is not None):
@@ -48,10 +50,10 @@ def train(
         )
     source = None if preset is None else os.fspath(preset)
     listener, folder = _Listener(progress), out if resume is None else resume
+    runs = Path("runs") if folder is None else Path(os.path.abspath(folder)).parent
+    written = settings_json(settings, runs / "given-models")
     try:
-        _native.train(
-            source, settings_json(settings), folder, resume is not None, threads, listener
-        )
+        _native.train(source, written, folder, resume is not None, threads, listener)
     except KeyboardInterrupt as stop:
         if listener.folder is not None:
             stop.add_note(f"The run is saved; go on with train(resume={str(listener.folder)!r})")

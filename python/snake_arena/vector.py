@@ -17,13 +17,14 @@ from snake_arena._common import (
     Info,
     Opponent,
     SoloSettings,
+    TwoSeatSettings,
     required,
 )
 from snake_arena.position import Position
 
 
 class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
-    """What `DuelVectorEnv` and `SoloVectorEnv` share."""
+    """What the vector environments share."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -31,10 +32,8 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         self, games: Games, num_envs: int, autoreset_mode: AutoresetMode | str, copy: bool
     ) -> None:
         mode = AutoresetMode(autoreset_mode)
-        if mode is AutoresetMode.DISABLED:
-            raise ValueError("`autoreset_mode` must be NEXT_STEP or SAME_STEP")
         self._games = games
-        self._is_same_step = mode is AutoresetMode.SAME_STEP
+        self._mode = mode
         self._shape = (num_envs, *games.shape)
         self._reused = None if copy else np.empty(self._shape, np.float32)
         self._listed_seeds: tuple[int | None, ...] | None = None
@@ -52,20 +51,22 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         """Starts every game anew, from one seed for all or from a list with one for each.
 
         `options["position"]` is a `Position` or its text to play on from, or a list of them.
+        `options["reset_mask"]` has a boolean for each game, and leaves those with `False` alone.
         """
-        if options and "reset_mask" in options:
-            raise ValueError("`reset_mask` is not supported: games restart by themselves")
-        games, observations = self._games, self._buffer()
+        games, observations, options = self._games, self._buffer(), dict(options or {})
+        chosen = self._chosen(options.pop("reset_mask", None))
         if np.ndim(cast(ArrayLike, seed)) == 0:
             seed = games.seed_if_first(cast(int | None, seed))
-            games.reset(seed, options, observations)
+            games.reset(seed, options, observations, chosen)
             if seed is not None:
                 super().reset(seed=int(seed))
                 self._listed_seeds = None
         else:
             seeds = [games.seed_if_first(one) for one in cast(Sequence[int | None], seed)]
-            games.reset(seeds, options, observations)
-            self._note_seeds(seeds)
+            games.reset(seeds, options, observations, chosen)
+            self._note_seeds(
+                [one if used else None for one, used in zip(seeds, chosen, strict=True)]
+            )
         self.closed = False
         return observations, games.engine.infos()
 
@@ -76,7 +77,9 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
         engine, observations = self._games.engine, self._buffer()
-        if not self._is_same_step:
+        if self._mode is AutoresetMode.DISABLED and (game := engine.first_ended) is not None:
+            raise RuntimeError(f"game {game} has ended; restart it with the option `reset_mask`")
+        if self._mode is not AutoresetMode.SAME_STEP:
             rewards, terminated, truncated = engine.step(actions, observations)
             return observations, rewards, terminated, truncated, engine.infos()
 
@@ -110,6 +113,13 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
     def close_extras(self, **_: Any) -> None:
         """Ends the processes of outside opponents."""
         self._games.engine.close()
+
+    def _chosen(self, reset_mask: ArrayLike | None) -> list[bool]:
+        mask = np.ones(self.num_envs, bool) if reset_mask is None else np.asarray(reset_mask)
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            given = f"is of {mask.dtype} with the shape {mask.shape}"
+            raise ValueError(f"`reset_mask` {given}, but must be {self.num_envs} booleans")
+        return cast(list[bool], mask.tolist())
 
     def _note_seeds(self, seeds: list[int | None]) -> None:
         if given := [int(seed) for seed in seeds if seed is not None]:
@@ -145,6 +155,49 @@ class DuelVectorEnv(SnakeVectorEnv):
             "duel", required(opponent), settings, render_mode, num_envs, threads, max_episode_steps
         )
         super().__init__(games, num_envs, autoreset_mode, copy)
+
+
+class DuelSelfPlayVectorEnv(SnakeVectorEnv):
+    """`snake_arena/DuelSelfPlay-v0`: duels in which you move both snakes, one move a step.
+
+    Each observation and its `info` are from the side of `info["mover"]`, who takes the next action.
+    A step's reward belongs to the snake that made the move, and `info["rewards"]` has both seats'.
+    The options are those of `DuelVectorEnv`.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        threads: int | None = 1,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **settings: Unpack[TwoSeatSettings],
+    ) -> None:
+        games = Games("duel", None, settings, render_mode, num_envs, threads, max_episode_steps)
+        super().__init__(games, num_envs, autoreset_mode, copy)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Floats, Info]:
+        observations, infos = super().reset(seed=seed, options=options)
+        _name_the_mover(infos)
+        return observations, infos
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        results = super().step(actions)
+        infos = results[-1]
+        _name_the_mover(infos)
+        infos["rewards"], infos["_rewards"] = self._games.engine.seat_rewards(), infos["_mover"]
+        if "final_info" in infos:
+            _name_the_mover(infos["final_info"])
+        return results
+
+
+def _name_the_mover(infos: Info) -> None:
+    infos["mover"], infos["_mover"] = infos.pop("seat"), infos.pop("_seat")
 
 
 class SoloVectorEnv(SnakeVectorEnv):

@@ -1,19 +1,20 @@
 //! Python values as Rust values, with errors that name the argument.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyMapping;
+use pyo3::types::{PyList, PyMapping};
 use snake_arena::env::input::check_range;
 use snake_arena::env::{Direction, Error, GameKind};
 use toml::{Table, Value};
 
 use crate::error::{Exception, Result};
 
-/// Settings are a table of tables at most, so a dictionary that holds itself ends here.
-const MAX_DEPTH: usize = 3;
+/// Settings lie only a few tables deep, so a dictionary that holds itself ends here.
+const MAX_DEPTH: usize = 5;
 
 /// A `TypeError` that says what `key` must be.
 pub fn wrong_type(key: &str, value: &Bound<'_, PyAny>, wanted: &str) -> Exception {
@@ -36,8 +37,9 @@ pub fn seed(value: &Bound<'_, PyAny>) -> Result<u64> {
     whole("seed", value, 0..=u64::MAX)
 }
 
-pub fn action(value: &Bound<'_, PyAny>, game: GameKind) -> Result<Direction> {
-    Ok(Direction::ALL[whole("action", value, 0..=game.actions() as u64 - 1)? as usize])
+/// The argument `key`, which is an action or a direction.
+pub fn action(key: &str, value: &Bound<'_, PyAny>, game: GameKind) -> Result<Direction> {
+    Ok(Direction::ALL[whole(key, value, 0..=game.actions() as u64 - 1)? as usize])
 }
 
 /// One action for each of `count` games, from an array or a list of integers.
@@ -89,9 +91,15 @@ fn setting(key: &str, value: &Bound<'_, PyAny>, depth: usize) -> Result<Value> {
     if let Some(inner) = value.cast::<PyMapping>().ok().filter(|_| depth < MAX_DEPTH) {
         return nested_table(inner, depth + 1).map(Value::Table);
     }
+    if let Some(list) = value.cast::<PyList>().ok().filter(|_| depth < MAX_DEPTH) {
+        let items = list.iter().map(|item| setting(key, &item, depth + 1));
+        return items.collect::<Result<_>>().map(Value::Array);
+    }
+    let path = |path: PathBuf| path.to_str().map(Value::from);
     let flag = value.extract().ok().map(Value::Boolean);
     flag.or_else(|| value.extract().ok().map(Value::String))
         .or_else(|| value.extract().ok().map(Value::Integer))
         .or_else(|| value.extract().ok().map(Value::Float))
+        .or_else(|| value.extract().ok().and_then(path))
         .ok_or_else(|| wrong_type(key, value, "a number, a string, a boolean or a dict"))
 }

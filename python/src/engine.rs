@@ -1,18 +1,15 @@
 //! The games behind every environment of the package.
 
-use std::borrow::Cow;
-
 use pyo3::exceptions::{PyRuntimeError, PyTypeError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use snake_arena::agents::OutsideBot;
-use snake_arena::env::{AnyRules, Direction, Error, Form, GameKind, Seat, Step, derive_seed};
+use snake_arena::env::{AnyRules, Direction, Error, Form, GameKind, Seat, derive_seed};
 use snake_arena::{VERSION, render};
 
 use crate::arrays::{Array, array, empty, fill, flags, vector};
 use crate::caller::Caller;
-use crate::cuts::Cuts;
 use crate::error::Result;
 use crate::forfeits::Forfeits;
 use crate::games::{self, Games};
@@ -28,9 +25,8 @@ const MAX_GAMES: u64 = 1 << 16;
 type Info<'py> = Bound<'py, PyDict>;
 /// Rewards, terminations and truncations.
 type Results<'py> = (Array<'py>, Array<'py>, Array<'py>);
-/// The program's version, the games, which of them have ended, why they cannot go on, and the seeds
-/// of [`Cuts`].
-type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>, Vec<u64>);
+/// The program's version, the games, which of them have ended, and why they cannot go on.
+type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>);
 
 /// A batch of games. Methods that take `out` write the observations of all games into it.
 #[pyclass(module = "snake_arena._native")]
@@ -41,7 +37,6 @@ pub struct Engine {
     seat: Option<Seat>,
     /// The games that have reported their ending, and wait to be restarted.
     ended: Vec<bool>,
-    cuts: Cuts,
     /// `None` when the calling thread does the work.
     workers: Option<Workers>,
     /// The opponents that are Python callables.
@@ -75,7 +70,11 @@ impl Engine {
         let (rules, settings) = settings::read(kind, opponents.is_some(), keywords)?;
         let count = arguments::whole("num_envs", count, 1..=MAX_GAMES)? as usize;
         let threads = thread_count(threads)?;
-        let cuts = Cuts::new(max_episode_steps, count)?;
+        let config = settings::with_starts(rules, settings, keywords)?;
+        let step_limit = match max_episode_steps {
+            none if none.is_none() => u32::MAX,
+            steps => arguments::whole("max_episode_steps", steps, 1..=u32::MAX.into())? as u32,
+        };
         let has_outside_bot = opponents.iter().flatten().any(|(one, _)| one.is_outside());
         if has_outside_bot && let Some(hint) = OutsideBot::crowding_hint(count) {
             warn::<PyUserWarning>(py, &format!("{hint} (`num_envs`)"))?;
@@ -84,7 +83,7 @@ impl Engine {
         // A new batch deals its first games at once, and must not wake rayon's global pool for it.
         let mut workers = Workers::new(threads)?;
         let pool = workers.pool()?;
-        let start = || games::start(rules, settings, opponents.as_deref(), count, threads > 1);
+        let start = || games::start(&config, step_limit, opponents.as_deref(), count, threads > 1);
         let mut games = py.detach(|| pool.install(start))?;
         // Nobody attends yet, so a callable is not called before the first `reset`.
         let has_callable = !caller.callables().is_empty();
@@ -95,7 +94,6 @@ impl Engine {
             rules,
             seat: settings.seat,
             ended: vec![false; count],
-            cuts,
             workers: (threads > 1 || has_callable).then_some(workers),
             caller,
             has_outside_bot,
@@ -128,33 +126,43 @@ impl Engine {
         self.rules.kind().actions()
     }
 
-    /// Starts new games, from a seed for all or a list with a seed for each. A game whose seed is
-    /// `None` is the next of its stream. `positions` has the start of each game.
+    /// Starts new games where `chosen` is true, from a seed for all or a list with a seed for each.
+    /// A game whose seed is `None` is the next of its stream. `positions` has the start of each game.
     fn reset(
         &mut self,
         seed: &Bound<'_, PyAny>,
         positions: Option<Vec<Bound<'_, PyAny>>>,
+        chosen: Vec<bool>,
         out: &Array<'_>,
     ) -> Result<()> {
-        let starts = positions.map(|positions| self.starts(&positions)).transpose()?;
-        for (game, seed) in self.seeds(seed)?.into_iter().enumerate() {
-            if let Some(seed) = seed {
-                self.games.reseed(game, seed);
-                self.cuts.seeds[game] = seed;
-            }
+        let starts = positions.map(|positions| self.starts(&positions, &chosen)).transpose()?;
+        let seeds = self.seeds(seed)?;
+        if !chosen.contains(&false) {
+            self.needs_reset = None;
         }
-        self.needs_reset = None;
-        let Some(starts) = starts else {
-            return self.step_or_restart(&vec![None; self.count()], out);
-        };
-        self.ended.fill(false);
-        let (seat, len) = (self.seat, self.observation_len());
+        let seat = self.seat;
         self.run(out, |games, out| {
-            for (game, (start, out)) in starts.iter().zip(out.chunks_exact_mut(len)).enumerate() {
-                games.start_from(game, start, seat);
-                games.observe(game, games.seat(game), out);
+            for (game, seed) in seeds.into_iter().enumerate().filter(|&(game, _)| chosen[game]) {
+                seed.into_iter().for_each(|seed| games.reseed(game, seed));
             }
-        })
+            starts.iter().flatten().for_each(|(game, start)| games.start_from(*game, start, seat));
+            let dealt: Vec<_> = chosen.iter().map(|&one| one && starts.is_none()).collect();
+            games.restart_into(&dealt, out);
+        })?;
+        self.ended.iter_mut().zip(chosen).for_each(|(ended, is_chosen)| *ended &= !is_chosen);
+        Ok(())
+    }
+
+    /// The first game that has ended, and waits to be restarted.
+    #[getter]
+    fn first_ended(&self) -> Option<usize> {
+        self.ended.iter().position(|&ended| ended)
+    }
+
+    /// What the last step paid to each seat of each game.
+    fn seat_rewards<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
+        let rewards: Vec<_> = self.games.steps().iter().map(|step| step.info.rewards).collect();
+        array(py, &[self.count(), 2], rewards.as_flattened())
     }
 
     /// Moves in the only game. Returns each seat's reward, `terminated` and `truncated`.
@@ -163,7 +171,8 @@ impl Engine {
         action: &Bound<'_, PyAny>,
         out: &Array<'_>,
     ) -> Result<([f32; 2], bool, bool)> {
-        let actions = vec![Some(arguments::action(action, self.rules.kind())?); self.count()];
+        let actions =
+            vec![Some(arguments::action("action", action, self.rules.kind())?); self.count()];
         self.step_or_restart(&actions, out)?;
         let step = self.games.steps()[0];
         Ok((step.info.rewards, step.terminated, step.truncated))
@@ -217,11 +226,11 @@ impl Engine {
         out: &Array<'py>,
     ) -> Result<(Array<'py>, Array<'py>, Bound<'py, PyList>)> {
         self.play_and_restart(actions, out)?;
-        let (py, steps) = (out.py(), self.steps());
+        let (py, steps) = (out.py(), self.games.steps());
         Ok((
             vector(py, steps.iter().map(|step| step.reward))?,
             vector(py, steps.iter().map(|step| step.is_last()))?,
-            sb3::infos(&steps, &self.last_observations(py)?.0, &self.forfeits)?,
+            sb3::infos(steps, &self.last_observations(py)?.0, &self.forfeits)?,
         ))
     }
 
@@ -247,7 +256,7 @@ impl Engine {
         let (observations, endings) = self.last_observations(py)?;
         let mut standings = vec![Standing::BLANK; self.count()];
         endings.into_iter().for_each(|(game, standing)| standings[game] = standing);
-        let present = vector(py, self.steps().iter().map(|step| step.is_last()))?;
+        let present = vector(py, self.games.steps().iter().map(|step| step.is_last()))?;
         Ok((observations, batched(&standings, &present, self.rules.kind(), &self.forfeits)?))
     }
 
@@ -305,12 +314,11 @@ impl Engine {
             ));
         }
         let games = PyBytes::new(py, &self.games.store());
-        let cut_seeds = self.cuts.seeds.clone();
-        Ok((VERSION.into(), games, self.ended.clone(), self.needs_reset.clone(), cut_seeds))
+        Ok((VERSION.into(), games, self.ended.clone(), self.needs_reset.clone()))
     }
 
     fn __setstate__(&mut self, stored: Stored<'_>) -> Result<()> {
-        let (version, games, ended, needs_reset, cut_seeds) = stored;
+        let (version, games, ended, needs_reset) = stored;
         if version != VERSION || ended.len() != self.count() {
             let message =
                 format!("snake-arena {version} pickled these games, but this is {VERSION}");
@@ -319,7 +327,7 @@ impl Engine {
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
         let games = games.as_bytes();
         within(pool, || self.games.restore(games))?;
-        (self.ended, self.needs_reset, self.cuts.seeds) = (ended, needs_reset, cut_seeds);
+        (self.ended, self.needs_reset) = (ended, needs_reset);
         Ok(())
     }
 }
@@ -329,21 +337,23 @@ impl Engine {
         self.ended.len()
     }
 
-    fn steps(&self) -> Cow<'_, [Step]> {
-        self.cuts.apply(self.games.steps())
-    }
-
     fn observation_len(&self) -> usize {
         self.games.observer().len()
     }
 
-    fn starts(&self, positions: &[Bound<'_, PyAny>]) -> Result<Vec<Position>> {
+    /// The number and the start of each game that is `chosen`.
+    fn starts(
+        &self,
+        positions: &[Bound<'_, PyAny>],
+        chosen: &[bool],
+    ) -> Result<Vec<(usize, Position)>> {
         if positions.len() != self.count() {
             let (given, games) = (positions.len(), self.count());
             let problem = format!("lists {given} positions, but there are {games} games");
             return Err(Error::setting("position", problem).into());
         }
-        positions.iter().map(|position| Position::start(position, self.rules)).collect()
+        let games = (0..self.count()).filter(|&game| chosen[game]);
+        games.map(|game| Ok((game, Position::start(&positions[game], self.rules)?))).collect()
     }
 
     /// What each game that was just restarted ended on, and its number with how it stood then.
@@ -352,12 +362,12 @@ impl Engine {
         py: Python<'py>,
     ) -> PyResult<(Array<'py>, Vec<(usize, Standing)>)> {
         let (games, len) = (&*self.games, self.observation_len());
-        let steps = self.steps();
+        let steps = self.games.steps();
         let ended: Vec<usize> = (0..steps.len()).filter(|&game| steps[game].is_last()).collect();
         let observations = empty(py, &[&[ended.len()], games.observer().shape()].concat())?;
         let standings = fill(&observations, ended.len() * len, |out| {
             let rows = ended.iter().zip(out.chunks_exact_mut(len));
-            rows.map(|(&game, out)| (game, self.cuts.ending(games, game, out))).collect()
+            rows.map(|(&game, out)| (game, games.ending(game, out))).collect()
         })?;
         Ok((observations, standings))
     }
@@ -413,23 +423,12 @@ impl Engine {
     fn play_and_restart(&mut self, actions: &Bound<'_, PyAny>, out: &Array<'_>) -> Result<()> {
         let actions = arguments::actions(actions, self.count(), self.rules.kind())?;
         self.run(out, |games, out| games.step_into(&actions, out))?;
-        self.report_forfeits(out.py(), true)?;
-        let restarts = self.cuts.set_aside(&*self.games);
-        if restarts.is_empty() {
-            return Ok(());
-        }
-        let (seat, len) = (self.seat, self.observation_len());
-        self.run(out, |games, out| {
-            for (game, seed) in restarts {
-                games.start_anew(game, seed, seat);
-                games.observe(game, games.seat(game), &mut out[game * len..][..len]);
-            }
-        })
+        self.report_forfeits(out.py(), true)
     }
 
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &Array<'_>) -> Result<()> {
         self.run(out, |games, out| games.step_or_restart(actions, out))?;
-        for (ended, step) in self.ended.iter_mut().zip(&*self.cuts.apply(self.games.steps())) {
+        for (ended, step) in self.ended.iter_mut().zip(self.games.steps()) {
             *ended = step.is_last();
         }
         self.report_forfeits(out.py(), false)
@@ -437,7 +436,7 @@ impl Engine {
 
     fn report_forfeits(&mut self, py: Python<'_>, are_restarted: bool) -> Result<()> {
         let forfeited = self.games.forfeited(are_restarted);
-        if let Err(dead) = self.forfeits.count(&self.cuts.apply(self.games.steps()), &forfeited) {
+        if let Err(dead) = self.forfeits.count(self.games.steps(), &forfeited) {
             self.games.dismiss_opponents();
             self.needs_reset = Some("an opponent no longer plays".into());
             return Err(dead.into());
@@ -446,7 +445,7 @@ impl Engine {
     }
 
     fn results<'py>(&self, py: Python<'py>) -> PyResult<Results<'py>> {
-        let steps = self.steps();
+        let steps = self.games.steps();
         Ok((
             vector(py, steps.iter().map(|step| step.reward))?,
             vector(py, steps.iter().map(|step| step.terminated))?,

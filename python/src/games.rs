@@ -1,10 +1,8 @@
 //! A batch of either game behind one interface.
 
 use snake_arena::Playable;
-use snake_arena::env::{
-    AnyRules, Batch, Direction, Ending, EnvSettings, Error, Observer, Rng, Scene, Seat, Step,
-    with_game,
-};
+use snake_arena::env::{Batch, Direction, Ending, Error, Observer, Scene, Seat, Step, with_game};
+use snake_arena::train::Config;
 
 use crate::forfeits::Forfeited;
 use crate::infos::Standing;
@@ -19,8 +17,7 @@ pub trait Games: Send + Sync {
     /// Replaces a game by `start`, which has the batch's rules. The learner plays `seat`, or else
     /// the snake that is to move.
     fn start_from(&mut self, game: usize, start: &Position, seat: Option<Seat>);
-    /// Replaces a game by one dealt from `seed`. The learner plays `seat`, or else either snake.
-    fn start_anew(&mut self, game: usize, seed: u64, seat: Option<Seat>);
+    fn restart_into(&mut self, chosen: &[bool], out: &mut [f32]);
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]);
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &mut [f32]);
     fn steps(&self) -> &[Step];
@@ -45,16 +42,19 @@ pub trait Games: Send + Sync {
 
 /// `count` games against a weighted mix of `opponents`, or with every seat left to the caller.
 pub fn start(
-    rules: AnyRules,
-    settings: EnvSettings,
+    config: &Config,
+    step_limit: u32,
     opponents: Option<&[(Player, f64)]>,
     count: usize,
     is_parallel: bool,
 ) -> Result<Box<dyn Games>, Error> {
-    with_game!(rules, |template| {
+    let settings = config.env;
+    with_game!(config.rules()?, |template| {
+        let starts = config.start_mix(&template)?.with_step_limit(step_limit);
         let opponents =
             opponents.map(|members| Opponents::new(members, &template, &settings)).transpose()?;
         let mut batch = Batch::with_opponent(template, settings, count, 0, opponents)?;
+        batch.set_starts(starts);
         batch.set_parallel(is_parallel);
         Ok(Box::new(batch))
     })
@@ -75,12 +75,8 @@ impl<P: Playable> Games for Batch<P, Opponents<P>> {
             .expect("it has the batch's rules, and any opponent takes over");
     }
 
-    fn start_anew(&mut self, game: usize, seed: u64, seat: Option<Seat>) {
-        let (mut position, mut rng) = (self.position(game).clone(), Rng::new(seed));
-        position.restart(&mut rng);
-        let seats = P::KIND.seats();
-        self.start_from(game, position, seat.unwrap_or(seats[rng.below(seats.len())]), None)
-            .expect("it has the batch's rules, and any opponent takes over");
+    fn restart_into(&mut self, chosen: &[bool], out: &mut [f32]) {
+        self.restart_into(chosen, out);
     }
 
     fn step_into(&mut self, actions: &[Direction], out: &mut [f32]) {
@@ -144,7 +140,7 @@ impl<P: Playable> Games for Batch<P, Opponents<P>> {
     fn ending(&self, game: usize, out: &mut [f32]) -> Standing {
         let info = self.steps()[game].info;
         let mask = self.final_observation(game, out);
-        Standing { seat: info.seat, mask, food: info.scores, outcome: info.outcome }
+        Standing { seat: info.next_seat, mask, food: info.scores, outcome: info.outcome }
     }
 
     fn snapshot(&self, game: usize) -> Position {

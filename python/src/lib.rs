@@ -8,7 +8,6 @@ mod arguments;
 mod arrays;
 mod bot;
 mod caller;
-mod cuts;
 mod engine;
 mod error;
 mod evaluate;
@@ -45,6 +44,7 @@ mod _native {
         engine::Engine,
         evaluate::Series,
         model::Network,
+        policy::OnPositions,
         position::Position,
         record::{Record, demonstrate},
         tournament::tournament,

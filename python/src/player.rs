@@ -12,7 +12,7 @@ use crate::arguments::wrong_type;
 use crate::caller::{Callback, Caller};
 use crate::error::Result;
 use crate::model::Network;
-use crate::policy::Policy;
+use crate::policy::{OnPositions, Policy};
 use crate::settings;
 use crate::warnings::warn;
 
@@ -20,6 +20,7 @@ pub enum Player {
     Named(AgentSpec),
     Model(Box<Model>),
     Callable(Callback),
+    OnPositions(Callback),
 }
 
 /// The rules that a player was made for.
@@ -32,6 +33,9 @@ pub struct Claim {
 impl Player {
     /// The argument `key`. A callable is left with `caller`.
     pub fn new(key: &str, value: &Bound<'_, PyAny>, caller: &mut Caller) -> Result<Self> {
+        if let Ok(callable) = value.cast::<OnPositions>() {
+            return Ok(Self::OnPositions(caller.register(callable.get().0.bind(value.py()))));
+        }
         match value.is_callable() {
             true => Ok(Self::Callable(caller.register(value))),
             false => Self::native(key, value, "an agent's name or a callable"),
@@ -78,7 +82,7 @@ impl Player {
                 is_firm: spec.is_outside() || spec.model(rules.kind()).is_ok(),
             }),
             Self::Model(model) => Some(Claim { rules: model.info().rules, is_firm: true }),
-            Self::Callable(_) => None,
+            Self::Callable(_) | Self::OnPositions(_) => None,
         })
     }
 
@@ -94,8 +98,15 @@ impl Player {
             Self::Model(model) => Box::new(NeuralAgent::new(model, template, &roster.device)?),
             Self::Callable(callback) => Box::new(Policy {
                 callback: callback.clone(),
-                observer: Observer::new(template, settings.observation, settings.window_radius)?,
+                observer: Some(Observer::new(
+                    template,
+                    settings.observation,
+                    settings.window_radius,
+                )?),
             }),
+            Self::OnPositions(callback) => {
+                Box::new(Policy { callback: callback.clone(), observer: None })
+            }
         })
     }
 }

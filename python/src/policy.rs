@@ -7,12 +7,45 @@ use snake_arena::env::{Direction, Observe, Observer, Rng};
 use crate::arguments;
 use crate::arrays::{array, flags};
 use crate::caller::Callback;
+use crate::position::Position;
+
+/// A callable that is to be shown positions in place of observations.
+#[pyclass(frozen, module = "snake_arena._native")]
+pub struct OnPositions(pub Py<PyAny>);
+
+#[pymethods]
+impl OnPositions {
+    #[new]
+    fn new(callable: Py<PyAny>) -> Self {
+        Self(callable)
+    }
+}
 
 /// Shows a callable the observations and masks of its games, and waits for its actions.
 #[derive(Clone)]
 pub struct Policy {
     pub callback: Callback,
-    pub observer: Observer,
+    /// Without one it is shown the positions, and answers with the board's own directions.
+    pub observer: Option<Observer>,
+}
+
+enum Shown {
+    Observations(Vec<usize>, Vec<f32>),
+    Positions(Vec<Position>),
+}
+
+impl Policy {
+    fn show<'a, P: Observe>(&self, positions: impl ExactSizeIterator<Item = &'a P>) -> Shown {
+        let Some(observer) = &self.observer else {
+            return Shown::Positions(positions.cloned().map(Position::unturned).collect());
+        };
+        let shape = [&[positions.len()], observer.shape()].concat();
+        let mut observations = vec![0.0; positions.len() * observer.len()];
+        for (position, out) in positions.zip(observations.chunks_exact_mut(observer.len())) {
+            observer.write(position, position.mover(), out);
+        }
+        Shown::Observations(shape, observations)
+    }
 }
 
 impl<P: Observe> Agent<P> for Policy {
@@ -21,26 +54,27 @@ impl<P: Observe> Agent<P> for Policy {
     }
 
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
-        let (observer, count) = (&self.observer, turns.len());
+        let (observer, count) = (self.observer.as_ref(), turns.len());
         let positions = || turns.iter().map(|turn| turn.0);
-        let mut observations = vec![0.0; count * observer.len()];
-        for (position, out) in positions().zip(observations.chunks_exact_mut(observer.len())) {
-            observer.write(position, position.mover(), out);
-        }
-        let shape = [&[count], observer.shape()].concat();
-        let masks = positions().map(|position| observer.mask(position, position.mover()));
-        let masks = flags::<bool>(masks, P::KIND);
+        let mask = |one: &P| {
+            observer.map_or_else(|| one.mask(one.mover()), |it| it.mask(one, one.mover()))
+        };
+        let (shown, masks) =
+            (self.show(positions()), flags::<bool>(positions().map(mask), P::KIND));
 
         let actions = self.callback.call(move |callable| {
-            let observations = array(callable.py(), &shape, &observations)?;
+            let shown = match shown {
+                Shown::Observations(shape, floats) => array(callable.py(), &shape, &floats)?,
+                Shown::Positions(positions) => positions.into_pyobject(callable.py())?,
+            };
             let masks = array(callable.py(), &[count, P::KIND.actions()], &masks)?;
-            arguments::actions(&callable.call1((observations, masks))?, count, P::KIND)
+            arguments::actions(&callable.call1((shown, masks))?, count, P::KIND)
         });
         let Some(actions) = actions else {
             return vec![Err(Forfeit::machine("the policy failed")); count];
         };
-        let on_board = |(position, action): (&P, _)| {
-            Ok(observer.board_move(position, position.mover(), action))
+        let on_board = |(one, action): (&P, _)| {
+            Ok(observer.map_or(action, |it| it.board_move(one, one.mover(), action)))
         };
         positions().zip(actions).map(on_board).collect()
     }

@@ -8,11 +8,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::VERSION;
 use snake_arena::env::{
-    self, AnyRules, Direction, Duel, EnvSettings, Error, GameKind, Observe, Observer, Scene, Solo,
-    Symmetry, with_game,
+    self, AnyRules, Direction, Duel, EnvSettings, Error, GameKind, Moves, Observe, Observer,
+    Outcome, Rng, Scene, Seat, Solo, Symmetry, with_game,
 };
+use snake_arena::train::config::rules_table;
 
-use crate::arguments::wrong_type;
+use crate::arguments::{self, wrong_type};
 use crate::arrays::{Array, array, flags};
 use crate::error::Result;
 use crate::settings;
@@ -48,10 +49,13 @@ impl Position {
         Ok(position.map_err(damaged)?)
     }
 
-    /// Reads a text board, with the `rules` among `keywords`.
+    /// Reads a text board, with the `rules` among `keywords` over those that it notes.
     #[staticmethod]
     fn parse(text: &str, game: &str, keywords: &Bound<'_, PyDict>) -> Result<Self> {
-        Ok(match settings::read(game.parse()?, false, keywords)?.0 {
+        let game = game.parse()?;
+        let noted = AnyRules::noted_on(text)?.filter(|rules| rules.kind() == game);
+        let noted = noted.map(rules_table).unwrap_or_default();
+        Ok(match settings::read_over(noted, game, false, keywords)?.0 {
             AnyRules::Duel(rules) => Self::unturned(<Duel as env::Position>::parse(text, rules)?),
             AnyRules::Solo(rules) => Self::unturned(<Solo as env::Position>::parse(text, rules)?),
         })
@@ -59,6 +63,38 @@ impl Position {
 
     pub fn text(&self) -> String {
         self.inner.to_string()
+    }
+
+    fn mover(&self) -> usize {
+        self.inner.any_mover().index()
+    }
+
+    fn safe_moves(&self) -> Vec<usize> {
+        self.inner.any_safe_moves().iter().map(Direction::index).collect()
+    }
+
+    /// The winner, the ending and each seat's score, once the game is over.
+    fn outcome(&self) -> Option<(Option<usize>, String, Vec<f64>)> {
+        let outcome = self.inner.any_outcome()?;
+        let scores = self.rules().kind().seats().iter().map(|&seat| outcome.score(seat));
+        Some((outcome.winner.map(Seat::index), outcome.ending.to_string(), scores.collect()))
+    }
+
+    /// The position after the mover has gone in `direction`, with any deal drawn from `seed`.
+    fn play(&self, direction: &Bound<'_, PyAny>, seed: &Bound<'_, PyAny>) -> Result<Self> {
+        let direction = arguments::action("direction", direction, self.rules().kind())?;
+        if let Some(Outcome { ending, .. }) = self.inner.any_outcome() {
+            let message = format!("the game is over ({ending}), so no move can be played");
+            return Err(Error::Invalid(message).into());
+        }
+        Ok(self.inner.after(direction, arguments::seed(seed)?))
+    }
+
+    /// For each direction on the board, the action that names it in the mover's view.
+    fn actions(&self, keywords: &Bound<'_, PyDict>) -> Result<Vec<usize>> {
+        let game = self.rules().kind();
+        let view = self.inner.view(&settings::read(game, false, keywords)?.1)?;
+        Ok(Direction::ALL[..game.actions()].iter().map(|&way| view.apply(way).index()).collect())
     }
 
     /// Its scene and its rules as JSON, with each cell as a row and a column.
@@ -160,6 +196,11 @@ type View<'py> = (Array<'py>, Array<'py>, Vec<usize>);
 trait AnyPosition: Any + Display + Send + Sync {
     fn any_rules(&self) -> AnyRules;
     fn any_scene(&self) -> Scene;
+    fn any_mover(&self) -> Seat;
+    fn any_safe_moves(&self) -> Moves;
+    fn any_outcome(&self) -> Option<Outcome>;
+    fn after(&self, direction: Direction, seed: u64) -> Position;
+    fn view(&self, settings: &EnvSettings) -> Result<Symmetry>;
     fn store(&self) -> Vec<u8>;
     fn observe<'py>(&self, py: Python<'py>, settings: &EnvSettings) -> Result<View<'py>>;
 }
@@ -171,6 +212,29 @@ impl<P: Observe> AnyPosition for P {
 
     fn any_scene(&self) -> Scene {
         self.scene()
+    }
+
+    fn any_mover(&self) -> Seat {
+        self.mover()
+    }
+
+    fn any_safe_moves(&self) -> Moves {
+        if self.outcome().is_some() { Moves::default() } else { self.safe_moves() }
+    }
+
+    fn any_outcome(&self) -> Option<Outcome> {
+        self.outcome()
+    }
+
+    fn after(&self, direction: Direction, seed: u64) -> Position {
+        let mut next = self.clone();
+        next.play(direction, &mut Rng::new(seed));
+        Position::unturned(next)
+    }
+
+    fn view(&self, settings: &EnvSettings) -> Result<Symmetry> {
+        let observer = Observer::new(self, settings.observation, settings.window_radius)?;
+        Ok(observer.symmetry(self, self.mover()))
     }
 
     fn store(&self) -> Vec<u8> {

@@ -1,11 +1,13 @@
 //! Recorded games, and their moves as arrays to learn from.
 
+use std::mem::take;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::env::{
-    self, Direction, EnvSettings, Error, Moves, Observe, Observer, Position as _, Seat, with_game,
+    self, Direction, Ending, EnvSettings, Error, Moves, Observe, Observer, Outcome, Position as _,
+    Rewards, Seat, with_game,
 };
 
 use crate::arguments::whole;
@@ -52,6 +54,23 @@ impl Record {
         })
     }
 
+    /// The direction of each move of either seat.
+    fn moves(&self) -> Vec<usize> {
+        self.0.moves().map(Direction::index).collect()
+    }
+
+    /// The position before each move, and the last one.
+    fn positions(&self) -> Result<Vec<Position>> {
+        with_game!(self.0.rules(), |template| {
+            let mut replay = self.0.replay(template)?;
+            let mut positions = vec![Position::unturned(replay.position().clone())];
+            while replay.advance().is_some() {
+                positions.push(Position::unturned(replay.position().clone()));
+            }
+            Ok(positions)
+        })
+    }
+
     /// The web page that replays it.
     fn page(&self) -> Result<String> {
         Ok(snake_arena::replay_page(&self.0)?)
@@ -68,7 +87,7 @@ impl Record {
 pub fn demonstrate<'py>(
     records: Vec<(Bound<'py, Record>, Option<usize>)>,
     keywords: &Bound<'py, PyDict>,
-) -> Result<[Array<'py>; 6]> {
+) -> Result<[Array<'py>; 9]> {
     let games: Vec<Game<'_>> = records
         .iter()
         .map(|(record, seat)| Game { record: &record.get().0, seat: *seat })
@@ -93,6 +112,15 @@ struct Example {
     action: Direction,
     seat: Seat,
     game: usize,
+    pay: Pay,
+}
+
+/// What a move brought its player by the time of that player's next.
+#[derive(Clone, Copy, Default)]
+struct Pay {
+    reward: f64,
+    terminated: bool,
+    truncated: bool,
 }
 
 fn arrays<'py, P: Observe>(
@@ -100,10 +128,11 @@ fn arrays<'py, P: Observe>(
     template: &P,
     settings: &EnvSettings,
     games: &[Game<'_>],
-) -> Result<[Array<'py>; 6]> {
+) -> Result<[Array<'py>; 9]> {
     let observer = Observer::new(template, settings.observation, settings.window_radius)?;
     let mut examples = Vec::new();
     for (number, game) in games.iter().enumerate() {
+        let mut pays = game.pays(template, &settings.rewards)?.map(Vec::into_iter);
         game.each_turn(template, |position, direction| {
             let (seat, taken) = (position.mover(), as_taken(position, direction));
             let action = observer.symmetry(position, seat).apply(taken);
@@ -112,6 +141,7 @@ fn arrays<'py, P: Observe>(
                 action,
                 seat,
                 game: number,
+                pay: pays[seat.index()].next().expect("every move is paid"),
             });
         })?;
     }
@@ -136,6 +166,9 @@ fn arrays<'py, P: Observe>(
         vector(py, all().map(|example| games[example.game].score(example.seat)))?,
         vector(py, all().map(|example| example.seat.index() as i64))?,
         vector(py, all().map(|example| example.game as i64))?,
+        vector(py, all().map(|example| example.pay.reward as f32))?,
+        vector(py, all().map(|example| example.pay.terminated))?,
+        vector(py, all().map(|example| example.pay.truncated))?,
     ])
 }
 
@@ -156,9 +189,42 @@ impl Game<'_> {
         Ok(())
     }
 
+    /// For each seat, what an environment would have paid for each of its moves.
+    fn pays<P: Observe>(&self, template: &P, rewards: &Rewards) -> Result<[Vec<Pay>; 2], Error> {
+        let mut replay = self.record.replay(template.clone())?;
+        // What happens before a seat's first move is paid with that move.
+        let (mut pays, mut unpaid) = ([Vec::<Pay>::new(), Vec::new()], [0.0; 2]);
+        loop {
+            let (mover, before) = (replay.position().mover(), replay.position());
+            let (head, score) = (before.snake(mover).head(), before.score(mover));
+            let Some(direction) = replay.advance() else { break };
+            let eaten = replay.position().score(mover) - score;
+            let (own, other) = (mover.index(), mover.other().index());
+            let reward =
+                take(&mut unpaid[own]) + rewards.for_play(Some((head, direction)), eaten, 0);
+            pays[own].push(Pay { reward, ..Pay::default() });
+            *pays[other].last_mut().map_or(&mut unpaid[other], |pay| &mut pay.reward) +=
+                rewards.for_play(None, 0, eaten);
+        }
+        let outcome = self.outcome();
+        let is_cut =
+            outcome.is_none_or(|end| end.ending == Ending::Starved && rewards.starved.is_none());
+        for (seat, pays) in Seat::BOTH.into_iter().zip(&mut pays) {
+            if let Some(last) = pays.last_mut() {
+                last.reward += outcome.map_or(0.0, |outcome| rewards.for_outcome(outcome, seat));
+                (last.terminated, last.truncated) = (!is_cut, is_cut);
+            }
+        }
+        Ok(pays)
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        let env::RecordResult { winner, ending, .. } = self.record.result();
+        ending.map(|ending| Outcome { winner, ending })
+    }
+
     /// Not a number if the record stops before the end.
     fn score(&self, seat: Seat) -> f32 {
-        let env::RecordResult { winner, ending, .. } = self.record.result();
-        ending.map_or(f32::NAN, |ending| env::Outcome { winner, ending }.score(seat) as f32)
+        self.outcome().map_or(f32::NAN, |outcome| outcome.score(seat) as f32)
     }
 }

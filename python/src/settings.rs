@@ -8,16 +8,27 @@ use pyo3::types::PyDict;
 use snake_arena::AgentSpec;
 use snake_arena::env::input::suggest;
 use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind, Seat};
-use snake_arena::train::config::from_table;
-use toml::Value;
+use snake_arena::train::Config;
+use snake_arena::train::config::{from_table, overlay};
+use toml::{Table, Value};
 
 use crate::arguments::{table, wrong_type};
 use crate::error::Result;
 
-const KEYWORDS: [&str; 4] = ["observation", "window_radius", "rules", "rewards"];
+const KEYWORDS: [&str; 5] = ["observation", "window_radius", "rules", "rewards", "starts"];
 
 /// The rules and settings that `keywords` stand for.
 pub fn read(
+    game: GameKind,
+    has_opponent: bool,
+    keywords: &Bound<'_, PyDict>,
+) -> Result<(AnyRules, EnvSettings)> {
+    read_over(Table::new(), game, has_opponent, keywords)
+}
+
+/// Like [`read`], with `rules` in place of the default ones.
+pub fn read_over(
+    mut rules: Table,
     game: GameKind,
     has_opponent: bool,
     keywords: &Bound<'_, PyDict>,
@@ -38,15 +49,35 @@ pub fn read(
     {
         *seat = Seat::BOTH[index as usize].to_string().into();
     }
-    let rules = match settings.remove("rules").unwrap_or_else(|| toml::Table::new().into()) {
-        Value::Table(rules) => rules,
-        other => return Err(Error::setting("rules", format!("is {other}, not a dict")).into()),
-    };
+    settings.remove("starts");
+    overlay(&mut rules, take_dict(&mut settings, "rules")?);
     let rules = match game {
         GameKind::Duel => from_table(rules).map(AnyRules::Duel),
         GameKind::Solo => from_table(rules).map(AnyRules::Solo),
     };
     Ok((rules.map_err(|error| error.within("rules"))?, from_table(settings)?))
+}
+
+/// The settings of a run that has `rules`, `settings` and the keyword `starts`.
+pub fn with_starts(
+    rules: AnyRules,
+    settings: EnvSettings,
+    keywords: &Bound<'_, PyDict>,
+) -> Result<Config> {
+    settings.validate()?;
+    let starts = take_dict(&mut table(keywords.as_mapping())?, "starts")?;
+    let mut config = Config::new(rules.kind()).with_rules(rules);
+    config.env = settings;
+    config.starts = from_table(starts.clone()).map_err(|error| error.within("starts"))?;
+    starts.keys().try_for_each(|key| config.check_effect(&format!("starts.{key}")))?;
+    Ok(config)
+}
+
+fn take_dict(settings: &mut Table, key: &str) -> Result<Table, Error> {
+    match settings.remove(key).unwrap_or_else(|| Table::new().into()) {
+        Value::Table(table) => Ok(table),
+        other => Err(Error::setting(key, format!("is {other}, not a dict"))),
+    }
 }
 
 /// An agent as the command line names it, from a string or a path.

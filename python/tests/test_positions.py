@@ -1,4 +1,5 @@
 import pickle
+import runpy
 import shlex
 import sys
 from pathlib import Path
@@ -8,7 +9,16 @@ import numpy as np
 import pytest
 from conftest import SMALL_DUEL, SMALL_SOLO, both_games
 
-from snake_arena import Agent, DuelEnv, DuelVectorEnv, Position, SoloEnv, SoloVectorEnv
+from snake_arena import (
+    Agent,
+    DuelEnv,
+    DuelVectorEnv,
+    Position,
+    SoloEnv,
+    SoloVectorEnv,
+    evaluate,
+    tournament,
+)
 from snake_arena.pettingzoo import env as duel
 from snake_arena.sb3 import make_vec_env
 
@@ -142,3 +152,71 @@ def test_an_agents_faults_are_explained():
         Agent("greedy", game="solo").choose(DuelEnv(rules=SMALL_DUEL).position)
     with pytest.raises(RuntimeError, match="gave no move"):
         Agent(f"cmd:{shlex.join([sys.executable, '-c', 'pass'])}").choose(Position(BOARD))
+
+
+@both_games
+def test_a_positions_text_carries_its_rules(env_id, rules):
+    position = gymnasium.make(env_id, rules=rules).unwrapped.position
+    assert Position(str(position)) == position
+    assert Position(f"{BOARD}rules.target=9 rules.stars=0", rules={"stars": 1}).rules == (
+        Position(BOARD).rules | {"target": 9, "stars": 1}
+    )
+
+
+def test_a_position_is_played_to_its_end():
+    start = Position(BOARD)
+    assert (start.safe_moves, start.outcome) == ((0, 1), None)
+    after = start.play(np.int64(1))
+    assert (after.snakes[1].cells[0], after.mover, start) == ((1, 4), 0, Position(BOARD))
+    assert after.play(3).snakes[0].score == 1
+    assert after.play(3).play(1, seed=1) == after.play(3).play(1, seed=1)
+    assert len({after.play(3).play(1, seed=seed) for seed in range(9)}) > 1
+    lost = start.play(3)
+    assert (lost.outcome, lost.safe_moves) == ((0, "death", (1, 0)), ())
+    with pytest.raises(ValueError, match="the game is over"):
+        lost.play(0)
+    for call in (start.play, start.action_of, start.direction_of):
+        for move in (-1, 8):
+            with pytest.raises(ValueError, match="from 0 to 7"):
+                call(move)
+
+
+def test_turned_actions_map_to_the_directions_that_the_environment_takes():
+    env, rng = duel(rules=SMALL_DUEL, observation="board"), np.random.default_rng(0)
+    for seed in range(10):
+        env.reset(seed=seed)
+        while (position := env.unwrapped.position).safe_moves:
+            mask = env.last()[0]["action_mask"]
+            assert sorted(map(position.action_of, position.safe_moves)) == list(mask.nonzero()[0])
+            action = rng.choice(mask.nonzero()[0])
+            env.step(action)
+            played = position.play(position.direction_of(action))
+            assert played.snakes == env.unwrapped.position.snakes
+            assert position.direction_of(1, "grid") == 1
+
+
+def test_a_bot_on_positions_plays_as_one_on_observations():
+    def on_positions(positions, masks):
+        assert all(one.observe()[1][mask].all() for one, mask in zip(positions, masks, strict=True))
+        return [(*one.safe_moves, 0)[0] for one in positions]
+
+    def on_observations(_, masks):
+        return masks.argmax(1)
+
+    games = {"games": 6, "rules": SMALL_DUEL}
+    ours = evaluate(on_positions, "greedy", observation="position", **games)
+    theirs = evaluate(on_observations, "greedy", **games)
+    assert all(ours[key] == theirs[key] for key in ("score", "mean_food", "mean_moves"))
+    standings = (
+        tournament({"me": bot, "other": "greedy"}, observation={"me": sight}, **games)
+        for bot, sight in ((on_positions, "position"), (on_observations, "grid"))
+    )
+    assert next(standings) == next(standings)
+
+
+def test_the_tree_search_example_escapes_a_trap():
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/tree_search.py"))
+    # The food lies in a dead end.
+    trap = Position(".>>W*#..\n....#...\n.....P<<")
+    assert (example["best_move"](trap, 1), example["best_move"](trap, 3)) == (1, 0)
+    example["main"](depth=1, games=2)

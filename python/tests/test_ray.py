@@ -19,6 +19,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from snake_arena import evaluate
 from snake_arena.ray import _sweep, _worker
 from snake_arena.ray._files import Packer
 
@@ -292,6 +293,23 @@ def test_a_teachers_file_travels_with_its_trial(start, is_absolute):
     teacher.unlink()
 
     assert "teacher.safetensors" in _worker.perform(task, *luggage[:-2], luggage[-1]).error
+    assert _worker.perform(task, *luggage).error is None
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_the_folder_of_starts_travels_with_its_trial(start, is_absolute):
+    folder = Path("my starts")
+    rules = {"target": 3, "idle_limit": 20}
+    evaluate("greedy", games=2, rules=rules, records=folder)
+    name = str(folder.absolute() if is_absolute else folder)
+    write_sweep(seeds=1)
+    with Path("sweep.toml").open("a") as sweep:
+        sweep.write(f"starts.folder = {json.dumps(name)}")
+    [trial] = json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
+    task, luggage = _sweep.task_for(trial["config"], Packer())
+    shutil.rmtree(folder)
+
+    assert "my starts" in _worker.perform(task, *luggage[:-2], luggage[-1]).error
     assert _worker.perform(task, *luggage).error is None
 
 

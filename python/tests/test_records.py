@@ -69,3 +69,36 @@ def test_what_cannot_be_demonstrated_is_explained(folder, tmp_path):
     evaluate("greedy", games=1, rules=SMALL_DUEL, records=tmp_path)
     with pytest.raises(ValueError, match="differ in their game or rules"):
         read_demonstrations([folder, tmp_path])
+
+
+def test_a_records_moves_lead_through_its_positions(folder):
+    record = Record(min(folder.iterdir()))
+    positions = record.positions()
+    assert positions[-1].ending == record.result["ending"]
+    for before, move, after in zip(positions[:-1], record.moves, positions[1:], strict=True):
+        assert before.play(move).snakes == after.snakes
+
+
+def test_demonstrations_are_paid_as_an_environment_pays(tmp_path):
+    rewards = {"food": 2, "opponent_food": -1, "step": -0.5, "win": 100, "loss": -50, "draw": 7}
+    # One level decides the game, so the first position tells all that follows.
+    rules = {"rows": 8, "columns": 10, "food_per_level": 9, "target": 4, "idle_limit": 20}
+    evaluate("me=heuristic", "greedy", games=8, rules=rules, records=tmp_path)
+    shown = read_demonstrations(tmp_path, player="me", rewards=rewards)
+    for game, record in enumerate(map(Record, sorted(tmp_path.iterdir()))):
+        seat, positions = record.players.index("me"), record.positions()
+        replies = (m for m, at in zip(record.moves, positions, strict=False) if at.mover != seat)
+        env = DuelEnv(lambda *_, it=replies: [next(it)], seat=seat, rules=rules, rewards=rewards)
+        env.reset(options={"position": positions[0]})
+        rows = shown.games == game
+        paid = [env.step(action)[1:4] for action in shown.actions[rows]]
+        assert paid == list(zip(*(column[rows] for column in shown[-3:]), strict=True))
+
+
+def test_a_starved_snakes_demonstration_is_truncated():
+    rules = {"rows": 20, "columns": 20, "starvation_limit": 2}
+    cut = demonstrations("hamilton", games=3, rules=rules)
+    ended = demonstrations("hamilton", games=3, rules=rules, rewards={"starved": -3})
+    assert (cut.truncated.sum(), cut.terminated.sum()) == (3, 0)
+    assert np.array_equal(ended.terminated, cut.truncated)
+    assert set(ended.rewards[ended.terminated]) == {-3}

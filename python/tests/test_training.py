@@ -94,3 +94,25 @@ def test_the_example_clones_improves_and_ranks(tmp_path, capsys):
     example["main"](tmp_path, brief=True)
     assert "self-play" in capsys.readouterr().out
     assert Model(tmp_path / "self-play.safetensors").is_policy
+
+
+def test_a_model_stands_wherever_its_path_does(resumed, tmp_path):
+    def weights(model, out):
+        places = {"opponents": [{"agent": model, "weight": 1}], "teacher": {"agent": model}}
+        brief = {"steps": 2000, "eval": {"games": 2, "final_games": 2, "opponents": [model]}}
+        train(init=model, out=out, progress=False, games_at_once=16, **places, **brief)
+        train(resume=out, steps=4000, progress=False)
+        return Model(out / "last.safetensors").info["weights_crc32"]
+
+    given = weights(Model(resumed.model), tmp_path / "given")
+    assert given == weights(resumed.folder / "best.safetensors", tmp_path / "named")
+    assert len(list((tmp_path / "given-models").iterdir())) == 1
+
+
+def test_the_optuna_example_prunes_and_finds_a_best_trial(tmp_path):
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples/optuna_search.py"))
+    study = example["main"](tmp_path, trials=5, steps=20_000)
+    states = {trial.number: trial.state.name for trial in study.trials}
+    assert set(states.values()) == {"COMPLETE", "PRUNED"}
+    for number, state in states.items():
+        assert (tmp_path / f"trial-{number}/result.json").exists() == (state == "COMPLETE")

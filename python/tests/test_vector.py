@@ -183,7 +183,8 @@ def test_actions_may_be_any_integers(actions):
         (lambda env: type(env)(0), "`num_envs` is 0"),
         (lambda env: type(env)(2, threads=0), "`threads` is 0"),
         (lambda env: type(env)(2, render_mode="human"), "`render_mode`"),
-        (lambda env: type(env)(2, autoreset_mode="Disabled"), "`autoreset_mode`"),
+        (lambda env: env.reset(options={"reset_mask": [True]}), "must be 2 booleans"),
+        (lambda env: type(env)(2, autoreset_mode="Never"), "AutoresetMode"),
     ],
 )
 def test_bad_input_is_explained(call, message):
@@ -230,3 +231,35 @@ def test_a_game_that_is_cut_restarts_in_the_same_step():
     assert {position.mover for position in env.positions} == {0, 1}
     for position, observation in zip(env.positions, steps[-1][0], strict=True):
         assert np.array_equal(position.observe("grid")[0], observation)
+
+
+@both_games
+@pytest.mark.parametrize("mode", ["Disabled", "NextStep"])
+def test_reset_mask_restarts_only_its_games_as_gymnasiums_own_vector(env_id, rules, mode):
+    native = gymnasium.make_vec(env_id, 5, rules=rules, autoreset_mode=mode)
+    sync = gymnasium.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, rules=rules)
+    rng, resets = np.random.default_rng(0), 0
+    for env in (native, sync):
+        env.reset(seed=list(range(5)))
+    for step in range(200):
+        actions = safe_actions(native.action_masks(), rng)
+        ours, theirs = native.step(actions), sync.step(actions)
+        assert all(map(np.array_equal, ours[:4], theirs[:4]))
+        if (mask := ours[2] | ours[3] | (rng.random(5) < 0.01)).any():
+            seed = [step] * 5 if step % 2 else None
+            seen = (env.reset(seed=seed, options={"reset_mask": mask})[0] for env in (native, sync))
+            assert np.array_equal(*seen)
+            resets += 1
+    assert resets > 10
+
+
+def test_without_autoreset_an_ended_game_must_be_reset():
+    env, start = snake_arena.SoloVectorEnv(2, autoreset_mode="Disabled"), snake_arena.SoloEnv()
+    env.reset(seed=0)
+    env.step([0, 3])
+    with pytest.raises(RuntimeError, match="game 1 has ended"):
+        env.step([0, 0])
+    first = env.positions[0]
+    env.reset(options={"reset_mask": np.array([False, True]), "position": [None, start.position]})
+    assert env.positions == (first, start.position)
+    assert not env.step([0, 0])[2].any()

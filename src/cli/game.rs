@@ -28,6 +28,11 @@ impl GameArgs {
         }
     }
 
+    /// Whether the user has chosen the rules.
+    pub fn is_given(&self) -> bool {
+        self.game.is_some()
+    }
+
     /// All that is read for a game between `agents`.
     pub fn inputs(&self, agents: &[&AgentSpec]) -> Vec<PathBuf> {
         let settings = self.game.iter().map(PathBuf::from).filter(|path| path.is_file());

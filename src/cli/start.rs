@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use snake_env::input::read_text;
-use snake_env::{AnyRules, Error, Position, Record};
+use snake_env::{AnyRules, Error, Position, Record, with_game};
 
 use super::game::GameArgs;
 use crate::AgentSpec;
@@ -24,10 +24,13 @@ pub struct StartArgs {
 }
 
 impl StartArgs {
-    /// The record's rules, or else those that `game` chooses for `agents`.
+    /// The record's rules, or else `game`, or else the board's, or else those of `agents`.
     pub fn rules(&self, game: &GameArgs, agents: &[&AgentSpec]) -> Result<AnyRules, Error> {
         match (&self.from, self.round) {
             (Some(path), Some(_)) => Ok(Record::read(path)?.rules()),
+            (Some(path), None) if !game.is_given() => {
+                noted_rules(path)?.map_or_else(|| game.rules(agents), Ok)
+            }
             _ => game.rules(agents),
         }
     }
@@ -59,12 +62,22 @@ pub fn moves_before(record: &Record, round: u32) -> Result<usize, Error> {
     })
 }
 
-fn read_board<P: Position>(path: &Path, template: &P) -> Result<P, Error> {
+fn board_text(path: &Path) -> Result<String, Error> {
     if Record::read(path).is_ok() {
         return Err(Error::file(path, "is a record; add --round N to say where to start"));
     }
-    let text = read_text(path, MAX_BOARD_BYTES)?;
-    P::parse(&text, *template.rules()).map_err(|cause| {
+    read_text(path, MAX_BOARD_BYTES)
+}
+
+fn noted_rules(path: &Path) -> Result<Option<AnyRules>, Error> {
+    let text = board_text(path)?;
+    let checked = |rules| with_game!(rules, |_template| Ok::<_, Error>(rules));
+    let rules = AnyRules::noted_on(&text).and_then(|rules| rules.map(checked).transpose());
+    rules.map_err(|cause| Error::file(path, cause))
+}
+
+fn read_board<P: Position>(path: &Path, template: &P) -> Result<P, Error> {
+    P::parse(&board_text(path)?, *template.rules()).map_err(|cause| {
         Error::file(path, format!("{cause} (it was read as a board of --game {})", P::KIND))
     })
 }

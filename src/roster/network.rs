@@ -1,7 +1,7 @@
 //! Agents that play a model: alone, or with look-ahead or tree search on top.
 
 use serde::Deserialize;
-use snake_agents::{Agent, AgentStyle};
+use snake_agents::Agent;
 use snake_env::{Error, GameKind};
 use snake_train::config::from_table;
 use snake_train::{Lookahead, Model, NeuralAgent, TreeSearch};
@@ -94,14 +94,14 @@ impl Roster {
         }
 
         let opponent = |name: &str| -> Result<Box<dyn Agent<P>>, Error> {
-            let agent = if name == "self" {
-                Box::new(network.clone())
-            } else {
-                self.agent(name, template)?
-            };
-            match agent.style() {
-                AgentStyle::Outside => Err(Error::setting("expect", "cannot be an outside bot")),
-                _ => Ok(agent),
+            if name == "self" {
+                return Ok(Box::new(network.clone()));
+            }
+            match name.parse::<AgentSpec>()? {
+                spec if spec.is_outside() => {
+                    Err(Error::setting("expect", "cannot be an outside bot"))
+                }
+                spec => self.build(&spec, template),
             }
         };
         let expected = match P::KIND {

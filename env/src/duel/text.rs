@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::rules::{MAX_FOOD, MAX_OBSTACLES, MAX_PROPS};
 use super::{Duel, DuelRules};
-use crate::ascii::{Drawing, MAX_COUNT, draw};
+use crate::ascii::{Drawing, MAX_COUNT, draw, note_rules};
 use crate::{Error, Item, Position, Seat};
 
 const NOTES: [&str; 10] = [
@@ -42,7 +42,8 @@ impl fmt::Display for Duel {
             write!(f, " speed={} speed_counter={}", name(self.speed_holder), self.speed_counter)?;
             write!(f, " doubled={} second_move={}", name(self.doubled), self.is_second_move)?;
         }
-        writeln!(f)
+        writeln!(f)?;
+        note_rules(&self.rules, f)
     }
 }
 
@@ -50,12 +51,13 @@ impl FromStr for Duel {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        parse(text, DuelRules::default())
+        parse(text, Drawing::read(text)?.rules()?)
     }
 }
 
 pub(super) fn parse(text: &str, mut rules: DuelRules) -> Result<Duel, Error> {
-    let drawing = Drawing::read(text, &NOTES)?;
+    let drawing = Drawing::read(text)?;
+    drawing.check_notes(&NOTES)?;
     (rules.rows, rules.columns) = drawing.size();
     let mut duel = Duel::new(rules)?;
     duel.clear_board();

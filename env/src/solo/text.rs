@@ -4,13 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Solo, SoloRules};
-use crate::ascii::{Drawing, MAX_COUNT, draw};
+use crate::ascii::{Drawing, MAX_COUNT, draw, note_rules};
 use crate::{Error, Item, Position};
 
 impl fmt::Display for Solo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         draw(&self.scene(), f)?;
-        writeln!(f, "round={} idle={}", self.round, self.idle)
+        writeln!(f, "round={} idle={}", self.round, self.idle)?;
+        note_rules(&self.rules, f)
     }
 }
 
@@ -18,12 +19,13 @@ impl FromStr for Solo {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        parse(text, SoloRules::default())
+        parse(text, Drawing::read(text)?.rules()?)
     }
 }
 
 pub(super) fn parse(text: &str, mut rules: SoloRules) -> Result<Solo, Error> {
-    let drawing = Drawing::read(text, &["round", "idle"])?;
+    let drawing = Drawing::read(text)?;
+    drawing.check_notes(&["round", "idle"])?;
     (rules.rows, rules.columns) = drawing.size();
     let mut solo = Solo::new(rules)?;
     solo.blocked.keep_only_walls(rules.rows, rules.columns);

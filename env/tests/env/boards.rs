@@ -4,12 +4,13 @@ use snake_env::*;
 
 use crate::support::*;
 
-fn assert_round_trip<P: Position>(position: &P) {
+fn assert_round_trip<P: Position + std::str::FromStr<Err = Error>>(position: &P) {
     if position.outcome().is_none() {
         let text = position.to_string();
         let read =
             P::parse(&text, *position.rules()).unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!(read.to_string(), text);
+        assert_eq!(text.parse::<P>().unwrap().rules(), position.rules());
         assert_eq!(
             (read.blocked(), read.safe_moves()),
             (position.blocked(), position.safe_moves())
@@ -66,8 +67,22 @@ fn a_board_may_be_typed_loosely_and_errors_name_the_line() {
         (">>P.\n.*.\n>>W.", "line 2: has 3 cells"),
         (">>P.\n.*.>\n>>W.", "line 2: cell (2, 4) belongs to no snake"),
         (">>P.\n.*..\n>>W.\ntrun=pink", "line 4: unknown note `trun`; did you mean `turn`?"),
+        (">>P.\n.*..\n>>W.\nrules.targt=5", "line 4: `rules.targt` cannot be read: unknown"),
+        (">>P.\n.*..\n>>W.\nrules.target=x", "line 4: `rules.target` cannot be read"),
     ] {
         let error = text.parse::<Duel>().unwrap_err().to_string();
         assert!(error.starts_with(message), "{error}");
     }
+}
+
+#[test]
+fn a_board_notes_only_rules_that_are_not_the_default() {
+    let plain = ">>P.\n.*..\n>>W.\nturn=white round=1 level=1 idle=1\n";
+    let noted = format!("{plain}rules.idle_limit=9 rules.target=5\n");
+    let duel: Duel = noted.parse().unwrap();
+    assert_eq!((duel.rules().idle_limit, duel.rules().target), (9, 5));
+    assert_eq!(duel.to_string(), noted);
+    assert_eq!(AnyRules::noted_on(&noted), Ok(Some((*duel.rules()).into())));
+    assert_eq!(AnyRules::noted_on(plain), Ok(None));
+    assert_eq!(Duel::parse(&noted, DuelRules::default()).unwrap().to_string(), plain);
 }

@@ -15,6 +15,7 @@ from ._program import BAD_INPUT, CommandError
 
 MIRROR = "snake-arena-mirror"
 MAX_BYTES = 1 << 30
+STARTS = {".txt", ".snake", ".rec"}
 HEADERS = {".h", ".hh", ".hpp", ".hxx"}
 INCLUDE = re.compile(r'#[ \t]*include[ \t]*"([^"\n]+)"')
 
@@ -45,6 +46,7 @@ class Packer:
         self._extras = _read([file for path in extras for file in _files_to_send(path)])
         self._packed: dict[str, Packed] = {}
         self._models: dict[str, Packed] = {}
+        self._starts: dict[str, Packed] = {}
 
     def agent(self, name: str) -> Packed:
         if name not in self._packed:
@@ -56,6 +58,14 @@ class Packer:
         if path not in self._models:
             self._models[path] = Packed(self._prefix + path, _read(_agent_files(path)))
         return self._models[path]
+
+    def starts(self, folder: str) -> Packed:
+        """The boards and records in the `folder` of `[starts]`."""
+        if folder not in self._starts:
+            found = (path for path in Path(folder).iterdir() if path.suffix.lower() in STARTS)
+            files = _read([path for path in found if path.is_file()])
+            self._starts[folder] = Packed(self._prefix * os.path.isabs(folder) + folder, files)
+        return self._starts[folder]
 
     def restore(self, text: bytes) -> bytes:
         """`text` from a worker, with the driver's paths again."""

@@ -59,7 +59,11 @@ def task_for(text: str, packer: Packer, limits: Sequence[str] = ()) -> tuple[Tas
     arguments += [f"--set=teacher.agent={_quoted(one.name)}" for one in teachers]
     models = [packer.model(config["init"])] if "init" in config else []
     arguments += [f"--from={model.name}" for model in models]
-    return Task(arguments, text), [one.files for one in opponents + judges + teachers + models]
+    folder = config.get("starts", {}).get("folder")
+    starts = [packer.starts(folder)] if folder else []
+    arguments += [f"--set=starts.folder={_quoted(one.name)}" for one in starts]
+    luggage = [one.files for one in opponents + judges + teachers + starts + models]
+    return Task(arguments, text), luggage
 
 
 def store(outcome: Outcome, config: str, folder: Path, packer: Packer) -> None:

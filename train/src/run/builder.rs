@@ -3,15 +3,12 @@
 use std::sync::Arc;
 
 use snake_agents::Agent;
-use snake_env::{
-    AnyRules, Encoder, Error as InputError, Observe, Observer, RandomStarts, RingStarts,
-    SavedStarts, Starts, derive_seed,
-};
+use snake_env::{AnyRules, Encoder, Error as InputError, Observe, Starts, derive_seed};
 
 use super::history::History;
 use super::league::League;
 use super::{Checksums, Stream, Trainer, memory};
-use crate::config::{Schedule, from_table, rules_table, spelled_out};
+use crate::config::{Schedule, spelled_out};
 use crate::learn::{self, Progress, share};
 use crate::play::{
     Collector, Environment, TEACHER_FORFEITS, Tally, WeightedStarts, ending_columns,
@@ -243,34 +240,17 @@ impl<P: Observe> Recipe<P> {
         config: &Config,
         template: &P,
     ) -> Result<Vec<WeightedStarts<P>>, InputError> {
-        let settings = &config.starts;
-        let mut all: Vec<WeightedStarts<P>> =
-            vec![(Arc::new(RandomStarts), settings.random), (Arc::new(RingStarts), settings.ring)];
-        if let Some(folder) = &settings.folder {
-            all.push((Arc::new(SavedStarts::read(folder, template)?), settings.saved));
-        }
-        all.extend(self.starts.iter().cloned());
-        all.retain(|(_, weight)| !weight.is_zero());
+        let mut all = config.built_in_starts(template)?;
+        all.extend(self.starts.iter().filter(|(_, weight)| !weight.is_zero()).cloned());
         Ok(all)
     }
 
     /// The game under each of `starts.rules`, which one network must be able to see.
     fn other_templates(&self, config: &Config, template: &P) -> Result<Vec<P>, InputError> {
-        let form = |template: &P| {
-            Observer::new(template, config.env.observation, config.env.window_radius)
-                .map(|seen| seen.form().clone())
-        };
-        let other = |changes: &toml::Table| {
-            let other = P::new(from_table(rules_table(config.rules_with(changes.clone())?))?)?;
-            if self.own_parts.names().0.is_none() && form(&other)? != form(template)? {
-                let problem = format!(
-                    "changes the shape of `{}`; keep the board's size, or use `window-v1`",
-                    config.env.observation
-                );
-                return Err(InputError::setting("starts.rules", problem));
-            }
-            Ok(other)
-        };
-        config.starts.rules.iter().map(other).collect()
+        let others = config.other_templates()?;
+        if self.own_parts.names().0.is_none() {
+            config.check_same_shape(template, &others)?;
+        }
+        Ok(others)
     }
 }
