@@ -14,7 +14,7 @@ use toml::{Table, Value};
 use crate::error::{Exception, Result};
 
 /// Settings lie only a few tables deep, so a dictionary that holds itself ends here.
-const MAX_DEPTH: usize = 5;
+const MAX_DEPTH: usize = 4;
 
 /// A `TypeError` that says what `key` must be.
 pub fn wrong_type(key: &str, value: &Bound<'_, PyAny>, wanted: &str) -> Exception {
@@ -91,7 +91,8 @@ fn setting(key: &str, value: &Bound<'_, PyAny>, depth: usize) -> Result<Value> {
     if let Some(inner) = value.cast::<PyMapping>().ok().filter(|_| depth < MAX_DEPTH) {
         return nested_table(inner, depth + 1).map(Value::Table);
     }
-    if let Some(list) = value.cast::<PyList>().ok().filter(|_| depth < MAX_DEPTH) {
+    // The one list is `starts.rules`.
+    if let Some(list) = value.cast::<PyList>().ok().filter(|_| (key, depth) == ("rules", 2)) {
         let items = list.iter().map(|item| setting(key, &item, depth + 1));
         return items.collect::<Result<_>>().map(Value::Array);
     }

@@ -169,8 +169,9 @@ def test_a_position_is_played_to_its_end():
     after = start.play(np.int64(1))
     assert (after.snakes[1].cells[0], after.mover, start) == ((1, 4), 0, Position(BOARD))
     assert after.play(3).snakes[0].score == 1
-    assert after.play(3).play(1, seed=1) == after.play(3).play(1, seed=1)
-    assert len({after.play(3).play(1, seed=seed) for seed in range(9)}) > 1
+    hungry = Position(">>>>W*\n......")
+    assert hungry.play(1, seed=1) == hungry.play(1, seed=1)
+    assert len({hungry.play(1, seed=seed).food for seed in range(9)}) > 1
     lost = start.play(3)
     assert (lost.outcome, lost.safe_moves) == ((0, "death", (1, 0)), ())
     with pytest.raises(ValueError, match="the game is over"):

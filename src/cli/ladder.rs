@@ -99,7 +99,11 @@ fn print_results(Results { anchors, runs }: &Results, games: u64) -> Result<()> 
         run.models.iter().map(|model| row(&run.run, model.step.to_string(), model.rating))
     });
     print(table(&["player", "step", "Elo", "95% interval"], 1, fixed.chain(models)))?;
-    print(format!("\nEach pair played {games} games."))?;
+    print(format!(
+        "\nEach pair played {games} games. An interval is that of the lead over {}; models \
+         compare with each other more closely.",
+        anchors[0].name
+    ))?;
     for anchor in anchors {
         if let Some(reason) = &anchor.first_forfeit {
             print(format!("{} forfeited {} games; first: {reason}", anchor.name, anchor.forfeits))?;
@@ -111,11 +115,13 @@ fn print_results(Results { anchors, runs }: &Results, games: u64) -> Result<()> 
 fn verdict(RatedRun { run, trend, last_is_above, upsets, .. }: &RatedRun) -> String {
     let step = last_is_above.unwrap_or_default();
     let finding = match trend {
-        Trend::Climbs => format!("climbs: its last model is clearly above step {step}"),
+        Trend::Climbs => format!("climbs: its last model is clearly above all up to step {step}"),
         Trend::LevelsOff => {
-            format!("levels off: its last model is clearly above none after step {step}")
+            format!(
+                "levels off: its last model is clearly above those up to step {step}, but not the next"
+            )
         }
-        Trend::Flat => "does not climb: its last model is clearly above no other".into(),
+        Trend::Flat => "does not climb: its last model is not clearly above its first".into(),
         Trend::Circles => {
             let line = |Upset { earlier, later, score, games }: &Upset| {
                 format!(

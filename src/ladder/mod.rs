@@ -79,7 +79,7 @@ pub struct RatedRun {
     pub run: String,
     pub models: Vec<RatedModel>,
     pub trend: Trend,
-    /// The step of the latest model that the last one is rated clearly above.
+    /// The last model is rated clearly above every one up to this step.
     pub last_is_above: Option<u64>,
     pub upsets: Vec<Upset>,
 }
@@ -102,11 +102,11 @@ pub struct Rating {
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trend {
-    /// The last model is clearly above one from the second half.
+    /// The last model is clearly above all of the first half.
     Climbs,
-    /// It is clearly above only models from the first half.
+    /// It is clearly above only the earliest.
     LevelsOff,
-    /// It is clearly above none.
+    /// It is not clearly above the first.
     Flat,
     /// An earlier model beats a later one.
     Circles,
@@ -174,7 +174,8 @@ impl<'a> Ladder<'a> {
             let upsets = self.upsets(run, first, evidence, derive_seed(seed, 1))?;
             let own = first..first + run.models.len();
             let below_last = &ratings.elo_above(own.end - 1)[own.clone()];
-            let last_is_above = below_last.iter().rposition(|lead| lead.high < 0.0);
+            let last_is_above =
+                below_last.iter().take_while(|it| it.high < 0.0).count().checked_sub(1);
             results.runs.push(RatedRun::new(run, &elo[own.clone()], last_is_above, upsets));
             first = own.end;
         }
