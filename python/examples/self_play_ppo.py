@@ -119,6 +119,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the file for the model")
     parser.add_argument("--observation", default="moves", help="or board, which learns far slower")
-    parser.add_argument("--steps", type=int, default=4_000_000)
+    parser.add_argument("--steps", type=int, default=3_000_000)
     parser.add_argument("--games", type=int, default=1000, help="games against each judge")
     main(**vars(parser.parse_args()))
