@@ -13,6 +13,7 @@ use super::outputs::{self, Kind};
 use super::start::moves_before;
 use crate::view::review::ValueDrop;
 use crate::view::ring::Ring;
+use crate::view::study::Study;
 use crate::view::terminal::{self, Exit, Playback, View};
 use crate::view::timeline::Timeline;
 use crate::view::wording::{self, Verdict};
@@ -27,8 +28,8 @@ const CELL_SIZE: usize = 24;
 pub struct Args {
     /// A game record: ours (.snake) or the course's (.rec)
     file: PathBuf,
-    /// Print the result as JSON
-    #[arg(long)]
+    /// Print the result as JSON, with the --model's numbers for the position at --round
+    #[arg(long, group = "position")]
     json: bool,
     /// Write a self-contained web page that plays the game
     #[arg(long, value_name = "FILE")]
@@ -39,7 +40,7 @@ pub struct Args {
     /// Write the record again, in the format of FILE's extension: .snake or .rec
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Write one position as a picture
+    /// Write one position as a picture, with the --model's numbers for its moves
     #[arg(long, value_name = "FILE", group = "position")]
     png: Option<PathBuf>,
     /// Write one position as a text board, which `eval --from` and `play --from` take
@@ -68,6 +69,8 @@ struct Json<'a> {
     rings: &'a [Ring],
     #[serde(skip_serializing_if = "Option::is_none")]
     drops: Option<&'a [ValueDrop]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    position: Option<Study<'a>>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -76,11 +79,15 @@ pub fn run(args: Args) -> Result<()> {
     check_exports(&args, model.as_ref())?;
     let timeline =
         with_game!(record.rules(), |template| timeline(&args, &record, template, model.as_ref())?);
-    write_exports(&args, &timeline)?;
+    let moves = args.round.map_or(Ok(timeline.last), |round| moves_before(&record, round));
+    let moves = moves.map_err(|cause| Error::file(&args.file, cause))?;
+    write_exports(&args, &timeline, moves)?;
     let drops = ValueDrop::sharpest_in(&timeline);
     if args.json {
         let drops = model.is_some().then_some(&drops[..]);
-        return print_json(&Json { result: record.result(), rings: &timeline.rings, drops });
+        let (result, frame) = (record.result(), timeline.frame(moves));
+        let position = Study::of(&frame);
+        return print_json(&Json { result, rings: &timeline.rings, drops, position });
     }
     if args.exports().next().is_none() && terminal::is_available() {
         let save = |moves| save_position(&args.file, &timeline, moves);
@@ -148,9 +155,7 @@ fn timeline<'a, P: Playable>(
     Timeline::new(record, template, model)
 }
 
-fn write_exports(args: &Args, timeline: &Timeline) -> Result<()> {
-    let moves = args.round.map_or(Ok(timeline.last), |round| moves_before(timeline.record, round));
-    let moves = moves.map_err(|cause| Error::file(&args.file, cause))?;
+fn write_exports(args: &Args, timeline: &Timeline, moves: usize) -> Result<()> {
     if let Some(path) = &args.png {
         outputs::write(path, png(timeline, moves)?)?;
     }
@@ -196,7 +201,12 @@ fn save_position(record: &Path, timeline: &Timeline, moves: usize) -> Result<Str
 }
 
 fn png(timeline: &Timeline, moves: usize) -> Result<Vec<u8>> {
-    Ok(render(&timeline.frame(moves).scene, CELL_SIZE)?.to_png()?)
+    let frame = timeline.frame(moves);
+    let image = match Study::of(&frame) {
+        Some(study) => study.picture(CELL_SIZE),
+        None => render(&frame.scene, CELL_SIZE)?,
+    };
+    Ok(image.to_png()?)
 }
 
 fn gif(timeline: &Timeline, speed: f64) -> Result<Vec<u8>> {

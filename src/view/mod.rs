@@ -9,6 +9,7 @@ mod palette;
 mod picture;
 pub(crate) mod review;
 pub(crate) mod ring;
+pub(crate) mod study;
 pub(crate) mod terminal;
 pub(crate) mod timeline;
 pub(crate) mod wording;

@@ -37,6 +37,12 @@ pub struct Image {
 }
 
 impl Image {
+    pub(super) fn of(canvas: &Canvas) -> Self {
+        let colours = colours();
+        let rgb = canvas.pixels.iter().flat_map(|&pixel| colours[usize::from(pixel)]).collect();
+        Self { width: canvas.width, height: canvas.height, rgb }
+    }
+
     /// The bytes of a PNG file.
     pub(crate) fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
         let mut bytes = Vec::new();
@@ -64,9 +70,7 @@ pub fn render(scene: &Scene, cell_size: usize) -> Result<Image, Error> {
     let board = Board { corner: (0.0, 0.0), cell_size: cell_size as f32 };
     board.draw_wall(&mut canvas, scene);
     board.draw_pieces(&mut canvas, scene);
-    let colours = colours();
-    let rgb = canvas.pixels.iter().flat_map(|&pixel| colours[usize::from(pixel)]).collect();
-    Ok(Image { width: canvas.width, height: canvas.height, rgb })
+    Ok(Image::of(&canvas))
 }
 
 /// Where a board lies on a canvas.

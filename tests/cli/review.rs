@@ -59,6 +59,38 @@ fn a_policy_is_shown_with_its_teacher_and_its_probabilities() {
 }
 
 #[test]
+fn a_models_numbers_for_a_round_go_by_the_boards_directions() {
+    let sandbox = sandbox();
+    // Its view turns with the snake, and it plays its best move.
+    sandbox.ok("eval master --games 1 --records own");
+    let replay = "replay own/1-master-vs-heuristic.snake";
+    for round in [1, 8, 15, 22, 29] {
+        let position = &sandbox.json(&format!("{replay} --model master --round {round} --json"))["position"];
+        let moves = position["moves"].as_object().unwrap();
+        let played = moves[position["played"].as_str().unwrap()].as_f64();
+        assert!(moves.len() <= 3 && moves.values().all(|number| number.as_f64() <= played));
+        assert_eq!(json!([position["round"], position["mover"]]), json!([round, "white"]));
+    }
+    let height = |options: &str| {
+        sandbox.ok(&format!("{replay} --round 8 --png board.png {options}"));
+        let png = std::fs::read(sandbox.path("board.png")).unwrap();
+        u32::from_be_bytes(png[20..24].try_into().unwrap())
+    };
+    assert!(height("--model master") > height(""));
+}
+
+#[test]
+fn a_saved_board_brings_its_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rules.toml", "game = 'solo'\nrules = { rows = 6, follow_tail = true }");
+    let rules = |options: &str| sandbox.json(&format!("eval greedy --games 1 --json {options}"))["rules"].take();
+    let played = rules("--game rules.toml --records games");
+    sandbox.ok("replay games/1-greedy.snake --round 2 --board board.txt");
+    assert_eq!(rules("--from board.txt"), played);
+    assert_eq!(rules("--from board.txt --game solo")["solo"]["follow_tail"], false);
+}
+
+#[test]
 fn replay_says_who_ringed_which_food_from_which_round() {
     let sandbox = sandbox();
     let ring = &sandbox.json("replay ring.snake --json")["rings"][0];

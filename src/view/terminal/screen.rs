@@ -138,12 +138,7 @@ fn compass(frame: &Frame) -> [Line<'static>; 3] {
             return label.fg(Paint::body(frame.scene.mover));
         };
         let value = frame.values.get(way.index()).copied().flatten();
-        let arrow = ["↓", "→", "←", "↑", "↘", "↗", "↖", "↙"][way.index()];
-        let text = match value {
-            None => "·".into(),
-            Some(chance) if frame.has_chances => format!("{arrow} {:.1}%", 100.0 * chance),
-            Some(value) => format!("{arrow} {value:+.3}"),
-        };
+        let text = frame.label(way);
         let text = match frame.next_move == Some(way) {
             true => format!("[{text:^8}]"),
             false => format!(" {text:^8} "),
