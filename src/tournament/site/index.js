@@ -21,7 +21,7 @@ const entrantLink = (entrant, show = breakable) => link(`#entrant/${entrant}`, e
 const eloFormat = new Intl.NumberFormat("en", { signDisplay: "exceptZero", maximumFractionDigits: 0, useGrouping: false });
 const signed = (elo) => eloFormat.format(elo).replace("-", "−");
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const titleOf = (stage) => tables[stage].title;
+const titleOf = (stage) => tables[stage].title.replace(/^(final|group \d+)$/, (own) => own[0].toUpperCase() + own.slice(1));
 const replayLink = ({ number, hasReplay }) =>
   hasReplay ? link(`replays/game.html?${number}`, `▶\uFE0E\u00A0${number}`) : element("span", {}, `${number} (no record)`);
 const standingOf = (stage, entrant) => tables[stage].standings.find((one) => one.entrant === entrant);

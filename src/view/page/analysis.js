@@ -18,7 +18,7 @@ function addMoment(list, text, seat, moves, title = text) {
 function listMoments() {
   for (const [{ seat, moves }, text] of game.rings) addMoment($("#rings"), text, SEATS.indexOf(seat), moves[0]);
   for (const [{ seat, moves, round, before, after }, sentence] of game.drops) {
-    const text = `−${(before - after).toFixed(2)}  ${isDuel ? `${seat}, round` : "move"} ${round}`;
+    const text = `−${(before - after).toFixed(2)} ${isDuel ? "in round" : "at move"} ${round}`;
     addMoment($("#drops"), text, SEATS.indexOf(seat), moves, sentence);
   }
   $("#chart").hidden = positionValues.length === 0;

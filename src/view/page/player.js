@@ -126,7 +126,7 @@ const cards = trails.map((_, seat) => addPlayer(seat));
 document.title = `${game.names.slice(0, trails.length).join(" vs ")} · snake-arena`;
 $("#result").textContent = game.verdict.result;
 $("#cause").textContent = game.verdict.cause;
-$("#model").textContent = $("#model").title = `${game.hasChances ? "Probability" : "Value"} of each move, by ${game.model}`;
+$("#model").textContent = `${game.hasChances ? "Probability" : "Value"} of each move`;
 $("#legend").hidden = !isDuel;
 $("#seek").max = last;
 listMoments();
