@@ -174,3 +174,13 @@ fn the_contest_match_replays_and_is_written_back() {
     assert_eq!(record.to_course().unwrap(), original);
     assert_eq!(record.to_string().parse::<Record>().unwrap().to_course().unwrap(), original);
 }
+
+#[test]
+fn the_third_version_has_numbers_and_a_game_that_nobody_wins() {
+    let text = include_str!("../fixtures/duel-v3.snake");
+    let record: Record = text.parse().unwrap();
+    assert_eq!(record.to_string(), text);
+    assert_eq!(record.result().winner, None);
+    assert!(record.to_course().unwrap().starts_with("11 12\r\n"));
+    assert!(record.with_annulment(None).result().winner.is_some());
+}
