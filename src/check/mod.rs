@@ -1,5 +1,6 @@
 //! What would go wrong with an entry in the contest.
 
+mod mistakes;
 mod positions;
 
 use std::path::Path;
@@ -8,6 +9,8 @@ use std::time::Duration;
 use serde::Serialize;
 use snake_agents::{Agent, Entry, Finding, Forfeit, Greedy, Heuristic, Limits, Rehearsal};
 use snake_env::{Direction, Duel, Error, Game, Position, Rng, Seat};
+
+use mistakes::Mistakes;
 
 /// The course states no limit, but at this pace one game takes half a minute.
 const SLOW_MOVE: Duration = Duration::from_millis(100);
@@ -28,6 +31,8 @@ pub struct Report {
     pub slowest_move_seconds: f64,
     /// The positions in which its `check` agreed with the rules.
     pub positions_checked: usize,
+    #[serde(skip)]
+    has_crashed: bool,
 }
 
 impl Report {
@@ -38,7 +43,11 @@ impl Report {
         match entry.rehearsal(limits) {
             Ok(rehearsal) => {
                 report.findings.extend(entry.compiler_findings(limits)?);
-                report.rehearse(rehearsal, entry.check_function(), games)?;
+                let printed = report.rehearse(rehearsal, entry.check_function(), games)?;
+                report.findings.extend(printing(&printed));
+                if report.has_crashed {
+                    report.findings.extend(crash_site(&entry, games, limits));
+                }
             }
             Err(Error::File { problem, .. }) => {
                 report.findings.push(Finding::problem(format!("it {problem}")));
@@ -49,17 +58,23 @@ impl Report {
         Ok(report)
     }
 
+    /// Of what cannot even be read.
+    pub fn of_problem(message: impl Into<String>) -> Self {
+        Self { findings: vec![Finding::problem(message)], ..Self::default() }
+    }
+
     pub fn problems(&self) -> usize {
         self.findings.iter().filter(|finding| finding.is_problem).count()
     }
 
+    /// Returns what the entry printed.
     fn rehearse(
         &mut self,
         mut entry: Rehearsal,
         check: Option<&str>,
         games: u64,
-    ) -> Result<(), Error> {
-        let positions = positions::varied();
+    ) -> Result<String, Error> {
+        let positions = &*positions::VARIED;
         let boxed_in = positions.iter().filter(|position| position.safe_moves().is_empty());
         let played = self.play(&mut entry, games).and_then(|()| {
             boxed_in.take(BOXED_IN_POSITIONS).try_for_each(|position| {
@@ -67,10 +82,13 @@ impl Report {
                 answer.map_err(|forfeit| Mishap::of("with no safe move, it", &forfeit, position))
             })
         });
-        let checked = check.map_or(Ok(()), |name| self.test_check(&mut entry, name, &positions));
+        let checked = check.map_or(Ok(()), |name| self.test_check(&mut entry, name, positions));
         for mishap in [played, checked].into_iter().filter_map(Result::err) {
             match mishap {
-                Mishap::Entry(finding) => self.findings.push(finding),
+                Mishap::Entry { finding, is_crash } => {
+                    self.findings.push(finding);
+                    self.has_crashed |= is_crash;
+                }
                 Mishap::Machine(error) => return Err(error),
             }
         }
@@ -81,14 +99,7 @@ impl Report {
                 1000.0 * self.slowest_move_seconds
             )));
         }
-        let printed = entry.finish();
-        if !printed.is_empty() {
-            let line = printed.trim_start().lines().next().unwrap_or_default();
-            let start: String = line.chars().take(PRINTED_CHARACTERS).collect();
-            let message = format!("it prints `{start}`, but an entry must print nothing");
-            self.findings.push(Finding::problem(message));
-        }
-        Ok(())
+        Ok(entry.finish())
     }
 
     /// Plays in each seat, against each opponent, in each version of the framework, in turn.
@@ -128,27 +139,36 @@ impl Report {
         name: &str,
         positions: &[Duel],
     ) -> Result<(), Mishap> {
-        for position in positions {
+        let mut mistakes = Mistakes::default();
+        let asked = positions.iter().try_for_each(|position| {
             let answer = entry.survivable(position);
             let said =
                 answer.map_err(|forfeit| Mishap::of(&format!("`{name}`"), &forfeit, position))?;
-            let available = position.available_moves(position.mover());
-            for asked in Direction::ALL {
-                let made = if available.contains(asked) { asked } else { asked.sideways() };
-                let is_safe = position.safe_moves().contains(made);
-                if said.contains(asked) != is_safe {
-                    return Err(Mishap::Entry(wrong_check(name, [asked, made], is_safe, position)));
-                }
-            }
-            self.positions_checked += 1;
-        }
-        Ok(())
+            self.positions_checked += usize::from(said == position.safe_moves());
+            mistakes.note(position, said);
+            Ok(())
+        });
+        self.findings.extend(mistakes.findings(name));
+        asked
     }
+}
+
+fn printing(printed: &str) -> Option<Finding> {
+    let line = printed.trim_start().lines().next().unwrap_or_default();
+    let start: String = line.chars().take(PRINTED_CHARACTERS).collect();
+    let message = format!("it prints `{start}`, but an entry must print nothing");
+    (!printed.is_empty()).then(|| Finding::problem(message))
+}
+
+/// Goes through the same trials with a sanitizer, if the compiler has one.
+fn crash_site(entry: &Entry, games: u64, limits: Limits) -> Option<Finding> {
+    let rehearsal = entry.sanitized_rehearsal(limits).ok()?;
+    entry.crash_site(&Report::default().rehearse(rehearsal, entry.check_function(), games).ok()?)
 }
 
 /// Why a trial ended early.
 enum Mishap {
-    Entry(Finding),
+    Entry { finding: Finding, is_crash: bool },
     Machine(Error),
 }
 
@@ -159,22 +179,10 @@ impl Mishap {
             false => "",
         };
         let message = format!("{subject} {forfeit}{hint}\n{}", picture(position));
-        forfeit.failure().map_or(Self::Entry(Finding::problem(message)), Self::Machine)
+        let is_crash = forfeit.to_string().contains("crashed");
+        let own = Self::Entry { finding: Finding::problem(message), is_crash };
+        forfeit.failure().map_or(own, Self::Machine)
     }
-}
-
-fn wrong_check(name: &str, [asked, made]: [Direction; 2], is_safe: bool, at: &Duel) -> Finding {
-    let turned = match made == asked {
-        true => String::new(),
-        false => format!(" goes {made} without a star, which"),
-    };
-    Finding::problem(format!(
-        "`{name}` returns {} for direction {} ({asked}), but that move{turned} is {}\n{}",
-        !is_safe,
-        asked.index(),
-        if is_safe { "safe" } else { "fatal" },
-        picture(at),
-    ))
 }
 
 fn picture(position: &Duel) -> String {

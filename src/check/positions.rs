@@ -1,6 +1,7 @@
 //! Positions that put the rules of a move to the test.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use snake_agents::{Agent, Greedy};
 use snake_env::{Direction, Duel, Game, Item, Position, Rng};
@@ -10,7 +11,9 @@ const GAMES: u64 = 1000;
 const WANDER_CHANCE: f64 = 0.3;
 
 /// Positions from real games, no two with the same things round the mover's head.
-pub fn varied() -> Vec<Duel> {
+pub static VARIED: LazyLock<Vec<Duel>> = LazyLock::new(varied);
+
+fn varied() -> Vec<Duel> {
     let (mut seen, mut positions, mut rng) = (HashSet::new(), Vec::new(), Rng::new(0));
     for seed in 0..GAMES {
         let mut game = Game::start(Duel::default(), seed);

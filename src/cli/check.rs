@@ -3,17 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use snake_agents::Finding;
+use rayon::prelude::*;
+use serde_json::json;
+use snake_agents::{Finding, Limits};
 use snake_env::Error;
 
+use super::class::{Class, Student};
+use super::game::warn_if_unconfined;
 use super::options::RosterArgs;
-use super::output::{print, print_json};
+use super::output::{note, print, print_json, progress_bar, table};
 use crate::check::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The entry, such as machine25.h
-    #[arg(value_name = "FILE.h")]
+    /// The entry, such as machine25.h, or the folder or zip archive of a whole class
+    #[arg(value_name = "FILE.h|FOLDER")]
     file: PathBuf,
     /// Games for it to play; a slow entry plays fewer
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u64).range(1..=100_000))]
@@ -26,12 +30,17 @@ pub struct Args {
 }
 
 pub fn run(Args { file, games, json, roster }: Args) -> Result<()> {
+    let limits = roster.roster()?.limits;
+    warn_if_unconfined();
+    if Class::is_at(&file) {
+        return check_class(&file, games, limits, json);
+    }
     if file.is_dir() || file.extension().is_some_and(|extension| extension == "safetensors") {
         let advice =
             "is not a C++ header; name one, or make one of a model with `snake-arena export`";
         return Err(Error::file(&file, advice).into());
     }
-    let report = Report::of(&file, games, roster.roster()?.limits)?;
+    let report = Report::of(&file, games, limits)?;
     if json {
         print_json(&report)?;
     } else {
@@ -43,6 +52,59 @@ pub fn run(Args { file, games, json, roster }: Args) -> Result<()> {
         1 => bail!("{} has 1 problem", file.display()),
         problems => bail!("{} has {problems} problems", file.display()),
     }
+}
+
+fn check_class(folder: &Path, games: u64, limits: Limits, json: bool) -> Result<()> {
+    let unpacked = tempfile::tempdir()?;
+    let class = Class::read(folder, || Ok(unpacked.path().join("class")))?;
+    note(&class);
+    let students = &class.students;
+    if students.is_empty() {
+        return Err(Error::file(folder, "holds no C++ header with a `machine_move`").into());
+    }
+    let bar = progress_bar(students.len() as u64, "entries");
+    let check = |student: &Student| {
+        let Some(entry) = &student.entry else {
+            let reasons = student.remarks.iter().map(|remark| format!("; {remark}"));
+            return Ok(Report::of_problem(format!("no entry{}", String::from_iter(reasons))));
+        };
+        match Report::of(&entry.path, games, limits) {
+            Err(Error::File { problem, .. }) => Ok(Report::of_problem(problem)),
+            report => report,
+        }
+    };
+    let reports = students.par_iter().map(check).inspect(|_| bar.inc(1));
+    let reports: Vec<Report> = reports.collect::<Result<_, _>>()?;
+    bar.finish_and_clear();
+
+    let rows = students.iter().zip(&reports);
+    if json {
+        let entries = rows.map(|(student, report)| {
+            json!({ "name": student.name, "file": student.file(), "report": report })
+        });
+        print_json(&json!({ "entries": Vec::from_iter(entries) }))?;
+    } else {
+        let rows = rows.map(|(student, report)| row(&student.name, report));
+        print(table(&["student", "problems", "warnings", "the first"], 4, rows))?;
+    }
+    match reports.iter().filter(|report| report.problems() > 0).count() {
+        0 => Ok(()),
+        count => {
+            bail!("{count} of {} entries have problems; check one alone to see all", reports.len())
+        }
+    }
+}
+
+fn row(name: &str, report: &Report) -> Vec<String> {
+    let first = report.findings.first().map_or("ready to hand in".into(), |finding| {
+        let place = finding.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        let mut lines = finding.message.lines();
+        let headline = lines.next().unwrap_or_default();
+        let error = lines.find_map(|line| Some(line.split_once("error:")?.1)).unwrap_or_default();
+        format!("{place}{headline}{error}")
+    });
+    let warnings = report.findings.len() - report.problems();
+    vec![name.into(), report.problems().to_string(), warnings.to_string(), first]
 }
 
 /// In the form of a compiler's messages, which editors can jump to.

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use snake_agents::OutsideBot;
 use snake_env::input::read_text;
-use snake_env::{AnyRules, Duel, Error, GameKind};
+use snake_env::{Duel, DuelRules, Error, GameKind, Position};
 use snake_eval::{MAX_GAMES, Summary};
 
 use super::options::RosterArgs;
 use super::output::{note, print, print_json, quoted};
 use super::outputs::{self, Kind};
-use crate::export::{Fidelity, can_replace};
-use crate::{AgentSpec, Roster, export_header};
+use crate::export::{Fidelity, can_replace, framework_of, header_for};
+use crate::{AgentSpec, Roster};
 
 /// The preset whose models can be exported.
 const PRESET: &str = "duel-board";
@@ -27,6 +27,9 @@ pub struct Args {
     /// The header to write [default: machineN.h]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// The version of the course's framework that it will play in [default: the model's, usually 1]
+    #[arg(long, value_name = "1|2", value_parser = clap::value_parser!(u32).range(1..=2))]
+    framework: Option<u32>,
     /// Games in which the compiled header is compared with the model; 0 skips that
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u64).range(..=MAX_GAMES))]
     games: u64,
@@ -44,7 +47,11 @@ pub fn run(args: Args) -> Result<()> {
     Kind::HEADER.check(&out)?;
     outputs::check_apart(&out, &spec.inputs())?;
 
-    let text = header_of(&spec, &args)?;
+    let (learned, mut rules) = (spec.own_rules()?, DuelRules::default());
+    rules.framework = learned.map_or(1, framework_of);
+    let is_usual = learned.is_none_or(|learned| learned == rules.into());
+    rules.framework = args.framework.unwrap_or(rules.framework);
+    let text = header_of(&spec, &args, rules.framework)?;
     check_replaceable(&out, &text)?;
     outputs::write(&out, &text)?;
     if !args.json {
@@ -53,11 +60,11 @@ pub fn run(args: Args) -> Result<()> {
     if !out.ends_with(&entry_name) {
         note(format!("warning: hand it in under the name {entry_name}"));
     }
-    if spec.own_rules()?.is_some_and(|rules| rules != AnyRules::standard(GameKind::Duel)) {
+    if !is_usual {
         note("warning: the model learned other rules, but the header plays by the contest's");
     }
 
-    let fidelity = compare(&out, &spec, &roster, args.games)?;
+    let fidelity = compare(&out, &spec, &roster, rules, args.games)?;
     if args.json {
         let file = out.to_string_lossy();
         print_json(&serde_json::json!({ "file": file, "bytes": text.len(), "check": fidelity }))?;
@@ -82,7 +89,7 @@ fn check_replaceable(out: &Path, new: &str) -> Result<(), Error> {
 }
 
 /// The header, or else the way to a model that has one.
-fn header_of(spec: &AgentSpec, args: &Args) -> Result<String, Error> {
+fn header_of(spec: &AgentSpec, args: &Args, framework: u32) -> Result<String, Error> {
     let refuse = |problem: &dyn std::fmt::Display, can_teach| {
         let teacher = format!("teacher.agent={}", args.agent);
         let (advice, setting) = match can_teach {
@@ -103,20 +110,33 @@ fn header_of(spec: &AgentSpec, args: &Args) -> Result<String, Error> {
     }
     let model = spec.model(GameKind::Duel)?;
     let is_built_in = model.info().own_encoder.is_none() && model.info().own_network.is_none();
-    export_header(&model, args.number).map_err(|error| refuse(&error, plays_duel && is_built_in))
+    header_for(&model, args.number, framework)
+        .map_err(|error| refuse(&error, plays_duel && is_built_in))
 }
 
-fn compare(out: &Path, spec: &AgentSpec, roster: &Roster, games: u64) -> Result<Option<Fidelity>> {
+fn compare(
+    out: &Path,
+    spec: &AgentSpec,
+    roster: &Roster,
+    rules: DuelRules,
+    games: u64,
+) -> Result<Option<Fidelity>> {
     if games == 0 {
         return Ok(None);
     }
-    match OutsideBot::header(out, AnyRules::standard(GameKind::Duel), roster.limits) {
+    match OutsideBot::header(out, rules.into(), roster.limits) {
         Err(Error::Machine(cause)) => {
             note(format!("warning: the header was not compared with its model: {cause}"));
             Ok(None)
         }
         header => {
-            Ok(Some(Fidelity::measure(&header?, &roster.network(spec, &Duel::default())?, games)?))
+            let template = Duel::new(rules)?;
+            Ok(Some(Fidelity::measure(
+                &header?,
+                &roster.network(spec, &template)?,
+                &template,
+                games,
+            )?))
         }
     }
 }

@@ -23,13 +23,14 @@ impl Fidelity {
     pub fn measure(
         header: &(dyn Agent<Duel> + 'static),
         model: &NeuralAgent<Duel>,
+        template: &Duel,
         games: u64,
     ) -> Result<Self, Error> {
-        let (template, opponent) = (Duel::default(), Heuristic::default());
-        let series = |agent| Match::new(&template, agent).against(&opponent).games(games);
+        let opponent = Heuristic::default();
+        let series = |agent| Match::new(template, agent).against(&opponent).games(games);
         let (mut positions, mut agreed) = (0, 0);
         let header = series(header).play(|seat, game| {
-            for (position, played) in choices(game, seat) {
+            for (position, played) in choices(template, game, seat) {
                 positions += 1;
                 agreed += usize::from(model.predict(&[&position])[0].best() == played);
             }
@@ -49,8 +50,12 @@ impl Fidelity {
 }
 
 /// Each position in which `seat` had a choice, with the move that it made.
-fn choices(played: &PlayedGame, seat: Seat) -> impl Iterator<Item = (Duel, Direction)> {
-    let mut game = Game::start(Duel::default(), played.seed);
+fn choices(
+    template: &Duel,
+    played: &PlayedGame,
+    seat: Seat,
+) -> impl Iterator<Item = (Duel, Direction)> {
+    let mut game = Game::start(template.clone(), played.seed);
     played.moves.iter().filter_map(move |&direction| {
         let position = game.position().clone();
         game.play(direction);

@@ -6,7 +6,7 @@
 mod fidelity;
 mod packing;
 
-use snake_env::{Duel, DuelRules, Error, GameKind, Observation, Observe};
+use snake_env::{AnyRules, Duel, DuelRules, Error, GameKind, Observation, Observe};
 use snake_train::{Model, ModelInfo};
 
 pub(crate) use fidelity::Fidelity;
@@ -41,6 +41,16 @@ const CHECKSUM: &str =
 /// # Ok::<(), snake_arena::train::Error>(())
 /// ```
 pub fn export_header(model: &Model, number: u64) -> Result<String, Error> {
+    header_for(model, number, framework_of(model.info().rules))
+}
+
+/// The version of the course's framework that `rules` are for.
+pub(crate) fn framework_of(rules: AnyRules) -> u32 {
+    if let AnyRules::Duel(rules) = rules { rules.framework } else { 1 }
+}
+
+/// [`export_header`] for an entry that expects this version of the framework.
+pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<String, Error> {
     let info = model.info();
     check_kind(info)?;
     let tables = tables(model);
@@ -53,11 +63,12 @@ pub fn export_header(model: &Model, number: u64) -> Result<String, Error> {
         (plan.token * usize::from(plan.join_tokens), plan.messages * usize::from(plan.token > 0));
     let widths =
         [&[plan.embedding + 2 * joined + 2 * messages][..], &plan.hidden, &[MOVES]].concat();
-    let values: [(&str, &dyn ToString); 24] = [
+    let values: [(&str, &dyn ToString); _] = [
         ("STEPS", &info.steps),
         ("START_LENGTH", &rules.start_length),
         ("SPEED_ROUNDS", &rules.speed_rounds),
         ("IDLE_LIMIT", &rules.idle_limit),
+        ("COUNTS_TURNS", &(framework == 2)),
         ("TURNS_VIEW", &(info.observation == Observation::Board)),
         ("FACT_KINDS", &layout.vocabulary),
         ("TOKEN_FACT_KINDS", &layout.token_vocabulary),

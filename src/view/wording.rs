@@ -26,7 +26,7 @@ pub fn names(record: &Record) -> [String; 2] {
 /// The score that wins, and the rounds without food that end the game.
 pub fn limits(rules: AnyRules) -> (u32, u32) {
     match rules {
-        AnyRules::Duel(rules) => (rules.target, rules.idle_limit),
+        AnyRules::Duel(rules) => (rules.target, rules.idle_rounds()),
         AnyRules::Solo(rules) => {
             ((rules.cells() - rules.start_length) as u32, rules.moves_to_starve())
         }

@@ -196,3 +196,70 @@ fn a_crowd_of_outside_opponents_gets_a_hint() {
     let settings = "--set opponents=cmd:./missing --set games_at_once=16384";
     Sandbox::new().refuses(&format!("train duel {settings}"), &["16384 games at once", "cores"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_header_has_an_empty_folder_and_nothing_else() {
+    if let Some(warning) = snake_agents::OutsideBot::confinement_warning() {
+        // No package can give a kernel Landlock, so this is no failure under CI.
+        let line = format!("skipped the test of confinement: {warning}\n");
+        _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
+        return;
+    }
+    if lacks_cxx() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    ["ada", "temp"].iter().for_each(|name| std::fs::create_dir(sandbox.path(name)).unwrap());
+    sandbox.write("marks.h", "const int secret = 1;");
+    let marks = sandbox.path("marks.h").display().to_string();
+    let entry = |start: &str, body: &str| {
+        let parameters = "point s[5][100], int len[5], int d[5], int t, GamePanel gp";
+        sandbox.write("ada/bot.h", format!("{start}\nint machine_move({parameters}) {{ {body} }}"));
+    };
+    let trials = format!(
+        r#"static int moves; if (moves++) return d[t];
+        if (fopen("marks.h", "r") || !fopen("marks.h", "w")) return 10;
+        if (fopen("{marks}", "r") || fopen("{marks}", "a") || !remove("{marks}")) return 11;
+        if (socket(AF_INET, SOCK_DGRAM, 0) >= 0 || socket(AF_UNIX, SOCK_STREAM, 0) >= 0) return 12;
+        return kill(getppid(), 0) == 0 ? 13 : d[t];"#
+    );
+    entry("#include <signal.h>\n#include <sys/socket.h>\n#include <unistd.h>", &trials);
+    let mut eval = sandbox.command("eval ada/bot.h --games 4 --csv");
+    let output = eval.env("TMPDIR", sandbox.path("temp")).output().unwrap();
+    let games = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && !games.contains(",forfeit,"), "{output:?}");
+    assert_eq!(sandbox.read("marks.h"), "const int secret = 1;");
+    assert_eq!(std::fs::read_dir(sandbox.path("temp")).unwrap().count(), 0);
+
+    entry("#include \"../marks.h\"", "return secret;");
+    sandbox.refuses("eval ada/bot.h", &["only files in its own folder"]);
+    let freed = sandbox
+        .command("eval ada/bot.h --games 2")
+        .env("SNAKE_ARENA_CONFINE", "0")
+        .output()
+        .unwrap();
+    assert!(
+        freed.status.success()
+            && String::from_utf8_lossy(&freed.stderr).contains("not fully confined")
+    );
+    entry(&format!("#define MARKS \"{marks}\"\n#include MARKS"), "return secret;");
+    sandbox.refuses("eval ada/bot.h", &["Permission denied"]);
+}
+
+#[test]
+fn an_interrupted_compile_leaves_nothing_in_the_cache() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bot.h", "int machine_move() { return 0; }");
+    sandbox.write("slow.sh", "[ $1 = --version ] || sleep 600");
+    let cached = || std::fs::read_dir(sandbox.path("cache/bots")).map_or(0, Iterator::count);
+    let is_building = || {
+        let mut folders = std::fs::read_dir(sandbox.path("cache/bots")).into_iter().flatten();
+        folders.any(|folder| folder.unwrap().path().join("bot.cpp").exists())
+    };
+    let mut child = sandbox.command("eval bot.h").env("CXX", "sh slow.sh").spawn().unwrap();
+    wait_until("it compiled", is_building);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    wait_until("the cache was empty", || cached() == 0);
+}

@@ -1,5 +1,5 @@
 //! Bots that run in a process of their own: the course's C++ headers, and programs that speak the
-//! line protocol of `docs/outside-bots.md`. This is no security sandbox.
+//! line protocol of `docs/outside-bots.md`. Headers are confined where the system can do that.
 
 mod header;
 mod limits;
@@ -7,7 +7,7 @@ mod process;
 mod protocol;
 
 use std::any::Any;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use snake_env::{AnyRules, Direction, Error, Position, Rng};
@@ -16,12 +16,14 @@ use crate::{Agent, AgentStyle, Forfeit};
 use header::Harness;
 pub use header::{Entry, Finding, HeaderOutline, Rehearsal};
 pub use limits::Limits;
-use process::{Failure, Launch, Process};
+use process::{Failure, Launch, Process, Watch};
 
 /// Above this many processes for each core, users take the wait for a hang.
 const CROWD_PER_CORE: usize = 16;
 /// Room for the huge arrays that headers put on the stack.
 const DEEP_STACK_MIB: u32 = 256;
+/// The most turns that are kept for a second try. Only huge boards have longer games.
+const KEPT_TURNS: usize = 4096;
 
 /// A bot in another process, which is started at a game's first move and killed on drop.
 ///
@@ -30,13 +32,19 @@ const DEEP_STACK_MIB: u32 = 256;
 pub struct OutsideBot {
     recipe: Arc<Recipe>,
     process: Option<Process>,
-    request: Vec<u8>,
+    seed: i32,
+    /// What the process has been asked, by which another can be brought to the same point.
+    turns: Vec<Vec<u8>>,
+    /// Begun once the bot has had its second try.
+    watch: Option<Watch>,
 }
 
 struct Recipe {
     /// The header or the command, for messages.
     name: String,
     launch: Launch,
+    /// The words of the launch that were files when the bot was made.
+    files: Vec<PathBuf>,
     interface: Interface,
     limits: Limits,
 }
@@ -50,12 +58,12 @@ enum Interface {
 impl OutsideBot {
     /// Compiles a header written for the course's interface, unless the cache holds it already.
     ///
-    /// It reads the variables `CXX`, `CXXFLAGS` and `SNAKE_ARENA_CACHE`.
+    /// It reads the variables `CXX`, `CXXFLAGS`, `SNAKE_ARENA_CACHE` and `SNAKE_ARENA_CONFINE`.
     pub fn header(path: &Path, rules: AnyRules, limits: Limits) -> Result<Self, Error> {
         limits.validate()?;
         header::check_rules(rules).map_err(|problem| Error::file(path, problem))?;
-        let program = header::compile(path, Harness::Play, limits.compile_time)?;
-        let launch = Launch::new([program]).with_stack(DEEP_STACK_MIB);
+        let launch = header::compile(path, Harness::Play, limits.compile_time)?;
+        let launch = Launch { stack_mib: Some(DEEP_STACK_MIB), ..launch };
         Ok(Self::new(path.display().to_string(), launch, Interface::Header, limits))
     }
 
@@ -72,7 +80,7 @@ impl OutsideBot {
             return Err(Error::Invalid("names no program; write cmd:PROGRAM ARGUMENTS".into()));
         }
         let bot = Self::new(command.into(), Launch::new(words), Interface::Lines, limits);
-        match bot.clone().start(template, 0, &|| false) {
+        match bot.clone().start(template, &|| false) {
             Err(failure @ Failure::CannotStart(_)) => Err(Error::Invalid(failure.to_string())),
             Err(Failure::Machine(cause)) => Err(Error::Machine(bot.cannot_run(&cause))),
             // Any other failure is the bot's own, and costs it games.
@@ -93,9 +101,18 @@ impl OutsideBot {
         })
     }
 
+    /// What to tell a user who is about to run headers, if they cannot be fully confined here.
+    pub fn confinement_warning() -> Option<String> {
+        process::confinement_gap().map(|gap| format!("C++ headers are not fully confined: {gap}"))
+    }
+
     fn new(name: String, launch: Launch, interface: Interface, limits: Limits) -> Self {
-        let recipe = Arc::new(Recipe { name, launch, interface, limits });
-        Self { recipe, process: None, request: Vec::new() }
+        let files = launch.words.iter().map(PathBuf::from).filter(|it| it.is_file()).collect();
+        Self::of(Arc::new(Recipe { name, launch, files, interface, limits }))
+    }
+
+    fn of(recipe: Arc<Recipe>) -> Self {
+        Self { recipe, process: None, seed: 0, turns: Vec::new(), watch: None }
     }
 
     fn cannot_run(&self, cause: &str) -> String {
@@ -105,16 +122,39 @@ impl OutsideBot {
     fn start<P: Position>(
         &mut self,
         position: &P,
-        seed: i32,
         should_stop: &dyn Fn() -> bool,
     ) -> Result<(), Failure> {
         let Recipe { launch, interface, limits, .. } = &*self.recipe;
-        let greeting = match interface {
-            Interface::Header => seed.to_ne_bytes().into(),
-            Interface::Lines => protocol::greeting(position, seed, limits.move_time),
-        };
+        if let Interface::Header = interface {
+            let process = self.process.insert(header::load(launch, limits, should_stop)?);
+            return header::initialise(process, self.seed, limits, should_stop);
+        }
+        let greeting = protocol::greeting(position, self.seed, limits.move_time);
         let process = self.process.insert(Process::start(launch, limits)?);
         protocol::parse_ready(&process.ask(&greeting, limits.start_time, should_stop)?)
+    }
+
+    /// The answer to the last of the turns. A new process is first asked all the others.
+    fn answer<P: Position>(
+        &mut self,
+        position: &P,
+        should_stop: &dyn Fn() -> bool,
+    ) -> Result<Direction, Failure> {
+        let mut first = self.turns.len() - 1;
+        if self.process.is_none() {
+            self.start(position, should_stop).map_err(|failure| {
+                match self.recipe.files.iter().find(|file| !file.exists()) {
+                    Some(file) => Failure::Machine(format!("{} is gone", file.display())),
+                    None => failure.at_start(),
+                }
+            })?;
+            first = 0;
+        }
+        let (process, mut answer) = (self.process.as_mut().expect("it was started"), Vec::new());
+        for turn in &self.turns[first..] {
+            answer = process.ask(turn, self.recipe.limits.move_time, should_stop)?;
+        }
+        protocol::parse_move(&answer, P::KIND)
     }
 
     fn ask<P: Position>(
@@ -122,15 +162,27 @@ impl OutsideBot {
         position: &P,
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Direction, Failure> {
-        self.request.clear();
+        let mut turn = Vec::new();
         match (self.recipe.interface, (position as &dyn Any).downcast_ref()) {
-            (Interface::Lines, _) => protocol::write_turn(position, &mut self.request),
-            (Interface::Header, Some(duel)) => header::write_turn(duel, &mut self.request),
+            (Interface::Lines, _) => protocol::write_turn(position, &mut turn),
+            (Interface::Header, Some(duel)) => header::write_turn(duel, &mut turn),
             (Interface::Header, None) => return Err(Failure::Broke("plays only the duel".into())),
         }
-        let process = self.process.as_mut().expect("the bot was started");
-        let answer = process.ask(&self.request, self.recipe.limits.move_time, should_stop)?;
-        protocol::parse_move(&answer, P::KIND)
+        if self.process.is_none() || self.turns.len() == KEPT_TURNS {
+            self.turns.clear();
+        }
+        self.turns.push(turn);
+
+        let mut answer = self.answer(position, should_stop);
+        // A bot's own fault comes again in the same game, and a mishap of the machine does not.
+        if matches!(answer, Err(Failure::Unclear(_))) && self.watch.is_none() {
+            (self.process, self.watch) = (None, Some(Watch::begin()));
+            answer = self.answer(position, should_stop);
+        }
+        match &self.watch {
+            Some(watch) => answer.map_err(|failure| failure.judged(watch)),
+            None => answer,
+        }
     }
 }
 
@@ -146,21 +198,10 @@ impl<P: Position> Agent<P> for OutsideBot {
         should_stop: &dyn Fn() -> bool,
     ) -> Option<Result<Direction, Forfeit>> {
         self.process.take_if(|process| process.is_inherited());
-        let mut answer = || {
-            if self.process.is_none() {
-                let seed = rng.below(i32::MAX as usize) as i32;
-                match self.start(position, seed, should_stop) {
-                    // The user's Ctrl-C reaches a child in the instant before it has a group of its own.
-                    Err(failure) if failure.is_interrupt() => {
-                        self.start(position, seed, should_stop)
-                    }
-                    started => started,
-                }
-                .map_err(Failure::at_start)?;
-            }
-            self.ask(position, should_stop)
-        };
-        match answer() {
+        if self.process.is_none() {
+            (self.seed, self.watch) = (rng.below(i32::MAX as usize) as i32, None);
+        }
+        match self.ask(position, should_stop) {
             Ok(direction) => Some(Ok(direction)),
             Err(Failure::Stopped) => {
                 self.process = None;
@@ -185,6 +226,6 @@ impl<P: Position> Agent<P> for OutsideBot {
 
 impl Clone for OutsideBot {
     fn clone(&self) -> Self {
-        Self { recipe: self.recipe.clone(), process: None, request: Vec::new() }
+        Self::of(self.recipe.clone())
     }
 }

@@ -35,7 +35,7 @@ fn build_with(
 }
 
 /// Compiles the first of `files`, in which `(@)` stands for the parameters of `machine_move`.
-fn build(files: &[(&str, &[u8])]) -> Result<OutsideBot, Error> {
+pub fn build(files: &[(&str, &[u8])]) -> Result<OutsideBot, Error> {
     build_with(files, AnyRules::standard(GameKind::Duel), Limits::default())
 }
 
@@ -145,6 +145,8 @@ fn a_misbehaving_header_forfeits() {
         case 2: return -1;
         case 3: for (;;) puts(\"a flood of text, a flood of text, a flood of text\");
         case 4: for (;;) memset(malloc(1 << 20), 1, 1 << 20);
+        case 6: puts(\"malloc: Cannot allocate memory\"); exit(1);
+        case 7: puts(\"sh: gone: not found\"); exit(127);
         default: for (int i = 0; i < 50000; i++) puts(\"1\"); return 2; } }";
     let mut limits = Limits::default();
     (limits.move_time, limits.memory_mib, limits.output_mib) = (Duration::from_secs(20), 32, 1);
@@ -158,9 +160,33 @@ fn a_misbehaving_header_forfeits() {
     assert_eq!(ask(2).0.unwrap_err(), "answered `-1` instead of a move from 0 to 7");
     assert_eq!(ask(3).0.unwrap_err(), "printed more than 1 MiB");
     assert_eq!(ask(4).0.unwrap_err(), "used more than 32 MiB of memory");
+    assert!(ask(6).0.unwrap_err().starts_with("exited with status 1 after printing `malloc"));
+    assert!(ask(7).0.unwrap_err().starts_with("exited with status 127"));
     let (answer, printed) = ask(5);
     assert_eq!(answer, Ok(2));
     assert!(printed.len() < 66_000 && printed.contains("[34464 bytes left out]"));
+}
+
+#[test]
+fn a_header_cannot_blame_the_machine() {
+    if lacks_cxx() {
+        return;
+    }
+    let early =
+        b"int early = (puts(\"not found\"), exit(127), 0); int machine_move(@) { return 0; }";
+    let forfeit = build(&[("early.h", early)]).unwrap().choose(&opening(), &mut Rng::new(0));
+    assert_eq!(forfeit.unwrap_err().failure(), None);
+    let full = b"#error No space left on device\nint machine_move(@) { return 0; }";
+    assert!(matches!(build(&[("full.h", full)]), Err(Error::File { .. })));
+}
+
+#[test]
+fn a_header_from_unix_keeps_its_library() {
+    if lacks_cxx() {
+        return;
+    }
+    let entry = b"int machine_move(@) { uint OUT = random() * 0; cls(); retr std::max(OUT, 2u); }";
+    assert_eq!(ask_once(&build(&[("bot.h", entry)]).unwrap(), &opening()).0, Ok(2));
 }
 
 #[test]

@@ -74,24 +74,43 @@ fn a_bot_can_be_stopped_in_the_middle_of_a_move() {
 
 #[test]
 fn a_lineup_tells_the_machines_failures_from_forfeits() {
-    for (on_go, cause) in [
-        ("kill -s KILL $$", Some("something else killed")),
-        ("echo 'sh: 0: Cannot fork' >&2; exit 2", Some("Cannot fork")),
-        ("exit 2", None),
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("bot.sh");
+    for (on_go, reason) in [
+        ("kill -s KILL $$", Some("crashed: killed")),
+        ("echo Cannot fork >&2; exit 2", Some("exited with status 2 after printing `Cannot fork`")),
+        ("exit 2", Some("exited with status 2")),
+        ("echo 2", None),
     ] {
-        let mut lineup = Lineup::of(Box::new(script(":", on_go, Limits::default())));
+        let text =
+            format!("while read l; do case $l in start) echo ready;; go) {on_go};; esac; done");
+        std::fs::write(&file, text).unwrap();
+        let command = shell_words::join(["sh", file.to_str().unwrap()]);
+        let bot = OutsideBot::program(&command, &opening(), Limits::default()).unwrap();
+        if reason.is_none() {
+            std::fs::remove_file(&file).unwrap();
+        }
+        let mut lineup = Lineup::of(Box::new(bot));
         lineup.start(0, 0);
         lineup.ask([(0, &opening(), &mut Rng::new(0), ())].into_iter(), |(), _| {});
-        let forfeit = lineup.last_forfeit(0).map(ToString::to_string);
-        match (lineup.take_failure(), cause) {
-            (Some(Error::Machine(said)), Some(cause)) => {
-                assert!(said.contains(cause) && forfeit.is_none(), "{said}");
-            }
-            (None, None) => assert_eq!(forfeit.unwrap(), "exited with status 2"),
+        assert_eq!(lineup.last_forfeit(0).map(ToString::to_string).as_deref(), reason);
+        match (lineup.take_failure(), reason) {
+            (Some(Error::Machine(said)), None) => assert!(said.contains("is gone"), "{said}"),
+            (None, Some(_)) => {}
             (failure, _) => panic!("{on_go}: {failure:?}"),
         }
         assert_eq!(lineup.take_failure(), None);
     }
+}
+
+#[test]
+fn a_bot_that_is_killed_once_goes_on_where_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let once = format!("mkdir '{}/killed' && kill -s KILL $$", folder.path().display());
+    let on_go = format!("moves=$((moves + 1)); [ $moves = 3 ] && {once}; echo $moves");
+    let mut bot = script(":", &on_go, Limits::default());
+    let moves = [(); 4].map(|()| bot.choose(&opening(), &mut Rng::new(0)).unwrap().index());
+    assert_eq!((moves, folder.path().join("killed").exists()), ([1, 2, 3, 4], true));
 }
 
 #[test]

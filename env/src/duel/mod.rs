@@ -87,9 +87,17 @@ impl Duel {
         self.level
     }
 
-    /// The idle counter: rounds begun since food was last eaten.
+    /// The idle counter: rounds begun since food was last eaten, or turns in the second framework.
     pub fn idle(&self) -> u32 {
         self.idle
+    }
+
+    /// Rounds begun since food was last eaten.
+    fn idle_rounds(&self) -> u32 {
+        match self.rules.counts_turns() {
+            true => (self.idle + 1 - self.mover.index() as u32) / 2,
+            false => self.idle,
+        }
     }
 
     /// Whether `seat` may move diagonally.
@@ -106,6 +114,21 @@ impl Duel {
     /// Rounds begun since the speed prop was eaten. It stops one past the prop's duration.
     pub fn speed_counter(&self) -> u32 {
         self.speed_counter
+    }
+
+    /// The holder and the speed counter as the course's framework shows them. The second counts
+    /// turns, up to twice as far, which makes the prop last just as long.
+    pub fn framework_speed(&self) -> (Option<Seat>, u32) {
+        let end = 2 * self.rules.speed_rounds + 1;
+        match self.speed_holder {
+            holder if !self.rules.counts_turns() => (holder, self.speed_counter),
+            None => (None, if self.speed_counter == 0 { 0 } else { end }),
+            Some(holder) => {
+                let turns = 2 * self.speed_counter + self.mover.index() as u32;
+                let turns = turns.saturating_sub(holder.index() as u32);
+                ((turns < end).then_some(holder), turns)
+            }
+        }
     }
 
     /// How many of the coming rounds `seat` will play at double speed.
@@ -176,19 +199,24 @@ impl Duel {
                 self.speed_holder = None;
             }
         }
+        self.refill(dealer);
+        self.doubled = self.speed_holder;
+        self.mover = Seat::White;
+    }
+
+    /// Begins a level if the board has no food.
+    #[inline]
+    fn refill(&mut self, dealer: &mut impl Dealer) {
         if self.food.left.is_empty() {
             self.level += 1;
             self.food.clear();
             self.deal(Item::Food, self.rules.food_per_level, dealer);
         }
-        self.doubled = self.speed_holder;
-        self.mover = Seat::White;
     }
 
     #[inline]
-    fn end_round(&mut self, dealer: &mut impl Dealer) {
-        if self.food.left.is_empty() && !self.obstacles_dealt {
-            self.obstacles_dealt = true;
+    fn deal_obstacles_once(&mut self, dealer: &mut impl Dealer) {
+        if !std::mem::replace(&mut self.obstacles_dealt, true) {
             self.deal(Item::Obstacle, self.rules.obstacles, dealer);
             self.deal(Item::Speed, self.rules.speed_props, dealer);
             self.deal(Item::Star, self.rules.stars, dealer);
@@ -198,12 +226,40 @@ impl Duel {
     #[inline]
     fn pass_turn(&mut self, dealer: &mut impl Dealer) {
         self.is_second_move = self.moves_again();
+        if self.rules.counts_turns() {
+            self.deal_and_count_by_turns(dealer);
+        }
         match self.mover {
             _ if self.is_second_move => {}
             Seat::White => self.mover = Seat::Pink,
             Seat::Pink => {
-                self.end_round(dealer);
+                if self.food.left.is_empty() {
+                    self.deal_obstacles_once(dealer);
+                }
                 self.begin_round(dealer);
+            }
+        }
+    }
+
+    /// What the second framework does after a move, without waiting for the round's end.
+    #[cold]
+    fn deal_and_count_by_turns(&mut self, dealer: &mut impl Dealer) {
+        // A deal that found no room is tried again only with the next round.
+        if !self.food.dealt.is_empty() {
+            self.refill(dealer);
+        }
+        if !self.is_second_move {
+            if self.level > 1 {
+                self.deal_obstacles_once(dealer);
+            }
+            // Before white's turn, the new round does this.
+            if self.mover == Seat::White {
+                self.idle += 1;
+                if self.speed_holder == Some(Seat::White)
+                    && self.speed_counter == self.rules.speed_rounds
+                {
+                    (self.speed_holder, self.speed_counter) = (None, self.speed_counter + 1);
+                }
             }
         }
     }
@@ -430,7 +486,7 @@ impl Position for Duel {
     }
 
     fn scene(&self) -> Scene {
-        let mut scene = Scene::basic(self, self.idle);
+        let mut scene = Scene::basic(self, self.idle_rounds());
         scene.level = self.level;
         for item in [Item::Obstacle, Item::Speed, Item::Star] {
             scene.items.extend(self.items(item).iter().map(|&cell| (item, cell)));

@@ -8,11 +8,12 @@ use super::{Duel, DuelRules};
 use crate::ascii::{Drawing, MAX_COUNT, draw, note_rules};
 use crate::{Error, Item, Position, Seat};
 
-const NOTES: [&str; 10] = [
+const NOTES: [&str; 11] = [
     "turn",
     "round",
     "level",
     "idle",
+    "ate_last",
     "stars",
     "speed",
     "speed_counter",
@@ -28,8 +29,14 @@ impl fmt::Display for Duel {
         write!(
             f,
             "turn={} round={} level={} idle={}",
-            self.mover, self.round, self.level, self.idle
+            self.mover,
+            self.round,
+            self.level,
+            self.idle_rounds()
         )?;
+        if self.rules.counts_turns() {
+            write!(f, " ate_last={}", Seat::BOTH[(self.idle as usize + self.mover.index()) % 2])?;
+        }
         if self.obstacles_dealt || self.level > 1 {
             write!(f, " obstacles_dealt={}", self.obstacles_dealt)?;
         }
@@ -93,7 +100,13 @@ fn read_notes(drawing: &Drawing, duel: &mut Duel) -> Result<(), Error> {
     duel.mover = drawing.note_with("turn", "white or pink", seat)?.unwrap_or(Seat::White);
     duel.round = drawing.count("round", 0..=MAX_COUNT)?.unwrap_or(1);
     duel.level = drawing.count("level", 0..=MAX_COUNT)?.unwrap_or(1);
-    duel.idle = drawing.count("idle", 0..=duel.rules.idle_limit)?.unwrap_or(1);
+    duel.idle = drawing.count("idle", 0..=duel.rules.idle_rounds())?.unwrap_or(1);
+    // A game begins as if pink had just eaten.
+    let ate_last = drawing.note_with("ate_last", "white or pink", seat)?.unwrap_or(Seat::Pink);
+    if duel.rules.counts_turns() {
+        let turns = 2 * duel.idle + duel.mover.index() as u32;
+        duel.idle = turns.saturating_sub(ate_last.index() as u32);
+    }
     duel.has_star =
         drawing.note_with("stars", "white, pink, both or none", stars)?.unwrap_or_default();
     duel.speed_holder = seat_or_none("speed")?.flatten();

@@ -107,12 +107,16 @@ impl State {
     }
 }
 
-pub fn duel(rules: DuelRules, table: &mut impl Table) -> (State, End) {
+fn duel_start(rules: DuelRules) -> State {
     let white =
         (rules.columns - rules.start_length..rules.columns).map(|column| (rules.rows, column));
     let pink = (1..=rules.start_length).rev().map(|column| (1, column));
     let snakes = vec![white.collect(), pink.collect()];
-    let mut state = State { size: (rules.rows, rules.columns), snakes, ..State::default() };
+    State { size: (rules.rows, rules.columns), snakes, ..State::default() }
+}
+
+pub fn duel(rules: DuelRules, table: &mut impl Table) -> (State, End) {
+    let mut state = duel_start(rules);
     let mut obstacles_dealt = false;
     loop {
         state.round += 1;
@@ -146,6 +150,46 @@ pub fn duel(rules: DuelRules, table: &mut impl Table) -> (State, End) {
             state.deal(Item::Obstacle, rules.obstacles, 1, table);
             state.deal(Item::Speed, rules.speed_props, 1, table);
             state.deal(Item::Star, rules.stars, 1, table);
+        }
+    }
+}
+
+/// The duel by the framework's second version. `state.idle` counts rounds, as scenes do.
+pub fn second_duel(rules: DuelRules, table: &mut impl Table) -> (State, End) {
+    let mut state = duel_start(rules);
+    let (mut idle_turns, mut obstacles_dealt) = (0, false);
+    state.level = 1;
+    state.deal(Item::Food, rules.food_per_level, 1, table);
+    loop {
+        state.round += 1;
+        state.idle += 1;
+        for seat in [0, 1] {
+            state.mover = seat;
+            idle_turns += 1;
+            state.speed_counter += u32::from(state.speed_holder.is_some());
+            state.speed_holder.take_if(|_| state.speed_counter > 2 * rules.speed_rounds);
+            for _ in 0..if state.speed_holder == Some(seat) { 2 } else { 1 } {
+                let score = state.scores[seat];
+                if !state.make_move(false, table) {
+                    return (state, (Some(1 - seat), Ending::Death));
+                } else if state.scores[seat] == rules.target {
+                    return (state, (Some(seat), Ending::Target));
+                } else if state.scores[seat] > score {
+                    idle_turns = 0;
+                } else if idle_turns >= rules.idle_limit {
+                    let leader = (0..2).find(|&seat| state.scores[seat] > state.scores[1 - seat]);
+                    return (state, (leader, Ending::Timeout));
+                }
+                if !state.has_food() {
+                    state.level += 1;
+                    state.deal(Item::Food, rules.food_per_level, 1, table);
+                }
+            }
+            if state.level > 1 && !std::mem::replace(&mut obstacles_dealt, true) {
+                state.deal(Item::Obstacle, rules.obstacles, 1, table);
+                state.deal(Item::Speed, rules.speed_props, 1, table);
+                state.deal(Item::Star, rules.stars, 1, table);
+            }
         }
     }
 }

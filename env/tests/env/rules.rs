@@ -108,6 +108,35 @@ fn the_duel_agrees_with_the_reference() {
     );
 }
 
+fn random_second_duel(rng: &mut Rng) -> Duel {
+    let mut rules = DuelRules::second_framework();
+    (rules.rows, rules.columns, rules.food_per_level, rules.obstacles) = (12, 12, 3, 3);
+    (rules.target, rules.speed_rounds) = (12, rng.below(8) as u32);
+    rules.idle_limit = 1 + rng.below(60) as u32;
+    Duel::new(rules).unwrap()
+}
+
+#[test]
+fn the_second_framework_agrees_with_the_reference() {
+    let seen = compare_games(random_second_duel, 600, reference::second_duel);
+    assert_eq!(seen, "death diagonal sideways speed target timeout");
+    crate::support::random_positions(random_second_duel, 50, |duel| {
+        let read = Duel::parse(&duel.to_string(), *duel.rules());
+        assert!(duel.outcome().is_some() || read.unwrap().idle() == duel.idle(), "{duel}");
+    });
+}
+
+#[test]
+fn rules_are_stored_as_they_were_before_they_had_a_framework() {
+    let stored = [28, 38, 3, 10, 35, 20, 1, 2, 50, 200, 1];
+    assert_eq!(postcard::from_bytes(&stored), Ok(DuelRules::default()));
+    assert_eq!(postcard::to_stdvec(&DuelRules::default()).unwrap(), stored);
+    let second = DuelRules::second_framework();
+    assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&second).unwrap()), Ok(second));
+    let record = Record::of_game(&Duel::new(second).unwrap(), 0, &[], None);
+    assert_eq!(record.to_string().parse::<Record>().unwrap().rules(), second.into());
+}
+
 #[test]
 fn solo_agrees_with_the_reference() {
     assert_eq!(compare_games(random_solo, 600, reference::solo), "death sideways starved target");

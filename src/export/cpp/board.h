@@ -19,6 +19,10 @@ const int START_LENGTH$ = @START_LENGTH@;
 const int SPEED_ROUNDS$ = @SPEED_ROUNDS@;
 const int IDLE_LIMIT$ = @IDLE_LIMIT@;
 
+// The framework's second version raises its counters before each snake's turn, and the first once a
+// round. This is the version that we expect, until the pace of the speed counter shows which it is.
+static bool counts_turns$ = @COUNTS_TURNS@;
+
 // What gp.panel holds.
 enum { FOOD$ = 1, OBSTACLE$, SPEED_PROP$, STAR$ };
 
@@ -137,7 +141,10 @@ static bool is_safe$(const Board$ &board, int direction) {
 struct Memory$ {
     Cell$ own_head, other_head;
     int own_length, other_length;
-    int idle;             // the rounds begun since food was last eaten
+    int speed_owner, speed_counter;
+    int idle_rounds;      // the rounds begun since food was last eaten
+    int ate_last;         // the seat that ate it
+    int idle;             // the framework's idle counter
     bool is_second_move;  // of a turn at double speed
 };
 
@@ -154,17 +161,33 @@ static const Memory$ &remember$(const Board$ &board) {
                         own.length >= last.own_length && other.length >= last.other_length;
     if (!is_same_game) {
         last.own_length = last.other_length = START_LENGTH$;
-        last.idle = 0;
+        last.idle_rounds = 0;
+        last.ate_last = 1;
     }
     last.is_second_move = is_same_game && same$(other.head, last.other_head);
 
-    // What happened since, in order. A round begins after pink's turn and before white's.
-    bool they_ate = other.length > last.other_length;
-    if (own.length > last.own_length) last.idle = 0;
-    if (they_ate && board.seat == 0) last.idle = 0;
-    if (!last.is_second_move) last.idle++;
-    if (they_ate && board.seat == 1) last.idle = 0;
+    const GamePanel &game = *board.game;
+    if (is_same_game && !last.is_second_move && game.speedowner >= 0) {
+        if (game.speedowner == last.speed_owner) {
+            counts_turns$ = game.step_speed - last.speed_counter == 2;
+        } else if (game.speedowner == board.seat) {
+            counts_turns$ = game.step_speed == 2;
+        } else if (board.seat == 1) {
+            counts_turns$ = game.step_speed == 1;
+        }
+    }
 
+    // What happened since, in order. A round begins after pink's turn and before white's.
+    bool we_ate = own.length > last.own_length, they_ate = other.length > last.other_length;
+    if (we_ate || (they_ate && board.seat == 0)) last.idle_rounds = 0;
+    if (!last.is_second_move) last.idle_rounds++;
+    if (they_ate && board.seat == 1) last.idle_rounds = 0;
+    if (we_ate || they_ate) last.ate_last = they_ate ? 1 - board.seat : board.seat;
+    int idle_turns = 2 * last.idle_rounds + board.seat - last.ate_last;
+    last.idle = counts_turns$ ? idle_turns : last.idle_rounds;
+
+    last.speed_owner = game.speedowner;
+    last.speed_counter = game.step_speed;
     last.own_head = own.head;
     last.other_head = other.head;
     last.own_length = own.length;
@@ -172,12 +195,18 @@ static const Memory$ &remember$(const Board$ &board) {
     return last;
 }
 
+// The rounds begun since the speed prop was eaten, while a snake holds it.
+static int speed_rounds$(const Board$ &board) {
+    int counter = board.game->step_speed;
+    return counts_turns$ ? (counter + board.game->speedowner - board.seat) / 2 : counter;
+}
+
 // The coming rounds that a seat will play at double speed.
-static int speed_left$(const GamePanel &game, int seat) {
-    return game.speedowner == seat ? SPEED_ROUNDS$ - game.step_speed : 0;
+static int speed_left$(const Board$ &board, int seat) {
+    return board.game->speedowner == seat ? SPEED_ROUNDS$ - speed_rounds$(board) : 0;
 }
 
 // Whether a seat moves twice in this round. The prop works from the round after it is eaten.
-static bool is_doubled$(const GamePanel &game, int seat) {
-    return game.speedowner == seat && game.step_speed > 0;
+static bool is_doubled$(const Board$ &board, int seat) {
+    return board.game->speedowner == seat && speed_rounds$(board) > 0;
 }

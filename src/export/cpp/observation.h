@@ -209,13 +209,14 @@ static void observe_counters$(Observation$ &out, const Board$ &board, const Memo
     bool is_odd = own.length % 2 == 1, other_is_odd = other.length % 2 == 1;
     add_value$(facts, four_bits$(is_odd, own.has_star, other_is_odd, other.has_star), 0, 15);
 
-    int own_speed = speed_left$(game, board.seat), other_speed = speed_left$(game, 1 - board.seat);
+    int own_speed = speed_left$(board, board.seat);
+    int other_speed = speed_left$(board, 1 - board.seat);
     add_value$(facts, (own_speed + 7) / 8 - (other_speed + 7) / 8, -7, 7);
     add_value$(facts, (IDLE_LIMIT$ - memory.idle) / 12, 0, 16);
     // Pink's next turn is in this round, and white's in the next.
     bool is_pink = board.seat == 1;
-    bool moves_again = is_doubled$(game, board.seat) && !memory.is_second_move;
-    bool other_moves_twice = is_pink ? other_speed > 0 : is_doubled$(game, 1);
+    bool moves_again = is_doubled$(board, board.seat) && !memory.is_second_move;
+    bool other_moves_twice = is_pink ? other_speed > 0 : is_doubled$(board, 1);
     int turn = four_bits$(moves_again, other_moves_twice, out.has_obstacles, is_pink);
     add_value$(facts, turn, 0, 15);
 }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::process::Command;
 
 use snake_arena::env::{
-    Cell, Direction, Duel, Ending, Game, Item, Observation, Observe, Observer, Position, Rng, Seat,
+    Cell, Direction, Duel, DuelRules, Ending, Game, Item, Observation, Observe, Observer, Position,
+    Rng, Seat,
 };
 use snake_arena::train::{Device, Model, NeuralAgent, Scores};
 use snake_arena::{Roster, export_header};
@@ -18,15 +19,20 @@ const SANITIZERS: &str = "-fsanitize=address,undefined -fno-sanitize-recover=all
 
 #[test]
 fn a_class_of_entries_plays_as_its_models_do() {
-    let class = Class::new(4);
+    let class = Class::new(4, DuelRules::default());
     class.agrees("g++ -O2 -m32");
     class.agrees(&format!("clang++ -O0 {SANITIZERS}"));
 }
 
 #[test]
+fn an_entry_finds_out_that_the_framework_is_the_second() {
+    Class::new(4, DuelRules::second_framework()).agrees("g++ -O0");
+}
+
+#[test]
 #[ignore = "takes minutes"]
 fn every_way_to_build_agrees() {
-    let class = Class::new(16);
+    let class = Class::new(16, DuelRules::default());
     for compiler in ["g++", "clang++"] {
         for level in ["-O0", "-O2"] {
             for flags in ["", "-m32", SANITIZERS] {
@@ -44,8 +50,8 @@ struct Class {
 }
 
 impl Class {
-    fn new(games: u64) -> Self {
-        let (sandbox, positions) = (Sandbox::new(), positions(games));
+    fn new(games: u64, rules: DuelRules) -> Self {
+        let (sandbox, positions) = (Sandbox::new(), positions(games, rules));
         sandbox.write("snake.h", include_str!("snake.h"));
         sandbox.write("class.cpp", include_str!("class.cpp"));
         sandbox.write("positions", positions.iter().map(encode).collect::<String>());
@@ -78,8 +84,13 @@ impl Class {
             str::from_utf8(&output.stdout).unwrap().lines().map(parse).collect();
         assert_eq!(lines.len(), 5 * self.positions.len());
 
+        // Nothing shows the second framework before the speed counter has run.
+        let is_shown = |duel: &Duel| duel.rules().framework == 1 || duel.framework_speed().1 > 1;
+        let first = self.positions.iter().position(is_shown).unwrap();
+        assert!(first < self.positions.len() / 2);
         let mut differences = [0; 4];
-        for (index, (duel, lines)) in self.positions.iter().zip(lines.as_chunks().0).enumerate() {
+        let answers = self.positions.iter().zip(lines.as_chunks().0);
+        for (index, (duel, lines)) in answers.enumerate().skip(first) {
             let [moves, survivable, idle, facts, tokens] = lines;
             assert_eq!(*survivable, survivable_in(duel), "{compiler}\n{duel}");
             assert_eq!(*idle, [duel.idle() as usize], "{compiler}\n{duel}");
@@ -124,19 +135,16 @@ fn models() -> [(u64, Model); 4] {
     ]
 }
 
-/// Every position of several games in a row. Half deal food at once, as the second framework does.
-fn positions(games: u64) -> Vec<Duel> {
+/// Every position of several games in a row.
+fn positions(games: u64, rules: DuelRules) -> Vec<Duel> {
     let (mut positions, mut rng) = (Vec::new(), Rng::new(0));
     for seed in 0..games {
         let name = if seed % 4 == 3 { "heuristic" } else { "heuristic:encircle=false,kill=false" };
         let mut agent = Roster::default().agent(name, &Duel::default()).unwrap();
-        let mut game = Game::start(Duel::default(), seed);
+        let mut game = Game::start(Duel::new(rules).unwrap(), seed);
         while game.position().outcome().is_none() {
             let duel = game.position();
-            positions.push(match duel.food().is_empty() && seed % 2 == 1 {
-                true => duel.to_string().replacen('.', "*", 1).parse().unwrap(),
-                false => duel.clone(),
-            });
+            positions.push(duel.clone());
             game.play(agent.choose(duel, &mut rng).unwrap());
         }
     }
@@ -145,7 +153,7 @@ fn positions(games: u64) -> Vec<Duel> {
         assert!(own().any(Duel::moves_again) && own().any(|duel| duel.has_star(seat)), "{seat}");
     }
     assert!(positions.iter().any(|duel| duel.idle() > 150));
-    assert!(positions.iter().any(|duel| duel.food().is_empty()));
+    assert_eq!(positions.iter().any(|duel| duel.food().is_empty()), rules.framework == 1);
     positions
 }
 
@@ -155,8 +163,9 @@ fn encode(duel: &Duel) -> String {
         let point = |cell: &Cell| format!(" {} {}", cell.row(), 2 * cell.column());
         format!("{}{}\n", cells.len(), String::from_iter(cells.iter().map(point)))
     };
-    let holder = duel.speed_holder().map_or(-1, |seat| seat.index() as i32);
-    let mut text = format!("{} {holder} {}\n", duel.mover().index(), duel.speed_counter());
+    let (holder, counter) = duel.framework_speed();
+    let holder = holder.map_or(-1, |seat| seat.index() as i32);
+    let mut text = format!("{} {holder} {counter}\n", duel.mover().index());
     for seat in Seat::BOTH {
         let (snake, has_star) = (duel.snake(seat), u8::from(duel.has_star(seat)));
         text += &format!("{} {has_star} ", snake.heading().index());

@@ -27,6 +27,18 @@ fn a_header_plays_as_its_model_and_is_fit_to_hand_in() {
 }
 
 #[test]
+fn a_header_for_the_second_framework_plays_as_its_model_there() {
+    if lacks_cxx() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    let check = &sandbox.json("export master --number 1 --framework 2 --games 4 --json")["check"];
+    assert_eq!(check["agreed"], check["positions"]);
+    let literals = sandbox.read("machine1.h").matches('"').count() / 2;
+    assert!(literals < 65_536 / 200, "{literals}");
+}
+
+#[test]
 fn another_model_is_distilled_by_the_commands_in_the_message() {
     let sandbox = Sandbox::new();
     sandbox.ok("train smoke --steps 1000 --out \"it's mine\"");

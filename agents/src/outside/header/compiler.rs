@@ -3,147 +3,109 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 use snake_env::Error;
 
-use super::sources::{self, Harness, UNITS};
+use super::cache;
+use super::sources::{self, Harness, Sources, UNITS};
+use super::toolchain::{ADVICE, Toolchain};
 use crate::outside::Limits;
-use crate::outside::process::{Failure, Launch, Process, shortage, split_words};
+use crate::outside::process::{Failure, Launch, Process, Watch, claims_shortage};
 
-const CACHE_VARIABLE: &str = "SNAKE_ARENA_CACHE";
-/// Without optimisation, a missing `return` or an overflow does what it did on the old compilers.
-/// Hidden names keep a global called `read` from replacing the system's function.
-const FLAGS: [&str; 7] = [
-    "-O0",
-    "-w",
-    "-fpermissive",
-    "-fwrapv",
-    "-fno-strict-aliasing",
-    "-Wno-narrowing",
-    if cfg!(windows) { "-Wl,--stack,268435456" } else { "-fvisibility=hidden" },
-];
-/// Used where the compiler knows them. The first two keep a missing `return` from trapping.
-const OPTIONAL_FLAGS: [&str; 3] =
-    ["-fno-unreachable-traps", "-fno-strict-return", "-fmax-errors=5"];
-/// Tried in turn. A global named `size` clashes from C++17 on, and one named `next` from C++11 on.
-const STANDARDS: [&str; 3] = ["-std=gnu++14", "-std=gnu++98", "-std=gnu++20"];
-/// Tried in turn with each standard. The second is for a header with its own `cls` or `BOOL`.
-const HELPERS: [&str; 2] = ["-USNAKE_ARENA_NO_HELPERS", "-DSNAKE_ARENA_NO_HELPERS"];
-/// For one attempt that forgives no clash with the course's helpers, and warns of what Visual Studio
-/// refuses or its stack cannot hold.
-const STRICT_FLAGS: [&str; 7] = [
-    "-std=gnu++14",
-    "-fpermissive",
-    "-Wno-narrowing",
-    "-Wvla",
-    "-Wreturn-type",
-    "-Wframe-larger-than=1000000",
-    "-S",
-];
+/// Tried in turn with each standard: `cpp/snake.h` gives all that the course does; or the little
+/// that a header written on Unix can bear; or next to nothing, for one with its own `cls` or `BOOL`.
+const SURROUNDINGS: [&str; 3] =
+    ["-DSNAKE_ARENA_AS_COURSE", "-DSNAKE_ARENA_AS_UNIX", "-DSNAKE_ARENA_NO_HELPERS"];
 const COMPILER_MEMORY_MIB: u32 = 4096;
 const MESSAGE_LINES: usize = 40;
 
-/// The program that plays the header at `path`.
+/// How to run the program that plays the header at `path`.
 pub(in crate::outside) fn compile(
     path: &Path,
     harness: Harness<'_>,
     time: Duration,
-) -> Result<PathBuf, Error> {
-    let files = sources::gather(path, harness)?;
-    let compiler = Compiler::from_environment(path, time)?;
-    let version = compiler.version()?;
-    let recipe = (version, &compiler.command, &compiler.flags, FLAGS, OPTIONAL_FLAGS, STANDARDS);
+) -> Result<Launch, Error> {
+    let Sources { files, originals } = sources::gather(path, harness)?;
+    let compiler = Compiler { header: path, originals, toolchain: Toolchain::find()?, time };
+    let Toolchain { command, flags, .. } = &compiler.toolchain;
+    let dialect = compiler.toolchain.dialect();
+    let sanitizes = matches!(harness, Harness::Rehearsal { sanitizes: true, .. });
+    let recipe = (compiler.version()?, command, flags, dialect, sanitizes);
     let key = Sha256::digest(format!("{recipe:?}{files:?}"));
 
-    let cache = cache_folder()?;
+    let cache = cache::folder()?;
     let program = cache.join(format!("{key:x}{}", env::consts::EXE_SUFFIX));
-    if program.metadata().is_ok_and(|file| file.len() > 0) {
-        return Ok(program);
+    if !program.metadata().is_ok_and(|file| file.len() > 0) {
+        // Each build has its own folder and ends with a rename, so concurrent ones cannot collide.
+        let folder = cache::workplace(&files)?;
+        let built =
+            compiler.build(folder.path(), if sanitizes { dialect.sanitize } else { &[] })?;
+        match fs::rename(built, &program) {
+            Err(cause) if !program.exists() => return Err(cache::unusable(&cache, cause)),
+            _ => {}
+        }
     }
-    // Each build has its own folder and ends with a rename, so concurrent ones cannot collide.
-    let folder = write_sources(&cache, &files).map_err(|cause| unusable(&cache, cause))?;
-    let built = compiler.build(folder.path())?;
-    match fs::rename(built, &program) {
-        Err(cause) if !program.exists() => Err(unusable(&cache, cause)),
-        _ => Ok(program),
-    }
+    let reads = [compiler.toolchain.files(), vec![program.clone()]].concat();
+    Ok(Launch::new([program]).confined(reads, None))
 }
 
-/// Compiles the header at `path` with [`STRICT_FLAGS`]. Returns the warnings, or else the errors.
-pub(super) fn compile_strictly(
-    path: &Path,
-    time: Duration,
-) -> Result<Result<String, String>, Error> {
-    let (files, cache) = (sources::gather(path, Harness::Play)?, cache_folder()?);
-    let folder = write_sources(&cache, &files).map_err(|cause| unusable(&cache, cause))?;
-    let compiler = Compiler::from_environment(path, time)?;
-    let [source, output] = [UNITS[0], "bot.s"].map(|name| folder.path().join(name).into());
-    let flags = STRICT_FLAGS.into_iter().chain(compiler.flags.iter().map(String::as_str));
-    Ok(match compiler.run(flags.map(OsString::from).chain([source, "-o".into(), output]))? {
-        Run::Passed { warnings, .. } => Ok(warnings),
-        Run::Failed { message } => Err(shorten(&message, folder.path())),
-    })
+/// Compiles the header at `path` as the course would, forgiving nothing.
+pub(super) fn compile_strictly(path: &Path, time: Duration) -> Result<Run, Error> {
+    let Sources { files, originals } = sources::gather(path, Harness::Play)?;
+    let compiler = Compiler { header: path, originals, toolchain: Toolchain::find()?, time };
+    let (toolchain, workplace) = (&compiler.toolchain, cache::workplace(&files)?);
+    let (dialect, folder) = (toolchain.dialect(), workplace.path());
+    let mut arguments = words(&[dialect.strict, &dialect.standards[..1], &SURROUNDINGS[..1]]);
+    arguments.push(folder.join(UNITS[0]).into());
+    arguments.extend(toolchain.output(&folder.join("bot.s")));
+    arguments.extend(toolchain.flags.iter().map(Into::into));
+    compiler.run(&arguments, folder)
 }
 
-fn cache_folder() -> Result<PathBuf, Error> {
-    let chosen = env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("snake-arena")));
-    let folder =
-        folder.ok_or_else(|| Error::Machine(format!("{CACHE_VARIABLE} must name a folder")))?;
-    std::path::absolute(folder.join("bots")).map_err(|cause| unusable(&folder, cause))
-}
-
-fn unusable(cache: &Path, cause: io::Error) -> Error {
-    let cache = cache.display();
-    Error::Machine(format!("{cache} cannot hold compiled bots ({cause}); set {CACHE_VARIABLE}"))
-}
-
-fn write_sources(cache: &Path, files: &[(String, String)]) -> io::Result<tempfile::TempDir> {
-    fs::create_dir_all(cache)?;
-    let folder = tempfile::tempdir_in(cache)?;
-    files.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
-    Ok(folder)
+fn words(lists: &[&[&str]]) -> Vec<OsString> {
+    lists.concat().into_iter().map(Into::into).collect()
 }
 
 /// Its errors are an [`Error::File`] only where the header is to blame, since that costs a grade.
 struct Compiler<'a> {
     header: &'a Path,
-    command: Vec<String>,
-    flags: Vec<String>,
+    /// The user's files, from which messages quote.
+    originals: Vec<PathBuf>,
+    toolchain: Toolchain,
     time: Duration,
 }
 
 /// How one run of the compiler went.
-enum Run {
-    Passed { output: Vec<u8>, warnings: String },
-    Failed { message: String },
+pub(super) struct Run {
+    pub has_passed: bool,
+    pub message: String,
+    /// Whether it failed as it would on a failing machine.
+    is_unclear: bool,
 }
 
-impl<'a> Compiler<'a> {
-    fn from_environment(header: &'a Path, time: Duration) -> Result<Self, Error> {
-        let words = |variable| {
-            split_words(&env::var(variable).unwrap_or_default())
-                .map_err(|cause| Error::Machine(format!("{variable} cannot be read: {cause}")))
-        };
-        let mut command = words("CXX")?;
-        if command.is_empty() {
-            command.push("c++".into());
-        }
-        Ok(Self { header, command, flags: words("CXXFLAGS")?, time })
+impl Run {
+    /// As much of the message as anybody reads.
+    pub fn excerpt(&self) -> String {
+        let lines = self.message.lines();
+        let lines = lines.filter(|line| !line.starts_with("In file included from bot.cpp"));
+        lines.take(MESSAGE_LINES).collect::<Vec<_>>().join("\n")
     }
+}
 
-    fn version(&self) -> Result<Vec<u8>, Error> {
-        match self.run(["--version".into()])? {
-            Run::Passed { output, .. } => Ok(output),
-            Run::Failed { message } => Err(self.missing(message.trim())),
+impl Compiler<'_> {
+    fn version(&self) -> Result<String, Error> {
+        let arguments = words(&[self.toolchain.dialect().version]);
+        match self.run_once(&self.toolchain.launch(&arguments))? {
+            Run { has_passed: true, message, .. } => Ok(message),
+            Run { message, .. } => Err(self.missing(message.trim())),
         }
     }
 
     fn missing(&self, cause: &str) -> Error {
-        let name = self.command.join(" ");
-        self.unable(format!("`{name}` does not run ({cause}); install g++ or set CXX"))
+        let name = self.toolchain.command.join(" ");
+        self.unable(format!("`{name}` does not run ({cause}); {ADVICE}"))
     }
 
     fn unable(&self, cause: String) -> Error {
@@ -151,47 +113,66 @@ impl<'a> Compiler<'a> {
     }
 
     /// Compiles the sources in `folder`, and returns the program.
-    fn build(&self, folder: &Path) -> Result<PathBuf, Error> {
+    fn build(&self, folder: &Path, more_flags: &[&str]) -> Result<PathBuf, Error> {
+        let (dialect, flags) = (self.toolchain.dialect(), &self.toolchain.flags);
         let program = folder.join(format!("bot{}", env::consts::EXE_SUFFIX));
-        let mut arguments: Vec<OsString> = FLAGS.map(Into::into).into();
-        for flag in OPTIONAL_FLAGS {
-            let trial = [flag, "-Werror", "-E", "-xc++"].map(OsString::from);
-            let trial = trial.into_iter().chain([folder.join("interface.h").into()]);
-            if let Run::Passed { .. } = self.run(trial)? {
-                arguments.push(flag.into());
-            }
+        let mut arguments = words(&[dialect.play, more_flags]);
+        for flag in dialect.optional {
+            let mut trial = words(&[&[flag, "-Werror", "-E", "-xc++"]]);
+            trial.push(folder.join("interface.h").into());
+            arguments.extend(self.run(&trial, folder)?.has_passed.then(|| flag.into()));
         }
         arguments.extend(UNITS.map(|unit| folder.join(unit).into()));
-        arguments.extend(["-o".into(), program.clone().into()]);
+        arguments.extend(self.toolchain.output(&program));
         // The user's flags come last, so they win.
-        arguments.extend(self.flags.iter().map(Into::into));
+        arguments.extend(flags.iter().map(Into::into));
+        let attempt = |standard: &str, surroundings: &str| {
+            self.run(&[words(&[&[standard, surroundings]]), arguments.clone()].concat(), folder)
+        };
 
-        let has_standard = self.flags.iter().any(|flag| flag.starts_with("-std="));
-        let mut first_message = None;
-        for standard in &STANDARDS[..if has_standard { 1 } else { STANDARDS.len() }] {
-            for helpers in HELPERS {
-                match self
-                    .run([standard.into(), helpers.into()].into_iter().chain(arguments.clone()))?
-                {
-                    Run::Passed { .. } => return Ok(program),
-                    Run::Failed { message } => _ = first_message.get_or_insert(message),
+        let has_standard = flags.iter().any(|flag| flag.starts_with("-std"));
+        let mut failures = Vec::new();
+        for standard in dialect.standards.iter().take(if has_standard { 1 } else { usize::MAX }) {
+            for surroundings in SURROUNDINGS {
+                match attempt(standard, surroundings)? {
+                    Run { has_passed: true, .. } => return Ok(program),
+                    failure => failures.push(failure),
                 }
             }
         }
 
         // A compiler that is broken or given bad flags fails on any header.
-        sources::replace_with_empty_bot(folder).map_err(|cause| unusable(folder, cause))?;
-        if let Run::Failed { message } = self.run(arguments)? {
-            let message = shorten(&message, folder);
-            let problem = format!("even an empty bot fails; check CXX and CXXFLAGS:\n{message}");
-            return Err(self.unable(problem));
+        sources::replace_with_empty_bot(folder).map_err(|cause| cache::unusable(folder, cause))?;
+        let empty = attempt(dialect.standards[0], SURROUNDINGS[0])?;
+        if !empty.has_passed {
+            return Err(self.unable(format!(
+                "even an empty bot fails; check CXX and CXXFLAGS, or set SNAKE_ARENA_CONFINE=0 if \
+                 the compiler is denied its own files:\n{}",
+                empty.excerpt()
+            )));
         }
-        let message = shorten(&first_message.unwrap_or_default(), folder);
+        // The attempt with the fewest errors is the nearest to what its author used.
+        let nearest = failures.iter().min_by_key(|run| run.message.matches("error").count());
+        let message = nearest.map(Run::excerpt).unwrap_or_default();
         Err(Error::file(self.header, format!("does not compile:\n{message}")))
     }
 
-    fn run(&self, arguments: impl IntoIterator<Item = OsString>) -> Result<Run, Error> {
-        let launch = Launch::new(self.command.iter().map(OsString::from).chain(arguments));
+    /// Runs the compiler, confined to `folder`.
+    fn run(&self, arguments: &[OsString], folder: &Path) -> Result<Run, Error> {
+        let reads = [self.toolchain.files(), self.originals.clone()].concat();
+        let launch = self.toolchain.launch(arguments).confined(reads, Some(folder.into()));
+        let mut run = self.run_once(&launch)?;
+        if run.is_unclear {
+            let watch = Watch::begin();
+            run = self.run_once(&launch)?;
+            if let Some(cause) = run.is_unclear.then(|| watch.shortage(folder)).flatten() {
+                return Err(self.unable(cause));
+            }
+        }
+        Ok(Run { message: run.message.replace(&*folder.join("").to_string_lossy(), ""), ..run })
+    }
+
+    fn run_once(&self, launch: &Launch) -> Result<Run, Error> {
         let limits = Limits { memory_mib: COMPILER_MEMORY_MIB, ..Limits::default() };
         let explain = |failure| match failure {
             Failure::CannotStart(cause) => self.missing(&cause),
@@ -201,23 +182,12 @@ impl<'a> Compiler<'a> {
             }
             _ => Error::file(self.header, format!("does not compile: the compiler {failure}")),
         };
-        let mut process = Process::start(&launch, &limits).map_err(explain)?;
+        let mut process = Process::start(launch, &limits).map_err(explain)?;
         let (status, output) = process.finish(self.time).map_err(explain)?;
-        let message = process.stop();
-        if status.success() {
-            return Ok(Run::Passed { output, warnings: message });
-        }
-        match (shortage(&message), status.code()) {
-            (Some(line), _) => Err(self.unable(line)),
-            (None, None) => Err(self.unable(format!("the compiler was ended by {status}"))),
-            (None, Some(_)) => Ok(Run::Failed { message }),
-        }
+        // Visual Studio's errors go to standard output.
+        let message = output + &process.stop();
+        let is_unclear =
+            !status.success() && (status.code().is_none() || claims_shortage(&message));
+        Ok(Run { has_passed: status.success(), message, is_unclear })
     }
-}
-
-/// The start of the compiler's message, without our temporary `folder`.
-fn shorten(message: &str, folder: &Path) -> String {
-    let message = message.replace(&*folder.join("").to_string_lossy(), "");
-    let lines = message.lines().filter(|line| !line.starts_with("In file included from bot.cpp"));
-    lines.take(MESSAGE_LINES).collect::<Vec<_>>().join("\n")
 }

@@ -1,12 +1,17 @@
 //! The course's C++ interface: which rules it can hold, and what its harness is sent.
 
+mod cache;
 mod compiler;
 mod entry;
 mod outline;
 mod sources;
+mod toolchain;
 
 use snake_env::{AnyRules, Cell, Duel, Item, Position, Seat};
 
+use super::Limits;
+use super::process::{Failure, Launch, Process};
+use super::protocol::parse_ready;
 pub(super) use compiler::compile;
 pub use entry::{Entry, Finding, Rehearsal};
 pub use outline::HeaderOutline;
@@ -35,17 +40,44 @@ pub(super) fn check_rules(rules: AnyRules) -> Result<(), String> {
     }
 }
 
+/// Starts a compiled header, and holds it before any of its author's code has run.
+pub(super) fn load(
+    launch: &Launch,
+    limits: &Limits,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Process, Failure> {
+    let load = || {
+        let mut process = Process::start(launch, limits)?;
+        parse_ready(&process.ask(&0_i32.to_ne_bytes(), limits.start_time, should_stop)?)?;
+        Ok(process)
+    };
+    load().map_err(|failure| match failure {
+        Failure::CannotStart(cause) => Failure::Machine(format!("it cannot be loaded: {cause}")),
+        _ => failure,
+    })
+}
+
+/// Lets a loaded header run the initialisers of its globals.
+pub(super) fn initialise(
+    process: &mut Process,
+    seed: i32,
+    limits: &Limits,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<(), Failure> {
+    parse_ready(&process.ask(&seed.to_ne_bytes(), limits.start_time, should_stop)?)
+}
+
 /// Writes the native `int`s that `cpp/channel.h` reads, in its order.
 pub(super) fn write_turn(duel: &Duel, bytes: &mut Vec<u8>) {
-    let rules = duel.rules();
+    let (rules, (speed_holder, speed_counter)) = (duel.rules(), duel.framework_speed());
     let numbers = [
         duel.mover().index() as i32,
         rules.rows as i32,
         2 * rules.columns as i32,
         rules.target as i32,
         rules.food_per_level as i32,
-        duel.speed_holder().map_or(-1, |seat| seat.index() as i32),
-        duel.speed_counter() as i32,
+        speed_holder.map_or(-1, |seat| seat.index() as i32),
+        speed_counter as i32,
         duel.level() as i32,
     ];
     write_numbers(bytes, numbers);

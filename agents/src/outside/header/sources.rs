@@ -9,11 +9,15 @@ use regex::{Captures, Regex};
 use snake_env::Error;
 use snake_env::input::{decode_handed_in, decode_text, read_bytes};
 
+use crate::outside::process::is_confining;
+
 const MAX_BYTES: u64 = 8 << 20;
 pub(super) const MAX_FILES: usize = 256;
 
-const OUR_FILES: [(&str, &str); 5] = [
+pub(super) const OUR_FILES: [(&str, &str); 7] = [
     ("snake.h", include_str!("cpp/snake.h")),
+    ("visual-studio.h", include_str!("cpp/visual-studio.h")),
+    ("windows-macros.h", include_str!("cpp/windows-macros.h")),
     ("windows-shim.h", include_str!("cpp/windows-shim.h")),
     ("conio-shim.h", include_str!("cpp/conio-shim.h")),
     ("interface.h", include_str!("cpp/interface.h")),
@@ -42,14 +46,14 @@ pub(in crate::outside) enum Harness<'a> {
     /// It asks only for moves.
     Play,
     /// It times the moves, and also asks the function `check`, if there is one.
-    Rehearsal { check: Option<&'a str> },
+    Rehearsal { check: Option<&'a str>, sanitizes: bool },
 }
 
 impl Harness<'_> {
     /// The texts of [`UNITS`], for a header whose move function is `entry`.
     fn units(self, entry: &str) -> [String; 2] {
         let bot = BOT.replace("ENTRY_POINT", entry);
-        let Self::Rehearsal { check } = self else {
+        let Self::Rehearsal { check, .. } = self else {
             return [bot, include_str!("cpp/harness.cpp").into()];
         };
         let check = check.unwrap_or("snake_arena_no_check");
@@ -62,13 +66,19 @@ pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-/// The names and contents of all the files that make up the program of the header at `path`.
-pub(super) fn gather(path: &Path, harness: Harness<'_>) -> Result<Vec<(String, String)>, Error> {
-    let mut paths = vec![path.to_owned()];
-    let mut files = Vec::new();
-    let mut entries = BTreeSet::new();
-    while let Some(file) = paths.get(files.len()).cloned() {
-        if paths.len() > MAX_FILES {
+/// All that makes up the program of a header.
+pub(super) struct Sources {
+    /// The names and contents of what is compiled.
+    pub files: Vec<(String, String)>,
+    /// The header, and the files that it includes.
+    pub originals: Vec<PathBuf>,
+}
+
+pub(super) fn gather(path: &Path, harness: Harness<'_>) -> Result<Sources, Error> {
+    let mut sources = Sources { files: Vec::new(), originals: vec![path.to_owned()] };
+    let (mut entries, mut done) = (BTreeSet::new(), 0);
+    while let Some(file) = sources.originals.get(done).cloned() {
+        if sources.originals.len() > MAX_FILES || sources.files.len() > 8 * MAX_FILES {
             return Err(Error::file(path, format!("includes more than {MAX_FILES} files")));
         }
         let text = read_source(&file)?;
@@ -76,16 +86,58 @@ pub(super) fn gather(path: &Path, harness: Harness<'_>) -> Result<Vec<(String, S
         if entries.is_empty() {
             entries = entry_points(&text);
         }
-        let text =
-            INCLUDE.replace_all(&text, |found: &Captures| redirect(found, &file, &mut paths));
+        let text = INCLUDE.replace_all(&text, |found: &Captures| sources.redirect(found, &file));
         // The compiler's messages then name the user's file.
         let shown = escape(file.to_string_lossy().bytes());
-        files.push((copy_name(files.len()), format!("#line 1 \"{shown}\"\n{text}\n\n")));
+        sources.files.push((copy_name(done), format!("#line 1 \"{shown}\"\n{text}\n\n")));
+        done += 1;
     }
     let entry = choose_entry(path, &entries)?;
-    files.extend(OUR_FILES.map(|(name, text)| (name.into(), text.into())));
-    files.extend(UNITS.map(String::from).into_iter().zip(harness.units(entry)));
-    Ok(files)
+    sources.files.extend(OUR_FILES.map(|(name, text)| (name.into(), text.into())));
+    sources.files.extend(UNITS.map(String::from).into_iter().zip(harness.units(entry)));
+    Ok(sources)
+}
+
+impl Sources {
+    /// Points an `#include` in `file` at our own header, or at the copy of a user's file.
+    fn redirect(&mut self, found: &Captures, file: &Path) -> String {
+        let name = found[2].trim().replace('\\', "/");
+        let lower = name.to_lowercase();
+        let neighbour = || (&found[1] == "\"").then(|| find_beside(file, &name)).flatten();
+        let target = match lower.rsplit('/').next().unwrap_or_default() {
+            "snake.h" => "snake.h".into(),
+            "windows.h" | "mmsystem.h" => "windows-shim.h".into(),
+            "conio.h" => "conio-shim.h".into(),
+            _ => match neighbour() {
+                Some(path) if self.may_read(&path) => {
+                    copy_name(index_of(path, &mut self.originals))
+                }
+                Some(_) => {
+                    return "#error a header may include only files in its own folder".into();
+                }
+                None if C_HEADERS.contains(&lower.trim_end_matches(".h")) => lower,
+                None => self.shield(&found[0]),
+            },
+        };
+        format!("#include \"{target}\"")
+    }
+
+    /// We read these files for the compiler, so its confinement cannot keep them from it.
+    fn may_read(&self, file: &Path) -> bool {
+        let header = &self.originals[0];
+        let folders = [Path::new(".").join(header), header.canonicalize().unwrap_or_default()];
+        let mut folders = folders.iter().filter_map(|it| it.parent()?.canonicalize().ok());
+        !is_confining()
+            || file.canonicalize().is_ok_and(|real| folders.any(|it| real.starts_with(it)))
+    }
+
+    /// The name of a new file that includes a header of the system, out of reach of our macros.
+    fn shield(&mut self, include: &str) -> String {
+        let name = format!("system-{}.h", self.files.len());
+        let text = include_str!("cpp/shield.h").replace("THE_INCLUDE", include);
+        self.files.push((name.clone(), text));
+        name
+    }
 }
 
 /// Turns the gathered files in `folder` into a bot that any sound compiler can build.
@@ -127,24 +179,6 @@ fn keep_literals_in_gbk(text: &str) -> String {
 
 fn escape(bytes: impl Iterator<Item = u8>) -> String {
     bytes.map(|byte| format!("\\{byte:03o}")).collect()
-}
-
-/// Points an `#include` in `file` at our own header, or at the copy of a file that joins `paths`.
-fn redirect(found: &Captures, file: &Path, paths: &mut Vec<PathBuf>) -> String {
-    let name = found[2].trim().replace('\\', "/");
-    let lower = name.to_lowercase();
-    let neighbour = || (&found[1] == "\"").then(|| find_beside(file, &name)).flatten();
-    let target = match lower.rsplit('/').next().unwrap_or_default() {
-        "snake.h" => "snake.h".into(),
-        "windows.h" | "mmsystem.h" => "windows-shim.h".into(),
-        "conio.h" => "conio-shim.h".into(),
-        _ => match neighbour() {
-            Some(path) => copy_name(index_of(path, paths)),
-            None if C_HEADERS.contains(&lower.trim_end_matches(".h")) => lower,
-            None => return found[0].into(),
-        },
-    };
-    format!("#include \"{target}\"")
 }
 
 fn index_of(path: PathBuf, paths: &mut Vec<PathBuf>) -> usize {

@@ -4,19 +4,10 @@ use std::io::{self, ErrorKind};
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use super::machine::{Watch, claims_shortage};
 use super::system::signal_name;
 
 const EXCERPT_CHARACTERS: usize = 120;
-/// How shells, compilers and the C library say that the machine has run out of something.
-const SHORTAGES: [&str; 7] = [
-    "Cannot fork",
-    "Resource temporarily unavailable",
-    "Cannot allocate memory",
-    "Too many open files in system",
-    "No space left on device",
-    "Disk quota exceeded",
-    "Killed signal terminated program",
-];
 
 #[derive(Debug, thiserror::Error)]
 pub(in crate::outside) enum Failure {
@@ -31,6 +22,9 @@ pub(in crate::outside) enum Failure {
     /// It broke a limit or the protocol, or exited.
     #[error("{0}")]
     Broke(String),
+    /// It ended as it would on a failing machine, which it can also bring about by itself.
+    #[error("{0}")]
+    Unclear(String),
     /// No fault of the process: we or the machine failed.
     #[error("{0}")]
     Machine(String),
@@ -59,22 +53,22 @@ impl Failure {
         }
     }
 
-    pub(super) fn ended(status: ExitStatus, last_line: &str) -> Self {
-        let shortage = shortage(last_line);
-        let last_line = excerpt(last_line.as_bytes());
+    pub(super) fn ended(status: ExitStatus, last_line: &str, has_answered: bool) -> Self {
+        let (is_short, last_line) = (claims_shortage(last_line), excerpt(last_line.as_bytes()));
         match (signal_name(status), status.code()) {
-            // Our own signal comes only after the status has been taken.
-            (Some(signal), _) if signal == "killed" => Self::Machine(
-                "something else killed its process, as the system does when memory runs out".into(),
-            ),
-            (Some(signal), _) => Self::Crashed(signal),
-            (_, Some(1..)) if let Some(line) = shortage => {
-                Self::Machine(format!("it ended with `{line}`"))
+            // Our own signal comes only after the status has been taken. The user's Ctrl-C reaches
+            // a child in the instant before it has a group of its own.
+            (Some(signal), _) if matches!(&*signal, "killed" | "interrupt") => {
+                Self::Unclear(Self::Crashed(signal).to_string())
             }
+            (Some(signal), _) => Self::Crashed(signal),
             // The statuses by which a shell says that it could not run a program.
-            (_, Some(126 | 127)) if !last_line.is_empty() => Self::CannotStart(last_line),
+            (_, Some(126 | 127)) if !has_answered && !is_short && !last_line.is_empty() => {
+                Self::CannotStart(last_line)
+            }
             (_, Some(code)) if code != 0 && !last_line.is_empty() => {
-                Self::Broke(format!("exited with status {code} after printing `{last_line}`"))
+                let reason = format!("exited with status {code} after printing `{last_line}`");
+                if is_short { Self::Unclear(reason) } else { Self::Broke(reason) }
             }
             (_, code) => Self::Broke(format!("exited with status {}", code.unwrap_or_default())),
         }
@@ -83,24 +77,17 @@ impl Failure {
     /// The same failure at the start of a game.
     pub(in crate::outside) fn at_start(self) -> Self {
         match self {
-            // It was there when the bot was made.
-            Self::CannotStart(cause) => Self::Machine(format!("its program is gone: {cause}")),
             Self::Machine(_) | Self::Stopped => self,
+            Self::Unclear(reason) => Self::Unclear(format!("at its start, {reason}")),
             _ => Self::Broke(format!("at its start, {self}")),
         }
     }
 
-    pub(in crate::outside) fn is_interrupt(&self) -> bool {
-        matches!(self, Self::Crashed(signal) if signal == "interrupt")
+    /// Lays an unclear failure on the machine if that is found wanting, and else on the process.
+    pub(in crate::outside) fn judged(self, watch: &Watch) -> Self {
+        let Self::Unclear(reason) = self else { return self };
+        watch.shortage(".".as_ref()).map_or(Self::Broke(reason), Self::Machine)
     }
-}
-
-/// The line of a program's last words that blames the machine, if one does.
-pub(in crate::outside) fn shortage(message: &str) -> Option<String> {
-    // A compiler quotes source code behind a bar.
-    let blames =
-        |line: &&str| !line.contains(" | ") && SHORTAGES.iter().any(|it| line.contains(it));
-    message.lines().find(blames).map(|line| excerpt(line.as_bytes()))
 }
 
 /// The start of a bot's text, safe to show in a terminal.

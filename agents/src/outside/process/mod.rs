@@ -1,55 +1,37 @@
 //! A child process that is held to limits, and that never outlives us.
 
 mod allowance;
+#[cfg(target_os = "linux")]
+mod confinement;
 mod failure;
 #[cfg_attr(target_os = "linux", path = "family_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "family_other.rs")]
 mod family;
+mod launch;
+mod machine;
 mod output;
+mod scratch;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-use std::ffi::OsString;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use snake_env::Error;
+use snake_env::input::decode_handed_in;
 
 use super::Limits;
 use allowance::{Allowance, Usage};
-pub(super) use failure::{Failure, excerpt, shortage};
+pub(super) use failure::{Failure, excerpt};
+pub(super) use launch::{Launch, confinement_gap, installed, is_confining, split_words};
+pub(super) use machine::{Watch, claims_shortage};
 use output::Output;
+pub(super) use scratch::{SCRATCH_PREFIX, Scratch};
 use system::Child;
 
 /// How often a process is checked for its usage, and for an end that its children's open pipes hide.
 const CHECK_EVERY: Duration = Duration::from_millis(25);
 const MAX_ANSWER: usize = 4096;
-
-/// What to run.
-pub(super) struct Launch {
-    /// The program, then its arguments.
-    words: Vec<OsString>,
-    stack_mib: Option<u32>,
-}
-
-impl Launch {
-    pub(super) fn new(words: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        Self { words: words.into_iter().map(Into::into).collect(), stack_mib: None }
-    }
-
-    /// Asks for a stack of this size, on systems where the linker does not set it.
-    pub(super) fn with_stack(self, mebibytes: u32) -> Self {
-        Self { stack_mib: Some(mebibytes), ..self }
-    }
-}
-
-/// Splits a command line at spaces, minding quotes.
-pub(super) fn split_words(line: &str) -> Result<Vec<String>, Error> {
-    // On Windows a backslash is part of a path, not an escape.
-    let escaped = if cfg!(windows) { line.replace('\\', r"\\") } else { line.into() };
-    shell_words::split(&escaped).map_err(|cause| Error::Invalid(format!("{cause} in `{line}`")))
-}
 
 /// What a child has sent.
 #[derive(Default)]
@@ -66,12 +48,26 @@ pub(super) struct Process {
     inbox: Inbox,
     limits: Limits,
     checked: Instant,
+    has_answered: bool,
+    /// It is dropped after the child.
+    _own_folder: Option<Scratch>,
 }
 
 impl Process {
     pub(super) fn start(launch: &Launch, limits: &Limits) -> Result<Self, Failure> {
-        let child = Child::spawn(launch).map_err(Failure::not_spawned)?;
-        Ok(Self { child, inbox: Inbox::default(), limits: *limits, checked: Instant::now() })
+        let (own_folder, given_folder) = match launch.confinement.as_ref().map(|it| &it.writes) {
+            Some(None) => (Some(empty_folder()?), None),
+            given => (None, given.and_then(Option::as_deref)),
+        };
+        let folder = own_folder.as_ref().map(Scratch::path).or(given_folder);
+        Ok(Self {
+            child: Child::spawn(launch, folder).map_err(Failure::not_spawned)?,
+            inbox: Inbox::default(),
+            limits: *limits,
+            checked: Instant::now(),
+            has_answered: false,
+            _own_folder: own_folder,
+        })
     }
 
     /// Whether we are a fork of the process that started it, which alone may use it.
@@ -90,6 +86,7 @@ impl Process {
         loop {
             self.exchange(&mut request, allowance.interval())?;
             if let Some(answer) = self.take_answer()? {
+                self.has_answered = true;
                 return self.check(CHECK_EVERY).map(|_| answer);
             } else if self.inbox.is_closed {
                 return Err(self.explain_silence());
@@ -105,14 +102,14 @@ impl Process {
     }
 
     /// Waits for the process to end. Returns its status and its standard output.
-    pub(super) fn finish(&mut self, time: Duration) -> Result<(ExitStatus, Vec<u8>), Failure> {
+    pub(super) fn finish(&mut self, time: Duration) -> Result<(ExitStatus, String), Failure> {
         let (mut allowance, mut overdrawn) = (Allowance::new(time), None);
         loop {
             self.exchange(&mut &[][..], allowance.interval())?;
             if self.inbox.is_closed
                 && let Some(status) = self.await_status()
             {
-                return Ok((status, std::mem::take(&mut self.inbox.answers)));
+                return Ok((status, decode_handed_in(&self.inbox.answers).0.into()));
             } else if let Some(failure) = overdrawn {
                 return Err(failure);
             }
@@ -199,8 +196,16 @@ impl Process {
             return Failure::Broke("closed its standard output".into());
         };
         let printed = self.stop();
-        Failure::ended(status, printed.trim_end().lines().last().unwrap_or_default())
+        let last_line = printed.trim_end().lines().last().unwrap_or_default();
+        Failure::ended(status, last_line, self.has_answered)
     }
+}
+
+fn empty_folder() -> Result<Scratch, Failure> {
+    let parent = std::env::temp_dir();
+    Scratch::within(&parent).map_err(|cause| {
+        Failure::Machine(format!("no folder can be made in {}: {cause}", parent.display()))
+    })
 }
 
 fn bytes(mebibytes: u32) -> u64 {

@@ -6,15 +6,19 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::{Inbox, Launch, Usage, family};
+use super::{Inbox, Launch, SCRATCH_PREFIX, Usage, family};
 
 /// The shell runs the program only after a first line, which we send once the watchdog knows it.
 const GATE: &str = r#"ulimit -c 0; read -r _ && exec "$@""#;
+/// Files of 512 MiB at most, so that one stray loop does not fill the disk.
+const SMALL_FILES: &str = "ulimit -f 1048576 2>/dev/null;";
 const CHUNK: usize = 16 << 10;
 /// Enough reads to empty a pipe. A process that escaped us could refill it for ever.
 const DRAIN_READS: usize = 64;
@@ -33,14 +37,15 @@ pub(super) struct Child {
 }
 
 impl Child {
-    pub(super) fn spawn(launch: &Launch) -> io::Result<Self> {
+    pub(super) fn spawn(launch: &Launch, folder: Option<&Path>) -> io::Result<Self> {
         let stack = launch.stack_mib.map_or_else(String::new, |mebibytes| {
             format!("ulimit -s {} 2>/dev/null || ulimit -s $(ulimit -H -s);", mebibytes << 10)
         });
-        let mut command = shell(&format!("{stack}{GATE}"));
+        let files = if folder.is_some() { SMALL_FILES } else { "" };
+        let mut command = shell(&format!("{stack}{files}{GATE}"));
         command.args(&launch.words).stdout(Stdio::piped()).stderr(Stdio::piped());
         allow_many_open_files();
-        let mut leader = command.spawn()?;
+        let mut leader = launch.spawn(&mut command, folder)?;
         let input = leader.stdin.take().expect("it is piped");
         let (answers, printed) = (leader.stdout.take(), leader.stderr.take());
         let (owner, group) = (std::process::id(), leader.id());
@@ -49,7 +54,7 @@ impl Child {
             target_os = "linux" => { family::mark(group) }
             _ => { 0 }
         };
-        tell_watchdog(&format!("+ {group} {mark}\n"))?;
+        tell_watchdog(format!("+ {group} {mark}\n").as_bytes())?;
         // If the shell is gone already, its status will tell why.
         _ = child.input.write_all(b"\n");
         never_block(child.input.as_raw_fd());
@@ -120,7 +125,7 @@ impl Child {
             for id in family::marked(group).unwrap_or_default() {
                 [-(id as i32), id as i32].into_iter().for_each(kill);
             }
-            _ = tell_watchdog(&format!("- {group}\n"));
+            _ = tell_watchdog(format!("- {group}\n").as_bytes());
             _ = self.leader.wait();
         }
     }
@@ -140,6 +145,7 @@ pub(super) fn signal_name(status: ExitStatus) -> Option<String> {
         libc::SIGILL => "illegal instruction".into(),
         libc::SIGKILL => "killed".into(),
         libc::SIGINT => "interrupt".into(),
+        libc::SIGXFSZ => "wrote too large a file".into(),
         number => format!("signal {number}"),
     })
 }
@@ -150,9 +156,21 @@ fn shell(script: &str) -> Command {
     command
 }
 
-fn tell_watchdog(line: &str) -> io::Result<()> {
+/// Sets whether the watchdog is to remove the [`Scratch`](super::Scratch) at `path` when we end.
+pub(super) fn watch_folder(path: &Path, is_watched: bool) -> io::Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let change = if is_watched { "+d" } else { "-d" };
+    let start = format!("{change} {} ", name.trim_start_matches(SCRATCH_PREFIX));
+    match path.as_os_str().as_bytes() {
+        // The watchdog would read the first line as the whole path.
+        path if path.contains(&b'\n') => Ok(()),
+        path => tell_watchdog(&[start.as_bytes(), path, b"\n"].concat()),
+    }
+}
+
+fn tell_watchdog(line: &[u8]) -> io::Result<()> {
     let tell = |(_, watchdog): &mut (u32, std::process::Child)| {
-        watchdog.stdin.as_mut().expect("it is piped").write_all(line.as_bytes())
+        watchdog.stdin.as_mut().expect("it is piped").write_all(line)
     };
     let host = std::process::id();
     let mut watchdog = WATCHDOG.lock().unwrap_or_else(std::sync::PoisonError::into_inner);

@@ -6,6 +6,7 @@
 use std::io::{self, Read, Write};
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
@@ -34,14 +35,14 @@ pub(super) struct Child {
 }
 
 impl Child {
-    pub(super) fn spawn(launch: &Launch) -> io::Result<Self> {
+    pub(super) fn spawn(launch: &Launch, folder: Option<&Path>) -> io::Result<Self> {
         // The linker has set the stack.
-        let Launch { words, stack_mib: _stack_mib } = launch;
+        let Launch { words, stack_mib: _stack_mib, .. } = launch;
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).creation_flags(CREATE_NEW_PROCESS_GROUP);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut leader = command.spawn()?;
+        let mut leader = launch.spawn(&mut command, folder)?;
         job.assign_process(leader.as_raw_handle() as isize).inspect_err(|_| _ = leader.kill())?;
 
         let (requests, queue) = mpsc::channel::<Vec<u8>>();

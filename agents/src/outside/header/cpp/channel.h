@@ -45,8 +45,28 @@ static int items(GamePanel &game, point *dealt, int capacity, int mark) {
     return count;
 }
 
+// Visual Studio's generator.
+static unsigned random_state;
+
+int snake_arena_rand() {
+    random_state = random_state * 214013 + 2531011;
+    return random_state >> 16 & 0x7fff;
+}
+
+void snake_arena_srand(unsigned seed) {
+    random_state = seed;
+    srand(seed);
+}
+
 // Runs before the bot's static initialisers, which may already print, read or call rand().
-__attribute__((constructor(101))) static void take_channel() {
+#ifdef _MSC_VER
+#pragma init_seg(lib)
+static void take_channel();
+static int is_taken = (take_channel(), 1);
+#else
+__attribute__((constructor(101)))
+#endif
+static void take_channel() {
 #ifdef _WIN32
     _setmode(0, _O_BINARY);
 #endif
@@ -54,7 +74,11 @@ __attribute__((constructor(101))) static void take_channel() {
     answers = fdopen(dup(1), "wb");
     if (!requests || !answers || !freopen(NULL_DEVICE, "r", stdin) || dup2(2, 1) < 0) exit(1);
     setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
-    srand(number());
+    // Whatever fails after this answer is the bot's doing.
+    number();
+    fputs("ready\n", answers);
+    fflush(answers);
+    snake_arena_srand(number());
 }
 
 // The arguments of machine_move.

@@ -16,5 +16,6 @@ inline int putch(int letter) { return putchar(letter); }
 inline int _putch(int letter) { return putchar(letter); }
 inline int _cputs(const char *text) { return fputs(text, stdout) < 0; }
 #define _cprintf printf
+#define cprintf printf
 
 #endif

@@ -29,6 +29,8 @@ typedef int snake_arena_int;
 typedef point snake_arena_snake[100];
 typedef GamePanel snake_arena_panel;
 
+int snake_arena_rand();
+void snake_arena_srand(unsigned);
 int snake_arena_move(snake_arena_snake *, int *, int *, int, GamePanel &);
 bool snake_arena_check(snake_arena_snake *, int *, int, GamePanel &, int);
 

@@ -5,10 +5,10 @@
 
 enum Question { MOVE, MOVE_IN_FIRST_VERSION, SURVIVABLE };
 
-// A bit for each direction.
+// A bit for each direction. The course never asks about a diagonal without a star.
 static int survivable(const Turn &turn) {
-    int bits = 0;
-    for (int direction = 0; direction < 8; direction++) {
+    int bits = 0, directions = turn.game.obliqueowner[turn.mover] ? 8 : 4;
+    for (int direction = 0; direction < directions; direction++) {
         static Turn copy;
         copy = turn;
         if (snake_arena_check(copy.snake, copy.length, copy.mover, copy.game, direction)) {

@@ -33,7 +33,7 @@ inline BOOL Beep(DWORD, DWORD) { return TRUE; }
 inline HANDLE GetStdHandle(DWORD) { return 0; }
 inline BOOL SetConsoleCursorPosition(HANDLE, COORD) { return TRUE; }
 inline BOOL SetConsoleTextAttribute(HANDLE, WORD) { return TRUE; }
-inline DWORD GetTickCount() { return (DWORD)(clock() * 1000.0 / CLOCKS_PER_SEC); }
+inline DWORD GetTickCount() { return (DWORD)clock(); }
 
 #ifndef SNAKE_ARENA_NO_HELPERS
 typedef char CHAR, TCHAR;
@@ -145,19 +145,18 @@ inline DWORD timeGetTime() { return GetTickCount(); }
 inline ULONGLONG GetTickCount64() { return GetTickCount(); }
 
 inline BOOL QueryPerformanceFrequency(LARGE_INTEGER *rate) {
-    rate->QuadPart = CLOCKS_PER_SEC;
+    rate->QuadPart = 1000000;
     return TRUE;
 }
 
 inline BOOL QueryPerformanceCounter(LARGE_INTEGER *count) {
-    count->QuadPart = clock();
+    count->QuadPart = snake_arena_microseconds();
     return TRUE;
 }
 
 inline void snake_arena_date(SYSTEMTIME *date, tm *(*split)(const time_t *)) {
-    timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    const tm *parts = split(&now.tv_sec);
+    time_t now = time(NULL);
+    const tm *parts = split(&now);
     date->wYear = parts->tm_year + 1900;
     date->wMonth = parts->tm_mon + 1;
     date->wDayOfWeek = parts->tm_wday;
@@ -165,7 +164,7 @@ inline void snake_arena_date(SYSTEMTIME *date, tm *(*split)(const time_t *)) {
     date->wHour = parts->tm_hour;
     date->wMinute = parts->tm_min;
     date->wSecond = parts->tm_sec;
-    date->wMilliseconds = now.tv_nsec / 1000000;
+    date->wMilliseconds = GetTickCount() % 1000;
 }
 
 inline void GetLocalTime(SYSTEMTIME *date) { snake_arena_date(date, localtime); }

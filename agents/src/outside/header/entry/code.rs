@@ -17,6 +17,10 @@ static MACRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#\s*(define|undef)\s
 pub struct Code {
     /// All but the comments and directives.
     pub tokens: Vec<Token>,
+    /// The tokens inside its `#define`s.
+    pub macro_tokens: Vec<Token>,
+    /// Whether it asks which compiler it is in, and so may hold code that the course never sees.
+    pub asks_for_compiler: bool,
     /// The names of the files that it includes.
     pub includes: Vec<Token>,
     /// What it declares outside any function or struct, and the macros that it leaves defined.
@@ -26,7 +30,7 @@ pub struct Code {
 impl Code {
     pub fn of(text: &str) -> Self {
         let (mut tokens, mut includes, mut macros) = (Vec::new(), Vec::new(), Vec::<Global>::new());
-        let text = without_dead_text(text);
+        let (text, mut macro_tokens) = (without_dead_text(text), Vec::new());
         let (mut line, mut counted) = (1, 0);
         for found in TOKEN.find_iter(&text) {
             line += text[counted..found.start()].matches('\n').count();
@@ -38,6 +42,8 @@ impl Code {
                 includes.push(Token { text: include[2].trim().into(), line });
             } else if let Some(directive) = MACRO.captures(text) {
                 let name = directive[2].to_owned();
+                let inside = TOKEN.find_iter(&text[directive[0].len()..]);
+                macro_tokens.extend(inside.map(|it| Token { text: it.as_str().into(), line }));
                 match &directive[1] {
                     "define" => macros.push(Global { name, line, is_function: false }),
                     _ => macros.retain(|defined| defined.name != name),
@@ -46,7 +52,9 @@ impl Code {
         }
         macros.extend(globals(&tokens));
         macros.sort_by_key(|global| global.line);
-        Self { tokens, includes, globals: macros }
+        let asks_for_compiler =
+            ["__GNUC__", "_MSC_VER", "_WIN32"].iter().any(|it| text.contains(it));
+        Self { tokens, macro_tokens, asks_for_compiler, includes, globals: macros }
     }
 
     /// The tokens of `text`, those inside its directives too.

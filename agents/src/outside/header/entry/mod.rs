@@ -1,6 +1,7 @@
 //! A header that is to be handed in, held to the contest's rules instead of being forgiven.
 
 mod code;
+mod diagnostics;
 mod names;
 mod normal;
 mod rehearsal;
@@ -8,21 +9,19 @@ mod rules;
 mod token;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::time::Duration;
 
-use regex::Regex;
 use snake_env::Error;
 
 use super::compiler::{compile, compile_strictly};
 use super::outline::{HeaderOutline, is_course_header};
-use super::sources::{Harness, choose_entry, entry_points, pattern, read_source};
+use super::sources::{Harness, choose_entry, entry_points, read_source};
 use crate::Limits;
 use code::Code;
 pub use rehearsal::Rehearsal;
 
-static WARNING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m):([0-9]+):[0-9]+: [^\n]*\[-W(vla|return-type|frame-larger-than)[^\]\n]*\]$")
-});
+/// A sanitizer is slow, and slower still to find the lines for its report.
+const SANITIZED_MOVE_TIME: Duration = Duration::from_secs(5);
 
 /// Something that would, or could, go wrong with an [`Entry`] in the contest.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
@@ -106,35 +105,36 @@ impl Entry {
 
     /// Compiles it to be tried out. An [`Error::File`] means that it does not compile.
     pub fn rehearsal(&self, limits: Limits) -> Result<Rehearsal, Error> {
+        self.rehearsal_with(limits, false)
+    }
+
+    /// Like [`Entry::rehearsal`], built so that a crash prints a report for [`Entry::crash_site`].
+    /// It fails where the compiler has no sanitizer.
+    pub fn sanitized_rehearsal(&self, limits: Limits) -> Result<Rehearsal, Error> {
+        let move_time = limits.move_time.max(SANITIZED_MOVE_TIME);
+        self.rehearsal_with(Limits { move_time, ..limits }, true)
+    }
+
+    fn rehearsal_with(&self, limits: Limits, sanitizes: bool) -> Result<Rehearsal, Error> {
         limits.validate()?;
-        let harness = Harness::Rehearsal { check: self.check_function() };
-        Ok(Rehearsal::new(compile(&self.path, harness, limits.compile_time)?, limits))
+        let harness = Harness::Rehearsal { check: self.check_function(), sanitizes };
+        Ok(Rehearsal::new(compile(&self.path, harness, limits.compile_time)?, limits, sanitizes))
+    }
+
+    /// The line that is to blame, by what a sanitized rehearsal has `printed`.
+    pub fn crash_site(&self, printed: &str) -> Option<Finding> {
+        diagnostics::crash_site(&self.path, printed)
     }
 
     /// What a less forgiving compiler finds in an entry that has a [`Rehearsal`].
     pub fn compiler_findings(&self, limits: Limits) -> Result<Vec<Finding>, Error> {
-        let finding = |found: regex::Captures<'_>| {
-            let finding = match &found[2] {
-                "vla" => Finding::problem(
-                    "an array's size is not a constant, which Visual Studio refuses; \
-                     give it a fixed size",
-                ),
-                "return-type" => Finding::warning(
-                    "this function can end without a `return`, which may crash it; add one",
-                ),
-                _ => Finding::problem(
-                    "this function's locals do not fit the stack of 1 MiB; \
-                     make its large arrays `static`",
-                ),
-            };
-            Finding { line: found[1].parse().ok(), ..finding }
-        };
-        Ok(match compile_strictly(&self.path, limits.compile_time)? {
-            Ok(warnings) => WARNING.captures_iter(&warnings).map(finding).collect(),
-            Err(errors) => vec![Finding::problem(format!(
-                "it does not compile beside the course's snake.h and <windows.h>:\n{errors}"
-            ))],
-        })
+        let run = compile_strictly(&self.path, limits.compile_time)?;
+        let mut found = diagnostics::findings(&self.path, &run);
+        // The breaches explain these lines better.
+        for word in rules::reserved_words(self).filter(|word| word.is_problem) {
+            found.retain(|finding| finding.line != word.line);
+        }
+        Ok(found)
     }
 }
 

@@ -1,16 +1,19 @@
 //! An entry run as the contest runs it.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use snake_env::{Direction, Duel, GameKind, Moves, Position};
 
-use super::super::{check_rules, write_turn};
-use crate::outside::process::{Failure, Launch, Process};
-use crate::outside::protocol::{parse_move, parse_ready};
+use super::super::{check_rules, initialise, load, write_turn};
+use crate::outside::process::{Failure, Launch, Process, Watch};
+use crate::outside::protocol::parse_move;
 use crate::{Forfeit, Limits};
 
 const STACK_MIB: u32 = 1;
+/// A sanitizer makes every frame larger.
+const SANITIZED_STACK_MIB: u32 = 8;
+const SANITIZER_OPTIONS: &str =
+    "detect_leaks=0:handle_abort=1:handle_sigill=1:allocator_may_return_null=1";
 const SEED: i32 = 1;
 
 /// As `cpp/rehearsal.cpp` numbers them.
@@ -29,12 +32,15 @@ pub struct Rehearsal {
     process: Option<Process>,
     is_first_version: bool,
     printed: String,
+    watch: Watch,
 }
 
 impl Rehearsal {
-    pub(super) fn new(program: PathBuf, limits: Limits) -> Self {
-        let launch = Launch::new([program]).with_stack(STACK_MIB);
-        Self { launch, limits, process: None, is_first_version: false, printed: String::new() }
+    pub(super) fn new(mut launch: Launch, limits: Limits, is_sanitized: bool) -> Self {
+        launch.stack_mib = Some(if is_sanitized { SANITIZED_STACK_MIB } else { STACK_MIB });
+        launch.variables.push(("ASAN_OPTIONS".into(), SANITIZER_OPTIONS.into()));
+        let (printed, watch) = (String::new(), Watch::begin());
+        Self { launch, limits, process: None, is_first_version: false, printed, watch }
     }
 
     /// Whether `wallnum` is to be 20 from the start, as in the framework's first version.
@@ -52,7 +58,7 @@ impl Rehearsal {
         answer.map_err(|failure| self.forfeit(failure))
     }
 
-    /// The directions that the entry's `check` calls survivable.
+    /// Those of the mover's available directions that the entry's `check` calls survivable.
     pub fn survivable(&mut self, duel: &Duel) -> Result<Moves, Forfeit> {
         let answer = self.ask(Question::Survivable, duel);
         answer
@@ -83,8 +89,8 @@ impl Rehearsal {
     }
 
     fn start(&mut self) -> Result<(), Failure> {
-        let process = self.process.insert(Process::start(&self.launch, &self.limits)?);
-        parse_ready(&process.ask(&SEED.to_ne_bytes(), self.limits.start_time, &|| false)?)
+        let process = self.process.insert(load(&self.launch, &self.limits, &|| false)?);
+        initialise(process, SEED, &self.limits, &|| false)
     }
 
     fn stop(&mut self) {
@@ -93,7 +99,7 @@ impl Rehearsal {
 
     fn forfeit(&mut self, failure: Failure) -> Forfeit {
         self.stop();
-        match failure {
+        match failure.judged(&self.watch) {
             Failure::Machine(cause) => Forfeit::machine(format!("cannot run the entry: {cause}")),
             failure => Forfeit::new(failure.to_string()),
         }

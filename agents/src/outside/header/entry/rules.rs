@@ -1,7 +1,9 @@
 //! The rules for handing in that show in an entry's text.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use super::super::sources::OUR_FILES;
 use super::token::Token;
 use super::{Entry, Finding, number_of};
 
@@ -9,16 +11,31 @@ use super::{Entry, Finding, number_of};
 const LONGEST_PIECE: usize = 16_380;
 const LONGEST_STRING: usize = 65_535;
 
+/// The macros without parameters that `<windows.h>` has, as far as our stand-ins know them.
+static WINDOWS_MACROS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+    let files = OUR_FILES.iter().filter(|(name, _)| name.starts_with("windows-"));
+    let lines = files.flat_map(|(_, text)| text.lines());
+    lines.filter_map(|line| line.strip_prefix("#define ")?.split(' ').next()).collect()
+});
+/// How the words begin that only GCC and Clang know.
+const GNU_WORDS: [&str; 8] =
+    ["__builtin_", "__attribute", "__typeof", "__int128", "__float128", "__gcd", "__lg", "__gnu"];
+
 pub fn breaches(entry: &Entry) -> Vec<Finding> {
     let mut found = numbering(entry);
+    let mut has_course_header = false;
     for Token { text, line } in &entry.code.includes {
-        if !text.eq_ignore_ascii_case("snake.h") {
-            let message =
-                format!("it includes `{text}`, but an entry may include only \"snake.h\"");
-            found.push(Finding::problem(message).at(*line));
-        }
+        let message = if !text.eq_ignore_ascii_case("snake.h") {
+            format!("it includes `{text}`, but an entry may include only \"snake.h\"")
+        } else if std::mem::replace(&mut has_course_header, true) {
+            "it includes \"snake.h\" again, which has no guard against that in the course".into()
+        } else {
+            continue;
+        };
+        found.push(Finding::problem(message).at(*line));
     }
-    found.extend(reserved_words(entry).chain(long_strings(&entry.code.tokens)));
+    found.extend(reserved_words(entry).chain(gnu_words(entry)));
+    found.extend(long_strings(&entry.code.tokens));
     found
 }
 
@@ -59,17 +76,32 @@ pub fn numbering(entry: &Entry) -> Vec<Finding> {
 }
 
 /// The first use of each word that the contest's program has taken, or may lack.
-fn reserved_words(entry: &Entry) -> impl Iterator<Item = Finding> {
+pub fn reserved_words(entry: &Entry) -> impl Iterator<Item = Finding> {
     let mut seen = BTreeSet::new();
     entry.code.tokens.windows(3).filter_map(move |window| {
         let [before, word, after] = window else { return None };
         let is_member = matches!(&*before.text, "." | "->" | "::");
-        let is_declared = before.is_word() && !matches!(&*before.text, "return" | "else");
+        let is_declared =
+            before.is_word() && !matches!(&*before.text, "return" | "else" | "case" | "do");
         let finding = match word.text.as_str() {
-            "min" | "max" if after.text == "(" && !is_member && !is_declared => return None,
-            name @ ("min" | "max" | "near" | "far" | "small") => Finding::problem(format!(
-                "`{name}` is a macro of <windows.h>, so nothing may have that name; choose another"
-            )),
+            name @ ("min" | "max") if after.text == "(" && (is_member || is_declared) => {
+                Finding::problem(format!(
+                    "`{name}(a, b)` is a macro of <windows.h>, so no function may have that name; \
+                     call plain `{name}`, or name yours otherwise"
+                ))
+            }
+            name if WINDOWS_MACROS.contains(name)
+                && matches!(&*after.text, "=" | ";" | "," | "[" | "(" | ")" | "{")
+                && (is_member || is_declared) =>
+            {
+                Finding::problem(format!(
+                    "`{name}` is a macro of <windows.h>, so nothing may have that name; \
+                     choose another"
+                ))
+            }
+            "retr" if !matches!(&*after.text, "(" | ";") && !is_member && !is_declared => {
+                Finding::problem("`retr()` is a function that ends the program; write `return`")
+            }
             "stage" if is_member && before.text != "::" => Finding::warning(
                 "the framework's first version has no `stage` in GamePanel, and would not compile \
                  a use of it; look for obstacles in `panel`",
@@ -81,6 +113,16 @@ fn reserved_words(entry: &Entry) -> impl Iterator<Item = Finding> {
             _ => return None,
         };
         seen.insert(&word.text).then(|| finding.at(word.line))
+    })
+}
+
+fn gnu_words(entry: &Entry) -> impl Iterator<Item = Finding> {
+    let (code, mut seen) = (&entry.code, BTreeSet::new());
+    let is_gnu = |word: &str| word == "typeof" || GNU_WORDS.iter().any(|it| word.starts_with(it));
+    let tokens = code.tokens.iter().chain(&code.macro_tokens);
+    tokens.filter(move |token| is_gnu(&token.text) && seen.insert(&token.text)).map(|token| {
+        let message = format!("Visual Studio has no `{}`; write it in plain C++", token.text);
+        Finding { is_problem: !code.asks_for_compiler, ..Finding::problem(message).at(token.line) }
     })
 }
 
