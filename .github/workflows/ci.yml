@@ -26,5 +26,6 @@ jobs:
           path: |
             ~/.cargo/registry
             ~/.cache/snake-arena-ci/target
+            ~/.cache/snake-arena-ci/web
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock') }}
       - run: bash .ci/run

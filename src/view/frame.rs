@@ -52,7 +52,14 @@ impl Frame {
 }
 
 /// Where the mover goes when it asks for `direction`.
-pub fn as_taken(position: &impl Position, direction: Direction) -> Direction {
+fn as_taken(position: &impl Position, direction: Direction) -> Direction {
     let is_available = position.available_moves(position.mover()).contains(direction);
     if is_available { direction } else { direction.sideways() }
+}
+
+/// The person's move: straight on without a key, or for one that would reverse the snake.
+pub fn steer(position: &impl Position, key: Option<Direction>) -> Direction {
+    let snake = position.snake(position.mover());
+    let is_reverse = |way: &Direction| snake.len() > 1 && *way == snake.heading().opposite();
+    key.map(|way| as_taken(position, way)).filter(|way| !is_reverse(way)).unwrap_or(snake.heading())
 }

@@ -1,6 +1,22 @@
-//! The colours that all viewers share.
+//! The colours and shapes that all viewers share.
 
 use snake_env::{Item, Seat};
+
+/// The outlines of the props, within 1 of the origin.
+pub const BOLT: [(f32, f32); 6] =
+    [(0.35, -1.0), (-0.7, 0.2), (-0.1, 0.2), (-0.35, 1.0), (0.7, -0.25), (0.1, -0.25)];
+pub const STAR: [(f32, f32); 10] = [
+    (0.0, -0.95),
+    (0.28, -0.33),
+    (0.98, -0.25),
+    (0.46, 0.2),
+    (0.6, 0.9),
+    (0.0, 0.54),
+    (-0.6, 0.9),
+    (-0.46, 0.2),
+    (-0.98, -0.25),
+    (-0.28, -0.33),
+];
 
 /// A colour, named for what it shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]

@@ -4,25 +4,9 @@ use snake_env::input::check_range;
 use snake_env::{Cell, Error, Item, Scene, Seat};
 
 use super::canvas::{Canvas, Point, colours};
-use super::palette::Paint;
+use super::palette::{BOLT, Paint, STAR};
 
 const MAX_CELL_SIZE: usize = 64;
-
-/// The outlines of the props, within 1 of the origin.
-pub const BOLT: [Point; 6] =
-    [(0.35, -1.0), (-0.7, 0.2), (-0.1, 0.2), (-0.35, 1.0), (0.7, -0.25), (0.1, -0.25)];
-pub const STAR: [Point; 10] = [
-    (0.0, -0.95),
-    (0.28, -0.33),
-    (0.98, -0.25),
-    (0.46, 0.2),
-    (0.6, 0.9),
-    (0.0, 0.54),
-    (-0.6, 0.9),
-    (-0.46, 0.2),
-    (-0.98, -0.25),
-    (-0.28, -0.33),
-];
 
 /// A picture of a board.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,8 +5,7 @@ mod history;
 use serde_json::{Value, json};
 use snake_env::{Error, Record, Seat, with_game};
 
-use super::palette::Paint;
-use super::picture::{BOLT, STAR};
+use super::palette::{BOLT, Paint, STAR};
 use super::review::ValueDrop;
 use super::terminal::SPEEDS;
 use super::timeline::Timeline;

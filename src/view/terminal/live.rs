@@ -12,7 +12,7 @@ use super::View;
 use super::pace::Pace;
 use super::screen::{Keys, Screen};
 use super::thinker::Thinker;
-use crate::view::frame::{Frame, as_taken};
+use crate::view::frame::{Frame, steer};
 use crate::view::wording::Verdict;
 
 /// Quick turns are kept for the next moves, but a held key must not run far ahead.
@@ -260,13 +260,6 @@ impl<P: Position> View for Live<'_, P> {
         }
         Ok(true)
     }
-}
-
-/// The person's move: straight on without a key, or for one that would reverse the snake.
-fn steer(position: &impl Position, key: Option<Direction>) -> Direction {
-    let snake = position.snake(position.mover());
-    let is_reverse = |way: &Direction| snake.len() > 1 && *way == snake.heading().opposite();
-    key.map(|way| as_taken(position, way)).filter(|way| !is_reverse(way)).unwrap_or(snake.heading())
 }
 
 /// Arrows, WASD, vi's keys, and the number pad with or without Num Lock.
