@@ -8,7 +8,7 @@ if [ $# != 1 ] || [[ $1 == -* || -z $1 ]]; then
 fi
 site=$1
 root=$(cd "$(dirname "$0")/.." && pwd)
-cache="${XDG_CACHE_HOME:-$HOME/.cache}/snake-arena-ci"
+. "$root/scripts/tools.sh"
 target=wasm32-unknown-unknown
 
 if [ -n "$(ls -A "$site" 2>/dev/null)" ] && [ ! -e "$site/snake_web.wasm" ]; then
@@ -16,16 +16,7 @@ if [ -n "$(ls -A "$site" 2>/dev/null)" ] && [ ! -e "$site/snake_web.wasm" ]; the
     exit 2
 fi
 
-has_target() { [ -d "$(rustc --print target-libdir --target $target 2>/dev/null)" ]; }
-has_target || PATH="$cache/rust-wasm/bin:$PATH"
-if ! has_target; then
-    if ! command -v micromamba >/dev/null; then
-        echo "Rust's $target target is missing; run \`rustup target add $target\`, or install micromamba" >&2
-        exit 1
-    fi
-    micromamba create --yes --quiet --prefix "$cache/rust-wasm" --channel conda-forge rust=1.96 rust-std-$target=1.96
-    hash -r
-fi
+need_rust $target
 
 # web/src/host.rs is getrandom's backend.
 RUSTFLAGS='-C target-feature=+simd128 --cfg getrandom_backend="custom"' \

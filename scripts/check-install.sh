@@ -61,11 +61,11 @@ check_git() {
 
 check_crates() {
     rm -f "$CARGO_TARGET_DIR"/package/snake-*.crate
-    (cd "$checkout" && cargo package --locked --workspace --no-verify)
+    (cd "$checkout" && cargo package --locked --workspace --no-verify --exclude snake-web --exclude snake-python)
     mkdir -p unpacked/.cargo
     # The unpacked libraries stand in for the registry's.
     echo "[patch.crates-io]" >unpacked/.cargo/config.toml
-    for crate in snake-{env,agents,eval,train,arena}; do
+    for crate in snake-{env,agents,eval,model,train,arena}; do
         mkdir "unpacked/$crate"
         # Fresh times, or cargo would take an earlier build in the target folder for this one.
         tar -xmzf "$CARGO_TARGET_DIR/package/$crate"-*.crate -C "unpacked/$crate" --strip-components 1
@@ -74,7 +74,7 @@ check_crates() {
     (
         root=$PWD/installed
         cd unpacked/snake-arena
-        cargo update snake-{env,agents,eval,train}
+        cargo update snake-{env,agents,eval,model,train}
         cargo install --locked --path . --root "$root"
     )
     use_program

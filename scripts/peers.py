@@ -35,8 +35,10 @@ class Ratio(NamedTuple):
 
 # Each rate is a row of `bench`, or a key of `MEASURED_HERE`.
 RATIOS = {
-    "ppo": Ratio("ppo_steps", "MaskablePPO", 10),
-    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 6),
+    "ppo": Ratio("ppo_steps", "MaskablePPO", 15),
+    "pufferlib": Ratio("ppo_steps", "PufferLib", 1),
+    "envpool": Ratio("python_12x12_steps", "EnvPool", 1),
+    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 8),
     "duel_board": Ratio("duel_board_steps", "Jumanji", 3),
     "solo_board": Ratio("solo_board_steps", "Jumanji", 10),
     "solo_grid": Ratio("solo_grid_steps", "Jumanji", 20),
@@ -49,6 +51,8 @@ RATIOS = {
     "ppo_threads": Ratio("ppo_steps", "ppo_steps_one", 1.8),
     "dqn_threads": Ratio("dqn_steps", "dqn_steps_one", 1.5),
     "preset_threads": Ratio("preset_steps_all", "preset_steps", 1.5),
+    "selfplay_threads": Ratio("selfplay_steps_all", "selfplay_steps", 1.9),
+    "duel_dqn_threads": Ratio("duel_dqn_steps_all", "duel_dqn_steps", 1.9),
     "window_threads": Ratio("duel_window_steps_all", "duel_window_steps", 1.8),
     "window_2560_threads": Ratio("duel_window_steps_2560_all", "duel_window_steps_2560", 1.8),
     "table_threads": Ratio("duel_table_steps_all", "duel_table_steps", 1.8),
@@ -215,10 +219,10 @@ def random_steps(step: Callable[[Any], object], seconds: float) -> float:
     return median_rate(work, seconds)
 
 
-def solo_vector_env() -> Any:
+def solo_vector_env(**settings: Any) -> Any:
     import gymnasium
 
-    env = gymnasium.make_vec("snake_arena:snake_arena/Solo-v0", 256)
+    env = gymnasium.make_vec("snake_arena:snake_arena/Solo-v0", 256, **settings)
     env.reset(seed=0)
     return env
 
@@ -226,6 +230,11 @@ def solo_vector_env() -> Any:
 def python_steps(seconds: float) -> float:
     """Through `gymnasium.make_vec`, with its defaults."""
     return random_steps(solo_vector_env().step, seconds)
+
+
+def python_12x12_steps(seconds: float) -> float:
+    """The same on EnvPool's size of board."""
+    return random_steps(solo_vector_env(rules={"rows": 12, "columns": 12}).step, seconds)
 
 
 def python_moves(seconds: float) -> float:
@@ -247,7 +256,23 @@ def adapter_steps(seconds: float) -> float:
     return random_steps(env.step, seconds)
 
 
+def apart(peer: str, python: str, seconds: float, **variables: str) -> float:
+    command = [python, str(Path(__file__).with_name("peers_apart.py")), peer, str(seconds)]
+    return float(subprocess.check_output(command, env=os.environ | variables).split()[-1])
+
+
+def envpool_steps(seconds: float) -> float:
+    return apart("envpool", f"{sys.prefix}/envpool/bin/python", seconds, PYTHONPATH="")
+
+
+def pufferlib_steps(seconds: float) -> float:
+    return apart("pufferlib", sys.executable, seconds, PYTHONPATH=f"{sys.prefix}/pufferlib")
+
+
 MEASURED_HERE = {
+    "EnvPool": envpool_steps,
+    "PufferLib": pufferlib_steps,
+    "python_12x12_steps": python_12x12_steps,
     "Jumanji": jumanji_steps,
     "Stable-Baselines3": baselines_steps,
     "MaskablePPO": maskable_ppo_steps,
