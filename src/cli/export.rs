@@ -14,8 +14,9 @@ use super::outputs::{self, Kind};
 use crate::export::{Fidelity, can_replace, framework_of, header_for};
 use crate::{AgentSpec, Roster};
 
-/// The preset whose models can be exported.
-const PRESET: &str = "duel-board";
+/// Presets whose models can be exported: one that needs no teacher, and one that learns well from any.
+const UNTAUGHT: &str = "duel-selfplay";
+const TAUGHT: &str = "duel-board-ppo";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,13 +93,13 @@ fn check_replaceable(out: &Path, new: &str) -> Result<(), Error> {
 fn header_of(spec: &AgentSpec, args: &Args, framework: u32) -> Result<String, Error> {
     let refuse = |problem: &dyn std::fmt::Display, can_teach| {
         let teacher = format!("teacher.agent={}", args.agent);
-        let (advice, setting) = match can_teach {
-            true => ("Teach its play to", format!(" --set {}", shell_words::quote(&teacher))),
-            false => ("Train", String::new()),
+        let (advice, preset) = match can_teach {
+            true => ("Teach its play to", format!("{TAUGHT} --set {}", quoted(&teacher))),
+            false => ("Train", UNTAUGHT.into()),
         };
         Error::Invalid(format!(
             "cannot export `{}`: {problem}. {advice} a model that can be exported:\n  \
-             snake-arena train {PRESET}{setting} --out runs/entry\n  \
+             snake-arena train {preset} --out runs/entry\n  \
              snake-arena export runs/entry --number {}",
             spec.label(),
             args.number

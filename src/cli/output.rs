@@ -1,8 +1,8 @@
 //! Printing that survives a closed pipe, and lets no text of a user's drive the terminal.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -37,13 +37,26 @@ fn harmless(text: impl Display) -> String {
     safe
 }
 
-/// `path` as one word of a shell command, for hints that are to be pasted back.
-pub fn quoted(path: &Path) -> String {
-    let text = path.to_string_lossy();
+/// `word` as one word of a shell command, for hints that are to be pasted back.
+pub fn quoted(word: impl AsRef<OsStr>) -> String {
+    quoted_for(&word.as_ref().to_string_lossy(), cfg!(windows))
+}
+
+fn quoted_for(text: &str, is_windows: bool) -> String {
     // A leading dash would be taken for an option.
     let text = if text.starts_with('-') { format!("./{text}") } else { text.into() };
-    let is_plain = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
-    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    let signs = if is_windows { r"_-./\:" } else { "_-./:=" };
+    if text.chars().all(|letter| letter.is_alphanumeric() || signs.contains(letter)) {
+        text
+    } else if !is_windows {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    } else if text.contains(['$', '`', '%', '"']) {
+        // No quotes keep these from cmd, so this form is PowerShell's.
+        format!("'{}'", text.replace('\'', "''"))
+    } else {
+        // Both shells read this. A last backslash would escape the quote.
+        format!("\"{}\"", text.trim_end_matches('\\'))
+    }
 }
 
 /// A table without borders, whose columns after the first `text_columns` are right-aligned.
@@ -71,4 +84,16 @@ pub fn progress_bar(total: u64, unit: &str) -> ProgressBar {
     ProgressBar::new(total)
         .with_style(style.expect("the template is valid"))
         .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+#[test]
+fn hints_are_quoted_for_the_systems_shell() {
+    for (text, unix, windows) in [
+        ("runs/张三-1", "runs/张三-1", "runs/张三-1"),
+        (r"C:\runs\a", r"'C:\runs\a'", r"C:\runs\a"),
+        (r"my runs\", r"'my runs\'", r#""my runs""#),
+        ("-it's $5", r"'./-it'\''s $5'", "'./-it''s $5'"),
+    ] {
+        assert_eq!([false, true].map(|is_windows| quoted_for(text, is_windows)), [unix, windows]);
+    }
 }

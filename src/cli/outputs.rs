@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use snake_env::Error;
-use snake_train::PARTIAL;
+use snake_train::{PARTIAL, rename_over};
 use tempfile::NamedTempFile;
 
 use super::output::note;
@@ -117,6 +117,10 @@ pub fn create(path: &Path) -> Result<Output, Error> {
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(unwritable(io::ErrorKind::PermissionDenied.into()));
     }
+    // A file that Excel holds cannot be replaced, which must show before the work is done.
+    if permissions.is_some() {
+        File::options().write(true).open(&destination).map_err(unwritable)?;
+    }
     let file = claim_file(&destination.with_added_extension(PARTIAL)).map_err(unwritable)?;
     // Some file systems have no permissions to set.
     _ = permissions.map(|permissions| file.as_file().set_permissions(permissions));
@@ -125,9 +129,10 @@ pub fn create(path: &Path) -> Result<Output, Error> {
 
 impl Output {
     pub fn commit(self) -> io::Result<()> {
-        if let Self::Partial { file, destination } = self {
+        if let Self::Partial { mut file, destination } = self {
             file.as_file().sync_all()?;
-            file.persist(destination)?;
+            rename_over(file.path(), &destination)?;
+            file.disable_cleanup(true);
         }
         Ok(())
     }

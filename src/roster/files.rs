@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use snake_agents::HeaderOutline;
+use snake_agents::{HeaderOutline, split_words};
 
 use super::spec::{AgentSpec, Source};
 
@@ -32,7 +32,7 @@ impl AgentSpec {
             Source::Model(path) => vec![path.clone()],
             Source::Header(path) => [vec![path.clone()], HeaderOutline::of(path).includes].concat(),
             Source::Program(line) => {
-                let words = shell_words::split(line).unwrap_or_default();
+                let words = split_words(line).unwrap_or_default();
                 // A file may also be an option's value, as in `--weights=net.bin`.
                 let values = words.iter().filter_map(|word| Some(word.split_once('=')?.1));
                 let named = words.iter().map(String::as_str).chain(values).map(PathBuf::from);

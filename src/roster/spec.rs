@@ -145,7 +145,9 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 fn unknown(text: &str) -> Error {
     let name = text.split(':').next().and_then(|head| head.rsplit('=').next()).unwrap_or(text);
-    Error::Invalid(match name.contains(['/', '\\', '.']) {
+    // A drive's letter ends in `:` too.
+    let is_path = name.contains(['/', '\\', '.']) || name.len() == 1 && text.contains(':');
+    Error::Invalid(match is_path {
         true => format!("there is no agent `{text}`: no such file or folder"),
         false => format!(
             "there is no agent `{name}`, and no file of that name; {}",

@@ -1,8 +1,8 @@
 //! A tournament's folder: its setup, and a journal with a line for each finished job.
 
 use std::collections::HashMap;
-use std::fs::{self, File, TryLockError};
-use std::io::{BufRead, BufReader, Write};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::input::read_text;
 use snake_env::{Error, Record};
 use snake_eval::tournament::{JobResult, KeptJob, Ledger};
-use snake_train::PARTIAL;
+use snake_train::{PARTIAL, lock_folder};
 
 use super::register::Register;
 use super::setup::{Changes, MAX_SETUP_BYTES, Setup};
@@ -78,7 +78,11 @@ impl Claim {
             let leftovers = [LOCK, UNPACKED, &format!("{SETUP}.{PARTIAL}")];
             claim_empty_folder(path, &leftovers, "it holds no tournament, so name another folder")?;
         }
-        Ok(Self { path: path.into(), _lock: lock(path)? })
+        let lock = lock_folder(path, "tournament").map_err(|failure| match failure {
+            snake_train::Error::Input(cause) => cause,
+            failure => Error::Machine(failure.to_string()),
+        });
+        Ok(Self { path: path.into(), _lock: lock? })
     }
 
     /// Where the class with this place in [`Register::unpacked`] is unpacked.
@@ -263,7 +267,7 @@ impl Folder {
         }
         let mut append = || {
             let line = serde_json::to_string(&result)? + "\n";
-            let (length, journal) = (self.journal.metadata()?.len(), &mut self.journal);
+            let (length, journal) = (self.journal.seek(SeekFrom::End(0))?, &mut self.journal);
             // Another thread may append next, which must not be to half a line.
             journal.write_all(line.as_bytes()).inspect_err(|_| _ = journal.set_len(length))
         };
@@ -289,7 +293,8 @@ pub fn parse_result(line: &[u8]) -> Result<Option<JobResult>, Error> {
 
 /// Counts the journal's jobs in `ledger`, and drops a last line that was only half written.
 fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
-    let journal = File::options().create(true).read(true).append(true).open(path);
+    // Windows cannot shorten a file that is open for appending.
+    let journal = File::options().create(true).read(true).write(true).truncate(false).open(path);
     let mut journal = journal.map_err(cannot_write(path))?;
     let unreadable = |cause| Error::Machine(format!("cannot read {}: {cause}", path.display()));
     let (length, mut start) = (journal.metadata().map_err(unreadable)?.len(), 0);
@@ -301,10 +306,8 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
             Error::file(path, Error::line(number, advice))
         };
         match parse_result(&line) {
-            // Windows cannot shorten a file through a handle that appends.
             Err(_) if end == length => {
-                let writer = File::options().write(true).open(path);
-                writer.and_then(|file| file.set_len(start)).map_err(cannot_write(path))?;
+                journal.set_len(start).map_err(cannot_write(path))?;
                 return Ok(journal);
             }
             result => {
@@ -319,17 +322,4 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
         writeln!(journal).map_err(cannot_write(path))?;
     }
     Ok(journal)
-}
-
-/// The system lets go of the lock when the process ends, however that happens.
-fn lock(folder: &Path) -> Result<File, Error> {
-    let path = folder.join(LOCK);
-    // Windows does not lock a file that is open only for appending.
-    let file = File::options().create(true).read(true).append(true).open(&path);
-    let file = file.map_err(cannot_write(&path))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::Error(cause)) => Err(cannot_write(&path)(cause)),
-        Err(_) => Err(Error::file(folder, "another process is playing this tournament")),
-    }
 }

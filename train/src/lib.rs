@@ -15,7 +15,7 @@ mod learn;
 mod play;
 mod run;
 
-pub use atomic::{PARTIAL, write_atomically};
+pub use atomic::{PARTIAL, rename_over, write_atomically};
 pub use checkpoint::{Checkpoint, Parts};
 pub use config::Config;
 pub use error::Error;

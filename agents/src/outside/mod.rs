@@ -16,6 +16,7 @@ use crate::{Agent, AgentStyle, Forfeit};
 use header::Harness;
 pub use header::{Entry, Finding, HeaderOutline, Rehearsal};
 pub use limits::Limits;
+pub use process::split_words;
 use process::{Failure, Launch, Process, Watch};
 
 /// Above this many processes for each core, users take the wait for a hang.

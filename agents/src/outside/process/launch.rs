@@ -85,8 +85,8 @@ pub(in crate::outside) fn installed(prefix: &Path) -> impl Iterator<Item = PathB
     all.filter(move |it| is_software(&it.file_name().to_string_lossy())).map(|it| it.path())
 }
 
-/// Splits a command line at spaces, minding quotes.
-pub(in crate::outside) fn split_words(line: &str) -> Result<Vec<String>, Error> {
+/// Splits the command line of a bot at spaces, minding quotes.
+pub fn split_words(line: &str) -> Result<Vec<String>, Error> {
     // On Windows a backslash is part of a path, not an escape.
     let escaped = if cfg!(windows) { line.replace('\\', r"\\") } else { line.into() };
     shell_words::split(&escaped).map_err(|cause| Error::Invalid(format!("{cause} in `{line}`")))
