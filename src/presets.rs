@@ -26,26 +26,29 @@ macro_rules! presets {
     };
 }
 
-/// Every preset. The first is the default.
+/// How many of [`ALL`], from the first, suit a newcomer.
+pub(crate) const FOR_NEWCOMERS: usize = 4;
+
+/// Every preset.
 pub const ALL: &[Preset] = presets![
-    "duel",
     "duel-dqn",
     "duel-selfplay",
+    "solo-board",
+    "smoke",
+    "duel",
+    "duel-board",
+    "duel-board-ppo",
+    "duel-board-untaught",
     "duel-gpu",
     "solo",
     "solo-grid",
-    "smoke",
-    "champion",
-    "solo-champion",
-    "duel-board",
-    "duel-board-ppo",
-    "solo-board",
-    "duel-board-untaught",
     "solo-grid-ppo",
-    "master",
-    "solo-master",
     "grandmaster",
+    "master",
+    "champion",
     "solo-grandmaster",
+    "solo-master",
+    "solo-champion",
     "exploit"
 ];
 

@@ -6,9 +6,49 @@ use snake_env::{Cell, Direction, Duel, Item, Position, Rng, Seat, Solo};
 use crate::tactics::{self, Flaws};
 use crate::{Agent, Forfeit, encircle};
 
-/// The baseline that other bots are measured against; see `docs/agents.md`.
+/// The baseline that other bots are measured against. By default every part is on.
 ///
-/// It keeps no notes. By default every part is on. Solo uses only `approach` and `tail`.
+/// It keeps no notes: a move depends only on the position and the agent's random stream. In the
+/// duel, with `approach` on, it draws no random numbers.
+///
+/// # Order of decisions
+///
+/// 1. If its ring is closed and wins, it follows its tail.
+/// 2. If one bite reaches the winning score, it eats.
+/// 3. If it can kill in this turn, it does.
+/// 4. Otherwise it ranks the safe moves: tail in reach first, then no danger, then the most room if
+///    the tail is lost, then nearness to the target, or to the ring that it is laying.
+///
+/// The details:
+///
+/// - "Nearest" counts moves on an empty board, so a star changes it. A snake that has a star still
+///   takes the other one. With nothing on the board, it heads for the centre.
+/// - The tail is also in reach if the head has a path to a cell of its body that the tail will have
+///   got to by then.
+/// - Kill and danger look through both moves of a snake at double speed, and through the diagonals
+///   of a snake with a star.
+/// - It does not race for food, or plan a route over several foods.
+///
+/// # Encircling
+///
+/// It starts once it is at least 8 long and would still lead if the other snake ate every food but
+/// one.
+///
+/// - The ring is a rectangle with a food inside, whose outline is as long as the snake. The outline
+///   must be clear of obstacles, food and the other snake, and the other head must be outside.
+/// - A snake of odd length cuts one corner diagonally if it has a star. Without one it plays on as
+///   usual, and tries again after its next food.
+/// - It picks the rectangle that takes the fewest moves to close. Cells of its body that already
+///   follow the outline count as laid, which keeps it to one plan. Each move by which the other
+///   snake could reach the food first costs two more.
+/// - While laying the ring it avoids eating. If no rectangle fits, it plays on as usual.
+///
+/// # In solo
+///
+/// Only `approach` and `tail` apply. Where the tail's own cell is fatal, the path to it must hold a
+/// free cell. A long snake can circle for ever beside a food that it may not take, so after rows +
+/// columns moves without eating, half of its moves are drawn from the soundest ones, and it eats as
+/// soon as that is sound. Most of its games still end by starving.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

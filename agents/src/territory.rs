@@ -15,9 +15,17 @@ const CRAMP: f32 = 3.0;
 const RING: f32 = 1.0;
 
 /// A scripted duel bot that shares no move ranking with [`crate::Heuristic`], to test other bots on
-/// an opponent that they have not met; see `docs/agents.md`.
+/// an opponent that they have not met.
 ///
-/// It keeps no notes and draws no random numbers.
+/// It keeps no notes and draws no random numbers. It finds and holds rings as `heuristic` does, but
+/// ranks moves in its own way:
+///
+/// 1. After each safe move, breadth-first searches from both heads give every cell to the snake
+///    that gets there first.
+/// 2. Each item pulls with its worth divided by the rounds to it: 1 for food, 4 for a star and 5
+///    for the speed prop. On the other snake's ground it pulls about a tenth as hard.
+/// 3. It takes the move with the most pull, less a penalty for too little ground or a dead end,
+///    plus a bonus for leaving the other head no move.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -1,4 +1,4 @@
-//! The ASCII boards of both games. The format is described in `docs/environment.md`.
+//! The ASCII boards of both games. The format is described in `docs/formats.md`.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -35,6 +35,9 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 /// assert_eq!(batch.observations().shape(), [256, 5, 10, 10]);
 /// # Ok::<(), snake_env::Error>(())
 /// ```
+///
+/// Each game draws its seeds from a stream of its own, so batches with neighbouring seeds share no
+/// games, and the thread count changes nothing. Threads take groups of 64 games.
 #[derive(Debug, Clone)]
 pub struct Batch<P, O = NoOpponent, E = f32> {
     setup: Setup<P>,

@@ -24,6 +24,16 @@ use crate::{
 /// assert!(env.position().outcome().is_some());
 /// # Ok::<(), snake_env::Error>(())
 /// ```
+///
+/// When seats take turns, add `info.rewards` to both seats' accounts at every step: the snake that
+/// did not make the last move gets its final reward there. With double speed, one seat acts twice
+/// in a row. A step after the end changes nothing, and repeats the ending with no reward.
+///
+/// The mask is the set of moves that the snake survives. Diagonals are in it only with a star. A
+/// snake has to move even when nothing is safe, so the mask then holds all its available moves: it
+/// is never empty. Actions outside the mask are played by the rules like any other. An opponent
+/// that leaves a turn unanswered forfeits. If it ends a game before the learner has moved, the
+/// first step reports that.
 #[derive(Debug, Clone)]
 pub struct Env<P, O = NoOpponent> {
     settings: EnvSettings,

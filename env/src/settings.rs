@@ -146,6 +146,10 @@ impl Default for Rewards {
 ///
 /// The opponent's ring wins at once. A learner's ring wins by chance on each move that keeps it
 /// closed, so that the learner also learns to hold it.
+///
+/// A duel is decided if the ring's snake would still lead after the other ate all the food outside,
+/// and each diagonal link has a free cell beside it inside the loop. When the caller plays both
+/// seats, both are learners. The ending counts as terminated.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -6,6 +6,10 @@ use serde::Serialize;
 use snake_env::{Bitboard, Direction, Ending, Game, GameKind, Position, Seat, Snake};
 
 /// Why a snake lost a duel, or did not fill the board in solo.
+///
+/// A snake counts as shut in once its head can reach neither its tail nor as many free cells as it
+/// is long. We look at the turn from which that held until its death. If it would have had a way
+/// out then without the other snake on the board, it was trapped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

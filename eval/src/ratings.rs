@@ -1,4 +1,22 @@
-//! Elo ratings by the Bradley-Terry model; `docs/tournaments.md` explains the method.
+//! Elo ratings by the Bradley-Terry model.
+//!
+//! - The Bradley-Terry model predicts a pair's score from the difference of their ratings. We
+//!   report the ratings that are most probable under that model, given all the games.
+//! - An unbeaten entrant would have an infinite rating. To prevent that, we assume beforehand that
+//!   ratings are spread normally, with a standard deviation of 600. This assumption is called the
+//!   prior.
+//! - To find the 95% interval, we move one entrant's rating away from its best value, and let the
+//!   other ratings shift as they would most probably shift with it. The interval ends where the
+//!   ratings have become 6.8 times less probable than the best ones, which is a drop of 1.92 in the
+//!   logarithm.
+//! - An entrant that won every game has a lopsided interval. Its games show how strong it is at
+//!   least, but only the prior limits how strong it might be.
+//! - The intervals are widened if results vary more than the model expects, as when A beats B, B
+//!   beats C and C beats A. They are never narrowed, so they are too wide for near copies of one
+//!   bot, which usually win one game each on a deal.
+//!
+//! An interval is for the distance from the field's mean. An entrant that wins or loses everything
+//! makes that mean uncertain, which widens every interval.
 
 use std::collections::BTreeMap;
 use std::f64::consts::LN_10;

@@ -1,4 +1,9 @@
 //! A sequential test of which of two agents is stronger.
+//!
+//! The two games of a deal add up to one of five scores, from 0 to 2. For each hypothesis, a test
+//! finds the chances of those five scores that fit the results best, and it compares how well the
+//! two fit. So it needs no assumption about how often games are drawn, or how much a deal favours
+//! one seat.
 
 use serde::Serialize;
 use snake_env::Error;

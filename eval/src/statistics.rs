@@ -1,4 +1,12 @@
 //! Intervals for means.
+//!
+//! - **Score.** We add about two won and two lost deals to the results, as Agresti and Coull do,
+//!   and then take the usual normal interval. So even an agent that wins every game gets an
+//!   interval with a width.
+//! - **Food.** We use Student's t-interval. We add a little to the variance, as if one game had
+//!   differed by one food, so that a few equal results do not look certain. After a single deal,
+//!   the interval is the whole possible range. A few games cannot reveal a rare disaster, so give
+//!   some hundreds of games to a bot that nearly always fills the board.
 
 use serde::Serialize;
 

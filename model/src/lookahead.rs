@@ -19,6 +19,10 @@ const DOUBT: f32 = 0.1;
 /// move whose lines the network values most.
 ///
 /// A line stops where food would be dealt, so nothing is guessed about future deals.
+///
+/// A line is worth a weighted average of the network's values along it, and also stops where a ring
+/// decides the game. An opponent that it expects is predicted exactly, so a score against that one
+/// flatters it.
 #[derive(Clone)]
 pub struct Lookahead<P> {
     network: NeuralAgent<P>,

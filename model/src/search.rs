@@ -20,6 +20,11 @@ const TRUST_IN_PRIOR: f32 = 0.02;
 const MOVES_TO_TIMEOUT: u32 = 1000;
 
 /// A network with tree search on top. It holds no model of the opponent but the network itself.
+///
+/// It is told one thing: a ring that decides the game counts as a win. Where items would be dealt,
+/// each visit draws other ones. A proven win is always taken. Otherwise the move with the best mean
+/// value is played, with a small bonus for the moves that the network itself prefers. The budget is
+/// not a time, so games repeat.
 #[derive(Debug, Clone)]
 pub struct TreeSearch<P> {
     network: NeuralAgent<P>,

@@ -60,8 +60,12 @@ pub const BENCHMARKS: &[Benchmark] = &[
     row("dqn_steps", All, "the same", work::plain_dqn),
     row("ppo_steps_one", One, "PPO on the duel's board-v1, against heuristic", work::board_ppo),
     row("ppo_steps", All, "the same", work::board_ppo),
-    row("preset_steps", One, "training by the duel preset", work::duel_preset),
-    row("preset_steps_all", All, "the same", work::duel_preset),
+    row("preset_steps", One, "training by the duel preset", || work::preset("duel")),
+    row("preset_steps_all", All, "the same", || work::preset("duel")),
+    row("selfplay_steps", One, "training by duel-selfplay", || work::preset("duel-selfplay")),
+    row("selfplay_steps_all", All, "the same", || work::preset("duel-selfplay")),
+    row("duel_dqn_steps", One, "training by duel-dqn", || work::preset("duel-dqn")),
+    row("duel_dqn_steps_all", All, "the same", || work::preset("duel-dqn")),
     row("matmul_flops", One, "256×256 matrices of f32, through burn", work::matrix_products),
 ];
 

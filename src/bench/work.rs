@@ -117,9 +117,9 @@ pub fn board_ppo() -> Result<Work> {
     training(Config::from_table(BOARD_PPO.parse()?)?)
 }
 
-/// Training steps by the duel preset.
-pub fn duel_preset() -> Result<Work> {
-    training(presets::resolve(Some("duel"), Table::new())?)
+/// Training steps by the preset `name`.
+pub fn preset(name: &str) -> Result<Work> {
+    training(presets::resolve(Some(name), Table::new())?)
 }
 
 /// Floating-point operations.

@@ -28,9 +28,13 @@ pub fn agents() -> Result<()> {
 
 pub fn presets(args: PresetArgs) -> Result<()> {
     let Some(name) = args.name else {
-        let rows =
-            presets::ALL.iter().map(|preset| vec![preset.name.into(), preset.summary().into()]);
-        return print(table(&["preset", "what it trains"], 2, rows));
+        let row = |preset: &Preset| vec![preset.name.into(), preset.summary().into()];
+        let (first, rest) = presets::ALL.split_at(presets::FOR_NEWCOMERS);
+        print(table(&["start with", "what it trains"], 2, first.iter().map(row)))?;
+        print(
+            "\nThe rest are yardsticks to compare with, and the recipes of the shipped networks.",
+        )?;
+        return print(table(&["preset", "what it trains"], 2, rest.iter().map(row)));
     };
     let preset = Preset::named(&name)?;
     match args.all {

@@ -65,7 +65,8 @@ fn a_models_numbers_for_a_round_go_by_the_boards_directions() {
     sandbox.ok("eval master --games 1 --records own");
     let replay = "replay own/1-master-vs-heuristic.snake";
     for round in [1, 8, 15, 22, 29] {
-        let position = &sandbox.json(&format!("{replay} --model master --round {round} --json"))["position"];
+        let position =
+            &sandbox.json(&format!("{replay} --model master --round {round} --json"))["position"];
         let moves = position["moves"].as_object().unwrap();
         let played = moves[position["played"].as_str().unwrap()].as_f64();
         assert!(moves.len() <= 3 && moves.values().all(|number| number.as_f64() <= played));
@@ -83,7 +84,9 @@ fn a_models_numbers_for_a_round_go_by_the_boards_directions() {
 fn a_saved_board_brings_its_rules() {
     let sandbox = Sandbox::new();
     sandbox.write("rules.toml", "game = 'solo'\nrules = { rows = 6, follow_tail = true }");
-    let rules = |options: &str| sandbox.json(&format!("eval greedy --games 1 --json {options}"))["rules"].take();
+    let rules = |options: &str| {
+        sandbox.json(&format!("eval greedy --games 1 --json {options}"))["rules"].take()
+    };
     let played = rules("--game rules.toml --records games");
     sandbox.ok("replay games/1-greedy.snake --round 2 --board board.txt");
     assert_eq!(rules("--from board.txt"), played);

@@ -12,6 +12,7 @@ const PERSON: &str = "you";
 /// Each has a file `models/GAME-NAME.safetensors`, and also plays as `NAME-search`. The first is a
 /// visitor's first opponent.
 const SHIPPED: &[(&str, OnTop, &str)] = &[
+    ("grandmaster", OnTop::Tree(320), "a network that taught itself from the board"),
     ("master", OnTop::Tree(256), "a network that sees the board, counters and distances"),
     ("champion", OnTop::Lookahead(16), "a small network that reads planned routes"),
 ];

@@ -25,10 +25,32 @@ const LOST_TAIL: f32 = 0.3;
 const OPENNESS: f32 = 0.005;
 const FADE: f32 = 0.05;
 
-/// A scripted duel bot that plans its meals and rings, and sets and avoids traps; see
-/// `docs/agents.md`.
+/// A scripted duel bot that plans its meals and rings, and sets and avoids traps.
 ///
-/// It keeps no notes and draws no random numbers: a move depends only on the position.
+/// `nodes` (2,000 by default) is about how many positions each of its two searches visits for a
+/// move. With 0 it still tries every first target once. The budget is not a time, and the bot draws
+/// no random numbers, so its games repeat. It cannot see future deals.
+///
+/// **The race** goes from bite to bite, to the end of the level.
+///
+/// - It tries orders in which to take the food and the props, and gives near targets more of the
+///   budget. The first leg goes round obstacles and snakes. Later legs cross an empty board.
+/// - It expects the other snake to take the speed prop, the stars and the food nearest first, and
+///   to lay a ring once that would win. It averages over two such rivals: one chases an item until
+///   it is gone, and the other gives up a lost race at once.
+/// - A line ends in a chance of winning. For a ring, that depends on how many moves too late the
+///   other snake comes. At the end of a level it depends on the lead, the props and nearness to the
+///   centre.
+/// - Of equally short moves, it takes the one that keeps other good targets near.
+/// - If it is not ahead when a third of the idle limit has passed, it simply goes for the nearest
+///   food.
+///
+/// **The fight** is an alpha-beta search over single moves, when the heads are within seven moves
+/// or a snake is cramped. It floods the board from both heads as the tails move on, and counts the
+/// cells that each gets to first. A head with few is in trouble, which shows a trap along a wall
+/// many moves before it shuts.
+///
+/// A move's value is its chance in the race, raised or lowered by the fight.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

@@ -10,6 +10,11 @@ use crate::{Agent, Forfeit};
 const MIN_GAP: usize = 20;
 
 /// Follows a fixed cycle through every cell, and skips ahead on it while the snake is short.
+///
+/// It skips ahead on it when that does not pass the food and leaves at least 20 free cells, and at
+/// least its own length, before its tail. Only that many foods in a row, each dealt just ahead of
+/// it, could close the gap. A board with two odd sides has no such cycle, and is refused. After a
+/// move that it did not choose, it rejoins the cycle at the nearest cell ahead.
 #[derive(Debug, Clone)]
 pub struct Hamilton {
     board: Board,

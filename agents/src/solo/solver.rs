@@ -13,6 +13,22 @@ const SMALL_BOARD: usize = 128;
 
 /// Takes the shortest route to the food that it can find after which the snake still lies on a
 /// cycle through every cell. Left to itself, it cannot die.
+///
+/// It changes its cycle for each food:
+///
+/// 1. Following the present cycle is its first plan.
+/// 2. It searches for a shorter route, trying lengths from the Manhattan distance up. A route may
+///    cross cells that the tail will have left, and tries steps along walls and the body first.
+/// 3. A route's length says where the snake will lie when it eats. At each step the cycle is bent
+///    to run along those cells, by exchanging links and joining the loops that this splits off. If
+///    that fails, the step is dropped.
+/// 4. On the way it keeps looking for a shorter route.
+///
+/// So every plan ends on a cycle and takes fewer moves than the board has cells: `solver` cannot
+/// die, or starve under the default limit. Its searches are bounded by steps, not time, so games
+/// repeat. A move costs more on a larger board, and a game on the largest ones takes many minutes.
+/// After a move that it did not choose, it keeps its tail in reach until it finds a route back onto
+/// a cycle.
 #[derive(Debug, Clone)]
 pub struct Solver {
     board: Board,

@@ -1,4 +1,33 @@
 //! `grid-v1`: planes over the whole board, with values from 0 to 1.
+//!
+//! The whole board, neither turned nor mirrored, without the wall. Cell (1, 1) is index `[0, 0]`.
+//! Values run from 0 to 1. Plane 0 is 1 where a snake can go, so a convolution's zero padding reads
+//! as wall.
+//!
+//! | duel plane | solo plane | value |
+//! |---|---|---|
+//! | 0 | 0 | 1 on cells with no snake and no obstacle |
+//! | 1 | 1 | 1 on the own head |
+//! | 2 | 2 | 1 on the own tail |
+//! | 3 | 3 | the own body's order: 1 on the head, falling evenly to 1 / length on the tail |
+//! | 4, 5, 6 | | the other snake's head, tail and order |
+//! | 7 | 4 | 1 on food |
+//! | 8, 9, 10 | | 1 on obstacles, speed props, stars |
+//!
+//! Each of the duel's other planes holds one number in every cell:
+//!
+//! | plane | value |
+//! |---|---|
+//! | 11, 12 | own and other score, divided by `target` |
+//! | 13, 14 | 1 if the own, the other snake has a star |
+//! | 15, 16 | own and other rounds of double speed to come, divided by `speed_rounds` |
+//! | 17, 18 | 1 if the own, the other snake has two moves in its next turn; for the mover, in what is left of this one |
+//! | 19 | the idle counter, divided by `idle_limit` |
+//! | 20 | 1 once the obstacles and props have been dealt |
+//! | 21 | 1 if the own snake is white |
+//!
+//! Solo's count of moves without food is left out, since starving is a truncation and no part of
+//! the game.
 
 use multiversion::multiversion;
 

@@ -1,7 +1,7 @@
 //! Observations: what a network sees of a position, always from one seat's side.
 //!
-//! A released observation never changes, so that stored models keep playing. Each is described,
-//! plane by plane, in `docs/observations.md`.
+//! A released observation never changes, so that stored models keep playing. The module that writes
+//! each one lists its features.
 
 mod board;
 mod duel_moves;
@@ -27,6 +27,18 @@ pub use observer::{Element, Observer};
 pub(crate) use window::MAX_WINDOW_RADIUS;
 
 /// The kinds of observation. The name of each carries its version.
+///
+/// An observation shows a position from one seat's side, and depends on the position alone, so it
+/// cannot give away a future deal. The compact form is what a learner keeps in memory.
+///
+/// | name | floats | compact form, in bytes |
+/// |---|---|---|
+/// | `board-v1`, `board-unturned-v1` | a list of indices | two bytes an index, low byte first; exact |
+/// | `grid-v1` | planes × rows × columns; 22 planes in the duel, 5 in solo | the same shape, each value rounded to 255ths |
+/// | `window-v1` | 8 × side × side, where side is 2 × `window_radius` + 1 | side × side, plane *n* in bit *n*; exact |
+/// | `moves-v1` | actions × features | each action's own features, then the shared ones once, as signed 127ths; exact |
+///
+/// Each feature is listed in the source of the module that writes it, in `env/src/observe`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 #[non_exhaustive]

@@ -1,4 +1,30 @@
 //! `moves-v1` for solo.
+//!
+//! The table has 4 rows of 49 columns.
+//!
+//! *Ahead* and *right* are as seen along the move, from the new head. *Span* is rows + columns, and
+//! a *path* is the shortest one over free cells after the move.
+//!
+//! | column | of the move |
+//! |---|---|
+//! | 0, 1 | 1; whether it eats |
+//! | 2, 3 | the Manhattan distance to the food / span; its change |
+//! | 4–6 | whether a path leads to the food; its length / (2 × span), and / 6 |
+//! | 7–9 | the same for the tail |
+//! | 10–12 | reachable cells / free cells, and / 16; unreachable free cells / 4 |
+//! | 13, 14 | (separate free areas − 1) / 3; the change of their number |
+//! | 15, 16 | moves until the tail frees a cell beside the reachable ones / span; reachable cells less those moves / 6 |
+//! | 17, 18 | whether it goes straight on; whether it turns right |
+//! | 19, 20 | how far the food lies ahead / 5, and to the right / 5 |
+//! | 21, 22 | whether the number of cells to the wall ahead, and to the right, is odd (1) or even (−1) |
+//! | 23–25 | cells to the wall ahead, to the right and to the left / 4 |
+//! | 26–37 | whether the cell so far (ahead, right) is blocked: (1, 0) (0, −1) (0, 1) (1, −1) (1, 1) (−1, −1) (−1, 1) (2, 0) (0, −2) (0, 2) (2, −1) (2, 1) |
+//! | 38–43 | for a body cell just ahead, to the right and to the left: its place from the tail / length; whether the body runs on to the right (1) or the left (−1) as seen facing it |
+//! | 44–46 | whether the tail is next to the head; its Manhattan distance / span; `follow_tail` |
+//!
+//! | column | of the position |
+//! |---|---|
+//! | 47, 48 | length / cells; free cells / 16 |
 
 use multiversion::multiversion;
 

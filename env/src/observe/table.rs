@@ -1,5 +1,13 @@
 //! The form of a `moves` table. A feature is a signed byte that stands for 127ths, so the compact
 //! form is exact.
+//!
+//! A table with a row for each action. The row of a fatal or unavailable move is all zeros. Every
+//! other row starts with that move's own features, and ends with features of the position that all
+//! rows share. Values are multiples of 1/127 from −1 to 1: `x / n` below is held within that range.
+//!
+//! These features do much of the planning for the network: they hold routes over the food, a guess
+//! at the other snake's route, flood fills and distances to rings. None is made by playing on, so
+//! none can see a future deal.
 
 use multiversion::multiversion;
 

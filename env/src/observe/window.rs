@@ -1,4 +1,20 @@
 //! `window-v1`: a square round the head, one byte a cell and one bit a plane.
+//!
+//! A square with the own head in the middle and up at the top, the same for both games. Every value
+//! is 0 or 1.
+//!
+//! | plane | 1 on |
+//! |---|---|
+//! | 0 | obstacles, every cell of either snake, and everything off the board |
+//! | 1 | the own snake, head and tail included |
+//! | 2 | the own tail |
+//! | 3 | the other snake, head included |
+//! | 4 | the other head |
+//! | 5 | food |
+//! | 6 | for each food outside the window, the nearest cell of the window's edge |
+//! | 7 | speed props and stars |
+//!
+//! Planes 3, 4 and 7 are empty in solo. The window has no scores or counters.
 
 use std::hint::select_unpredictable;
 

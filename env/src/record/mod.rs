@@ -1,6 +1,6 @@
 //! Game records, which replay without the agents or the random generator.
 //!
-//! Both file formats are described in `docs/records.md`.
+//! Both file formats are described in `docs/formats.md`.
 
 mod course;
 mod native;

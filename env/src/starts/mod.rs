@@ -26,6 +26,11 @@ pub trait Starts<P>: Send + Sync {
 }
 
 /// Positions from any stage of a game, made up by [`Position::randomize`].
+///
+/// A duel gets a level (the first, six times in ten), with scores and food that add up to it, and
+/// bodies laid by random walks. Half the time the heads are put within 8 moves of each other, and a
+/// quarter of the food is put near a head. Solo gets a body of any length up to a nearly full
+/// board. Every snake has a safe move.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RandomStarts;
 
@@ -43,6 +48,9 @@ impl<P: Position> Starts<P> for RandomStarts {
 
 /// Positions in which the leader is on its way round a food, made up by
 /// [`Position::randomize_near_ring`]. Self-play does not come upon rings without them.
+///
+/// The ring is between one move and a whole lap from closing, and does not always win. In solo, or
+/// if the rules leave no room for a ring, it is a random start.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RingStarts;
 

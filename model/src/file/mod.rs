@@ -24,6 +24,33 @@ const METADATA_KEY: &str = "snake_arena";
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// A network's weights with all that is needed to play them.
+///
+/// # Its file
+///
+/// It is a safetensors file, whose metadata key `snake_arena` holds [`ModelInfo`] as JSON.
+///
+/// | tensor, all `f32` | shape |
+/// |---|---|
+/// | `embedding.features`, `embedding.tokens` | indices, width |
+/// | `embedding.pooled` | 2 × token width, width |
+/// | `messages.own`, `messages.context.weight` | in, out |
+/// | `conv.N.weight`, `block.N.0.weight`, `block.N.1.weight` | out, in, 3, 3 |
+/// | `dense.N.weight`, `output.weight` | in, out |
+/// | `norm.N.weight`, and each layer's `.bias` | out |
+///
+/// Every layer but `output` ends in a ReLU; a block is `relu(x + conv(relu(conv(x))))`. In the
+/// `board` network a token is the ReLU of the sum of its rows. The tokens' maximum and a quarter of
+/// their sum are joined, multiplied by `embedding.pooled` and added to the sum of the features'
+/// rows. With `join_tokens` they follow that sum instead. A second-round token is the ReLU of the
+/// first times `messages.own`, plus `messages.context` of all that came before. Those are pooled in
+/// the same way, and follow too.
+///
+/// The last output of any network but one of plain action values is the position's value; on
+/// `moves` that is averaged over the safe moves' rows.
+///
+/// The key `weights_crc32` is the CRC-32 of all weights as little-endian `f32`, tensor after
+/// tensor: the embeddings or the convolutions and blocks, each dense layer followed by its norm,
+/// and the output, with each weight before its bias.
 #[derive(Debug, Clone)]
 pub struct Model {
     info: ModelInfo,

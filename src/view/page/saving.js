@@ -1,4 +1,4 @@
-// Saving a position as a picture, or as the text board of docs/environment.md.
+// Saving a position as a picture, or as the text board of docs/formats.md.
 
 const BODY_SYMBOLS = "v><^3971";
 const ITEM_SYMBOLS = { food: "*", obstacle: "#", speed: "S", star: "X" };

@@ -1,4 +1,4 @@
-//! The rows of the learning curves. `docs/training.md` describes each column.
+//! The rows of the learning curves. `docs/formats.md` describes each column.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,35 @@
 //! The duel's `board-v1`: the cells near the head, far places and counters, and a token for each item.
+//!
+//! There are 166 indices of features, and then 16 tokens of 10 indices.
+//!
+//! | feature | values |
+//! |---|---|
+//! | each thing within 5 cells | 17 × its cell + its kind: 0 to 7 the own body by its link, then own tail, the other's body, head, neck and tail, obstacle, food, speed prop, star |
+//! | each blocked cell within 2, wall included | its cell, 0 to 24 |
+//! | each wall | 16 × its action number + the cells up to it, at most 15 |
+//! | the other head's row, then its column | −20 to 20 |
+//! | the other's heading; the distance from its head to its tail | 0 to 7; 1 to 8 |
+//! | the own tail's row, then its column | −12 to 12 |
+//! | own length; food to the target, own and the other's | 3 to 38; 1 to 12; 1 to 35 |
+//! | the lead in food; food on the board | −10 to 10; 0 to 10 |
+//! | the own lead less the food on the board, then the other's | −10 to 3 |
+//! | own length is odd, own star, the same for the other | four bits, the first highest |
+//! | rounds of double speed ÷ 8, rounded up; negative if they are the other's | −7 to 7 |
+//! | rounds until the idle limit ÷ 12 | 0 to 16 |
+//! | moves twice in its turn, the other does, obstacles are dealt, plays pink | four bits |
+//!
+//! A *token* describes one food or prop. The 16 nearest get one, nearest first. Tokens have their
+//! own indices, again from 1:
+//!
+//! | part of a token | values |
+//! |---|---|
+//! | its row, then its column | −20 to 20 |
+//! | the nearest cell to it within 5 of the head | 0 to 120 |
+//! | its distance from the own head, then from the other | 1 to 40 |
+//! | the second of those less the first | −16 to 16 |
+//! | 3 × its kind (food, speed prop, star) + who has double speed (nobody, own, other) | 0 to 8 |
+//! | rows plus columns to the nearest other food; other foods within 8 | 1 to 20; 0 to 5 |
+//! | 7 × (3 + the lead, held within ±3) + the food on the board, at most 6 | 0 to 48 |
 
 use arrayvec::ArrayVec;
 

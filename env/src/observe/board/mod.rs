@@ -1,6 +1,24 @@
 //! `board-v1`: the board itself, seen from the head, as a list of the features that are on.
 //!
 //! It holds places, plain distances and counters, and nothing that takes a search to find.
+//!
+//! **The view is turned.** It is centred on the own head, and turned so that the last move points
+//! up (up-right after a diagonal). It is then mirrored, if need be, so that the first cell of the
+//! body that lies off that line is on the right. A left curl and a right curl thus look the same,
+//! and one lesson serves all eight ways in which a position can lie.
+//!
+//! **Masks and actions are turned with it.** In an environment that shows `board-v1`, action 3 (up)
+//! goes straight on, and action 1 (right) turns to the side that the body bends to. A diagonal
+//! without a star goes sideways in the view. In Rust, `Observer::mask` and `Observer::board_move`
+//! convert, and agents always answer in the board's own directions. `board-unturned-v1` is the same
+//! list without turning or mirroring.
+//!
+//! **The form.** Each feature owns a run of indices, one for each of its values, and the runs
+//! follow each other in the order of the tables, from index 1. A value beyond a run counts as its
+//! nearer end. The observation lists the indices that are on, and is padded with 0. Offsets are
+//! rows down and columns right, and the cells of a square are numbered row by row. A *distance* is
+//! the number of moves on an empty board, with diagonals for a snake that has a star. A *link* is
+//! the action number of the way from a body cell towards the head.
 
 pub(super) mod duel;
 pub(super) mod solo;

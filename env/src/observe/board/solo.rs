@@ -1,4 +1,19 @@
 //! Solo's `board-v1`: what each cell round the head holds, and the counters.
+//!
+//! There are 115 indices on the standard board.
+//!
+//! | feature | values |
+//! |---|---|
+//! | each cell of the board within 9, but the head's | 6 × its cell + its kind: 0 to 3 the body by its link, free, food |
+//! | each of the last 10 body cells that is within 5 | 10 × its cell + its place from the tail |
+//! | the nearest cell to the tail within 9 | 0 to 360 |
+//! | 10 × the cells up to the wall ahead + those to the wall on the left, each at most 9 | 0 to 99 |
+//! | the food's row, then its column | −10 to 10 |
+//! | free cells: exactly up to 16, then 12 + a quarter of them | 0 to 36 |
+//! | moves without food, in sixteenths of the limit | 0 to 15 |
+//!
+//! The list is longer on a larger board, but the indices mean the same, so a model plays on any
+//! size.
 
 use super::{Feature, Indices, View, place};
 use crate::{Direction, IndexLayout, Position, Seat, Solo, Symmetry};
