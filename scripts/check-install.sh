@@ -2,11 +2,11 @@
 # Installs the last commit in each supported way, and uses the result from an empty folder.
 # All builds share CARGO_TARGET_DIR (by default target/), so burn is compiled at most once.
 #
-# usage: scripts/check-install.sh [path] [git] [crates] [wheel] [pip-git] [env-alone]
+# usage: scripts/check-install.sh [path] [git] [crates] [wheel] [sdist] [pip-git] [env-alone]
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 
-all=(path git crates wheel pip-git env-alone)
+all=(path git crates wheel sdist pip-git env-alone)
 (($#)) || set -- "${all[@]}"
 for check; do
     if [[ " ${all[*]} " != *" $check "* ]]; then
@@ -34,10 +34,10 @@ use_program() {
     rm -rf "$checkout" unpacked
     mkdir empty
     cd empty
-    "$program" train smoke --steps 5000 --set eval.games=2 --set eval.final_games=2 --out run
+    "$program" train duel-dqn --steps 50k --set eval.games=2 --set eval.final_games=2 --out run
     "$program" eval run --vs random --games 2
-    "$program" eval champion --game duel --games 2
-    "$program" eval champion --game solo --games 2
+    "$program" eval grandmaster --game duel --games 2
+    "$program" eval grandmaster --game solo --games 2
 }
 
 use_package() {
@@ -80,10 +80,21 @@ check_crates() {
     use_program
 }
 
+# maturin refuses a wheel that breaks the manylinux rules, and tags it with the oldest that it keeps.
 check_wheel() {
     python3 -m venv installed
-    installed/bin/pip wheel --no-deps --wheel-dir wheels "$checkout"
-    installed/bin/pip install --no-compile wheels/*.whl
+    installed/bin/pip install maturin
+    (out=$PWD && cd "$checkout" && "$out/installed/bin/maturin" build --release --out "$out/wheels")
+    installed/bin/pip install --no-compile wheels/*abi3-manylinux*.whl
+    use_package
+}
+
+check_sdist() {
+    python3 -m venv installed
+    installed/bin/pip install maturin
+    (out=$PWD && cd "$checkout" && "$out/installed/bin/maturin" sdist --out "$out/source")
+    rm -rf "$checkout"
+    installed/bin/pip install --no-compile source/*.tar.gz
     use_package
 }
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Checks Windows, macOS and ARM from a Debian machine, and installs what that needs.
 #
-# usage: scripts/check-platforms.sh [clippy] [wine] [arm] [workflows]
+# usage: scripts/check-platforms.sh [clippy] [cuda] [wine] [arm] [workflows]
 #   clippy     lints the workspace for Windows (MSVC) and macOS (Apple silicon)
+#   cuda       type-checks that feature, which needs no GPU
 #   wine       builds the program for Windows (MinGW), and runs scripts/use-program.sh under Wine
 #   arm        runs the tests of snake-env and snake-model for aarch64 under qemu
 #   workflows  lints the GitHub workflows; needs micromamba, or actionlint on the PATH
@@ -25,6 +26,11 @@ check_clippy() {
         cargo clippy --workspace --all-targets --locked --target $target \
             --config "target.$target.mimalloc.rustc-link-lib=[]" -- -D warnings
     done
+}
+
+check_cuda() {
+    # Under this name, burn's build scripts do not fetch LLVM.
+    DOCS_RS=1 cargo check --features cuda --locked --target-dir "$CARGO_TARGET_DIR/cuda"
 }
 
 check_wine() {
@@ -60,9 +66,9 @@ check_workflows() {
     actionlint
 }
 
-(($#)) || set -- clippy wine arm workflows
+(($#)) || set -- clippy cuda wine arm workflows
 for check; do
-    declare -F "check_$check" >/dev/null || { sed -n '4,8s/^# //p' scripts/check-platforms.sh >&2 && exit 2; }
+    declare -F "check_$check" >/dev/null || { sed -n '4,9s/^# //p' scripts/check-platforms.sh >&2 && exit 2; }
 done
 for check; do
     echo "== $check"

@@ -75,3 +75,36 @@ fn the_listed_ranges_are_the_real_ones() {
     }
     assert!(checked > 40, "{checked}");
 }
+
+#[test]
+fn the_meanings_are_the_fields_own_help() {
+    let sources = [
+        include_str!("../train/src/config/mod.rs"),
+        include_str!("../train/src/config/sections.rs"),
+        include_str!("../train/src/config/learners.rs"),
+        include_str!("../train/src/config/starts.rs"),
+        include_str!("../model/src/network/architecture.rs"),
+        include_str!("../env/src/settings.rs"),
+        include_str!("../env/src/duel/rules.rs"),
+    ]
+    .concat()
+    .to_lowercase();
+    for (key, cells) in rows() {
+        let (table, field) = key.rsplit_once('.').unwrap_or(("config", key));
+        let name = match table.trim_start_matches("env.") {
+            "rules" => "duelrules",
+            "env" => "envsettings",
+            "early_ending" => "earlyending",
+            "starts" => "startsettings",
+            "network" => "architecture",
+            "eval" => "evaluation",
+            name => name,
+        };
+        let (_, body) = sources.split_once(&format!("pub struct {name} {{")).unwrap();
+        let (above, _) = body.split_once(&format!("    pub {field}:")).unwrap();
+        let lines = above.lines().rev().map(str::trim).filter(|line| !line.starts_with('#'));
+        let mut help: Vec<_> = lines.map_while(|line| line.strip_prefix("/// ")).collect();
+        help.reverse();
+        assert_eq!(cells[2].to_lowercase(), help.join(" "), "{key}");
+    }
+}

@@ -14,7 +14,7 @@ pub struct EnvSettings {
     pub observation: Observation,
     /// How many cells the `window` observation reaches from the head in each direction.
     pub window_radius: usize,
-    /// The learner's seat against an opponent. `None` draws one for each game.
+    /// The learner's seat against an opponent. Unset, each game draws one.
     pub seat: Option<Seat>,
     /// What the learner is paid.
     pub rewards: Rewards,

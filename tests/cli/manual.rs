@@ -1,6 +1,6 @@
-//! The commands of the README and the tutorial work as they are written, with small budgets.
+//! The commands of the README and of the first pages work as they are written, with small budgets.
 
-use crate::optional::lacks;
+use crate::optional::{lacks, lacks_cxx};
 use crate::program::Sandbox;
 
 const SMALL_RUN: &str =
@@ -40,7 +40,7 @@ fn run_all(page: &str) -> usize {
         }
         let budget = match words[0].as_str() {
             "train" | "exploit" => SMALL_RUN,
-            "eval" | "tournament" => "--games 2",
+            "eval" | "tournament" | "ladder" | "export" | "check" => "--games 2",
             "sweep" => "--pending",
             // It needs a terminal, and has tests of its own.
             "play" => "--help",
@@ -56,7 +56,19 @@ fn the_readme_works() {
     assert!(run_all(include_str!("../../README.md")) >= 8);
 }
 
+/// What comes before the page's first section.
+fn opening(page: &str) -> &str {
+    page.split("\n## ").next().unwrap()
+}
+
 #[test]
-fn the_tutorial_works() {
-    assert_eq!(run_all(include_str!("../../docs/tutorial.md")), 7);
+fn the_training_page_works() {
+    assert_eq!(run_all(opening(include_str!("../../docs/training.md"))), 6);
+}
+
+#[test]
+fn the_students_page_works() {
+    if !lacks_cxx() {
+        assert_eq!(run_all(opening(include_str!("../../docs/students.md"))), 4);
+    }
 }

@@ -13,7 +13,7 @@ pub struct Architecture {
     pub channels: Vec<usize>,
     /// Residual blocks of two convolutions each, after those.
     pub blocks: usize,
-    /// How the last planes become the input of the dense layers.
+    /// What the dense layers get: every cell, or for `grid` each plane at the head and its mean.
     pub readout: Readout,
     /// The width of the summed embeddings, for `board`.
     pub embedding: usize,

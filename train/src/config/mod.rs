@@ -82,9 +82,10 @@ pub struct Config {
     pub keep_models: u64,
     /// Whether the curves are written for TensorBoard too.
     pub tensorboard: bool,
-    /// A model whose weights the run starts from.
+    /// A model whose weights the run starts from, as `--from` sets it.
     pub init: Option<PathBuf>,
-    /// The duel's mix of opponents. With none here or in the league, it is `heuristic`.
+    /// The duel's mix of opponents. Each is a name, or has an `agent` and a `weight`. With none here
+    /// or in the league, it is `heuristic`.
     pub opponents: Vec<OpponentEntry>,
     /// The game's numbers; see [`Config::rules`].
     rules: Table,

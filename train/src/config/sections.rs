@@ -148,9 +148,9 @@ impl Optimizer {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Exploration {
-    /// The chance at the start.
+    /// The chance of a random safe move at the start. PPO does not use this table.
     pub start: f64,
-    /// The chance from `steps` on.
+    /// That chance from `steps` on.
     pub end: f64,
     /// The step at which it stops changing.
     pub steps: Span,

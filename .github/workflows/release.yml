@@ -1,0 +1,72 @@
+# A tag such as v1.2.0 makes a draft release with the program, the wheels and the source package.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          # An older Linux, so that the program runs with an older C library.
+          - { os: ubuntu-22.04, name: linux-x86_64 }
+          - { os: windows-latest, name: windows-x86_64, flags: -C target-feature=+crt-static }
+          - { os: macos-latest, name: macos-arm64 }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          args: --release --out dist
+          rust-toolchain: "1.95"
+          manylinux: "2_28"
+      - name: Build the program
+        env:
+          RUSTFLAGS: ${{ matrix.flags }}
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          cargo +1.95 install --locked --path . --root installed --target-dir installed/target
+      - name: Try the program and the wheel
+        run: |
+          scripts/use-program.sh "python -c 'import time; print(\"ready\", flush=True); time.sleep(60)'" "$PWD/installed/bin/snake-arena"
+          pip install dist/*.whl
+          python -m snake_arena eval grandmaster --games 10
+      - name: Pack the program
+        run: |
+          cp LICENSE installed/bin
+          if [ "$RUNNER_OS" = Windows ]; then kind=zip; else kind=gztar; fi
+          python -c "import shutil; shutil.make_archive('dist/snake-arena-${{ matrix.name }}', '$kind', 'installed/bin')"
+      - if: runner.os == 'Linux'
+        run: pipx run maturin sdist --out dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.name }}
+          path: dist
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --repo "$GITHUB_REPOSITORY" --notes "See CHANGELOG.md."
+        env:
+          GH_TOKEN: ${{ github.token }}
