@@ -5,18 +5,18 @@
 //! and ranks the entrants in [`Table`]s.
 //!
 //! ```
-//! use snake_agents::{Agent, Greedy, Random};
+//! use snake_agents::{Agent, Heuristic, Random};
 //! use snake_env::{Duel, DuelRules};
 //! use snake_eval::tournament::{Entrant, Ledger, Plan};
 //!
-//! let agents: [&dyn Agent<Duel>; 2] = [&Random, &Greedy];
-//! let entrants = vec![Entrant::new("random"), Entrant::new("greedy")];
+//! let agents: [&dyn Agent<Duel>; 2] = [&Random, &Heuristic::default()];
+//! let entrants = vec![Entrant::new("random"), Entrant::new("heuristic")];
 //! let mut ledger = Ledger::new(Plan::new(vec![entrants], DuelRules::default(), 10, 0)?)?;
 //! while let Some(job) = ledger.pending().pop() {
 //!     let result = job.play(ledger.plan(), job.entrants.map(|entrant| agents[entrant]))?;
 //!     ledger.accept(result)?;
 //! }
-//! assert_eq!(ledger.tables()[0].standings[0].name, "greedy");
+//! assert_eq!(ledger.tables()[0].standings[0].name, "heuristic");
 //! # Ok::<(), snake_env::Error>(())
 //! ```
 

@@ -183,7 +183,7 @@ impl Exploration {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Teacher {
-    /// Any agent, named as on the command line.
+    /// The teacher. An empty name switches off that of a preset.
     pub agent: Option<String>,
     /// The weight of its loss at the start.
     pub weight: f64,

@@ -11,10 +11,10 @@ use crate::support::{DUEL, agent, column, config, curve, last_model, trained};
 
 /// The first snake to eat wins, and five rounds without that are a draw.
 const RACE: &str = "rules={rows=4,columns=6,food_per_level=1,target=1,idle_limit=5} league.both_seats=1 \
-    gamma=1 env={observation='grid',rewards={food=0},early_ending={share=0}} network.hidden=[64] \
-    games_at_once=32 shards=2 steps=200000 log_every=1e6 eval={every=1e6,opponents='greedy'} \
-    optimizer={learning_rate=0.005,decay_to=0.01} exploration={start=1,end=0.01,steps=60000} \
-    dqn={replay=30000,batch=64,update_every=32,target_every=20,n_step=1} pqn={rollout=8,batch=32} \
+    gamma=1 env={observation='grid',rewards={food=0},early_ending={share=0}} network.hidden=[64,32] \
+    games_at_once=32 shards=2 steps=150000 log_every=1e6 eval={every=1e6,opponents='greedy'} \
+    optimizer={learning_rate=0.002,decay_to=0.01} exploration={start=1,end=0.01,steps=120000} \
+    dqn={replay=30000,batch=64,update_every=32,target_every=20,n_step=1} pqn={rollout=8,batch=64} \
     ppo={rollout=8,batch=64,entropy=0.1,entropy_end=0}";
 
 /// What `direction` is worth to the mover if both play their best.
