@@ -76,9 +76,10 @@ def test_what_is_no_model_is_explained(source, message):
 )
 def test_a_model_trained_in_rust_has_the_same_values_in_pytorch(tmp_path, observation, network):
     settings = tmp_path / "tiny.toml"
+    radius = "window_radius = 2" if observation == "window" else ""
     settings.write_text(
         f"game = 'solo'\nsteps = 512\ngames_at_once = 16\n[env]\nobservation = '{observation}'\n"
-        f"window_radius = 2\n[network]\n{network}\n[dqn]\nwarmup = 64\nbatch = 16\nreplay = 1000\n"
+        f"{radius}\n[network]\n{network}\n[dqn]\nwarmup = 64\nbatch = 16\nreplay = 1000\n"
         "[eval]\ngames = 2\nfinal_games = 2"
     )
     training = run("train", settings, "--out", tmp_path / "run")

@@ -18,10 +18,13 @@ def test_the_program_runs_and_passes_on_its_exit_code():
     assert "did you mean `greedy`" in failed.stderr
 
 
-def interrupt(arguments, sign_of_life):
+def interrupt(arguments, curve):
+    def has_a_row():
+        return curve.exists() and len(curve.read_text().splitlines()) > 1
+
     with subprocess.Popen([*PROGRAM, *arguments], stderr=subprocess.DEVNULL) as program:
         try:
-            while not sign_of_life.exists() and program.poll() is None:
+            while not has_a_row() and program.poll() is None:
                 time.sleep(0.02)
             program.send_signal(signal.SIGINT)
             return program.wait(120)

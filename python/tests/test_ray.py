@@ -148,7 +148,8 @@ def write_sweep(seeds, steps=512):
 
 
 def contents(folder, pattern):
-    files = {path.relative_to(folder): path.read_bytes() for path in Path(folder).glob(pattern)}
+    paths = filter(Path.is_file, Path(folder).glob(pattern))
+    files = {path.relative_to(folder): path.read_bytes() for path in paths}
     assert files
     return files
 
@@ -169,7 +170,7 @@ def test_a_sweep_that_loses_a_worker_equals_a_local_one(cluster, start):
 
     assert shared.out == local.out
     assert shared.messages.count("  finished") == 5
-    for pattern in ["*/*.safetensors", "*/config.toml", "summary.csv"]:
+    for pattern in ["**/*.safetensors", "*/config.toml", "summary.csv"]:
         assert contents("ray", pattern) == contents("local", pattern)
     assert kinds_of_file("ray") == kinds_of_file("local")
     # An event file has checksums, so its labels keep the worker's paths.

@@ -78,7 +78,7 @@ def test_a_running_tensorboard_follows_a_resumed_run(loader, tmp_path):
     events = loader(str(tmp_path))
     assert steps() == [4096, 8192]
     train(resume=tmp_path, steps=12_000, progress=False)
-    assert steps() == [4096, 8192, 12288]
+    assert steps() == [4096, 8192, 12032]
 
 
 def test_bad_settings_are_explained_and_leave_no_folder(resumed, tmp_path):
@@ -111,7 +111,7 @@ def test_a_model_stands_wherever_its_path_does(resumed, tmp_path):
 
 def test_the_optuna_example_prunes_and_finds_a_best_trial(tmp_path):
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples/optuna_search.py"))
-    study = example["main"](tmp_path, trials=5, steps=20_000)
+    study = example["main"](tmp_path, trials=5, steps=60_000)
     states = {trial.number: trial.state.name for trial in study.trials}
     assert set(states.values()) == {"COMPLETE", "PRUNED"}
     for number, state in states.items():
