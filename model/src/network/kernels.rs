@@ -59,20 +59,22 @@ pub(super) fn embed_backward(of_table: &mut [f32], width: usize, bags: &Bags, of
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2+bmi1"))]
 pub(super) fn linear(matrix: &[f32], width: usize, inputs: &[f32], outputs: &mut [f32]) {
     let inputs = inputs.chunks_exact(matrix.len() / width);
-    for_blocks!(width, |column, N| {
+    // All inputs pass one band of rows before the next, so that it stays in the cache.
+    for (first, band) in (0..).step_by(64).zip(matrix.chunks(64 * width)) {
         for (input, output) in inputs.clone().zip(outputs.chunks_exact_mut(width)) {
-            let mut total = *block::<N>(output, column);
-            for (first, input) in (0..).step_by(64).zip(input.chunks(64)) {
-                let mut is_on = nonzero_bits(input);
+            let input = &input[first..first + band.len() / width];
+            let rows = nonzero_bits(input);
+            for_blocks!(width, |column, N| {
+                let (mut total, mut is_on) = (*block::<N>(output, column), rows);
                 while is_on != 0 {
                     let row = is_on.trailing_zeros() as usize;
-                    add(&mut total, input[row], block(matrix, (first + row) * width + column));
+                    add(&mut total, input[row], block(band, row * width + column));
                     is_on &= is_on - 1;
                 }
-            }
-            *block_mut(output, column) = total;
+                *block_mut(output, column) = total;
+            });
         }
-    });
+    }
 }
 
 /// Adds to the matrix's gradient what follows from that of the outputs.
