@@ -149,7 +149,8 @@ canvas.addEventListener("pointermove", ({ clientX: x, clientY: y, buttons: isDow
   const eighths = stride * Math.round(Math.atan2(y - swipe.y, x - swipe.x) / (Math.PI / 4) / stride);
   const action = CLOCKWISE.at(eighths);
   if (action !== swipe.action) command(() => steer(action));
-  swipe = { x, y, action };
+  // In real time a finger steers for as long as it is down. A turn takes one swipe.
+  swipe = isTurnBased() ? null : { x, y, action };
 });
 
 addEventListener("hashchange", () => command(followLink));

@@ -23,7 +23,7 @@ PROGRAM = os.environ.get("SNAKE_ARENA", "snake-arena")
 KEYS = ["ArrowDown", "d", "ArrowLeft", "w", "c", "e", "q", "z"]
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 def program(*arguments):
