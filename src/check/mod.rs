@@ -40,6 +40,7 @@ impl Report {
     pub fn of(path: &Path, games: u64, limits: Limits) -> Result<Self, Error> {
         let entry = Entry::read(path)?;
         let mut report = Self { findings: entry.breaches(), ..Self::default() };
+        let mut refusal = None;
         match entry.rehearsal(limits) {
             Ok(rehearsal) => {
                 report.findings.extend(entry.compiler_findings(limits)?);
@@ -50,11 +51,13 @@ impl Report {
                 }
             }
             Err(Error::File { problem, .. }) => {
-                report.findings.push(Finding::problem(format!("it {problem}")));
+                refusal = Some(Finding::problem(format!("it {problem}")));
             }
             Err(error) => return Err(error),
         }
         report.findings.sort_by_key(|it| (!it.is_problem, it.line.is_none(), it.line));
+        // This one costs the whole grade, and a class's table shows only the first.
+        report.findings.splice(..0, refusal);
         Ok(report)
     }
 

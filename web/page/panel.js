@@ -78,7 +78,7 @@ function drawThoughts() {
     return element("div", { textContent: `${ARROWS[action]} ${shown}`, className: number === best ? "best" : "move" });
   }));
   const chance = `${Math.round(100 * winning)}%`;
-  $("#outlook").textContent = !thoughts ? "" : winning === null ? `Expected reward ${value.toFixed(2)}` : `${capital(whose)} chance to win: ${chance}`;
+  $("#outlook").textContent = !thoughts ? "" : winning === null ? `Expected reward ${value.toFixed(2)}` : `${capital(SEATS[mover()])} to win: ${chance}`;
   $("#chance").style.cssText = `--seat: var(--${SEATS[mover()]}-body); --share: ${chance}; opacity: ${Number(winning !== null)}`;
 }
 

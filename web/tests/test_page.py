@@ -251,7 +251,7 @@ def test_thoughts_are_those_of_the_network_that_moves(visit):
     page = visit(seed=1, white="you", pink="master")
     page.check("#thinking")
     expect(page.locator("#thinker")).to_have_text("master on white's move")
-    expect(page.locator("#outlook")).to_have_text(re.compile(r"White's chance to win: \d+%"))
+    expect(page.locator("#outlook")).to_have_text(re.compile(r"White to win: \d+%"))
     shown = re.findall(r"(.) (\d+)%", page.inner_text("#compass"))
     assert [arrow for arrow, _ in shown] == ["↑", "←"]
     assert sum(int(chance) for _, chance in shown) == 100
