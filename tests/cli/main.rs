@@ -1,5 +1,8 @@
 //! The program, run as users run it.
 
+// The tests that need Unix leave some helpers without a user.
+#![cfg_attr(not(unix), allow(unused))]
+
 mod archives;
 mod bench;
 mod class;

@@ -34,7 +34,7 @@ impl Sandbox {
         CATCH.call_once(|| ctrlc::set_handler(|| std::process::exit(130)).unwrap());
 
         let mut command = Command::new(env!("CARGO_BIN_EXE_snake-arena"));
-        command.args(shell_words::split(arguments).unwrap());
+        command.args(snake_agents::split_words(arguments).unwrap());
         command.current_dir(self.0.path()).stdin(Stdio::null());
         command.env("SNAKE_ARENA_CACHE", self.path("cache"));
         command

@@ -1,6 +1,6 @@
 //! Programs that keep the line protocol, and programs that break it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use snake_agents::{Agent, Limits, Lineup, OutsideBot};
 use snake_env::{Error, Game, Opponent, Rng, Solo};
@@ -126,7 +126,7 @@ fn a_daemon_is_held_to_the_memory_limit_and_dies_with_its_bot() {
     let bot = script(":", &format!("(setsid sh -c '{hoard}' &); sleep 60"), limits);
     let (answer, daemon) = ask_once(&bot, &opening());
     assert_eq!(answer.unwrap_err(), "used more than 16 MiB of memory");
-    let (stat, began) = (format!("/proc/{}/stat", daemon.trim()), Instant::now());
+    let (stat, began) = (format!("/proc/{}/stat", daemon.trim()), std::time::Instant::now());
     while std::fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z")) {
         assert!(began.elapsed() < Duration::from_secs(30), "the daemon lives on");
         std::thread::yield_now();
