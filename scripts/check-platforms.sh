@@ -23,14 +23,14 @@ check_clippy() {
     for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
         need_rust $target
         # Nothing is linked, so mimalloc's C code need not be built.
-        cargo clippy --workspace --all-targets --locked --target $target \
+        cargo clippy --release --workspace --all-targets --locked --target $target \
             --config "target.$target.mimalloc.rustc-link-lib=[]" -- -D warnings
     done
 }
 
 check_cuda() {
     # Under this name, burn's build scripts do not fetch LLVM.
-    DOCS_RS=1 cargo check --features cuda --locked --target-dir "$CARGO_TARGET_DIR/cuda"
+    DOCS_RS=1 cargo check --release --features cuda --locked --target-dir "$cache/target"
 }
 
 check_wine() {
