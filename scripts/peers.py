@@ -258,7 +258,10 @@ def adapter_steps(seconds: float) -> float:
 
 def apart(peer: str, python: str, seconds: float, **variables: str) -> float:
     command = [python, str(Path(__file__).with_name("peers_apart.py")), peer, str(seconds)]
-    return float(subprocess.check_output(command, env=os.environ | variables).split()[-1])
+    # PufferLib leaves a link in the folder that it runs in.
+    with tempfile.TemporaryDirectory() as folder:
+        output = subprocess.check_output(command, env=os.environ | variables, cwd=folder)
+    return float(output.split()[-1])
 
 
 def envpool_steps(seconds: float) -> float:
