@@ -49,12 +49,17 @@ CELL_PIXELS = 16
 POSITION = "position"
 
 
-class SoloSettings(TypedDict, total=False):
-    """The keywords of every environment."""
+class ViewSettings(TypedDict, total=False):
+    """The keywords that decide what a model is shown."""
 
     observation: str
     window_radius: int
     rules: Rules
+
+
+class SoloSettings(ViewSettings, total=False):
+    """The keywords of every environment."""
+
     rewards: Mapping[str, float]
     starts: Mapping[str, Any]
 

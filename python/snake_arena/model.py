@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snake_arena import _native
-from snake_arena._common import AgentName, Floats, Info, NativePlayer, SoloSettings, settings_json
+from snake_arena._common import AgentName, Floats, Info, NativePlayer, ViewSettings, settings_json
 
 
 class Prediction(NamedTuple):
@@ -60,7 +60,7 @@ class Model(NativePlayer):
         return Model(self._network.with_weights(arrays).to_bytes())
 
     @property
-    def settings(self) -> SoloSettings:
+    def settings(self) -> ViewSettings:
         """The keywords that make an environment show what this model was trained on."""
         return {
             "observation": self.info["observation"],
