@@ -57,7 +57,9 @@ check_arm() {
     need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-    from_source test --target aarch64-unknown-linux-gnu -p snake-env -p snake-model --tests
+    # gemm's half-precision assembly compiles only once it is inlined.
+    from_source test --target aarch64-unknown-linux-gnu -p snake-env -p snake-model --tests \
+        --config profile.dev.package.gemm-f16.opt-level=3
 }
 
 check_workflows() {

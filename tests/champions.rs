@@ -13,11 +13,14 @@ fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
 #[test]
 fn the_duel_networks_score_as_documented() {
     for (agent, opponent, documented) in [
-        ("champion", "heuristic", 0.831),
-        ("champion", "territory", 0.617),
+        ("champion", "heuristic", 0.819),
+        ("champion", "territory", 0.624),
         ("master", "heuristic", 0.870),
         ("master", "territory", 0.752),
-        ("master", "champion", 0.646),
+        ("champion", "master", 0.354),
+        ("grandmaster", "heuristic", 0.735),
+        ("grandmaster", "territory", 0.664),
+        ("grandmaster", "master", 0.604),
     ] {
         // About three standard errors.
         let score = duel_score(agent, opponent, 1000);
@@ -100,6 +103,14 @@ fn the_solo_networks_fill_the_board() {
         let summary = Match::new(&solo, &*agent).games(500).summary().unwrap();
         assert!(summary.score > 0.975 && summary.mean_food > 94.3, "{name}: {summary:?}");
     }
+}
+
+#[test]
+fn the_solo_grandmaster_fills_the_board_quickly() {
+    let solo = Solo::default();
+    let agent = Roster::default().agent("grandmaster", &solo).unwrap();
+    let summary = Match::new(&solo, &*agent).games(500).summary().unwrap();
+    assert!(summary.score > 0.975 && summary.mean_moves_to_win.unwrap() < 1100.0, "{summary:?}");
 }
 
 #[test]
