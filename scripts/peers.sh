@@ -23,11 +23,11 @@ pip() { "$venv/bin/python" -m pip install --quiet --no-compile "$@" >&2; }
 # PufferLib needs older NumPy and Gymnasium, so it lies in a folder that only its own row reads.
 # NO_OCEAN leaves out its games, whose build downloads raylib.
 if [ ! -d "$venv/pufferlib/pufferlib" ]; then
-    pip --target "$venv/pufferlib" 'numpy<2' 'scipy<1.17' gym gymnasium==0.29.1 psutil rich rich-argparse setuptools
+    pip --target "$venv/pufferlib" 'numpy<2' gym gymnasium==0.29.1 psutil rich rich-argparse setuptools
     # With NO_OCEAN, its setup.py reads a name that it has not set.
     echo 'import builtins; builtins.c_extension_paths = []' >"$venv/pufferlib/sitecustomize.py"
     NO_OCEAN=1 PYTHONPATH=$venv/pufferlib \
-        pip --target "$venv/pufferlib" --no-build-isolation --no-deps pufferlib==3.0.0 pyro-ppl pyro-api opt-einsum tqdm
+        pip --target "$venv/pufferlib" --no-build-isolation --no-deps pufferlib==3.0.0
 fi
 if [ ! -x "$venv/envpool/bin/python" ]; then
     python3.12 -m venv "$venv/envpool" 2>/dev/null ||

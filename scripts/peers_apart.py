@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ def envpool_steps(seconds: float) -> float:
 
 def pufferlib_steps(seconds: float) -> float:
     """Its PPO with the work of MaskablePPO's row, and with Adam, which is faster than its Muon."""
+    # Its tuner, which is not used here, needs Pyro, and that fails with a recent PyTorch.
+    sys.modules["pufferlib.sweep"] = ModuleType("sweep")
     import pufferlib
     import pufferlib.pufferl
     from gymnasium.spaces import Box, Discrete
