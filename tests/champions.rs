@@ -2,12 +2,18 @@
 
 use snake_arena::Roster;
 use snake_arena::env::{Direction, Duel, NoDeals, Position, RandomStarts, Rng, Solo, Starts};
-use snake_arena::eval::{Match, play_games};
+use snake_arena::eval::{Match, Summary, play_games};
 
 fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
     let (duel, roster) = (Duel::default(), Roster::default());
     let [agent, opponent] = [agent, opponent].map(|name| roster.agent(name, &duel).unwrap());
     Match::new(&duel, &*agent).against(&*opponent).games(games).summary().unwrap().score
+}
+
+fn solo_summary(agent: &str) -> Summary {
+    let solo = Solo::default();
+    let agent = Roster::default().agent(agent, &solo).unwrap();
+    Match::new(&solo, &*agent).games(500).summary().unwrap()
 }
 
 #[test]
@@ -97,19 +103,15 @@ fn tree_search_takes_a_win_at_once_even_if_putting_it_off_would_pay() {
 
 #[test]
 fn the_solo_networks_fill_the_board() {
-    let solo = Solo::default();
     for name in ["champion", "master"] {
-        let agent = Roster::default().agent(name, &solo).unwrap();
-        let summary = Match::new(&solo, &*agent).games(500).summary().unwrap();
+        let summary = solo_summary(name);
         assert!(summary.score > 0.975 && summary.mean_food > 94.3, "{name}: {summary:?}");
     }
 }
 
 #[test]
 fn the_solo_grandmaster_fills_the_board_quickly() {
-    let solo = Solo::default();
-    let agent = Roster::default().agent("grandmaster", &solo).unwrap();
-    let summary = Match::new(&solo, &*agent).games(500).summary().unwrap();
+    let summary = solo_summary("grandmaster");
     assert!(summary.score > 0.975 && summary.mean_moves_to_win.unwrap() < 1100.0, "{summary:?}");
 }
 
