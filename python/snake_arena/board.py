@@ -27,11 +27,12 @@ class BoardLayout:
     token_vocabulary: int
 
     @classmethod
-    def of(cls, game: str = "duel", rules: Any = None) -> "BoardLayout":
-        """The layout for a game, with `rules` as an environment takes them."""
-        settings = {"observation": "board", "rules": rules}
+    def of(cls, game: str = "duel", rules: Any = None, observation: str = "board") -> "BoardLayout":
+        """The layout for a game, with `rules` and `observation` as an environment takes them."""
+        settings = {"observation": observation, "rules": rules}
         layout = _native.Engine(game, None, 1, 1, settings, None).layout
-        assert layout is not None
+        if layout is None:
+            raise ValueError(f"`{observation}` is no list of indices; use `board` or `board-v2`")
         return cls(*layout)
 
     @property

@@ -22,8 +22,8 @@ class Network(nn.Module):
         self._architecture = model.info["architecture"]
         observation = model.info["observation"]
         self._scores_rows = observation.startswith("moves")
-        is_board = observation.startswith("board")
-        self._layout = BoardLayout.of(model.game, model.settings["rules"]) if is_board else None
+        is_board, rules = observation.startswith("board"), model.settings["rules"]
+        self._layout = BoardLayout.of(model.game, rules, observation) if is_board else None
         self.weights = nn.ParameterDict(
             {_key(name): torch.from_numpy(array) for name, array in model.weights.items()}
         )

@@ -1,7 +1,7 @@
 //! A model as an entry for the contest: one C++ header.
 //!
 //! The files in `cpp/` make up that header, with `$` for the entry's number and `@NAME@` for what
-//! the model decides. It works out `board-v1` for itself, and a test holds that to the Rust.
+//! the model decides. It works out the observation for itself, and a test holds that to the Rust.
 
 mod fidelity;
 mod packing;
@@ -28,7 +28,8 @@ const CHECKSUM: &str =
     "// By this checksum, snake-arena export tells whether the file was edited: ";
 
 /// The text of `machineN.h`, where N is `number`: a C++98 header under 2 MB that plays `model` by
-/// the contest's rules. The model must be a built-in network that sees the duel as `board-v1`.
+/// the contest's rules. The model must be a built-in network that sees the duel as `board-v1`
+/// or `board-v2`.
 ///
 /// ```
 /// use snake_arena::env::{Duel, Observation};
@@ -57,7 +58,7 @@ pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<S
     let weight_count = tables.iter().map(|table| table.weights.len()).sum();
     let packing = Packing::finest(weight_count, MAX_BYTES - CODE_BYTES)?;
 
-    let (rules, layout) = (DuelRules::default(), Duel::default().board_layout());
+    let (rules, layout) = (DuelRules::default(), Duel::default().board_layout(info.observation));
     let plan = &info.architecture;
     let (joined, messages) =
         (plan.token * usize::from(plan.join_tokens), plan.messages * usize::from(plan.token > 0));
@@ -69,7 +70,8 @@ pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<S
         ("SPEED_ROUNDS", &rules.speed_rounds),
         ("IDLE_LIMIT", &rules.idle_limit),
         ("COUNTS_TURNS", &(framework == 2)),
-        ("TURNS_VIEW", &(info.observation == Observation::Board)),
+        ("TURNS_VIEW", &info.observation.is_turned()),
+        ("SEES_RACE", &(info.observation == Observation::BoardV2)),
         ("FACT_KINDS", &layout.vocabulary),
         ("TOKEN_FACT_KINDS", &layout.token_vocabulary),
         ("EMBEDDING_WIDTH", &plan.embedding),
@@ -113,8 +115,14 @@ fn check_kind(info: &ModelInfo) -> Result<(), Error> {
         "the model plays solo, but the contest is the duel".into()
     } else if info.own_encoder.is_some() || info.own_network.is_some() {
         "the model has an encoder or a network of its own, which a header cannot hold".into()
-    } else if !matches!(info.observation, Observation::Board | Observation::UnturnedBoard) {
-        format!("the model sees `{}`, but a header can work out only `board-v1`", info.observation)
+    } else if !matches!(
+        info.observation,
+        Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard
+    ) {
+        format!(
+            "the model sees `{}`, but a header can work out only `board-v1` and `board-v2`",
+            info.observation
+        )
     } else {
         return Ok(());
     };

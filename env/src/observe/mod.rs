@@ -33,7 +33,7 @@ pub(crate) use window::MAX_WINDOW_RADIUS;
 ///
 /// | name | floats | compact form, in bytes |
 /// |---|---|---|
-/// | `board-v1`, `board-unturned-v1` | a list of indices | two bytes an index, low byte first; exact |
+/// | `board-v1`, `board-v2`, `board-unturned-v1` | a list of indices | two bytes an index, low byte first; exact |
 /// | `grid-v1` | planes × rows × columns; 22 planes in the duel, 5 in solo | the same shape, each value rounded to 255ths |
 /// | `window-v1` | 8 × side × side, where side is 2 × `window_radius` + 1 | side × side, plane *n* in bit *n*; exact |
 /// | `moves-v1` | actions × features | each action's own features, then the shared ones once, as signed 127ths; exact |
@@ -54,16 +54,25 @@ pub enum Observation {
     Board,
     /// `board-unturned-v1`: the same list, with the board's own directions.
     UnturnedBoard,
+    /// `board-v2`: `board-v1`, whose tokens in the duel also tell of the race for their item.
+    BoardV2,
 }
 
 impl Observation {
-    const NAMES: [(Self, &str); 5] = [
+    const NAMES: [(Self, &str); 6] = [
         (Self::Grid, "grid-v1"),
         (Self::Window, "window-v1"),
         (Self::Moves, "moves-v1"),
         (Self::Board, "board-v1"),
         (Self::UnturnedBoard, "board-unturned-v1"),
+        (Self::BoardV2, "board-v2"),
     ];
+
+    /// Whether its view is turned, and its masks and actions with it.
+    #[inline]
+    pub fn is_turned(self) -> bool {
+        matches!(self, Self::Board | Self::BoardV2)
+    }
 }
 
 impl fmt::Display for Observation {
@@ -115,9 +124,9 @@ pub trait Observe: Position {
     #[doc(hidden)]
     fn write_table(&self, seat: Seat, out: &mut [u8]);
     #[doc(hidden)]
-    fn board_layout(&self) -> IndexLayout;
+    fn board_layout(&self, observation: Observation) -> IndexLayout;
     #[doc(hidden)]
-    fn write_board(&self, seat: Seat, symmetry: Symmetry, out: &mut [u8]);
+    fn write_board(&self, seat: Seat, observation: Observation, symmetry: Symmetry, out: &mut [u8]);
 }
 
 impl Observe for Duel {
@@ -137,12 +146,18 @@ impl Observe for Duel {
         duel_moves::write(self, seat, out);
     }
 
-    fn board_layout(&self) -> IndexLayout {
-        board::duel::LAYOUT
+    fn board_layout(&self, observation: Observation) -> IndexLayout {
+        board::duel::layout(observation)
     }
 
-    fn write_board(&self, seat: Seat, symmetry: Symmetry, out: &mut [u8]) {
-        board::duel::write(self, seat, symmetry, out);
+    fn write_board(
+        &self,
+        seat: Seat,
+        observation: Observation,
+        symmetry: Symmetry,
+        out: &mut [u8],
+    ) {
+        board::duel::write(self, seat, observation, symmetry, out);
     }
 }
 
@@ -163,11 +178,11 @@ impl Observe for Solo {
         solo_moves::write(self, out);
     }
 
-    fn board_layout(&self) -> IndexLayout {
+    fn board_layout(&self, _: Observation) -> IndexLayout {
         board::solo::layout(self.size())
     }
 
-    fn write_board(&self, _: Seat, symmetry: Symmetry, out: &mut [u8]) {
+    fn write_board(&self, _: Seat, _: Observation, symmetry: Symmetry, out: &mut [u8]) {
         board::solo::write(self, symmetry, out);
     }
 }

@@ -50,8 +50,8 @@ impl Observer {
                 Form::ActionRows { actions: table.actions, width: table.width() },
                 table.compact_len(),
             ),
-            Observation::Board | Observation::UnturnedBoard => {
-                let layout = template.board_layout();
+            Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {
+                let layout = template.board_layout(observation);
                 (Form::Indices(layout), layout.compact_len())
             }
         };
@@ -100,12 +100,9 @@ impl Observer {
     /// How the view of `seat` is turned.
     #[inline]
     pub fn symmetry<P: Position>(&self, position: &P, seat: Seat) -> Symmetry {
-        match self.observation {
-            Observation::Board => Symmetry::facing_up(position.snake(seat)),
-            Observation::Grid
-            | Observation::Window
-            | Observation::Moves
-            | Observation::UnturnedBoard => Symmetry::IDENTITY,
+        match self.observation.is_turned() {
+            true => Symmetry::facing_up(position.snake(seat)),
+            false => Symmetry::IDENTITY,
         }
     }
 
@@ -123,14 +120,11 @@ impl Observer {
         seat: Seat,
         action: Direction,
     ) -> Direction {
-        match self.observation {
-            Observation::Board => {
+        match self.observation.is_turned() {
+            true => {
                 self.symmetry(position, seat).board_move(action, position.available_moves(seat))
             }
-            Observation::Grid
-            | Observation::Window
-            | Observation::Moves
-            | Observation::UnturnedBoard => action,
+            false => action,
         }
     }
 
@@ -139,7 +133,9 @@ impl Observer {
         match self.observation {
             Observation::Grid => grid::expand(compact, out),
             Observation::Window => window::expand(compact, out),
-            Observation::Board | Observation::UnturnedBoard => board::expand(compact, out),
+            Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {
+                board::expand(compact, out)
+            }
             Observation::Moves => {
                 for (row, action) in out.chunks_exact_mut(self.table.width()).zip(Direction::ALL) {
                     self.expand_row(compact, action, row);
@@ -176,7 +172,7 @@ impl<P: Observe> Encoder<P> for Observer {
     fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry {
         let symmetry = self.symmetry(position, seat);
         match self.form {
-            Form::Indices(_) => position.write_board(seat, symmetry, compact),
+            Form::Indices(_) => position.write_board(seat, self.observation, symmetry, compact),
             _ => self.write(position, seat, compact),
         }
         symmetry
@@ -224,10 +220,7 @@ impl Element for f32 {
     fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [f32]) {
         match observer.observation {
             Observation::Grid => position.write_grid(seat, out),
-            Observation::Window
-            | Observation::Moves
-            | Observation::Board
-            | Observation::UnturnedBoard => observer.write_expanded(position, seat, out),
+            _ => observer.write_expanded(position, seat, out),
         }
     }
 }
@@ -242,9 +235,7 @@ impl Element for u8 {
         match observer.observation {
             Observation::Grid => observer.shape.clone(),
             Observation::Window => observer.shape[1..].to_vec(),
-            Observation::Moves | Observation::Board | Observation::UnturnedBoard => {
-                vec![observer.compact_len]
-            }
+            _ => vec![observer.compact_len],
         }
     }
 
@@ -254,9 +245,8 @@ impl Element for u8 {
             Observation::Grid => position.write_grid(seat, out),
             Observation::Window => position.write_window(seat, observer.radius, out),
             Observation::Moves => position.write_table(seat, out),
-            Observation::Board | Observation::UnturnedBoard => {
-                position.write_board(seat, observer.symmetry(position, seat), out)
-            }
+            Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => position
+                .write_board(seat, observer.observation, observer.symmetry(position, seat), out),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `board-v1`: it depends on the position alone, and turning it changes nothing but names.
+//! The board view: it depends on the position alone, and turning it changes nothing but names.
 
 use std::collections::BTreeSet;
 
@@ -69,7 +69,7 @@ fn for_many_positions<P: Observe>(random: fn(&mut Rng) -> P, mut check: impl FnM
 fn check_function_of_the_position<P: Observe>(position: &P) {
     // A drawing keeps neither the order of dealing nor anything of the game's past.
     let redrawn = P::parse(&position.to_string(), *position.rules()).unwrap();
-    for observation in [Observation::Board, Observation::UnturnedBoard] {
+    for observation in [Observation::Board, Observation::BoardV2, Observation::UnturnedBoard] {
         for &seat in P::KIND.seats() {
             let (features, tokens) = view(position, seat, observation);
             assert_eq!(
@@ -91,13 +91,13 @@ fn the_view_is_a_function_of_the_position() {
 /// What the mover sees, and for each action of its view whether it survives and what it sees then.
 fn futures<P: Observe>(position: &P) -> impl PartialEq + std::fmt::Debug + use<P> {
     let (seat, observer) =
-        (position.mover(), Observer::new(position, Observation::Board, 5).unwrap());
+        (position.mover(), Observer::new(position, Observation::BoardV2, 5).unwrap());
     let after = Direction::ALL.map(|action| {
         let mut next = position.clone();
         next.play(observer.board_move(position, seat, action), &mut NoDeals);
-        (next.outcome(), is_bent(next.snake(seat)).then(|| view(&next, seat, Observation::Board)))
+        (next.outcome(), is_bent(next.snake(seat)).then(|| view(&next, seat, Observation::BoardV2)))
     });
-    (view(position, seat, Observation::Board), observer.mask(position, seat), after)
+    (view(position, seat, Observation::BoardV2), observer.mask(position, seat), after)
 }
 
 fn count_commuting<P: Observe>(random: fn(&mut Rng) -> P) -> usize {
@@ -155,14 +155,41 @@ fn environments_take_actions_and_give_masks_in_the_view() {
     }
 }
 
+#[test]
+fn the_second_version_only_adds_to_each_token() {
+    for_many_positions(random_duel, |duel| {
+        let [old, new] =
+            [Observation::Board, Observation::BoardV2].map(|kind| view(duel, duel.mover(), kind));
+        assert_eq!(old.0, new.0);
+        assert!(old.1.chunks(10).eq(new.1.chunks(17).map(|token| &token[..10])), "{duel}");
+    });
+}
+
+#[test]
+fn the_second_version_tells_of_the_race() {
+    // White is 2, 4 and 12 moves from the foods, and pink 11, 9 and 1. Pink has just gone left twice.
+    let duel: Duel =
+        "....................\n>>W.*.*.......*P<<..\n....................".parse().unwrap();
+    let (_, tokens) = view(&duel, Seat::White, Observation::BoardV2);
+    // Each part's index for the value 0.
+    let zeros = [401, 437, 458, 491, 524, 541, 551];
+    let values = |token: &[u16]| -> Vec<i32> {
+        token[10..].iter().zip(zeros).map(|(&index, zero)| i32::from(index) - zero).collect()
+    };
+    assert_eq!(
+        Vec::from_iter(tokens.chunks(17).map(values)),
+        [[2, 2, 9, 9, 9, 1, 0], [7, 2, 5, 5, 5, 1, 0], [12, 2, -11, -11, -11, 0, 0]]
+    );
+}
+
 /// A released observation never changes.
 #[test]
 fn the_view_of_whole_games_keeps_its_checksum() {
-    fn checksum<P: Observe>(template: P) -> u64 {
+    fn checksum<P: Observe>(template: P, observation: Observation) -> u64 {
         let mut sum = 0u64;
         for seed in 0..20 {
             play_hungrily(&template, seed, |position| {
-                let (features, tokens) = view(position, position.mover(), Observation::Board);
+                let (features, tokens) = view(position, position.mover(), observation);
                 for index in features.into_iter().chain(tokens) {
                     sum = sum.wrapping_mul(1_000_003).wrapping_add(index.into());
                 }
@@ -171,7 +198,11 @@ fn the_view_of_whole_games_keeps_its_checksum() {
         sum
     }
     assert_eq!(
-        [checksum(Duel::default()), checksum(Solo::default())],
+        [
+            checksum(Duel::default(), Observation::Board),
+            checksum(Solo::default(), Observation::Board)
+        ],
         [6172242869110867187, 6942067263218930152]
     );
+    assert_eq!(checksum(Duel::default(), Observation::BoardV2), 4784312868535848220);
 }

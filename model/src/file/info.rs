@@ -82,12 +82,14 @@ impl Aids {
         let pays_for_food =
             info.rules.kind() == GameKind::Duel && [food, opponent_food] != [0.0; 2];
         let is_shaped = shapes && (pays_for_food || [step, wrong_way] != [0.0; 2]);
-        let plans = info.observation == Observation::Moves && info.own_encoder.is_none();
+        let sees = |observation| info.observation == observation && info.own_encoder.is_none();
+        let sees_detours = sees(Observation::BoardV2) && info.rules.kind() == GameKind::Duel;
         let [reward, encoder] =
             [&info.own_reward, &info.own_encoder].map(|name| name.as_deref().unwrap_or_default());
         self.with("shaped rewards", is_shaped && info.own_reward.is_none())
             .with(&format!("own reward {reward}"), info.own_reward.is_some())
-            .with("features that plan (moves-v1)", plans)
+            .with("features that plan (moves-v1)", sees(Observation::Moves))
+            .with("distances with one stop (board-v2)", sees_detours)
             .with(&format!("own features {encoder}"), info.own_encoder.is_some())
     }
 

@@ -1,6 +1,6 @@
 // ---- The view ------------------------------------------------------------------------------
 
-const bool TURNS_VIEW$ = @TURNS_VIEW@;
+const bool TURNS_VIEW$ = @TURNS_VIEW@, SEES_RACE$ = @SEES_RACE@;
 
 // One of the eight ways to turn and mirror the board.
 struct View$ {
@@ -250,6 +250,62 @@ static void observe_token$(Facts$ &token, const Item$ &item, const Observation$ 
     add_value$(token, 7 * (lead + 3) + clamp$(all.food_count, 0, 6), 0, 48);
 }
 
+// The moves that a snake needs to the item `to`, with a stop at the item `stop`.
+static int way_over$(const Snake$ &snake, const Item$ &stop, const Item$ &to) {
+    return distance$(snake.head, stop.at, snake.has_star) + distance$(stop.at, to.at, snake.has_star);
+}
+
+// The moves that a snake needs to each token's item: straight, and over its nearest item.
+struct Runner$ {
+    int distances[MOST_TOKENS$], detours[MOST_TOKENS$];
+};
+
+static void measure$(Runner$ &runner, const Snake$ &snake, const Observation$ &all) {
+    int nearest = 0;
+    for (int i = 0; i < all.token_count; i++) {
+        runner.distances[i] = distance$(snake.head, all.items[i].at, snake.has_star);
+        if (runner.distances[i] < runner.distances[nearest]) nearest = i;
+    }
+    for (int to = 0; to < all.token_count; to++) {
+        runner.detours[to] = way_over$(snake, all.items[nearest], all.items[to]);
+    }
+}
+
+// How many of a snake's last moves in a row came closer to a cell.
+static int approach$(const Snake$ &snake, Cell$ at) {
+    int moves = 0;
+    while (moves + 1 < snake.length && distance$(snake.cells[moves], at, snake.has_star) <
+                                           distance$(snake.cells[moves + 1], at, snake.has_star)) {
+        moves++;
+    }
+    return moves;
+}
+
+// Adds to each token what taking its item does to the race for the others.
+static void observe_race$(Observation$ &out, const Board$ &board) {
+    Runner$ own, other;
+    measure$(own, board.own, out);
+    measure$(other, board.other, out);
+    for (int i = 0; i < out.token_count; i++) {
+        int own_rank = 0, other_rank = 0, own_follow_ups = 0, other_follow_ups = 0;
+        for (int to = 0; to < out.token_count; to++) {
+            if (to == i) continue;
+            own_rank += own.distances[to] < own.distances[i];
+            other_rank += other.distances[to] < other.distances[i];
+            own_follow_ups += way_over$(board.own, out.items[i], out.items[to]) < other.detours[to];
+            other_follow_ups += way_over$(board.other, out.items[i], out.items[to]) < own.detours[to];
+        }
+        Facts$ &token = out.tokens[i];
+        add_value$(token, 6 * clamp$(own_rank, 0, 5) + clamp$(other_rank, 0, 5), 0, 35);
+        add_value$(token, approach$(board.other, out.items[i].at), 0, 4);
+        add_value$(token, other.distances[i] - own.detours[i], -16, 16);
+        add_value$(token, other.detours[i] - own.distances[i], -16, 16);
+        add_value$(token, other.detours[i] - own.detours[i], -16, 16);
+        add_value$(token, own_follow_ups, 0, 9);
+        add_value$(token, other_follow_ups, 0, 9);
+    }
+}
+
 static void observe$(Observation$ &out, const Board$ &board, const Memory$ &memory) {
     out.view = face_up$(board.own);
     begin_facts$(out.facts);
@@ -259,4 +315,5 @@ static void observe$(Observation$ &out, const Board$ &board, const Memory$ &memo
     for (int i = 0; i < out.token_count; i++) {
         observe_token$(out.tokens[i], out.items[i], out, board);
     }
+    if (SEES_RACE$) observe_race$(out, board);
 }

@@ -128,7 +128,8 @@ fn models() -> [(u64, Model); 4] {
         (plan.join_tokens, plan.messages) = (true, 7);
     });
     [
-        (7, random_model(|_| ())),
+        // `class.cpp` prints this one's observation, which holds all of `board-v1`.
+        (7, random_model(|info| info.observation = Observation::BoardV2)),
         (17, normalised),
         (117, shallow_policy),
         (20201234, with_short_weights),
@@ -183,12 +184,12 @@ fn survivable_in(duel: &Duel) -> Vec<usize> {
     Direction::ALL.into_iter().filter(survives).map(Direction::index).collect()
 }
 
-/// The sorted features of `board-v1`, and its tokens.
+/// The sorted features of `board-v2`, and its tokens.
 fn observe(duel: &Duel) -> (Vec<usize>, Vec<usize>) {
-    let observer = Observer::new(duel, Observation::Board, 1).unwrap();
+    let observer = Observer::new(duel, Observation::BoardV2, 1).unwrap();
     let mut floats = vec![0.0_f32; observer.len()];
     observer.write(duel, duel.mover(), &mut floats);
-    let (features, tokens) = floats.split_at(duel.board_layout().slots);
+    let (features, tokens) = floats.split_at(duel.board_layout(Observation::BoardV2).slots);
     let [mut features, tokens] = [features, tokens]
         .map(|list| Vec::from_iter(list.iter().map(|&it| it as usize).filter(|&it| it > 0)));
     features.sort_unstable();

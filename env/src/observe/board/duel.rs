@@ -33,12 +33,13 @@
 
 use arrayvec::ArrayVec;
 
+use super::race::{self, Race};
 use super::{Feature, Indices, View, place};
-use crate::{Cell, Direction, Duel, IndexLayout, Item, Position, Seat, Symmetry};
+use crate::{Cell, Direction, Duel, IndexLayout, Item, Observation, Position, Seat, Symmetry};
 
 const NEAR: i32 = 5;
 const CLOSE: i32 = 2;
-const MAX_TOKENS: usize = 16;
+pub(super) const MAX_TOKENS: usize = 16;
 /// Food within this many rows and columns together counts as an item's neighbour.
 const NEIGHBOURHOOD: i16 = 8;
 /// More than all the food and props that any rules allow.
@@ -91,26 +92,34 @@ const ITEM_ADVANCE: Feature = ITEM_OTHER_DISTANCE.then(-16, 16);
 const ITEM_KIND: Feature = ITEM_ADVANCE.then(0, 8);
 const ITEM_NEXT_FOOD: Feature = ITEM_KIND.then(1, 20);
 const ITEM_NEIGHBOURS: Feature = ITEM_NEXT_FOOD.then(0, 5);
-const ITEM_STANDING: Feature = ITEM_NEIGHBOURS.then(0, 7 * 7 - 1);
+pub(super) const ITEM_STANDING: Feature = ITEM_NEIGHBOURS.then(0, 7 * 7 - 1);
+
 const TOKEN_LEN: usize = 10;
 
-pub(in crate::observe) const LAYOUT: IndexLayout = {
-    // The head's own cell is in neither square, and the own tail counts twice.
-    let squares = ((2 * NEAR + 1).pow(2) + (2 * CLOSE + 1).pow(2) - 1) as usize;
-    IndexLayout::new(squares + FAR_FEATURES, TURN.end()).with_tokens(
-        MAX_TOKENS,
-        TOKEN_LEN,
-        ITEM_STANDING.end(),
-    )
-};
+/// The head's own cell is in neither square, and the own tail counts twice.
+const SLOTS: usize = ((2 * NEAR + 1).pow(2) + (2 * CLOSE + 1).pow(2) - 1) as usize + FAR_FEATURES;
 
-pub(in crate::observe) fn write(duel: &Duel, me: Seat, symmetry: Symmetry, compact: &mut [u8]) {
+pub(in crate::observe) fn layout(observation: Observation) -> IndexLayout {
+    let (token_len, vocabulary) = match observation {
+        Observation::BoardV2 => (TOKEN_LEN + race::PARTS, race::VOCABULARY),
+        _ => (TOKEN_LEN, ITEM_STANDING.end()),
+    };
+    IndexLayout::new(SLOTS, TURN.end()).with_tokens(MAX_TOKENS, token_len, vocabulary)
+}
+
+pub(in crate::observe) fn write(
+    duel: &Duel,
+    me: Seat,
+    observation: Observation,
+    symmetry: Symmetry,
+    compact: &mut [u8],
+) {
     let view = View { head: duel.snake(me).head(), symmetry };
-    let (features, tokens) = compact.split_at_mut(2 * LAYOUT.slots);
+    let (features, tokens) = compact.split_at_mut(2 * SLOTS);
     let mut features = Indices::new(features);
     write_near(duel, me, view, &mut features);
     write_far(duel, me, view, &mut features);
-    write_tokens(duel, me, view, &mut Indices::new(tokens));
+    write_tokens(duel, me, observation, view, &mut Indices::new(tokens));
 }
 
 #[inline(always)]
@@ -211,7 +220,13 @@ const EDIBLE: [(Item, Content); 3] =
 
 /// The nearest items first.
 #[inline(always)]
-fn write_tokens(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
+fn write_tokens(
+    duel: &Duel,
+    me: Seat,
+    observation: Observation,
+    view: View,
+    out: &mut Indices<'_>,
+) {
     let mut items = ArrayVec::<(u32, Cell), MAX_ITEMS>::new();
     for (kind, (item, _)) in (0..).zip(EDIBLE) {
         for &cell in duel.items(item) {
@@ -222,12 +237,15 @@ fn write_tokens(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
         }
     }
     items.sort_unstable_by_key(|item| item.0);
+    items.truncate(MAX_TOKENS);
+    let race = (observation == Observation::BoardV2)
+        .then(|| Race::new(duel, me, items.iter().map(|item| item.1)));
 
     let food = Places::of(duel.food());
     let (them, other_head) = (me.other(), duel.snake(me.other()).head());
     let pace = duel.speed_holder().map_or(0, |holder| if holder == me { 1 } else { 2 });
     let standing = 7 * (lead(duel, me).clamp(-3, 3) + 3) + (duel.food().len() as i32).min(6);
-    for &(order, cell) in items.iter().take(MAX_TOKENS) {
+    for (token, &(order, cell)) in items.iter().enumerate() {
         let (rows, columns) = view.offset(cell);
         let (distance, kind) = ((order >> 18) as i32, (order & 3) as i32);
         let other_distance = duel.distance(them, other_head, cell) as i32;
@@ -243,6 +261,9 @@ fn write_tokens(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
         out.push(ITEM_NEXT_FOOD, next_food.into());
         out.push(ITEM_NEIGHBOURS, neighbours.into());
         out.push(ITEM_STANDING, standing);
+        if let Some(race) = &race {
+            race.write(token, out);
+        }
     }
 }
 

@@ -21,6 +21,7 @@
 //! the action number of the way from a body cell towards the head.
 
 pub(super) mod duel;
+mod race;
 pub(super) mod solo;
 
 use crate::{Cell, Direction, Symmetry};
