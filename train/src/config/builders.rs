@@ -53,8 +53,12 @@ impl Config {
 
     /// Lays settings in TOML, such as `dqn.batch = 512`, over these.
     pub fn with_settings(self, toml: &str) -> Result<Self, Error> {
+        self.with_changes(parse_table(toml)?)
+    }
+
+    pub(super) fn with_changes(self, changes: Table) -> Result<Self, Error> {
         let mut table = parse_table(&self.to_toml()?)?;
-        overlay(&mut table, parse_table(toml)?);
+        overlay(&mut table, changes);
         from_table::<Self>(table).and_then(|config| config.validate().map(|()| config))
     }
 }

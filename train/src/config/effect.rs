@@ -33,7 +33,7 @@ impl Config {
             ("network.embedding network.token", has_embeddings, "`env.observation` is board"),
             ("league.snapshots league.snapshot_every", league.past > 0.0, "`league.past` is above 0"),
             ("league.refresh_every", league.self_play + league.focus > 0.0, "`league.self_play` or `league.focus` is above 0"),
-            ("league.exploiter_pool league.exploiter_every league.exploiter_steps league.exploiter_inherits", league.exploiters > 0.0, "`league.exploiters` is above 0"),
+            ("league.exploiter_pool league.exploiter_every league.exploiter_steps league.exploiter_inherits league.exploiter_styles", league.exploiters > 0.0, "`league.exploiters` is above 0"),
             ("teacher.weight", teacher.agent.as_ref().is_some_and(|name| !name.is_empty()), "there is a `teacher.agent`"),
             ("teacher.steps teacher.temperature", teacher.active_agent().is_some(), "there is a `teacher.agent` with a weight"),
             ("rewinds.moves rewinds.swap", self.rewinds.share > 0.0, "`rewinds.share` is above 0"),

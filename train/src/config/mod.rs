@@ -3,6 +3,7 @@
 mod aids;
 mod builders;
 mod effect;
+pub(crate) mod exploiter;
 mod layers;
 mod learners;
 mod lenient;
@@ -313,7 +314,8 @@ impl Config {
             }
             Algorithm::Pqn => table("pqn", self.pqn.validate(self.shards)),
             Algorithm::Ppo => table("ppo", self.ppo.validate(self.shards)),
-        }
+        }?;
+        self.validate_exploiter_styles()
     }
 
     fn validate_opponents(&self) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::check_range;
+use toml::Table;
 
 use super::{Schedule, Span};
 
@@ -61,6 +62,8 @@ pub struct League {
     pub exploiter_steps: Span,
     /// Whether an exploiter starts from the learner's weights, rather than from fresh ones.
     pub exploiter_inherits: bool,
+    /// Changes to the settings, which the exploiters take in turn, so that they play in different styles.
+    pub exploiter_styles: Vec<Table>,
 }
 
 impl Default for League {
@@ -78,6 +81,7 @@ impl Default for League {
             exploiter_every: Span::Percent(25.0),
             exploiter_steps: Span::Percent(5.0),
             exploiter_inherits: false,
+            exploiter_styles: Vec::new(),
         }
     }
 }

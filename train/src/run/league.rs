@@ -217,12 +217,17 @@ impl League {
 }
 
 impl Member {
-    /// The `learner` with this member's weights, if it has some. A policy samples, as it does in training.
+    /// The `learner` with this member's weights, if it has some.
     fn network<P: Observe>(&self, learner: &NeuralAgent<P>) -> Option<Box<dyn Agent<P>>> {
-        let scores = learner.scores();
-        let temperature = if scores.has_value() { scores.temperature() } else { 0.0 };
         let policy =
             (!self.weights.is_empty()).then(|| learner.policy().with_weights(&self.weights))?;
-        Some(Box::new(learner.with_policy(policy).with_temperature(temperature.into()).ok()?))
+        Some(sampling(learner.with_policy(policy)))
     }
+}
+
+/// `network` as an opponent. A policy samples, as it does in training.
+pub(super) fn sampling<P: Observe>(network: NeuralAgent<P>) -> Box<dyn Agent<P>> {
+    let scores = network.scores();
+    let temperature = if scores.has_value() { scores.temperature() } else { 0.0 };
+    Box::new(network.with_temperature(temperature.into()).expect("it is that of training"))
 }

@@ -109,6 +109,11 @@ fn errors_name_the_key_and_the_fix() {
         ("network.channels=[8]", "`network.channels` must be [] for `moves`"),
         ("opponents=[]", "`opponents` needs an agent"),
         ("opponents=[{weight=1}]", "needs `agent`"),
+        ("league.exploiter_styles=[{},{gamma=2}]", "`league.exploiter_styles[1].gamma` is 2"),
+        ("league.exploiter_styles=[{gama=0.5}]", "did you mean `gamma`?"),
+        ("league.exploiter_styles=[{network.hidden=[4]}]", "[0].network.hidden` cannot differ"),
+        ("league.exploiter_styles=[{ppo.clip=0.1}]", "[0].ppo.clip` has no effect"),
+        ("league.exploiter_styles=[{opponents='greedy'}]", "must be `main` or `untrained`"),
         ("version=2", "newer"),
         ("steps", "not KEY=VALUE"),
     ];

@@ -35,7 +35,8 @@ fn an_interrupted_run_on_other_threads_equals_a_whole_one() {
     let league =
         "league={self_play=1,past=1,snapshots=2,snapshot_every=300,refresh_every=150,focus=1}";
     let aids = "teacher={agent='random',steps=900} rewinds={share=0.7,moves=3}";
-    let exploiters = "league={exploiters=1,exploiter_every=390,exploiter_steps=200}";
+    let exploiters = "league={exploiters=1,exploiter_every=390,exploiter_steps=200,\
+        exploiter_styles=[{opponents='untrained',gamma=0.5},{}]}";
     let self_play = "league.both_seats=3 starts={random=2,ring=1,cut=9,rules=[{rows=9}]} \
         shaping={start=1,end=0} env.observation=board optimizer={muon=true,average=40} \
         network={embedding=16,hidden=[16],join_tokens=true,messages=4}";
