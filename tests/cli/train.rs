@@ -223,6 +223,14 @@ fn exploit_trains_against_the_agent_alone_and_scores_on_it() {
     sandbox.refuses("exploit solver", &["plays solo"]);
 }
 
+#[test]
+fn exploit_leaves_out_the_league_of_its_preset() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("exploit random --with duel-selfplay --steps 8 --set eval.games=2 --set eval.final_games=2 --out run");
+    let opponents = sandbox.read("run/opponents.csv");
+    assert!(opponents.contains(",random,") && !opponents.contains("both-seats"), "{opponents}");
+}
+
 const TINY: &str = "--steps 8 --set eval.games=2 --set eval.final_games=2 --set games_at_once=4";
 
 #[test]
