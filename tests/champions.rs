@@ -24,9 +24,9 @@ fn the_duel_networks_score_as_documented() {
         ("master", "heuristic", 0.870),
         ("master", "territory", 0.752),
         ("champion", "master", 0.354),
-        ("grandmaster", "heuristic", 0.735),
-        ("grandmaster", "territory", 0.664),
-        ("grandmaster", "master", 0.604),
+        ("grandmaster", "heuristic", 0.849),
+        ("grandmaster", "territory", 0.792),
+        ("grandmaster", "master", 0.658),
     ] {
         // About three standard errors.
         let score = duel_score(agent, opponent, 1000);
@@ -112,7 +112,7 @@ fn the_solo_networks_fill_the_board() {
 #[test]
 fn the_solo_grandmaster_fills_the_board_quickly() {
     let summary = solo_summary("grandmaster");
-    assert!(summary.score > 0.975 && summary.mean_moves_to_win.unwrap() < 1100.0, "{summary:?}");
+    assert!(summary.score > 0.99 && summary.mean_moves_to_win.unwrap() < 1100.0, "{summary:?}");
 }
 
 #[test]
