@@ -1,19 +1,19 @@
 #!/usr/bin/env bash
-# Checks a GPU against the CPU. Without a GPU, `wgpu` runs on Mesa's software Vulkan
+# Checks a GPU against the CPU. Without a GPU, `wgpu-software` runs on Mesa's software Vulkan
 # (Debian's mesa-vulkan-drivers).
 #
-# usage: scripts/check-gpu.sh [wgpu|cuda] [CARGO OPTIONS, by default --release]
+# usage: scripts/check-gpu.sh [wgpu|wgpu-software|cuda] [CARGO OPTIONS, by default --release]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 device=${1:-wgpu}
-if [[ $device != wgpu && $device != cuda ]]; then
-    echo "usage: scripts/check-gpu.sh [wgpu|cuda] [CARGO OPTIONS]" >&2
+if [[ $device != wgpu && $device != wgpu-software && $device != cuda ]]; then
+    echo "usage: scripts/check-gpu.sh [wgpu|wgpu-software|cuda] [CARGO OPTIONS]" >&2
     exit 2
 fi
 options=("${@:2}")
 (($# > 1)) || options=(--release)
-options+=(--features "$device")
+options+=(--features "${device%-software}")
 export SNAKE_TEST_DEVICE=$device
 
 scratch=$(mktemp -d)
@@ -37,10 +37,13 @@ TOML
 "$program" train "$scratch/small.toml" --device "$device" --out "$scratch/run"
 "$program" eval "$scratch/run" --vs random --games 2 --device cpu
 
-echo "== values and gradients against the CPU's"
-cargo test "${options[@]}" --workspace --lib on_a_gpu -- --ignored --nocapture --test-threads 1
+echo "== duel-dqn, which keeps its device when it resumes"
+"$program" train duel-dqn --device "$device" --out "$scratch/dqn" --steps 24k --set shards=1 \
+    --set rules.idle_limit=10 --set eval.every=100% --set eval.games=2 --set eval.final_games=2
+"$program" train --resume "$scratch/dqn" --steps 32k 2>&1 | tee "$scratch/resumed"
+grep -q "the device .$device. is" "$scratch/resumed"
 
-echo "== a short run learns, and runs move between devices"
+echo "== gradients agree with the CPU's, a short run learns, and runs move between devices"
 cargo test "${options[@]}" --workspace --test gpu -- --nocapture --test-threads 1
 
 echo "$device passed"

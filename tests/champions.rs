@@ -1,13 +1,18 @@
 //! The shipped networks score what docs/results.md says, and search adds to them.
 
-use snake_arena::Roster;
+use snake_arena::agents::Greedy;
 use snake_arena::env::{Direction, Duel, NoDeals, Position, RandomStarts, Rng, Solo, Starts};
 use snake_arena::eval::{Match, Summary, play_games};
+use snake_arena::{Roster, presets};
 
-fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
+fn duel_summary(agent: &str, opponent: &str, games: u64) -> Summary {
     let (duel, roster) = (Duel::default(), Roster::default());
     let [agent, opponent] = [agent, opponent].map(|name| roster.agent(name, &duel).unwrap());
-    Match::new(&duel, &*agent).against(&*opponent).games(games).summary().unwrap().score
+    Match::new(&duel, &*agent).against(&*opponent).games(games).summary().unwrap()
+}
+
+fn duel_score(agent: &str, opponent: &str, games: u64) -> f64 {
+    duel_summary(agent, opponent, games).score
 }
 
 fn solo_summary(agent: &str) -> Summary {
@@ -42,9 +47,33 @@ fn look_ahead_lifts_the_champion_above_its_own_score() {
 }
 
 #[test]
-fn tree_search_lifts_the_master_above_itself() {
-    let score = duel_score("master-search", "master", 60);
-    assert!(score > 0.53, "{score}");
+fn tree_search_lifts_each_network_above_itself() {
+    for network in ["master", "grandmaster"] {
+        // Without the search, the whole interval would lie above one half in one match of forty.
+        let summary = duel_summary(&format!("{network}-search"), network, 200);
+        assert!(summary.score_low > 0.5, "{network}: {}", summary.score);
+    }
+}
+
+#[test]
+fn a_short_run_of_each_headline_preset_clearly_beats_its_own_start() {
+    for name in ["duel-dqn", "duel-selfplay"] {
+        let (duel, roster) = (Duel::default(), Roster::default());
+        let config = presets::resolve(Some(name), toml::toml! { steps = 3_000_000 }).unwrap();
+        let mut trainer = roster.trainer(&config, &duel).unwrap().build().unwrap();
+        let start = trainer.agent();
+        while trainer.advance().unwrap() < config.steps {}
+        let [before, after] = [start.clone(), trainer.agent()].map(|agent| {
+            Match::new(&duel, &agent).against(&Greedy).games(400).summary().unwrap().score
+        });
+        assert!(
+            after > 0.7 && after > before + 0.3,
+            "{name} against greedy: {before}, then {after}"
+        );
+        let rematch =
+            Match::new(&duel, &trainer.agent()).against(&start).games(200).summary().unwrap().score;
+        assert!(rematch > 0.9, "{name} against its start: {rematch}");
+    }
 }
 
 #[test]
@@ -54,7 +83,9 @@ fn the_searching_bots_have_their_documented_budgets() {
         let [agent, opponent] = [name, "heuristic"].map(|name| roster.agent(name, &duel).unwrap());
         play_games(&duel, &[&*agent, &*opponent], &[1]).unwrap().remove(0).moves
     };
-    for (network, budget) in [("champion", "lookahead=16"), ("master", "nodes=256")] {
+    for (network, budget) in
+        [("champion", "lookahead=16"), ("master", "nodes=256"), ("grandmaster", "nodes=320")]
+    {
         let played = moves(&format!("{network}-search"));
         assert!(played == moves(&format!("{network}:{budget}")), "{network}");
         assert!(played != moves(network), "{network}");

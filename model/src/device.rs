@@ -13,31 +13,30 @@ use snake_env::input::suggest;
 /// How long a driver may take to start and answer.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// A processor that is known to work. Parse one from `cpu`, `wgpu` or `cuda`.
+/// A processor that is known to work. Parse one from `cpu`, `wgpu`, `wgpu-software` or `cuda`.
 #[derive(Debug, Clone)]
 pub struct Device {
     name: &'static str,
+    adapter: Option<String>,
     pub(crate) burn: BurnDevice,
 }
 
 impl Device {
-    pub(crate) fn is_gpu(&self) -> bool {
-        self.name != "cpu"
+    /// Whether it is anything but `cpu`.
+    pub fn is_gpu(&self) -> bool {
+        self.adapter.is_some()
     }
-}
 
-#[cfg(test)]
-impl Device {
-    /// The CPU, held to the plain burn operations that a GPU runs.
-    pub(crate) fn plain() -> Self {
-        Self { name: "plain", ..Self::default() }
+    /// What its driver calls the GPU.
+    pub fn adapter(&self) -> Option<&str> {
+        self.adapter.as_deref()
     }
 }
 
 impl Default for Device {
     /// The CPU.
     fn default() -> Self {
-        Self { name: "cpu", burn: BurnDevice::flex() }
+        Self { name: "cpu", adapter: None, burn: BurnDevice::flex() }
     }
 }
 
@@ -49,10 +48,11 @@ impl FromStr for Device {
         match name.to_lowercase().as_str() {
             "cpu" => Ok(Self::default()),
             "wgpu" => WGPU.device(),
+            "wgpu-software" => WGPU_SOFTWARE.device(),
             "cuda" => CUDA.device(),
             _ => Err(Error::Invalid(format!(
                 "there is no device `{name}`; {}",
-                suggest(name, ["cpu", "wgpu", "cuda"])
+                suggest(name, ["cpu", "wgpu", "wgpu-software", "cuda"])
             ))),
         }
     }
@@ -64,10 +64,10 @@ impl fmt::Display for Device {
     }
 }
 
-/// A device, or why there is none.
-type Opened = Result<BurnDevice, String>;
+/// A device and its adapter's name, or why there is none.
+type Opened = Result<(BurnDevice, String), String>;
 
-/// A way to reach a GPU, built in by the Cargo feature of its name.
+/// A way to reach a GPU, built in by the Cargo feature that its name begins with.
 struct Gpu {
     name: &'static str,
     needs: &'static str,
@@ -81,11 +81,40 @@ static WGPU: Gpu = Gpu {
     needs: "a GPU with a Vulkan, Metal or DirectX 12 driver (on Debian or Ubuntu, install \
             mesa-vulkan-drivers or the maker's own)",
     open: cfg_select! {
-        feature = "wgpu" => Some(|| BurnDevice::wgpu_options().init().map_err(|why| why.to_string())),
+        feature = "wgpu" => Some(|| open_wgpu(false)),
         _ => None,
     },
     opened: OnceLock::new(),
 };
+
+/// A driver that runs the GPU's code on the CPU. It is for tests, and far slower than `cpu`.
+static WGPU_SOFTWARE: Gpu = Gpu {
+    name: "wgpu-software",
+    needs: "a software driver (on Debian or Ubuntu, install mesa-vulkan-drivers)",
+    open: cfg_select! {
+        feature = "wgpu" => Some(|| open_wgpu(true)),
+        _ => None,
+    },
+    opened: OnceLock::new(),
+};
+
+#[cfg(feature = "wgpu")]
+fn open_wgpu(wants_software: bool) -> Opened {
+    use burn::tensor::DeviceKind;
+
+    let kind = if wants_software { DeviceKind::Cpu } else { DeviceKind::DefaultDevice };
+    let options = BurnDevice::wgpu_options().device_kind(kind);
+    let (device, setup) = options.init_with_setup().map_err(|why| why.to_string())?;
+    let adapter = setup.adapter.get_info();
+    if adapter.device_type == burn::tensor::wgpu::wgpu::DeviceType::Cpu && !wants_software {
+        return Err(format!(
+            "its adapter `{}` is software, which is far slower than `cpu`; to test with it all the \
+             same, use the device `wgpu-software`",
+            adapter.name
+        ));
+    }
+    Ok((device, adapter.name))
+}
 
 static CUDA: Gpu = Gpu {
     name: "cuda",
@@ -93,7 +122,9 @@ static CUDA: Gpu = Gpu {
     open: cfg_select! {
         feature = "cuda" => Some(|| {
             let found = BurnDevice::enumerate(burn::tensor::DeviceType::Cuda).into_vec();
-            found.into_iter().next().ok_or_else(|| "no driver or no GPU was found".into())
+            let device = found.into_iter().next().ok_or("no driver or no GPU was found")?;
+            let adapter = device.identity().ok_or("its driver does not name the GPU")?.name;
+            Ok((device, adapter))
         }),
         _ => None,
     },
@@ -104,13 +135,16 @@ impl Gpu {
     fn device(&self) -> Result<Device, Error> {
         let Self { name, needs, .. } = *self;
         let Some(open) = self.open else {
+            let feature = name.trim_end_matches("-software");
             return Err(Error::Invalid(format!(
-                "this build has no `{name}` device; build with `cargo install --path . --features {name}`, \
-                 or for Python with `MATURIN_PEP517_ARGS='--features extension,{name}' pip install .`"
+                "this build has no `{name}` device; build with `cargo install --locked --path . --features {feature}`, \
+                 or for Python with `MATURIN_PEP517_ARGS='--features extension,{feature}' pip install .`"
             )));
         };
         match self.opened.get_or_init(|| try_out(open, PATIENCE)) {
-            Ok(burn) => Ok(Device { name, burn: burn.clone() }),
+            Ok((burn, adapter)) => {
+                Ok(Device { name, adapter: Some(adapter.clone()), burn: burn.clone() })
+            }
             Err(why) => Err(Error::Invalid(format!(
                 "the `{name}` device cannot be used: {why}\nit needs {needs}; or use the device `cpu`"
             ))),
@@ -129,10 +163,14 @@ fn try_out(open: fn() -> Opened, patience: Duration) -> Opened {
     })?
 }
 
-fn check_arithmetic(device: BurnDevice) -> Opened {
+fn check_arithmetic((device, adapter): (BurnDevice, String)) -> Opened {
     let square = Tensor::<1>::from_data([3.0f32], &device).square();
     let square = square.try_into_data().map_err(|why| why.to_string())?;
-    if square.iter::<f32>().eq([9.0]) { Ok(device) } else { Err("it failed a trial sum".into()) }
+    if square.iter::<f32>().eq([9.0]) {
+        Ok((device, adapter))
+    } else {
+        Err("it failed a trial sum".into())
+    }
 }
 
 #[cfg(test)]
@@ -141,7 +179,7 @@ mod tests {
 
     #[test]
     fn a_driver_that_panics_or_hangs_is_an_error() {
-        assert!(try_out(|| Ok(BurnDevice::flex()), PATIENCE).is_ok());
+        assert!(try_out(|| Ok((BurnDevice::flex(), "flex".into())), PATIENCE).is_ok());
         assert!(try_out(|| panic!("no library"), PATIENCE).unwrap_err().contains("failed"));
         let hang = || loop {
             thread::park();

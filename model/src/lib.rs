@@ -24,5 +24,5 @@ pub use network::{
     Scores, TensorSpec, matrix_product,
 };
 pub use own_parts::OwnParts;
-pub use policy::{Derivatives, Gradients, Policy, Prediction, Tracked};
+pub use policy::{ForwardPass, Gradients, Policy, Prediction};
 pub use search::TreeSearch;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use snake_env::{Encoder, Error, Observation, Observe, Observer};
 
-use crate::network::{AnyNetwork, Layers, Network, built_in};
+use crate::network::{self, Built, Layers, Network, built_in};
 use crate::{Device, Model, ModelInfo, NeuralAgent, Policy};
 
-type Build = dyn Fn(&mut Layers) -> Result<AnyNetwork, Error> + Send + Sync;
+type Build = dyn Fn(&mut Layers) -> Result<Built, Error> + Send + Sync;
 
 /// The parts that a user brings in place of the built-in ones. The default has none.
 #[derive(Clone, Default)]
@@ -28,7 +28,7 @@ impl<P: Observe> OwnParts<P> {
         name: &str,
         build: impl Fn(&mut Layers) -> N + Send + Sync + 'static,
     ) {
-        let build = move |layers: &mut _| AnyNetwork::build(layers, &build, |path| path);
+        let build = move |layers: &mut _| network::build(layers, &build, |path| path);
         self.network = Some((name.into(), Arc::new(build)));
     }
 

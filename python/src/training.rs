@@ -64,7 +64,7 @@ fn longer(settings: &str) -> Result<Option<u64>, Error> {
 
 fn work(run: Run, listener: &Callback, caller: &Caller) -> Result<()> {
     let (mut roster, steps) = (Roster::default(), run.config().steps);
-    roster.limits = run.limits()?;
+    (roster.limits, roster.device) = (run.limits()?, run.device()?);
     let tell = |kind: &'static str, facts: serde_json::Value| {
         listener.call(move |listen| Ok(listen.call1((kind, facts.to_string())).map(drop)?));
     };

@@ -14,9 +14,9 @@ use crate::Roster;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Agents")]
 pub struct RosterArgs {
-    /// Where networks run: cpu, wgpu or cuda
-    #[arg(long, default_value = "cpu")]
-    device: String,
+    /// Where networks run: cpu, wgpu, wgpu-software or cuda [default: cpu; a resumed run keeps its own]
+    #[arg(long)]
+    pub(super) device: Option<String>,
     /// An outside bot's CPU time for each move, such as 200ms [default: 1s]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     move_time: Option<Duration>,
@@ -48,7 +48,7 @@ impl RosterArgs {
         limits.memory_mib = self.bot_memory.unwrap_or(stored.memory_mib);
         limits.output_mib = self.bot_output.unwrap_or(stored.output_mib);
         limits.validate()?;
-        Ok(Roster { device: self.device.parse()?, limits })
+        Ok(Roster { device: self.device.as_deref().unwrap_or("cpu").parse()?, limits })
     }
 
     /// A roster with the `stored` limits, which the user may repeat but not change.

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use snake_agents::Limits;
 use snake_env::Error;
-use snake_train::write_atomically;
+use snake_train::{RunFolder, write_atomically};
 
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, limit_options};
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<()> {
     let plan = Plan::read(&args.file, Manifest::format_in(&path)?)?;
     let summary = path.join("summary.csv");
     outputs::check_apart(&summary, std::slice::from_ref(&args.file))?;
-    let roster = roster(&args.roster, &path)?;
+    let mut roster = roster(&args.roster, &path)?;
     let fit = trials_that_fit(&plan, &roster).map_err(|error| match error {
         Error::Machine(_) => error,
         _ => Error::file(&args.file, error),
@@ -69,6 +69,11 @@ pub fn run(args: Args) -> Result<()> {
         if fit < wanted {
             note(format!("this machine's memory holds only {fit} at once"));
         }
+        let is_paused = |trial: &&&Trial| trial.path.join("checkpoint.bin").exists();
+        if let (None, Some(trial)) = (&args.roster.device, unfinished.iter().find(is_paused)) {
+            roster.device = RunFolder::device(&trial.path)?;
+        }
+        super::train::note_adapter(&roster.device);
         work(&unfinished, wanted.min(fit), &roster, plot::measure(plan.game));
     }
 

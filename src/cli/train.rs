@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use snake_agents::OutsideBot;
 use snake_train::config::Span;
-use snake_train::{Config, Event, Report};
+use snake_train::{Config, Device, Event, Report};
 
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, overrides, seed};
@@ -78,7 +78,11 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Trains `run` with a display of its progress, and prints its result.
 pub(super) fn train(run: Run, options: &RunArgs) -> Result<Option<Report>> {
-    let (began, roster) = (Instant::now(), options.roster.roster_over(run.limits()?)?);
+    let (began, mut roster) = (Instant::now(), options.roster.roster_over(run.limits()?)?);
+    if options.roster.device.is_none() {
+        roster.device = run.device()?;
+    }
+    note_adapter(&roster.device);
     warn_of_crowding(run.config());
     let (config, mut progress) = (run.config().clone(), None);
     let trained = roster.train(run, move |folder, event| {
@@ -107,6 +111,12 @@ pub(super) fn train(run: Run, options: &RunArgs) -> Result<Option<Report>> {
         }
     }
     Ok(trained.report)
+}
+
+pub(super) fn note_adapter(device: &Device) {
+    if let Some(adapter) = device.adapter() {
+        note(format!("the device `{device}` is {adapter}"));
+    }
 }
 
 fn warn_of_spent_rate(config: &Config) {

@@ -7,7 +7,7 @@ mod fidelity;
 mod packing;
 
 use snake_env::{AnyRules, Duel, DuelRules, Error, GameKind, Observation, Observe};
-use snake_train::{Model, ModelInfo};
+use snake_train::{Architecture, Model, ModelInfo};
 
 pub(crate) use fidelity::Fidelity;
 use packing::{ALPHABET, Packing, Table};
@@ -55,6 +55,7 @@ pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<S
     let info = model.info();
     check_kind(info)?;
     let tables = tables(model);
+    check_layers(&info.architecture, tables.iter().map(|table| table.name))?;
     let weight_count = tables.iter().map(|table| table.weights.len()).sum();
     let packing = Packing::finest(weight_count, MAX_BYTES - CODE_BYTES)?;
 
@@ -129,6 +130,37 @@ fn check_kind(info: &ModelInfo) -> Result<(), Error> {
     Err(Error::Invalid(problem))
 }
 
+/// Refuses any tensors but those that `cpp/network.h` takes, in its order, for this `plan`. The
+/// header has its own forward pass, which knows nothing of a layer that is added to the module.
+fn check_layers<'a>(
+    plan: &Architecture,
+    names: impl Iterator<Item = &'a str>,
+) -> Result<(), Error> {
+    let layer = |name: &str| ["weight", "bias"].map(|tensor| format!("{name}.{tensor}"));
+    let has_tokens = plan.token > 0;
+    let mut known = vec!["embedding.features".to_string()];
+    known.extend(has_tokens.then(|| "embedding.tokens".into()));
+    known.extend((has_tokens && !plan.join_tokens).then(|| "embedding.pooled".into()));
+    if has_tokens && plan.messages > 0 {
+        known.push("messages.own".into());
+        known.extend(layer("messages.context"));
+    }
+    for index in 0..plan.hidden.len() {
+        known.extend(layer(&format!("dense.{index}")));
+        known.extend(layer(&format!("norm.{index}")).into_iter().filter(|_| plan.layer_norm));
+    }
+    known.extend(layer("output"));
+    let names: Vec<_> = names.collect();
+    if names == known {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "the model's network has the tensors {}, but a header knows only {}",
+        names.join(", "),
+        known.join(", ")
+    )))
+}
+
 /// The model's tensors, which come in the order that the header takes them.
 fn tables(model: &Model) -> Vec<Table<'_>> {
     let table = |(name, shape, weights): (_, &[usize], &[f32])| {
@@ -141,4 +173,20 @@ fn tables(model: &Model) -> Vec<Table<'_>> {
         }
     };
     model.tensors().map(table).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_layer_that_the_header_does_not_know_is_refused() {
+        let mut plan = Architecture::default();
+        (plan.token, plan.hidden) = (0, Vec::new());
+        let check = |names: &'static str| check_layers(&plan, names.split(' '));
+        assert!(check("embedding.features output.weight output.bias").is_ok());
+        let refusal =
+            check("embedding.features gate.weight output.weight output.bias").unwrap_err();
+        assert!(refusal.to_string().contains("gate.weight"));
+    }
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use snake_agents::Limits;
 use snake_env::input::read_bytes;
 use snake_env::{Error, GameKind, SavedStarts, with_game};
-use snake_train::{Checksums, Config, Event, Model, Report, RunFolder, Trainer, TrainerBuilder};
+use snake_train::{
+    Checksums, Config, Device, Event, Model, Report, RunFolder, Trainer, TrainerBuilder,
+};
 
 use super::spec::Source;
 use super::{AgentSpec, BuiltIn, Playable, Roster};
@@ -60,6 +62,14 @@ impl Run {
         match &self.place {
             Place::Resumed(folder) => Ok(folder.limits()?.unwrap_or_default()),
             _ => Ok(Limits::default()),
+        }
+    }
+
+    /// The device that it has trained on so far, or the CPU.
+    pub fn device(&self) -> Result<Device, Error> {
+        match &self.place {
+            Place::Resumed(folder) => RunFolder::device(folder.path()),
+            _ => Ok(Device::default()),
         }
     }
 }

@@ -34,7 +34,7 @@ fn a_climb_is_told_from_a_circle() {
     assert_eq!([&upset["earlier"], &upset["later"]], [3, 20]);
     let number = |value: &Value| value.as_f64().unwrap();
     assert!(["elo", "elo_low", "elo_high"].iter().all(|key| results["anchors"][0][key] == 0.0));
-    assert!(number(&up["models"][0]["elo_high"]) < number(&results["anchors"][1]["elo"]));
+    assert!(number(&up["models"][0]["elo_high"]) < 0.0);
     assert!(number(&up["models"][1]["elo_low"]) > 200.0);
 
     let sheet = sandbox.read("up/ladder.csv");

@@ -293,3 +293,14 @@ fn a_run_tells_how_its_games_ended_and_shipped_models_list_their_aids() {
         );
     }
 }
+
+#[test]
+#[cfg(not(feature = "cuda"))]
+fn a_resumed_run_keeps_its_device_or_says_why_not() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("train smoke --out run --time 0s");
+    sandbox.write("run/device.json", r#"{"format": 1, "device": "cuda", "adapter": "H100"}"#);
+    sandbox.refuses("train --resume run --time 0s", &["trained on `cuda`", "--device cpu"]);
+    sandbox.ok("train --resume run --time 0s --device cpu");
+    sandbox.ok("train --resume run --time 0s");
+}

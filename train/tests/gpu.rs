@@ -4,9 +4,12 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use snake_env::{AnyRules, Game, Position, Solo};
+use snake_agents::Random;
+use snake_env::{AnyRules, Duel, Game, Position, RandomStarts, Rng, Solo, Starts};
 use snake_train::config::parse_table;
-use snake_train::{Config, Device, Event, Model, NeuralAgent, Report, RunFolder, Trainer};
+use snake_train::{
+    Config, Device, Event, Model, NeuralAgent, Observed, Report, RunFolder, Trainer,
+};
 
 /// About 120 updates of a small residual network.
 const SETTINGS: &str = r#"
@@ -85,10 +88,55 @@ fn every_learner_trains_the_board_network() {
         let config =
             config(2048).with_settings(&format!("algorithm = '{algorithm}' \n {board}")).unwrap();
         let mut trainer = Trainer::builder(config, template()).device(gpu()).build().unwrap();
-        let before = trainer.policy().weights();
+        let before = trainer.policy().weights().to_vec();
         while trainer.advance().unwrap() < 1024 {}
         let after = trainer.policy().weights();
         assert!(after != before && after.iter().all(|weight| weight.is_finite()), "{algorithm}");
+    }
+}
+
+/// Each tensor's gradient for one loss, and the outputs, on the CPU and on the GPU.
+#[test]
+fn values_and_gradients_agree_with_the_cpus() {
+    // Tensor cores round what they multiply to 10 bits.
+    let tolerance = if gpu().to_string() == "cuda" { 2e-2 } else { 1e-4 };
+    for settings in [
+        "env.observation = 'moves' \n network = { hidden = [32, 16], dueling = true, layer_norm = true }",
+        "env.observation = 'window' \n network = { channels = [8], hidden = [32] }",
+        "env.observation = 'grid' \n network = { channels = [8], blocks = 2, readout = 'head', hidden = [32] }",
+        "env.observation = 'board' \n network = { embedding = 70, token = 107, hidden = [16] }",
+        "env.observation = 'board' \n network = { embedding = 24, token = 12, join_tokens = true, messages = 41 }",
+    ] {
+        let config = Config::default()
+            .with_settings("rules = { rows = 7, columns = 9 } \n dqn.replay = 2000")
+            .unwrap();
+        let config = config.with_settings(settings).unwrap();
+        let Ok(AnyRules::Duel(rules)) = config.rules() else { panic!("the game is the duel") };
+        let [expected, found] = [Device::default(), gpu()].map(|device| {
+            let (duel, mut rng) = (Duel::new(rules).unwrap(), Rng::new(1));
+            let builder = Trainer::builder(config.clone(), duel.clone()).device(device);
+            let agent = builder.agents(|_| Ok(Box::new(Random))).build().unwrap().agent();
+            let sample = |_| {
+                let (position, encoder) = (RandomStarts.draw(&duel, &mut rng), agent.encoder());
+                let mut compact = vec![0; encoder.compact_len()];
+                let (_, mask) = encoder.observe(&position, position.mover(), &mut compact);
+                (compact, mask, mask.pick(&mut rng))
+            };
+            let samples: Vec<_> = (0..45).map(sample).collect();
+            let (observed, actions): (Vec<_>, Vec<_>) = samples
+                .iter()
+                .map(|(compact, mask, action)| (Observed { compact, mask: *mask }, *action))
+                .unzip();
+            let pass = agent.policy().track(&observed);
+            let sums = pass.backward((pass.scores_of(&actions) - 1.0).square().mean()).sums;
+            let numbers = sums.into_iter().map(|sum| pass.numbers(&sum.reshape([-1])));
+            numbers.chain([agent.policy().predict_actions(&observed, &actions)]).collect::<Vec<_>>()
+        });
+        for (expected, found) in expected.into_iter().zip(found) {
+            let largest = expected.iter().fold(0.0f32, |top, number| top.max(number.abs()));
+            let is_close = |(cpu, gpu): (&f32, f32)| (cpu - gpu).abs() < tolerance * largest;
+            assert!(expected.iter().zip(found).all(is_close), "{settings}");
+        }
     }
 }
 
@@ -97,7 +145,8 @@ fn runs_and_their_models_move_between_devices() {
     let folder = tempfile::tempdir().unwrap();
     let mut previous = Vec::new();
     for (device, stop_at) in [(Device::default(), 512), (gpu(), 768), (Device::default(), 1024)] {
-        assert!(train(folder.path(), 8000, device, stop_at).is_none());
+        assert!(train(folder.path(), 8000, device.clone(), stop_at).is_none());
+        assert_eq!(RunFolder::device(folder.path()).unwrap().adapter(), device.adapter());
         let model = Model::load(&folder.path().join("last.safetensors")).unwrap();
         assert_eq!(model.info().steps, stop_at);
         let values = values_on_both(folder.path());

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-/// A list of row numbers for each observation.
-#[derive(Debug)]
+/// Lists of row numbers, one after another.
+#[derive(Debug, Clone)]
 pub(super) struct Bags {
-    pub(super) rows: Vec<u16>,
+    rows: Vec<u16>,
     /// Where each list starts, and where the last one ends.
     starts: Vec<usize>,
 }
@@ -20,8 +20,11 @@ impl Bags {
     /// Adds a list, up to its padding.
     #[inline]
     pub(super) fn push<T>(&mut self, padded: &[T], row: impl Fn(&T) -> u16) {
-        let len = padded.partition_point(|slot| row(slot) != 0);
-        self.rows.extend(padded[..len].iter().map(row));
+        // Copying and counting it all has no branch to mispredict.
+        let start = self.rows.len();
+        self.rows.extend(padded.iter().map(row));
+        let len: u32 = self.rows[start..].iter().map(|&row| u32::from(row != 0)).sum();
+        self.rows.truncate(start + len as usize);
         self.starts.push(self.rows.len());
     }
 
@@ -34,16 +37,9 @@ impl Bags {
     /// each old list has become.
     pub(super) fn into_tokens(self, len: usize) -> (Self, Vec<Range<usize>>) {
         let owners = self.starts.windows(2).map(|ends| ends[0] / len..ends[1] / len).collect();
-        (Self { starts: (0..=self.rows.len()).step_by(len).collect(), rows: self.rows }, owners)
-    }
-
-    /// Cuts each list into the same number of tokens of `len` rows, with empty ones at its end.
-    pub(super) fn into_padded_tokens(self, len: usize) -> Self {
-        let most = self.iter().map(<[u16]>::len).fold(len, usize::max) / len;
-        let ends = self
-            .starts
-            .windows(2)
-            .flat_map(|ends| (1..=most).map(move |token| (ends[0] + token * len).min(ends[1])));
-        Self { starts: [0].into_iter().chain(ends).collect(), rows: self.rows }
+        let mut starts: Vec<_> = (0..=self.rows.len()).step_by(len).collect();
+        // A tensor needs a row, so a batch without tokens gets one that nobody owns.
+        starts.resize(starts.len().max(2), 0);
+        (Self { starts, rows: self.rows }, owners)
     }
 }

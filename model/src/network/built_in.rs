@@ -8,34 +8,27 @@ use burn::tensor::activation::relu;
 use burn::tensor::module::linear;
 use snake_env::{Error, Form};
 
-use super::embedding::{Tokens, pool};
-use super::fused::Fused;
-use super::{AnyNetwork, Architecture, BoardEmbedding, Inputs, Layers, Network, Outputs, Readout};
+use super::embedding::Tokens;
+use super::{
+    Architecture, BoardEmbedding, Built, Inputs, Layers, Network, Outputs, Readout, build,
+};
 
 /// The plane of a `grid` that marks the mover's head.
 const HEAD_PLANE: usize = 1;
 
-pub(crate) fn built_in(plan: &Architecture, layers: &mut Layers) -> Result<AnyNetwork, Error> {
+pub(crate) fn built_in(plan: &Architecture, layers: &mut Layers) -> Result<Built, Error> {
     plan.validate().map_err(|error| error.within("network"))?;
     if !plan.channels.is_empty() && layers.form().shape().len() != 3 {
         return Err(Error::setting("network.channels", "must be [] for an input without planes"));
     }
-    let network = match *layers.form() {
+    match *layers.form() {
         Form::ActionRows { width, .. } => {
-            let build = |layers: &mut _| RowNetwork { head: Head::new(plan, layers, width, 1) };
-            AnyNetwork::build(layers, build, stored_name)
+            let new = |layers: &mut _| RowNetwork { head: Head::new(plan, layers, width, 1) };
+            build(layers, new, stored_name)
         }
-        Form::Indices(_) => {
-            AnyNetwork::build(layers, |layers| BoardNetwork::new(plan, layers), stored_name)
-        }
-        _ => AnyNetwork::build(layers, |layers| PlaneNetwork::new(plan, layers), stored_name),
-    }?;
-    let is_fused = plan.channels.is_empty()
-        && !plan.layer_norm
-        && !matches!(layers.form(), Form::ActionRows { .. });
-    let fused =
-        is_fused.then(|| Fused::new(&network.specs, layers.form(), Value::of(plan, layers)));
-    Ok(AnyNetwork { fused, ..network })
+        Form::Indices(_) => build(layers, |layers| BoardNetwork::new(plan, layers), stored_name),
+        _ => build(layers, |layers| PlaneNetwork::new(plan, layers), stored_name),
+    }
 }
 
 /// A tensor's name in model files, which stays the same however the modules are nested.
@@ -118,7 +111,8 @@ struct Messages {
 
 impl BoardNetwork {
     fn new(plan: &Architecture, layers: &mut Layers) -> Self {
-        let embedding = BoardEmbedding::with(layers, plan.embedding, plan.token, plan.join_tokens);
+        let new = if plan.join_tokens { BoardEmbedding::joined } else { BoardEmbedding::new };
+        let embedding = new(layers, plan.embedding, plan.token);
         let mut width = embedding.width();
         let messages = (embedding.has_tokens() && plan.messages > 0).then(|| Messages {
             own: layers.uniform([plan.token, plan.messages], (6.0 / plan.token as f64).sqrt()),
@@ -131,12 +125,12 @@ impl BoardNetwork {
 
 impl Network for BoardNetwork {
     fn forward(&self, inputs: &Inputs<'_>) -> Outputs {
-        let (sums, tokens) = self.embedding.forward_with_tokens(inputs);
-        let mut features = relu(sums);
-        if let (Some(messages), Some(Tokens { values, is_real })) = (&self.messages, tokens) {
-            let message = messages.context.forward(features.clone()).unsqueeze_dim(1);
-            let second = relu(linear(values, messages.own.val(), None) + message) * is_real;
-            features = Tensor::cat(vec![features, pool(second)], 1);
+        let (sums, tokens) = self.embedding.embed(inputs);
+        let mut features = relu(self.embedding.join(sums, tokens.clone()));
+        if let (Some(messages), Some(first)) = (&self.messages, tokens) {
+            let message = first.spread(messages.context.forward(features.clone()));
+            let rows = linear(relu(first.rows), messages.own.val(), None) + message;
+            features = Tensor::cat(vec![features, Tokens { rows, ..first }.pool()], 1);
         }
         self.head.score_position(features, inputs)
     }
@@ -179,7 +173,7 @@ struct Dense {
 
 /// What the output after the scores is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Value {
+enum Value {
     /// There is no such output.
     None,
     /// It is added to each action's advantage.

@@ -1,6 +1,5 @@
 //! Observations on their way into a network.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
@@ -52,8 +51,7 @@ pub struct Inputs<'a> {
     pub(crate) form: &'a Form,
     pub(crate) actions: usize,
     pub(crate) device: Device,
-    pub(crate) is_on_gpu: bool,
-    /// Whether each byte is known to stand for 255ths, so that a GPU can expand it.
+    /// Whether each byte stands for 255ths, and a GPU is there to expand it.
     pub(crate) has_levels: bool,
 }
 
@@ -97,7 +95,7 @@ impl Inputs<'_> {
     /// All the floats of each observation, as one row.
     pub fn flat(&self) -> Tensor<2> {
         let shape = [self.len(), self.form().len()];
-        if let (Source::Compact(all), true) = (self.source, self.is_on_gpu && self.has_levels) {
+        if let (Source::Compact(all), true) = (self.source, self.has_levels) {
             let grids: Vec<_> = all.iter().map(|observed| observed.compact).collect();
             return Levels::pack(&grids).upload(&self.device).reshape(shape);
         }
@@ -106,7 +104,7 @@ impl Inputs<'_> {
         to_device(floats, shape, &self.device)
     }
 
-    pub(super) fn expand(&self, floats: &mut [f32]) {
+    fn expand(&self, floats: &mut [f32]) {
         match self.source {
             Source::Floats(all, _) => floats.copy_from_slice(all),
             Source::Compact(all) => {
@@ -115,18 +113,6 @@ impl Inputs<'_> {
                 all.iter().zip(rows).for_each(|(one, row)| self.decoder.expand(one.compact, row));
             }
         }
-    }
-
-    /// Some of the observations, with all their scores wanted.
-    pub(crate) fn part(&self, range: Range<usize>) -> Self {
-        let source = match self.source {
-            Source::Compact(all) => Source::Compact(&all[range]),
-            Source::Floats(all, masks) => {
-                let len = all.len() / masks.len();
-                Source::Floats(&all[range.start * len..range.end * len], &masks[range])
-            }
-        };
-        Self { source, asked: None, ..self.clone() }
     }
 
     /// Observations, planes, rows and columns.

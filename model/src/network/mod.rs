@@ -1,17 +1,14 @@
 //! Networks: burn modules that turn a batch of observations into a score for each action.
 
-#[cfg(test)]
-mod agreement;
 mod architecture;
 mod bags;
 mod built_in;
 mod embedding;
-mod fused;
 mod inputs;
-mod kernels;
 mod layers;
 mod levels;
-mod weights;
+mod module;
+mod ops;
 
 use burn::module::Module;
 use burn::tensor::{Tensor, TensorData};
@@ -23,8 +20,8 @@ pub use embedding::BoardEmbedding;
 pub use inputs::{ActionRows, Inputs, Observed};
 pub(crate) use inputs::{Decoder, Source};
 pub use layers::Layers;
-pub use weights::TensorSpec;
-pub(crate) use weights::{AnyNetwork, Erased};
+pub use module::TensorSpec;
+pub(crate) use module::{Built, DynNetwork, build};
 
 use crate::Device;
 

@@ -1,38 +1,36 @@
 //! A network with one set of weights, as learners and agents run it.
 
-mod gradients;
+mod forward_pass;
 mod prediction;
-mod tracked;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use burn::tensor::Tensor;
 use snake_env::{Direction, Encoder, Form, Position};
 
-pub use gradients::Gradients;
-pub use prediction::{Derivatives, Prediction};
-pub use tracked::Tracked;
+pub use forward_pass::{ForwardPass, Gradients};
+pub use prediction::Prediction;
 
 use crate::Device;
 use crate::network::{
-    AnyNetwork, Decoder, Erased, Inputs, Observed, Outputs, Scores, Source, TensorSpec, to_host,
+    Built, Decoder, DynNetwork, Inputs, Observed, Outputs, Scores, Source, TensorSpec, to_device,
+    to_host,
 };
 
 /// A network with one set of weights, ready for compact observations. A clone is cheap and keeps
 /// the weights that it was made with, so it serves as a target network.
 #[derive(Clone)]
 pub struct Policy {
+    network: Arc<dyn DynNetwork>,
     shared: Arc<Shared>,
-    weights: Arc<Vec<f32>>,
-    /// The burn module with these weights, made when it is first needed.
-    module: OnceLock<Arc<dyn Erased>>,
-    /// Likewise, what the fused backward pass needs.
-    transposes: OnceLock<Arc<[Vec<f32>]>>,
+    /// Filled only when someone asks, as for a file.
+    host_copy: Arc<OnceLock<Vec<f32>>>,
 }
 
 /// All that stays the same when the weights change.
 struct Shared {
-    network: AnyNetwork,
+    specs: Vec<TensorSpec>,
     decoder: Box<dyn Decoder>,
     form: Form,
     has_levels: bool,
@@ -43,22 +41,16 @@ struct Shared {
 
 impl Policy {
     pub(crate) fn new<P: Position>(
-        mut network: AnyNetwork,
+        (network, specs): Built,
         encoder: Arc<dyn Encoder<P>>,
         has_levels: bool,
         scores: Scores,
         device: &Device,
     ) -> Self {
-        network.fused.take_if(|_| device.is_gpu());
-        let (weights, form) = (Arc::new(network.module.collect(None)), encoder.form());
-        let (decoder, actions, device) = (Box::new(encoder), P::KIND.actions(), device.clone());
-        let shared = Shared { network, decoder, form, has_levels, actions, scores, device };
-        Self {
-            shared: Arc::new(shared),
-            weights,
-            module: OnceLock::new(),
-            transposes: OnceLock::new(),
-        }
+        let (form, actions, device) = (encoder.form(), P::KIND.actions(), device.clone());
+        let shared =
+            Shared { specs, decoder: Box::new(encoder), form, has_levels, actions, scores, device };
+        Self { network, shared: Arc::new(shared), host_copy: Arc::default() }
     }
 
     /// What its scores mean.
@@ -69,6 +61,11 @@ impl Policy {
     /// The shape of its input.
     pub fn form(&self) -> &Form {
         &self.shared.form
+    }
+
+    /// Where its weights are.
+    pub fn device(&self) -> &Device {
+        &self.shared.device
     }
 
     /// What the network says of each observation.
@@ -86,50 +83,46 @@ impl Policy {
         predictions.iter().zip(actions).map(|(seen, &action)| seen.score(action)).collect()
     }
 
-    /// Makes `gradients` those of the mean loss of `observations`. This is the quick way: `loss`
-    /// gets each observation's number and prediction, and returns its derivatives in plain numbers,
-    /// with a number for each of `metrics`. The first of those is the loss itself.
-    ///
-    /// If `asked` is given, the loss uses only the score of that action of each observation.
-    pub fn backpropagate<const N: usize>(
-        &self,
-        observations: &[Observed<'_>],
-        asked: Option<&[Direction]>,
-        gradients: &mut Gradients,
-        metrics: [&'static str; N],
-        mut loss: impl FnMut(usize, &Prediction) -> (Derivatives, [f32; N]),
-    ) {
-        let (share, mut means) = (1.0 / observations.len() as f32, [0.0; N]);
-        self.backpropagate_inputs(
-            self.inputs(Source::Compact(observations), asked),
-            gradients,
-            &mut |index, prediction| {
-                let (by, measures) = loss(index, prediction);
-                means.iter_mut().zip(measures).for_each(|(mean, measure)| *mean += share * measure);
-                Derivatives { scores: by.scores.map(|by| share * by), value: share * by.value }
-            },
-        );
-        gradients.set_metrics(metrics.into_iter().zip(means));
-    }
-
     /// Runs the network so that a loss can be written on its outputs with burn's tensors.
     ///
     /// # Panics
     ///
     /// If there is no observation.
-    pub fn track<'a>(&'a self, observations: &'a [Observed<'a>]) -> Tracked<'a> {
-        Tracked::new(self, self.inputs(Source::Compact(observations), None))
+    pub fn track<'a>(&'a self, observations: &'a [Observed<'a>]) -> ForwardPass<'a> {
+        self.track_only(observations, None)
     }
 
-    /// All its weights, tensor after tensor.
+    /// Like [`Policy::track`]. If there are `actions`, the loss may read only the score of that
+    /// action of each observation, which some networks give faster.
+    pub fn track_only<'a>(
+        &'a self,
+        observations: &'a [Observed<'a>],
+        actions: Option<&'a [Direction]>,
+    ) -> ForwardPass<'a> {
+        ForwardPass::new(self, self.inputs(Source::Compact(observations), actions))
+    }
+
+    /// Its tensors in the order of [`Policy::specs`], each as a matrix with a row for each index of
+    /// its first axis. They stay on the device.
+    pub fn parameters(&self) -> Vec<Tensor<2>> {
+        self.network.matrices(None)
+    }
+
+    /// The same network with other parameters.
+    ///
+    /// # Panics
+    ///
+    /// Unless they have the shapes of [`Policy::parameters`].
+    #[must_use]
+    pub fn with_parameters(&self, parameters: Vec<Tensor<2>>) -> Self {
+        let network = self.network.with_parameters(parameters);
+        Self { network, shared: self.shared.clone(), host_copy: Arc::default() }
+    }
+
+    /// All its weights as plain numbers, tensor after tensor.
     pub fn weights(&self) -> &[f32] {
-        &self.weights
-    }
-
-    /// The same, to be changed. Clones keep the old ones.
-    pub fn weights_mut(&mut self) -> &mut [f32] {
-        (self.module, self.transposes) = Default::default();
-        Arc::make_mut(&mut self.weights).as_mut_slice()
+        let copy = || self.parameters().into_iter().map(to_host).collect::<Vec<_>>().concat();
+        self.host_copy.get_or_init(copy)
     }
 
     /// The same network with other weights.
@@ -138,19 +131,23 @@ impl Policy {
     ///
     /// Unless there are as many as [`Policy::weights`] has.
     #[must_use]
-    pub fn with_weights(&self, weights: &[f32]) -> Self {
-        let mut copy = self.clone();
-        copy.weights_mut().copy_from_slice(weights);
-        copy
+    pub fn with_weights(&self, mut weights: &[f32]) -> Self {
+        assert_eq!(weights.len(), self.specs().iter().map(TensorSpec::len).sum::<usize>());
+        let matrix = |spec: &TensorSpec| {
+            let (numbers, rows) =
+                (weights.split_off(..spec.len()).unwrap_or_default(), spec.shape[0]);
+            to_device(numbers.to_vec(), [rows, spec.len() / rows], &self.device().burn)
+        };
+        self.with_parameters(self.specs().iter().map(matrix).collect())
     }
 
     /// The name and shape of each tensor.
     pub fn specs(&self) -> &[TensorSpec] {
-        &self.shared.network.specs
+        &self.shared.specs
     }
 
     pub(crate) fn outputs(&self, observations: &[Observed<'_>]) -> Outputs {
-        self.module().forward(&self.inputs(Source::Compact(observations), None))
+        self.network.forward(&self.inputs(Source::Compact(observations), None))
     }
 
     pub(crate) fn predict_from(
@@ -159,32 +156,10 @@ impl Policy {
         asked: Option<&[Direction]>,
     ) -> Vec<Prediction> {
         let inputs = self.inputs(source, asked);
-        match &self.shared.network.fused {
-            Some(fused) => fused.predict(&self.weights, &inputs),
-            None if inputs.len() == 0 => Vec::new(),
-            None => predictions(self.module().forward(&inputs), &inputs, self.scores()),
+        match inputs.len() {
+            0 => Vec::new(),
+            _ => predictions(self.network.forward(&inputs), &inputs, self.scores()),
         }
-    }
-
-    fn backpropagate_inputs(
-        &self,
-        inputs: Inputs<'_>,
-        gradients: &mut Gradients,
-        loss: &mut dyn FnMut(usize, &Prediction) -> Derivatives,
-    ) {
-        if let Some(fused) = &self.shared.network.fused {
-            gradients.clear(self.weights.len(), inputs.len());
-            let transposes = self.transposes.get_or_init(|| fused.transposes(&self.weights).into());
-            return fused.backpropagate((&self.weights, transposes), &inputs, gradients, loss);
-        }
-        let batch = Tracked::new(self, inputs);
-        let predictions = batch.predictions().into_iter().enumerate();
-        let derivatives: Vec<_> = predictions.map(|(index, seen)| loss(index, &seen)).collect();
-        *gradients = batch.backward_from(&derivatives);
-    }
-
-    fn module(&self) -> &dyn Erased {
-        &**self.module.get_or_init(|| self.shared.network.module.with_weights(&self.weights))
     }
 
     fn inputs<'a>(&'a self, source: Source<'a>, asked: Option<&'a [Direction]>) -> Inputs<'a> {
@@ -196,8 +171,7 @@ impl Policy {
             form,
             actions: *actions,
             device: device.burn.clone(),
-            is_on_gpu: device.is_gpu(),
-            has_levels: *has_levels,
+            has_levels: *has_levels && device.is_gpu(),
         }
     }
 }

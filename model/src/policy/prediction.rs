@@ -2,15 +2,6 @@
 
 use snake_env::{Direction, Moves, Rng, Symmetry};
 
-/// The derivatives of one observation's loss by the numbers of its [`Prediction`].
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Derivatives {
-    /// By each score, in the order of the actions. Those outside the mask must be 0.
-    pub scores: [f32; 8],
-    /// By the position's value, if that is a separate output.
-    pub value: f32,
-}
-
 /// What a network says of one position. Only the moves in its mask count.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Prediction {
@@ -54,7 +45,11 @@ impl Prediction {
     }
 
     /// The chance of each action, by action number: the softmax of the scores over `temperature`.
+    /// At 0, the best move is certain.
     pub fn probabilities(&self, temperature: f32) -> [f32; 8] {
+        if temperature == 0.0 {
+            return Direction::ALL.map(|action| f32::from(action == self.best()));
+        }
         let (highest, mut weights) = (self.score(self.best()), [0.0; 8]);
         for action in self.mask.iter() {
             weights[action.index()] = ((self.score(action) - highest) / temperature).exp();

@@ -2,9 +2,9 @@
 
 use snake_env::Rng;
 
-use super::q_learning::{COLUMNS, METRICS, QLearning, action_gap};
+use super::q_learning::{COLUMNS, QLearning, action_gap};
 use super::replay::{Drawn, Entry, Replay, Turn};
-use super::{Learner, Training, share, weighted};
+use super::{Learner, Training, share, weighted_mean};
 use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy, Scores};
 
 pub(super) struct Dqn {
@@ -18,7 +18,6 @@ struct Shard {
     replay: Replay,
     /// Its part of a batch.
     batch: usize,
-    gradients: Gradients,
 }
 
 impl Dqn {
@@ -33,7 +32,6 @@ impl Dqn {
                 settings.prioritized,
             ),
             batch: share(settings.batch, shards, index),
-            gradients: Gradients::default(),
         };
         Self { shards: (0..shards).map(shard).collect(), target: None, scores: config.scores() }
     }
@@ -67,7 +65,7 @@ impl Learner for Dqn {
         // Playing shares its pass over the shards with the first update, so cores wait only once.
         for pass in 0..updates.max(1) {
             let target = &*self.target.get_or_insert_with(|| training.policy().clone());
-            let gaps = training.map_shards(&mut self.shards, |online, games, shard| {
+            let results = training.map_shards(&mut self.shards, |online, games, shard| {
                 let mut gap = None;
                 for _ in (0..rows).filter(|_| pass == 0) {
                     gap = play(games, &mut shard.replay, online, &q)?;
@@ -77,14 +75,13 @@ impl Learner for Dqn {
                         });
                     }
                 }
-                if pass < updates {
-                    Update { config, q: &q, online, target }.backpropagate(shard, games.rng());
-                }
-                Ok(gap)
+                let learns = pass < updates;
+                Ok((gap, learns.then(|| shard.learn(online, target, config, &q, games.rng()))))
             })?;
+            let (gaps, gradients): (Vec<_>, Vec<_>) = results.into_iter().unzip();
             gaps.into_iter().flatten().for_each(|gap| training.record("action_gap", gap));
             if pass < updates {
-                training.update(self.shards.iter().map(|shard| &shard.gradients))?;
+                training.update(gradients.into_iter().flatten())?;
                 if training.updates().is_multiple_of(config.dqn.target_every) {
                     self.target = Some(training.policy().clone());
                 }
@@ -155,59 +152,74 @@ fn play(
     Ok(action_gap(predictions.iter()))
 }
 
-/// What one shard needs for its part of an update.
-struct Update<'a> {
-    config: &'a Config,
-    q: &'a QLearning,
-    online: &'a Policy,
-    target: &'a Policy,
-}
-
-impl Update<'_> {
-    fn backpropagate(&self, Shard { replay, batch, gradients }: &mut Shard, rng: &mut Rng) {
-        let (settings, gamma) = (&self.config.dqn, self.config.gamma as f32);
-        let drawn: Vec<_> =
-            (0..*batch).map(|_| replay.sample(gamma, settings.n_step, rng)).collect();
+impl Shard {
+    /// The gradient of the loss on steps drawn from its replay memory.
+    fn learn(
+        &mut self,
+        online: &Policy,
+        target: &Policy,
+        config: &Config,
+        q: &QLearning,
+        rng: &mut Rng,
+    ) -> Gradients {
+        let (settings, replay) = (&config.dqn, &mut self.replay);
+        let drawn: Vec<_> = (0..self.batch)
+            .map(|_| replay.sample(config.gamma as f32, settings.n_step, rng))
+            .collect();
         let (observations, actions): (Vec<_>, Vec<_>) =
             drawn.iter().map(|step| (step.observed, step.action)).unzip();
-        let mut targets = self.returns(&drawn);
-        if self.q.alpha > 0.0 {
-            let old = self.target.predict(&observations);
-            for ((target, old), &action) in targets.iter_mut().zip(&old).zip(&actions) {
-                *target += self.q.bonus(old, action);
+        // A step that is drawn more often counts for less.
+        let weight = |step: &Drawn<'_>| {
+            replay.frequency(step.slot).powf(-settings.importance_exponent as f32)
+        };
+        let weights: Vec<_> = drawn.iter().map(weight).collect();
+
+        let mut targets = returns(&drawn, online, target, settings.double && q.alpha == 0.0);
+        if q.alpha > 0.0 {
+            for ((target, old), &action) in
+                targets.iter_mut().zip(target.predict(&observations)).zip(&actions)
+            {
+                *target += q.bonus(&old, action);
             }
         }
 
-        let (asked, mut errors) = (self.q.needs_one_score().then_some(&actions[..]), Vec::new());
-        self.online.backpropagate(&observations, asked, gradients, METRICS, |index, seen| {
-            let step = &drawn[index];
-            let loss @ (_, [.., error]) =
-                self.q.loss(seen, step.action, targets[index], step.teachers_move);
-            if !settings.prioritized {
-                return loss;
-            }
-            errors.push((step.slot, error));
-            // A step that is drawn more often counts for less.
-            weighted(loss, replay.frequency(step.slot).powf(-settings.importance_exponent as f32))
-        });
-        for (slot, error) in errors {
-            replay.set_priority(slot, priority(self.config, error));
-        }
-    }
+        // The loss is the squared error of each played action's value.
+        let pass = online.track_only(&observations, q.only(&actions));
+        let values = q.values(&pass, &actions);
+        let errors = values.clone() - pass.column(targets);
+        let losses =
+            q.taught(errors.clone().square(), &pass, drawn.iter().map(|step| step.teachers_move));
+        let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
 
-    /// The rewards, plus the discounted value of the position after them.
-    fn returns(&self, drawn: &[Drawn<'_>]) -> Vec<f32> {
-        let next: Vec<_> = drawn.iter().filter_map(|step| step.next).collect();
-        let next_values: Vec<f32> = if self.config.dqn.double && self.q.alpha == 0.0 {
-            let best: Vec<_> = self.online.predict(&next).iter().map(|seen| seen.best()).collect();
-            self.target.predict_actions(&next, &best)
-        } else {
-            self.target.predict(&next).iter().map(|seen| seen.value()).collect()
-        };
-        let mut next_values = next_values.into_iter();
-        let target = |step: &Drawn<'_>| {
-            step.reward + step.discount * step.next.and_then(|_| next_values.next()).unwrap_or(0.0)
-        };
-        drawn.iter().map(target).collect()
+        let [values, errors] =
+            [q.logged(&pass, values), errors].map(|column| pass.numbers(&column));
+        drop(pass);
+        if settings.prioritized {
+            let slots: Vec<_> = drawn.iter().map(|step| step.slot).collect();
+            slots
+                .into_iter()
+                .zip(&errors)
+                .for_each(|(slot, &error)| replay.set_priority(slot, priority(config, error)));
+        }
+        gradients
+            .with_metric("mean_q", weighted_mean(values, &weights))
+            .with_metric("td_error", weighted_mean(errors.into_iter().map(f32::abs), &weights))
     }
+}
+
+/// Each step's rewards, plus the discounted value that `target` gives the position after them. In
+/// `double` Q-learning, `online` chooses the move that is valued there.
+fn returns(drawn: &[Drawn<'_>], online: &Policy, target: &Policy, double: bool) -> Vec<f32> {
+    let next: Vec<_> = drawn.iter().filter_map(|step| step.next).collect();
+    let next_values: Vec<f32> = if double {
+        let best: Vec<_> = online.predict(&next).iter().map(|seen| seen.best()).collect();
+        target.predict_actions(&next, &best)
+    } else {
+        target.predict(&next).iter().map(|seen| seen.value()).collect()
+    };
+    let mut next_values = next_values.into_iter();
+    let total = |step: &Drawn<'_>| {
+        step.reward + step.discount * step.next.and_then(|_| next_values.next()).unwrap_or(0.0)
+    };
+    drawn.iter().map(total).collect()
 }

@@ -4,9 +4,7 @@
 //! the gradient of its own part of a batch, and the parts are summed in shard order. So the cores
 //! share nothing but the weights, and their number cannot change the result.
 
-mod adam;
 mod dqn;
-mod muon;
 mod optimizer;
 mod ppo;
 mod pqn;
@@ -23,8 +21,9 @@ pub use training::Training;
 
 use snake_env::Direction;
 
+use crate::burn::tensor::Tensor;
 use crate::config::Algorithm;
-use crate::{Checkpoint, Config, Derivatives, Error, Parts, Policy, Prediction, Scores};
+use crate::{Checkpoint, Config, Error, ForwardPass, Parts, Policy, Scores};
 
 /// An algorithm that plays and improves the weights. The trainer does the rest: opponents,
 /// evaluation, logs and checkpoints.
@@ -68,31 +67,24 @@ pub(crate) fn built_in(config: &Config, observation_len: usize) -> Box<dyn Learn
     }
 }
 
-/// Adds to `by` the derivatives of a pull towards the teacher's move, and returns that loss: the
-/// cross-entropy of the softmax at `temperature`, times that temperature and `weight`.
-fn imitate(
-    seen: &Prediction,
-    teachers_move: Option<Direction>,
-    temperature: f32,
+/// Adds to each sample's loss `weight` times its cross-entropy towards the teacher's move.
+fn taught(
+    losses: Tensor<1>,
+    pass: &ForwardPass<'_>,
+    moves: impl Iterator<Item = Option<Direction>>,
     weight: f32,
-    by: &mut Derivatives,
-) -> f32 {
-    let Some(taught) = teachers_move.filter(|_| weight > 0.0) else { return 0.0 };
-    let chances = seen.probabilities(temperature);
-    by.scores.iter_mut().zip(chances).for_each(|(by, chance)| *by += weight * chance);
-    by.scores[taught.index()] -= weight;
-    // Taken from the best move's chance, since the teacher's may round to 0.
-    let gap = seen.score(seen.best()) - seen.score(taught);
-    weight * (gap - temperature * chances[seen.best().index()].ln())
+    temperature: f32,
+) -> Tensor<1> {
+    match weight {
+        0.0 => losses,
+        _ => losses + pass.cross_entropies(&moves.collect::<Vec<_>>(), temperature) * weight,
+    }
 }
 
-/// A sample's derivatives and metrics, as if it were `weight` samples.
-fn weighted<const N: usize>(
-    (by, metrics): (Derivatives, [f32; N]),
-    weight: f32,
-) -> (Derivatives, [f32; N]) {
-    let by = Derivatives { scores: by.scores.map(|by| weight * by), value: weight * by.value };
-    (by, metrics.map(|metric| weight * metric))
+/// The mean of `numbers` for the log, each counting as many samples as its weight says.
+fn weighted_mean(numbers: impl IntoIterator<Item = f32>, weights: &[f32]) -> f32 {
+    let sum: f32 = numbers.into_iter().zip(weights).map(|(number, weight)| number * weight).sum();
+    sum / weights.len() as f32
 }
 
 /// The network of `policy` with the weights of the part `name`, if there is one.
@@ -104,26 +96,6 @@ fn load_weights(
     let fits = |weights: &Vec<f32>| weights.len() == policy.weights().len();
     let load = |_| Ok(policy.with_weights(&checkpoint.part_that(name, 1, fits)?));
     checkpoint.version(name).map(load).transpose()
-}
-
-/// Checks the derivatives of `loss` against differences, at four scores and a value. Returns its metrics.
-#[cfg(test)]
-fn check_derivatives<const N: usize>(
-    outputs: [f32; 9],
-    loss: impl Fn(&Prediction) -> (Derivatives, [f32; N]),
-) -> [f32; N] {
-    let at = |index: usize, change: f32| {
-        let mut outputs = outputs;
-        outputs[index] += change;
-        loss(&Prediction::new(&outputs, snake_env::Moves::STRAIGHT, Some(outputs[8])))
-    };
-    let (by, metrics) = at(0, 0.0);
-    for index in 0..9 {
-        let slope = (at(index, 1e-3).1[0] - at(index, -1e-3).1[0]) / 2e-3;
-        let claimed = by.scores.get(index).unwrap_or(&by.value);
-        assert!((slope - claimed).abs() < 2e-3, "output {index}: {slope} against {claimed}");
-    }
-    metrics
 }
 
 /// The size of part `index` when `total` is split as evenly as can be.

@@ -1,106 +1,197 @@
-//! One step of the weights: the shards' mean gradient, clipping, weight decay, and Adam or Muon.
+//! One step of the weights: the shards' mean gradient, clipping, and burn's AdamW or Muon.
 //!
-//! The weights are cut into fixed pieces for the threads, so their number cannot change a sum.
+//! burn's optimisers step one tensor at a time, and one table holds most of the weights. So large
+//! tensors are cut into fixed pieces, which fit a core's cache and are stepped side by side.
 
-use multiversion::multiversion;
+use std::ops::Range;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::adam::{self, Update};
-use super::muon;
 use super::shards::side_by_side;
-use crate::{Gradients, Policy, config};
+use crate::burn::optim::decay::WeightDecayConfig;
+use crate::burn::optim::momentum::{MomentumConfig, MomentumState};
+use crate::burn::optim::{
+    AdamWConfig, AdamWState, AdaptiveMomentumState, AdjustLrFn, MuonConfig, MuonState,
+    Optimizer as _, RecordState, StateSink,
+};
+use crate::burn::tensor::{Tensor, TensorData};
+use crate::{Policy, TensorSpec, config};
 
-/// The weights that a thread takes at a time.
-const PIECE: usize = 1 << 13;
+/// The most weights in a piece on the CPU.
+const PIECE: usize = 1 << 14;
+/// The weights and moments of a dead unit decay into subnormal numbers, on which many CPUs are very
+/// slow. So once in so many updates, those below [`NEGLIGIBLE`] become 0.
+const FLUSH_EVERY: u64 = 128;
+const NEGLIGIBLE: f32 = 1e-12;
 
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Optimizer {
     pub(crate) updates: u64,
-    /// Muon keeps its velocity here too.
-    first_moments: Vec<f32>,
-    second_moments: Vec<f32>,
-    #[serde(skip)]
-    gradient: Vec<f32>,
+    settings: config::Optimizer,
+    pieces: Vec<Piece>,
 }
 
-impl Optimizer {
-    pub(super) fn new(weights: usize) -> Self {
-        let (first_moments, second_moments) = (vec![0.0; weights], vec![0.0; weights]);
-        Self { updates: 0, first_moments, second_moments, gradient: Vec::new() }
+/// Some rows of one parameter, with their optimiser's state.
+struct Piece {
+    parameter: usize,
+    rows: Range<usize>,
+    /// Taken during a step, so that burn can change it in place.
+    state: Option<State>,
+}
+
+enum State {
+    Adam(AdamWState<2>),
+    Muon(MuonState<2>),
+}
+
+/// An optimiser's state as a checkpoint holds it, in the order of the weights. burn's own record
+/// names tensors by random ids, which no later process has.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Moments {
+    updates: u64,
+    /// Muon keeps its velocity here too.
+    first: Vec<f32>,
+    second: Vec<f32>,
+}
+
+impl Moments {
+    pub(super) fn zeros(weights: usize) -> Self {
+        Self { updates: 0, first: vec![0.0; weights], second: vec![0.0; weights] }
     }
 
     pub(super) fn fits(&self, weights: usize) -> bool {
-        self.first_moments.len() == weights && self.second_moments.len() == weights
-    }
-
-    /// Moves the weights against the mean of `parts`, and returns the length of that. It does
-    /// nothing unless the length is finite.
-    pub(super) fn step(
-        &mut self,
-        policy: &mut Policy,
-        parts: &[&Gradients],
-        settings: &config::Optimizer,
-        learning_rate: f64,
-    ) -> Option<f64> {
-        let norm = Some(self.average(parts)).filter(|norm| norm.is_finite())?;
-        self.updates += 1;
-        let update = Update {
-            learning_rate,
-            number: self.updates,
-            gradient_scale: (settings.max_gradient_norm / norm).min(1.0) as f32,
-            weight_scale: (1.0 - learning_rate * settings.weight_decay) as f32,
-        };
-
-        // Each piece's length, and its rows if it is a whole matrix for Muon.
-        let mut cuts = Vec::new();
-        for spec in policy.specs() {
-            let (len, starts) = (spec.len(), (0..spec.len()).step_by(PIECE));
-            match settings.muon && muon::suits(spec) {
-                true => cuts.push((len, Some(spec.shape[0]))),
-                false => cuts.extend(starts.map(|start| (PIECE.min(len - start), None))),
-            }
-        }
-        let (first, second) = (&mut self.first_moments[..], &mut self.second_moments[..]);
-        let mut rest = [policy.weights_mut(), &mut self.gradient[..], first, second];
-        let cut = |(len, rows)| {
-            (rest.each_mut().map(|rest| rest.split_off_mut(..len).unwrap_or_default()), rows)
-        };
-        let pieces: Vec<_> = cuts.into_iter().map(cut).collect();
-        side_by_side(
-            pieces.into_par_iter(),
-            |([weights, gradient, first, second], rows)| match rows {
-                Some(rows) => muon::step(weights, gradient, first, rows, update),
-                None => adam::step(weights, gradient, first, second, update),
-            },
-        );
-        Some(norm)
-    }
-
-    /// Makes `self.gradient` the parts' mean, weighted by their samples, and returns its length.
-    fn average(&mut self, parts: &[&Gradients]) -> f64 {
-        let samples = parts.iter().map(|part| part.samples()).sum::<usize>() as f32;
-        self.gradient.resize(self.first_moments.len(), 0.0);
-        let squares =
-            side_by_side(self.gradient.par_chunks_mut(PIECE).enumerate(), |(index, mean)| {
-                mean.fill(0.0);
-                for part in parts {
-                    part.add_to(mean, index * PIECE, part.samples() as f32 / samples);
-                }
-                squared_length(mean)
-            });
-        squares.iter().sum::<f64>().sqrt()
+        self.first.len() == weights && self.second.len() == weights
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn squared_length(values: &[f32]) -> f64 {
-    let (blocks, rest) = values.as_chunks::<32>();
-    let mut lanes = [0.0f32; 32];
-    for block in blocks {
-        lanes.iter_mut().zip(block).for_each(|(lane, value)| *lane += value * value);
+impl Optimizer {
+    pub(super) fn new(policy: &Policy, settings: &config::Optimizer, moments: &Moments) -> Self {
+        let (mut first, mut second, mut pieces) = (&moments.first[..], &moments.second[..], vec![]);
+        for (parameter, (spec, matrix)) in
+            policy.specs().iter().zip(policy.parameters()).enumerate()
+        {
+            let ([height, width], by_muon) = (matrix.dims(), settings.muon && suits_muon(spec));
+            let is_whole = by_muon || policy.device().is_gpu();
+            let most = if is_whole { height } else { PIECE.div_ceil(width) };
+            for rows in (0..height).step_by(most).map(|start| start..height.min(start + most)) {
+                let [first, second] = [&mut first, &mut second].map(|rest| {
+                    let numbers = rest.split_off(..rows.len() * width).unwrap_or_default().to_vec();
+                    Tensor::from_data(
+                        TensorData::new(numbers, [rows.len(), width]),
+                        &matrix.device(),
+                    )
+                });
+                let time = moments.updates as usize;
+                let state = match by_muon {
+                    true => State::Muon(MuonState::new(MomentumState::new(first))),
+                    false => State::Adam(AdamWState::new(AdaptiveMomentumState::new(
+                        time, first, second,
+                    ))),
+                };
+                pieces.push(Piece { parameter, rows, state: Some(state) });
+            }
+        }
+        Self { updates: moments.updates, settings: settings.clone(), pieces }
     }
-    lanes.into_iter().chain(rest.iter().map(|value| value * value)).map(f64::from).sum()
+
+    pub(super) fn moments(&self) -> Moments {
+        let mut moments = Moments { updates: self.updates, ..Moments::zeros(0) };
+        for state in self.pieces.iter().flat_map(|piece| &piece.state) {
+            let mut sink = StateSink::default();
+            match state {
+                State::Adam(state) => state.state_flatten("", &mut sink),
+                State::Muon(state) => state.state_flatten("", &mut sink),
+            }
+            for (all, (_, data)) in
+                [&mut moments.first, &mut moments.second].into_iter().zip(sink.tensors)
+            {
+                all.extend(data.try_into_vec::<f32>().expect("a moment holds f32"));
+            }
+            moments.second.resize(moments.first.len(), 0.0);
+        }
+        moments
+    }
+
+    /// Moves the weights against the mean gradient of `samples`, whose sum is that of `parts`, and
+    /// returns the length of that mean. It does nothing unless the length is finite.
+    pub(super) fn step(
+        &mut self,
+        policy: &mut Policy,
+        parts: &[&[Tensor<2>]],
+        samples: usize,
+        learning_rate: f64,
+    ) -> Option<f64> {
+        let sums = side_by_side(self.pieces.par_iter(), |piece| {
+            let sum = parts.iter().map(|part| piece.of(part)).reduce(Tensor::add);
+            sum.map(|sum| (sum.clone(), sum.square().sum())).expect("an update has a gradient")
+        });
+        let (sums, squares): (Vec<_>, Vec<_>) = sums.into_iter().unzip();
+        let norm =
+            f64::from(Tensor::cat(squares, 0).sum().into_scalar::<f32>()).sqrt() / samples as f64;
+        if !norm.is_finite() {
+            return None;
+        }
+        // burn would clip each tensor by itself.
+        let scale = (self.settings.max_gradient_norm / norm).min(1.0) / samples as f64;
+
+        let decay = self.settings.weight_decay as f32;
+        let adam = AdamWConfig::new().with_epsilon(1e-7).with_weight_decay(decay).build();
+        let muon = MuonConfig::new()
+            .with_momentum(MomentumConfig { momentum: 0.9, dampening: 0.0, nesterov: true })
+            .with_weight_decay(Some(WeightDecayConfig::new(decay)))
+            .with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW)
+            .build();
+        let parameters = policy.parameters();
+        let stepped = side_by_side(self.pieces.par_iter_mut().zip(sums), |(piece, sum)| {
+            let (weights, gradient) = (piece.of(&parameters), sum * scale);
+            let (weights, state) = match piece.state.take().expect("each step leaves a state") {
+                State::Adam(state) => {
+                    let (weights, state) = adam.step(learning_rate, weights, gradient, Some(state));
+                    (weights, state.map(State::Adam))
+                }
+                State::Muon(state) => {
+                    let (weights, state) = muon.step(learning_rate, weights, gradient, Some(state));
+                    (weights, state.map(State::Muon))
+                }
+            };
+            piece.state = state;
+            (piece.parameter, weights)
+        });
+        let whole = |pieces: &[(_, Tensor<2>)]| {
+            Tensor::cat(pieces.iter().map(|(_, rows)| rows.clone()).collect(), 0)
+        };
+        *policy = policy.with_parameters(stepped.chunk_by(|a, b| a.0 == b.0).map(whole).collect());
+
+        self.updates += 1;
+        if self.updates.is_multiple_of(FLUSH_EVERY) && !policy.device().is_gpu() {
+            self.flush(policy);
+        }
+        Some(norm)
+    }
+
+    fn flush(&mut self, policy: &mut Policy) {
+        let (mut weights, mut moments) = (policy.weights().to_vec(), self.moments());
+        let Moments { first, second, .. } = &mut moments;
+        for (numbers, least) in
+            [(&mut weights, NEGLIGIBLE), (first, NEGLIGIBLE), (second, NEGLIGIBLE.powi(2))]
+        {
+            numbers.iter_mut().for_each(|number| *number *= f32::from(number.abs() >= least));
+        }
+        *policy = policy.with_weights(&weights);
+        *self = Self::new(policy, &self.settings, &moments);
+    }
+}
+
+impl Piece {
+    fn of(&self, parameters: &[Tensor<2>]) -> Tensor<2> {
+        parameters[self.parameter].clone().narrow(0, self.rows.start, self.rows.len())
+    }
+}
+
+/// Whether it is a hidden matrix: neither a table of embeddings nor a narrow last layer.
+fn suits_muon(spec: &TensorSpec) -> bool {
+    let is_table = spec.name.ends_with(".features") || spec.name.ends_with(".tokens");
+    !is_table && matches!(spec.shape[..], [rows, columns] if rows.min(columns) >= 16)
 }
 
 #[cfg(test)]
@@ -109,89 +200,93 @@ mod tests {
     use snake_env::{Duel, Observation, Rng};
 
     use super::*;
-    use crate::burn::optim::momentum::MomentumConfig;
-    use crate::burn::optim::{AdamConfig, AdjustLrFn, MuonConfig, Optimizer as _};
-    use crate::burn::tensor::{Device, Tensor, TensorData};
     use crate::{Config, Trainer};
 
     const RATE: f64 = 0.01;
 
-    fn board_policy() -> Policy {
+    fn start(muon: bool) -> (Policy, Optimizer) {
         let config = Config::default().with_observation(Observation::Board);
         let builder = Trainer::builder(config, Duel::default()).agents(|_| Ok(Box::new(Random)));
-        builder.build().unwrap().policy().clone()
-    }
-
-    /// The largest gap between the weights after ten updates by us and by burn's optimisers.
-    fn gap_to_burn(muon: bool) -> f32 {
+        let policy = builder.build().unwrap().policy().clone();
         let settings = config::Optimizer {
             weight_decay: 2.0,
             max_gradient_norm: 100.0,
             muon,
             ..Default::default()
         };
-        let (first, mut rng) = (board_policy(), Rng::new(1));
-        let (mut policy, count) = (first.clone(), first.weights().len());
-        let (mut optimizer, mut means) = (Optimizer::new(count), Vec::new());
-        for update in 1..=10 {
-            // Both signs, and sizes from far above epsilon to far below it. The first ones are clipped.
-            let mut draw =
-                |index: usize| (rng.unit() as f32 - 0.5) * 0.1f32.powi(index as i32 % 10);
-            let [a, b] =
-                [(); 2].map(|()| Vec::from_iter((0..count).map(|i| 9.0 / update as f32 * draw(i))));
-            let mean = Vec::from_iter(a.iter().zip(&b).map(|(a, b)| 0.375 * a + 0.625 * b));
-            let parts = [&Gradients::dense(a, 3), &Gradients::dense(b, 5)];
-            let norm = optimizer.step(&mut policy, &parts, &settings, RATE).unwrap();
-            let exact = mean.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
-            assert!((norm / exact - 1.0).abs() < 1e-5 && (update > 1 || norm > 100.0));
-            means.push((mean, (100.0 / exact).min(1.0)));
-        }
+        let optimizer = Optimizer::new(&policy, &settings, &Moments::zeros(policy.weights().len()));
+        (policy, optimizer)
+    }
 
-        let momentum =
-            MomentumConfig { momentum: muon::MOMENTUM.into(), dampening: 0.0, nesterov: true };
-        let burns_muon = MuonConfig::new()
-            .with_momentum(momentum)
-            .with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW)
-            .build();
-        let (mut start, mut gap) = (0, 0.0f32);
-        for spec in first.specs() {
-            let (range, rows) = (start..start + spec.len(), spec.shape[0]);
-            let tensor = |all: &[f32]| {
-                let data = TensorData::new(all[range.clone()].to_vec(), [rows, spec.len() / rows]);
-                Tensor::<2>::from_data(data, &Device::flex())
-            };
-            let (mut weights, mut of_adam, mut of_muon) = (tensor(first.weights()), None, None);
-            for (update, (mean, scale)) in (1..).zip(&means) {
-                let (decayed, gradient) = (weights * (1.0 - 2.0 * RATE), tensor(mean) * *scale);
-                // burn scales epsilon as it does the second moment, which this undoes.
-                let epsilon = adam::EPSILON / (1.0 - 0.999f32.powi(update)).sqrt();
-                let adam = AdamConfig::new().with_epsilon(epsilon).build();
-                match muon && muon::suits(spec) {
-                    true => (weights, of_muon) = burns_muon.step(RATE, decayed, gradient, of_muon),
-                    false => (weights, of_adam) = adam.step(RATE, decayed, gradient, of_adam),
-                }
-            }
-            gap = gap.max((weights - tensor(policy.weights())).abs().max().into_scalar::<f32>());
-            start = range.end;
-        }
-        gap
+    /// Steps on two random parts of 3 and 5 samples. Returns their mean, and the length that it found.
+    fn step(
+        policy: &mut Policy,
+        optimizer: &mut Optimizer,
+        size: f32,
+        rng: &mut Rng,
+    ) -> (Vec<f32>, f64) {
+        let count = policy.weights().len();
+        let [a, b] =
+            [(); 2].map(|()| Vec::from_iter((0..count).map(|_| size * (rng.unit() as f32 - 0.5))));
+        let parts = [&a, &b].map(|part| policy.with_weights(part).parameters());
+        let norm = optimizer.step(policy, &[&parts[0], &parts[1]], 8, RATE).unwrap();
+        (a.iter().zip(&b).map(|(a, b)| (a + b) / 8.0).collect(), norm)
     }
 
     #[test]
-    fn adam_and_muon_agree_with_burns() {
-        let gaps = [false, true].map(gap_to_burn);
-        assert!(gaps.iter().all(|&gap| gap < 1e-5), "{gaps:?}");
+    fn the_pieces_make_adamw_on_the_mean_gradient_clipped_as_a_whole() {
+        let ((mut policy, mut optimizer), mut rng) = (start(false), Rng::new(1));
+        let mut expected =
+            Vec::from_iter(policy.weights().iter().map(|&weight| [weight.into(), 0.0, 0.0]));
+        for update in 1..=5 {
+            let (mean, norm) = step(&mut policy, &mut optimizer, 9.0 / update as f32, &mut rng);
+            let exact = mean.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>().sqrt();
+            assert!((norm / exact - 1.0).abs() < 1e-5 && (update > 1 || norm > 100.0));
+            for ([weight, first, second], &mean) in expected.iter_mut().zip(&mean) {
+                let gradient = f64::from(mean) * (100.0 / exact).min(1.0);
+                (*first, *second) =
+                    (0.9 * *first + 0.1 * gradient, 0.999 * *second + 0.001 * gradient.powi(2));
+                let size = (*second / (1.0 - 0.999f64.powi(update))).sqrt() + 1e-7;
+                *weight -= RATE * (2.0 * *weight + *first / (1.0 - 0.9f64.powi(update)) / size);
+            }
+        }
+        let gaps = policy
+            .weights()
+            .iter()
+            .zip(expected)
+            .map(|(&found, exact)| f64::from(found) - exact[0]);
+        assert!(gaps.map(f64::abs).fold(0.0, f64::max) < 1e-5);
+    }
+
+    #[test]
+    fn stored_moments_make_the_same_next_step() {
+        let ((mut policy, mut optimizer), mut rng) = (start(true), Rng::new(1));
+        step(&mut policy, &mut optimizer, 1.0, &mut rng);
+        let mut restored =
+            (policy.clone(), Optimizer::new(&policy, &optimizer.settings, &optimizer.moments()));
+        step(&mut restored.0, &mut restored.1, 1.0, &mut rng.clone());
+        step(&mut policy, &mut optimizer, 1.0, &mut rng);
+        assert!(policy.weights() == restored.0.weights());
     }
 
     #[test]
     fn without_a_gradient_the_weights_only_decay() {
         for muon in [false, true] {
-            let mut policy = board_policy();
+            let (mut policy, mut optimizer) = start(muon);
             let expected: Vec<_> = policy.weights().iter().map(|weight| 0.98 * weight).collect();
-            let zeros = Gradients::dense(vec![0.0; expected.len()], 1);
-            let settings = config::Optimizer { weight_decay: 2.0, muon, ..Default::default() };
-            let norm = Optimizer::new(expected.len()).step(&mut policy, &[&zeros], &settings, RATE);
-            assert!(norm == Some(0.0) && policy.weights() == expected);
+            let (_, norm) = step(&mut policy, &mut optimizer, 0.0, &mut Rng::new(1));
+            assert!(norm == 0.0 && policy.weights() == expected);
         }
+    }
+
+    #[test]
+    fn what_decays_becomes_zero_before_it_is_subnormal() {
+        let (mut policy, mut optimizer) = start(true);
+        step(&mut policy, &mut optimizer, 1e-16, &mut Rng::new(1));
+        assert!(optimizer.moments().first.iter().any(|&moment| moment != 0.0));
+        optimizer.updates = FLUSH_EVERY - 1;
+        step(&mut policy, &mut optimizer, 0.0, &mut Rng::new(1));
+        let Moments { first, second, .. } = optimizer.moments();
+        assert!(first.iter().chain(&second).all(|&moment| moment == 0.0));
     }
 }

@@ -1,11 +1,8 @@
 //! PPO: a masked policy with a critic, generalised advantage estimates and a clipped objective.
 
-use super::rollout::Epochs;
-use super::{Learner, Played, Rollout, Training, imitate};
-use crate::{Checkpoint, Config, Derivatives, Error, Parts, Prediction, Scores, config};
-
-const METRICS: [&str; 6] =
-    ["loss", "mean_q", "value_loss", "entropy", "approx_kl", "clip_fraction"];
+use super::rollout::learn_in_epochs;
+use super::{Learner, Played, Rollout, Training, taught, weighted_mean};
+use crate::{Checkpoint, Config, Error, Gradients, Observed, Parts, Policy, Scores, config};
 
 pub(super) struct Ppo {
     rollouts: Vec<Rollout>,
@@ -78,9 +75,13 @@ impl Learner for Ppo {
         };
         training.record("entropy_weight", objective.entropy_weight.into());
 
-        let epochs =
-            Epochs { batch: settings.batch, epochs: settings.epochs, needs_one_score: false };
-        epochs.learn(training, &mut self.rollouts, METRICS, |step, seen| objective.loss(step, seen))
+        learn_in_epochs(
+            training,
+            &mut self.rollouts,
+            settings.batch,
+            settings.epochs,
+            |policy, observations, steps| objective.learn(policy, observations, steps),
+        )
     }
 
     fn save<'a>(&'a self, parts: &mut Parts<'a>) {
@@ -108,72 +109,61 @@ struct Objective<'a> {
 }
 
 impl Objective<'_> {
-    fn loss(&self, step: &Played, seen: &Prediction) -> (Derivatives, [f32; 6]) {
-        let (clip, value_weight) = (self.settings.clip as f32, self.settings.value_weight as f32);
-        // The mask is the one that the move was drawn under, so the ratios start at exactly 1.
-        let (chances, played) = (seen.probabilities(1.0), step.action.index());
-        let ratio = chances[played] / step.prediction.probabilities(1.0)[played];
-        let advantage = (step.advantage() - self.advantage_mean) / self.advantage_deviation;
-        let (gain, clipped) = (ratio * advantage, ratio.clamp(1.0 - clip, 1.0 + clip) * advantage);
-        let pull = if gain <= clipped { gain } else { 0.0 };
+    /// The gradient of the loss on a minibatch.
+    fn learn(&self, policy: &Policy, observations: &[Observed<'_>], steps: &[Played]) -> Gradients {
+        let (clip, pass) = (self.settings.clip as f32, policy.track(observations));
+        let (actions, weights): (Vec<_>, Vec<_>) =
+            steps.iter().map(|step| (step.action, step.weight)).unzip();
+        let normalised =
+            |step: &Played| (step.advantage() - self.advantage_mean) / self.advantage_deviation;
+        let advantages = pass.column(steps.iter().map(normalised));
+        // The mask is the one that the move was drawn under, so the ratios start at 1.
+        let old = pass.column(steps.iter().map(log_probability));
 
-        let logs = chances.map(|chance| if chance > 0.0 { chance.ln() } else { 0.0 });
-        let entropy = -chances.iter().zip(logs).map(|(chance, log)| chance * log).sum::<f32>();
-        let error = seen.value() - step.target;
+        let logs = pass.log_probabilities();
+        let ratios = (pass.pick(logs.clone(), &actions) - old).exp();
+        let clipped = ratios.clone().clamp(1.0 - clip, 1.0 + clip) * advantages.clone();
+        let gains = (ratios.clone() * advantages).min_pair(clipped);
+        let entropies = -(logs.clone().exp() * logs).sum_dim(1).reshape([-1]);
+        let squares = (pass.values() - pass.column(steps.iter().map(|step| step.target))).square();
+        let losses = squares.clone() * self.settings.value_weight
+            - gains
+            - entropies.clone() * self.entropy_weight;
+        let losses = taught(
+            losses,
+            &pass,
+            steps.iter().map(|step| step.teachers_move),
+            self.teacher_weight,
+            1.0,
+        );
+        let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
 
-        // The derivative of a log-probability by score `index` is `(index == played) - chance`.
-        let by_score = |index: usize| {
-            -pull * (f32::from(index == played) - chances[index])
-                + self.entropy_weight * chances[index] * (logs[index] + entropy)
-        };
-        let mut by = Derivatives {
-            scores: std::array::from_fn(by_score),
-            value: 2.0 * value_weight * error,
-        };
-        let loss = value_weight * error * error - gain.min(clipped) - self.entropy_weight * entropy
-            + imitate(seen, step.teachers_move, 1.0, self.teacher_weight, &mut by);
-        let divergence = ratio - 1.0 - ratio.max(f32::MIN_POSITIVE).ln();
-        let is_clipped = f32::from((ratio - 1.0).abs() > clip);
-        (by, [loss, seen.value(), error * error, entropy, divergence, is_clipped])
+        let (ratios, mean) =
+            (pass.numbers(&ratios), |column| weighted_mean(pass.numbers(&column), &weights));
+        let divergences =
+            ratios.iter().map(|ratio| ratio - 1.0 - ratio.max(f32::MIN_POSITIVE).ln());
+        let are_clipped = ratios.iter().map(|ratio| f32::from((ratio - 1.0).abs() > clip));
+        gradients
+            .with_metric("mean_q", mean(pass.values()))
+            .with_metric("value_loss", mean(squares))
+            .with_metric("entropy", mean(entropies))
+            .with_metric("approx_kl", weighted_mean(divergences, &weights))
+            .with_metric("clip_fraction", weighted_mean(are_clipped, &weights))
     }
+}
+
+/// That of the step's move, when it was played.
+fn log_probability(step: &Played) -> f32 {
+    step.prediction.probabilities(1.0)[step.action.index()].ln()
 }
 
 /// One, the advantage and its square, the return and its square, and an estimate of the entropy.
 fn moments(step: &Played) -> [f64; 6] {
-    let surprise = -step.prediction.probabilities(1.0)[step.action.index()].ln();
+    let surprise = -log_probability(step);
     let (advantage, target) = (f64::from(step.advantage()), f64::from(step.target));
     [1.0, advantage, advantage * advantage, target, target * target, surprise.into()]
 }
 
 fn sum(rows: impl Iterator<Item = [f64; 6]>) -> [f64; 6] {
     rows.fold([0.0; 6], |sums, row| std::array::from_fn(|index| sums[index] + row[index]))
-}
-
-#[cfg(test)]
-mod tests {
-    use snake_env::{Direction, Moves, Rng};
-
-    use super::*;
-    use crate::learn::check_derivatives;
-
-    #[test]
-    fn the_derivatives_are_those_of_the_loss() {
-        let (settings, mut rng) = (config::Ppo::default(), Rng::new(1));
-        let objective = Objective {
-            settings: &settings,
-            entropy_weight: 0.3,
-            teacher_weight: 0.7,
-            advantage_mean: 0.1,
-            advantage_deviation: 0.5,
-        };
-        let mut clipped = 0.0;
-        for _ in 0..40 {
-            let [old, new] = [(); 2].map(|()| [(); 9].map(|()| rng.unit() as f32 - 0.5));
-            let mut step =
-                Played::new(Prediction::new(&old, Moves::STRAIGHT, Some(old[8])), Direction::Left);
-            (step.target, step.teachers_move) = (rng.unit() as f32 - 0.5, Some(Direction::Up));
-            clipped += check_derivatives(new, |seen| objective.loss(&step, seen))[5];
-        }
-        assert!((5.0..35.0).contains(&clipped), "both kinds of step must occur");
-    }
 }

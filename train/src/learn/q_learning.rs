@@ -1,4 +1,4 @@
-//! What DQN and PQN share: exploring, advantage learning, and the loss.
+//! What DQN and PQN share: exploring, advantage learning, and learning from a teacher.
 //!
 //! Noise in the values easily drowns the small differences between moves. Advantage learning adds to
 //! each target α times the move's old advantage, which leaves the best move and the position's value
@@ -6,11 +6,10 @@
 
 use snake_env::{Direction, Rng};
 
-use super::{Training, imitate};
-use crate::{Derivatives, Prediction, Scores};
+use super::Training;
+use crate::burn::tensor::Tensor;
+use crate::{ForwardPass, Prediction, Scores};
 
-/// The loss, then the other means that [`QLearning::loss`] gives.
-pub(super) const METRICS: [&str; 3] = ["loss", "mean_q", "td_error"];
 /// The columns that Q-learning adds to the log.
 pub(super) const COLUMNS: &[&str] = &["td_error", "action_gap"];
 
@@ -39,9 +38,9 @@ impl QLearning {
         }
     }
 
-    /// Whether the loss needs only the score of the move that was played.
-    pub(super) fn needs_one_score(&self) -> bool {
-        self.teacher_weight == 0.0 && self.alpha == 0.0
+    /// The `actions` that were played, if the loss reads no other's score.
+    pub(super) fn only<'a>(&self, actions: &'a [Direction]) -> Option<&'a [Direction]> {
+        (self.teacher_weight == 0.0 && self.alpha == 0.0).then_some(actions)
     }
 
     pub(super) fn choose(&self, seen: &Prediction, rng: &mut Rng) -> Direction {
@@ -54,49 +53,39 @@ impl QLearning {
 
     /// What advantage learning adds to the target of `action`, given an old prediction.
     pub(super) fn bonus(&self, old: &Prediction, action: Direction) -> f32 {
-        if self.alpha == 0.0 { 0.0 } else { self.alpha * advantage(old, action, &self.policy(old)) }
-    }
-
-    /// The squared error of the value of `action`, and a pull towards the teacher's move.
-    pub(super) fn loss(
-        &self,
-        seen: &Prediction,
-        action: Direction,
-        target: f32,
-        teachers_move: Option<Direction>,
-    ) -> (Derivatives, [f32; 3]) {
-        let (mut by, mut value) = (Derivatives::default(), seen.score(action));
-        let error;
         if self.alpha == 0.0 {
-            error = value - target;
-        } else {
-            let policy = self.policy(seen);
-            value = seen.value();
-            error = value + advantage(seen, action, &policy) - target;
-            by = Derivatives {
-                scores: policy.map(|chance| -2.0 * error * chance),
-                value: 2.0 * error,
-            };
+            return 0.0;
         }
-        by.scores[action.index()] += 2.0 * error;
-        let taught =
-            imitate(seen, teachers_move, self.teacher_temperature, self.teacher_weight, &mut by);
-        (by, [error * error + taught, value, error.abs()])
+        let chances = old.probabilities(self.temperature);
+        let mean: f32 =
+            old.mask().iter().map(|other| chances[other.index()] * old.score(other)).sum();
+        self.alpha * (old.score(action) - mean)
     }
 
-    /// The chance of each move, but for the random ones.
-    fn policy(&self, seen: &Prediction) -> [f32; 8] {
-        match self.temperature {
-            0.0 => Direction::ALL.map(|action| f32::from(action == seen.best())),
-            temperature => seen.probabilities(temperature),
+    /// The value of each of `actions`. Under advantage learning it is the position's value, plus how
+    /// far the action's score lies above the mean score of the moves that would be played.
+    pub(super) fn values(&self, pass: &ForwardPass<'_>, actions: &[Direction]) -> Tensor<1> {
+        if self.alpha == 0.0 {
+            return pass.scores_of(actions);
         }
+        let mean = (pass.scores() * pass.probabilities(self.temperature)).sum_dim(1).reshape([-1]);
+        pass.values() + pass.scores_of(actions) - mean
     }
-}
 
-/// The score of `action`, less the mean score under `policy`.
-fn advantage(seen: &Prediction, action: Direction, policy: &[f32; 8]) -> f32 {
-    let mean: f32 = seen.mask().iter().map(|other| policy[other.index()] * seen.score(other)).sum();
-    seen.score(action) - mean
+    /// Adds to each sample's loss a pull towards the teacher's move, while there is a teacher.
+    pub(super) fn taught(
+        &self,
+        losses: Tensor<1>,
+        pass: &ForwardPass<'_>,
+        moves: impl Iterator<Item = Option<Direction>>,
+    ) -> Tensor<1> {
+        super::taught(losses, pass, moves, self.teacher_weight, self.teacher_temperature)
+    }
+
+    /// The values that the log shows as `mean_q`.
+    pub(super) fn logged(&self, pass: &ForwardPass<'_>, values: Tensor<1>) -> Tensor<1> {
+        if self.alpha == 0.0 { values } else { pass.values() }
+    }
 }
 
 /// The mean gap between the two best scores, where there are two.
@@ -109,30 +98,4 @@ pub(super) fn action_gap<'a>(predictions: impl Iterator<Item = &'a Prediction>) 
     let (sum, count) =
         predictions.filter_map(gap).fold((0.0, 0.0), |(sum, n), gap| (sum + gap, n + 1.0));
     (count > 0.0).then(|| sum / count)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::learn::check_derivatives;
-
-    #[test]
-    fn the_derivatives_are_those_of_the_loss() {
-        let mut rng = Rng::new(1);
-        for alpha in [0.0, 0.9] {
-            let q = QLearning {
-                epsilon: 0.0,
-                temperature: 0.0,
-                alpha,
-                teacher_weight: 0.7,
-                teacher_temperature: 0.5,
-            };
-            for _ in 0..10 {
-                let outputs = [(); 9].map(|()| rng.unit() as f32 - 0.5);
-                check_derivatives(outputs, |seen| {
-                    q.loss(seen, Direction::Left, 0.3, Some(Direction::Up))
-                });
-            }
-        }
-    }
 }

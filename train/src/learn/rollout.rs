@@ -2,8 +2,8 @@
 
 use snake_env::{Direction, Rng};
 
-use super::{Training, weighted};
-use crate::{Derivatives, Error, Games, Gradients, Observed, Policy, Prediction};
+use super::Training;
+use crate::{Error, Games, Gradients, Observed, Policy, Prediction};
 
 /// Some steps of each of a shard's games. Keep one for each shard, so that its memory is reused.
 #[derive(Debug, Clone, Default)]
@@ -15,7 +15,6 @@ pub struct Rollout {
     last_values: Vec<f32>,
     /// The steps that are learned, in that order.
     order: Vec<usize>,
-    gradients: Gradients,
 }
 
 /// One step of a [`Rollout`].
@@ -38,7 +37,7 @@ pub struct Played {
     /// The return, once [`Rollout::compute_returns`] has been called.
     pub target: f32,
     /// How many steps it stands for, once the rollout has been thinned.
-    weight: f32,
+    pub(super) weight: f32,
 }
 
 impl Played {
@@ -183,48 +182,29 @@ impl Rollout {
     }
 }
 
-/// Passes over the rollouts, in minibatches of about `batch` steps before any thinning.
-pub(super) struct Epochs {
-    pub(super) batch: usize,
-    pub(super) epochs: usize,
-    /// Whether the loss reads only the score of the move that was played.
-    pub(super) needs_one_score: bool,
-}
-
-impl Epochs {
-    pub(super) fn learn<const N: usize>(
-        self,
-        training: &mut Training<'_>,
-        rollouts: &mut [Rollout],
-        metrics: [&'static str; N],
-        loss: impl Fn(&Played, &Prediction) -> (Derivatives, [f32; N]) + Sync,
-    ) -> Result<(), Error> {
-        let steps: usize = rollouts.iter().map(|rollout| rollout.steps.len()).sum();
-        let fewest = rollouts.iter().map(|rollout| rollout.order.len()).min().unwrap_or(1);
-        let parts = steps.div_ceil(self.batch).min(fewest);
-        for part in (0..self.epochs).flat_map(|_| 0..parts) {
-            training.map_shards(rollouts, |policy, games, rollout| {
-                if part == 0 {
-                    rollout.shuffle(games.rng());
-                }
-                let mut gradients = std::mem::take(&mut rollout.gradients);
-                let (observations, steps) = rollout.minibatch(part, parts);
-                let actions: Vec<_> = steps.iter().map(|step| step.action).collect();
-                let asked = self.needs_one_score.then_some(&actions[..]);
-                policy.backpropagate(
-                    &observations,
-                    asked,
-                    &mut gradients,
-                    metrics,
-                    |index, seen| weighted(loss(&steps[index], seen), steps[index].weight),
-                );
-                rollout.gradients = gradients;
-                Ok(())
-            })?;
-            training.update(rollouts.iter().map(|rollout| &rollout.gradients))?;
-        }
-        Ok(())
+/// Makes `epochs` passes over the rollouts, with an update for each minibatch of about `batch` steps
+/// before any thinning. `learn` gives the gradient of one shard's part of a minibatch.
+pub(super) fn learn_in_epochs(
+    training: &mut Training<'_>,
+    rollouts: &mut [Rollout],
+    batch: usize,
+    epochs: usize,
+    learn: impl Fn(&Policy, &[Observed<'_>], &[Played]) -> Gradients + Sync,
+) -> Result<(), Error> {
+    let steps: usize = rollouts.iter().map(|rollout| rollout.steps.len()).sum();
+    let fewest = rollouts.iter().map(|rollout| rollout.order.len()).min().unwrap_or(1);
+    let parts = steps.div_ceil(batch).min(fewest);
+    for part in (0..epochs).flat_map(|_| 0..parts) {
+        let gradients = training.map_shards(rollouts, |policy, games, rollout| {
+            if part == 0 {
+                rollout.shuffle(games.rng());
+            }
+            let (observations, steps) = rollout.minibatch(part, parts);
+            Ok(learn(policy, &observations, &steps))
+        })?;
+        training.update(gradients)?;
     }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use rayon::prelude::*;
 
 use super::load_weights;
-use super::optimizer::Optimizer;
+use super::optimizer::{Moments, Optimizer};
 use super::shards::side_by_side;
 use crate::config::Schedule;
 use crate::play::Metrics;
@@ -27,8 +27,9 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    pub(crate) fn new(policy: Policy) -> Self {
-        let optimizer = Optimizer::new(policy.weights().len());
+    pub(crate) fn new(policy: Policy, config: &Config) -> Self {
+        let optimizer =
+            Optimizer::new(&policy, &config.optimizer, &Moments::zeros(policy.weights().len()));
         Self { optimizer, policy, average: None, steps: 0, metrics: Metrics::default() }
     }
 
@@ -40,29 +41,35 @@ impl Progress {
     pub(crate) fn save(&self, parts: &mut Parts<'_>) {
         parts.add("weights", 1, &self.policy.weights());
         self.average.iter().for_each(|average| parts.add("average", 1, &average.weights()));
-        parts.add("optimizer", 2, &(&self.optimizer, self.steps, &self.metrics));
+        parts.add("optimizer", 2, &(self.optimizer.moments(), self.steps, &self.metrics));
     }
 
-    pub(crate) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), snake_env::Error> {
+    pub(crate) fn load(
+        &mut self,
+        checkpoint: &Checkpoint<'_>,
+        config: &Config,
+    ) -> Result<(), snake_env::Error> {
         let count = self.policy.weights().len();
         let weights: Vec<f32> =
             checkpoint.part_that("weights", 1, |weights: &Vec<_>| weights.len() == count)?;
         self.policy = self.policy.with_weights(&weights);
         self.average = load_weights(checkpoint, "average", &self.policy)?;
-        (self.optimizer, self.steps, self.metrics) = if checkpoint.version("optimizer") == Some(1) {
+        let moments;
+        (moments, self.steps, self.metrics) = if checkpoint.version("optimizer") == Some(1) {
             // Version 1 kept the number of updates, and their sums of the loss and the value.
-            let fits = |part: &(Optimizer, _, (u64, _, _))| part.0.fits(count);
-            let (optimizer, steps, (updates, loss, value)) =
+            let fits = |part: &(Moments, _, (u64, _, _))| part.0.fits(count);
+            let (moments, steps, (updates, loss, value)) =
                 checkpoint.part_that("optimizer", 1, fits)?;
             let sums = [("loss", loss), ("mean_q", value)];
             (
-                optimizer,
+                moments,
                 steps,
                 Metrics(sums.map(|(name, sum)| (name.into(), (sum, updates as f64))).into()),
             )
         } else {
-            checkpoint.part_that("optimizer", 2, |part: &(Optimizer, _, _)| part.0.fits(count))?
+            checkpoint.part_that("optimizer", 2, |part: &(Moments, _, _)| part.0.fits(count))?
         };
+        self.optimizer = Optimizer::new(&self.policy, &config.optimizer, &moments);
         Ok(())
     }
 
@@ -71,10 +78,9 @@ impl Progress {
     fn follow_average(&mut self, span: u64) {
         let span = span.min(self.optimizer.updates / 10).max(AVERAGE_EVERY);
         let share = AVERAGE_EVERY as f32 / span as f32;
-        let average = self.average.get_or_insert_with(|| self.policy.clone()).weights_mut();
-        for (average, weight) in average.iter_mut().zip(self.policy.weights()) {
-            *average += share * (weight - *average);
-        }
+        let average = self.policy_for_play().parameters().into_iter().zip(self.policy.parameters());
+        let average = average.map(|(average, latest)| average.clone() + (latest - average) * share);
+        self.average = Some(self.policy.with_parameters(average.collect()));
     }
 }
 
@@ -153,16 +159,17 @@ impl<'a> Training<'a> {
         let parts: Vec<_> = parts.into_iter().collect();
         let parts: Vec<&Gradients> = parts.iter().map(Borrow::borrow).collect();
         let Progress { policy, optimizer, steps, metrics, .. } = self.progress;
-        let samples = parts.iter().map(|part| part.samples()).sum::<usize>() as f64;
+        let samples = parts.iter().map(|part| part.samples).sum::<usize>();
         let mut is_finite = true;
         for part in &parts {
-            for &(name, mean) in part.metrics() {
+            for &(name, mean) in &part.metrics {
                 is_finite &= name != "loss" || mean.is_finite();
-                metrics.add(name, mean.into(), part.samples() as f64 / samples);
+                metrics.add(name, mean.into(), part.samples as f64 / samples as f64);
             }
         }
         let (settings, rate) = (&self.config.optimizer, self.config.learning_rate_at(*steps));
-        let norm = is_finite.then(|| optimizer.step(policy, &parts, settings, rate)).flatten();
+        let sums: Vec<_> = parts.iter().map(|part| &part.sums[..]).collect();
+        let norm = is_finite.then(|| optimizer.step(policy, &sums, samples, rate)).flatten();
         metrics.add("gradient_norm", norm.ok_or(Error::Diverged { step: *steps })?, 1.0);
         if settings.average > 0 && optimizer.updates.is_multiple_of(AVERAGE_EVERY) {
             self.progress.follow_average(settings.average);

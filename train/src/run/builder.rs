@@ -200,7 +200,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             collectors: (0..config.shards).map(collector).collect::<Result<_, _>>()?,
             history: History::new(&config, &columns),
             unlogged: vec![Tally::default(); environment.members],
-            progress: Progress::new(policy),
+            progress: Progress::new(policy, &config),
             exploiter: None,
             config,
             recipe,

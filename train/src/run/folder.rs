@@ -11,7 +11,7 @@ use snake_env::input::read_text;
 
 use super::TrainRow;
 use crate::atomic::{PARTIAL, write_atomically};
-use crate::{BEST_MODEL, Config, Error};
+use crate::{BEST_MODEL, Config, Device, Error};
 
 pub(super) const LAST_MODEL: &str = "last.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.bin";
@@ -21,6 +21,7 @@ pub(super) const TRAIN_CSV: &str = "train.csv";
 pub(super) const EVAL_CSV: &str = "eval.csv";
 pub(super) const OPPONENTS_CSV: &str = "opponents.csv";
 const LIMITS: &str = "limits.json";
+const DEVICE: &str = "device.json";
 /// Written with the first checkpoint.
 const RUN_ID: &str = "run-id.json";
 const FORMAT_VERSION: u32 = 1;
@@ -101,12 +102,31 @@ impl RunFolder {
 
     /// The limits on outside bots that were stored with the run, if any.
     pub fn limits(&self) -> Result<Option<Limits>, Error> {
-        Ok(self.read_value(LIMITS, "limits")?)
+        Ok(read_value(&self.path.join(LIMITS), "limits")?)
     }
 
     /// Stores the limits that its outside bots play under.
     pub fn write_limits(&self, limits: Limits) -> Result<(), Error> {
         self.write_value(LIMITS, serde_json::json!({ "format": FORMAT_VERSION, "limits": limits }))
+    }
+
+    /// The device that the run in `path` last trained on, which is the CPU if it names none.
+    pub fn device(path: &Path) -> Result<Device, InputError> {
+        let Some(name) = read_value::<String>(&path.join(DEVICE), "device")? else {
+            return Ok(Device::default());
+        };
+        name.parse().map_err(|why| {
+            let fix = "to go on all the same, add `--device cpu`";
+            InputError::file(path, format!("was trained on `{name}`, but {why}\n{fix}"))
+        })
+    }
+
+    pub(super) fn write_device(&self, device: &Device) -> Result<(), Error> {
+        let (name, adapter) = (device.to_string(), device.adapter());
+        self.write_value(
+            DEVICE,
+            serde_json::json!({ "format": FORMAT_VERSION, "device": name, "adapter": adapter }),
+        )
     }
 
     /// A sentence for each curve whose file was held by another program when the run left it.
@@ -121,7 +141,7 @@ impl RunFolder {
     }
 
     pub(super) fn run_id(&self) -> Result<Option<u32>, InputError> {
-        self.read_value(RUN_ID, "run")
+        read_value(&self.path.join(RUN_ID), "run")
     }
 
     pub(super) fn write_run_id(&self, run: u32) -> Result<(), Error> {
@@ -130,18 +150,6 @@ impl RunFolder {
 
     fn write_value(&self, name: &str, json: serde_json::Value) -> Result<(), Error> {
         self.write(name, format!("{json:#}\n").as_bytes())
-    }
-
-    fn read_value<T: DeserializeOwned>(
-        &self,
-        name: &str,
-        key: &str,
-    ) -> Result<Option<T>, InputError> {
-        let path = self.path.join(name);
-        let value = |mut json: serde_json::Map<_, _>| {
-            serde_json::from_value(json.remove(key).unwrap_or_default())
-        };
-        read_json(&path)?.map(value).transpose().map_err(damaged(&path))
     }
 
     pub(super) fn write_config(&self, config: &Config) -> Result<(), Error> {
@@ -182,6 +190,13 @@ pub(super) fn spare_name(curve: &str) -> String {
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, InputError> {
     let read = || serde_json::from_str(&read_text(path, 4 << 20)?).map_err(damaged(path));
     path.exists().then(read).transpose()
+}
+
+fn read_value<T: DeserializeOwned>(path: &Path, key: &str) -> Result<Option<T>, InputError> {
+    let value = |mut json: serde_json::Map<_, _>| {
+        serde_json::from_value(json.remove(key).unwrap_or_default())
+    };
+    read_json(path)?.map(value).transpose().map_err(damaged(path))
 }
 
 fn damaged(path: &Path) -> impl Fn(serde_json::Error) -> InputError {

@@ -44,6 +44,7 @@ impl<P: Observe> Trainer<P> {
         self.missing_init.clone().map_or(Ok(()), Err)?;
         folder.write_config(&self.config)?;
         provenance.write(folder.path())?;
+        folder.write_device(self.policy().device())?;
         folder.drop_models_after(self.progress.steps)?;
         _ = std::fs::remove_file(folder.path().join(RESULT));
         self.history.rewrite_logs(folder, self.config.tensorboard)?;
@@ -92,7 +93,7 @@ impl<P: Observe> Trainer<P> {
     }
 
     pub(super) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), InputError> {
-        self.progress.load(checkpoint)?;
+        self.progress.load(checkpoint, &self.config)?;
         self.history = checkpoint.part("history", 1)?;
         self.league.load(checkpoint)?;
         self.seat_league();

@@ -148,6 +148,47 @@ fn own_parts_learn_log_resume_and_play() {
     );
 }
 
+/// All that it knows of the board has been through its tokens, and through a layer on those.
+#[derive(Module, Debug)]
+struct OnlyTokens {
+    board: BoardEmbedding,
+    inserted: Linear,
+    output: Linear,
+}
+
+impl Network for OnlyTokens {
+    fn forward(&self, inputs: &Inputs<'_>) -> Outputs {
+        let board = self.board.forward_with(inputs, |tokens| self.inserted.forward(tokens));
+        Outputs::new(self.output.forward(board.narrow(1, 1, 32)))
+    }
+}
+
+#[test]
+fn a_layer_inserted_before_the_pooling_learns() {
+    // Only the inserted layer has a gradient, so it alone can find the way to the food.
+    let network = |layers: &mut Layers| OnlyTokens {
+        board: BoardEmbedding::joined(layers, 1, 16).no_grad(),
+        inserted: layers.linear(16, 16),
+        output: layers.linear(32, 8).no_grad(),
+    };
+    let settings = "algorithm=pqn env={observation='board',rewards={food=1}} gamma=0.7 games_at_once=64 \
+        shards=2 pqn.batch=128 optimizer.learning_rate=0.005 exploration={start=0.1,end=0.1}";
+    let builder = Trainer::builder(config(&format!("{DUEL} {settings}")), duel()).agents(agent);
+    let mut trainer = builder.network("only-tokens", network).build().unwrap();
+    let food = |trainer: &Trainer<Duel>| {
+        let (duel, agent) = (duel(), trainer.agent());
+        let games = snake_eval::Match::new(&duel, &agent).against(&snake_agents::Random).games(400);
+        games.summary().unwrap().mean_food
+    };
+    let (first, before) = (trainer.model(), food(&trainer));
+    while trainer.advance().unwrap() < 200_000 {}
+    for ((name, _, old), (.., new)) in first.tensors().zip(trainer.model().tensors()) {
+        assert_eq!(old != new, name.starts_with("inserted."), "{name}");
+    }
+    let after = food(&trainer);
+    assert!(after > 1.5 * before, "{before} food a game, then {after}");
+}
+
 #[test]
 fn a_network_of_the_wrong_shape_is_refused() {
     let refusal = |changes, outputs| builder(changes, outputs).build().err().unwrap().to_string();

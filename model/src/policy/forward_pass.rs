@@ -4,40 +4,27 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::log_softmax;
 use snake_env::Direction;
 
-use super::{Derivatives, Gradients, Policy, Prediction};
-use crate::network::{Erased, Inputs, Outputs, Scores, to_device, to_host};
+use super::{Policy, Prediction};
+use crate::network::{DynNetwork, Inputs, Outputs, Scores, to_device, to_host};
 
 /// Added to the scores outside the mask. It is finite, since 0 × −∞ in an entropy would be NaN.
 const MASKED_OUT: f32 = -1e9;
 
 /// A batch that has been through the network, with the operations recorded. Write a loss on its
-/// tensors, and call [`Tracked::backward`].
-pub struct Tracked<'a> {
-    network: Box<dyn Erased>,
+/// tensors, and call [`ForwardPass::backward`].
+pub struct ForwardPass<'a> {
+    network: Box<dyn DynNetwork>,
     inputs: Inputs<'a>,
     outputs: Outputs,
     kind: Scores,
 }
 
-impl<'a> Tracked<'a> {
+impl<'a> ForwardPass<'a> {
     pub(super) fn new(policy: &Policy, inputs: Inputs<'a>) -> Self {
         assert!(inputs.len() > 0, "a batch needs an observation");
         let inputs = Inputs { device: inputs.device.clone().autodiff(), ..inputs };
-        let network = policy.module().tracked();
+        let network = policy.network.tracked();
         Self { outputs: network.forward(&inputs), network, inputs, kind: policy.scores() }
-    }
-
-    /// The gradient of a loss from its derivatives by the outputs.
-    pub(super) fn backward_from(&self, derivatives: &[Derivatives]) -> Gradients {
-        let (count, actions) = (self.inputs.len(), self.inputs.actions);
-        let by_scores = derivatives.iter().flat_map(|one| &one.scores[..actions]).copied();
-        let by_scores = to_device(by_scores.collect(), [count, actions], &self.inputs.device);
-        let mut product = (self.scores() * by_scores).sum();
-        if self.kind.has_value() {
-            let by_values = self.column(derivatives.iter().map(|one| one.value));
-            product = product + (self.values() * by_values).sum();
-        }
-        Gradients::dense(self.network.collect(Some(&product)), count)
     }
 
     /// The outputs as plain numbers.
@@ -69,6 +56,14 @@ impl<'a> Tracked<'a> {
         self.masked_log_softmax(self.scores())
     }
 
+    /// [`Prediction::probabilities`] of each observation. No gradient flows through them.
+    pub fn probabilities(&self, temperature: f32) -> Tensor<2> {
+        let (count, actions) = (self.inputs.len(), self.inputs.actions);
+        let rows = self.predictions().into_iter().map(|seen| seen.probabilities(temperature));
+        let numbers = rows.flat_map(|row| row.into_iter().take(actions)).collect();
+        to_device(numbers, [count, actions], &self.inputs.device)
+    }
+
     /// From a number for each observation and action, that of one action each.
     pub fn pick(&self, numbers: Tensor<2>, actions: &[Direction]) -> Tensor<1> {
         (numbers * self.one_hot(actions.iter().copied().map(Some))).sum_dim(1).reshape([-1])
@@ -80,14 +75,19 @@ impl<'a> Tracked<'a> {
     }
 
     /// The mean cross-entropy towards a teacher's moves, where `None` counts as 0.
+    pub fn imitation_loss(&self, advice: &[Option<Direction>], temperature: f32) -> Tensor<1> {
+        self.cross_entropies(advice, temperature).mean()
+    }
+
+    /// For each observation, the cross-entropy towards a teacher's move, or 0 where there is none.
     ///
     /// Action values differ too little to be logits, so they are divided by `temperature` first. The
     /// result is multiplied by it, which keeps the gradient as large as a policy's.
-    pub fn imitation_loss(&self, advice: &[Option<Direction>], temperature: f32) -> Tensor<1> {
+    pub fn cross_entropies(&self, advice: &[Option<Direction>], temperature: f32) -> Tensor<1> {
         let temperature = if self.kind == Scores::Logits { 1.0 } else { temperature };
         let log_probabilities = self.masked_log_softmax(self.scores() / temperature);
-        let total = (log_probabilities * self.one_hot(advice.iter().copied())).sum();
-        total * (-temperature / advice.len() as f32)
+        let taught = log_probabilities * self.one_hot(advice.iter().copied());
+        taught.sum_dim(1).reshape([-1]) * -temperature
     }
 
     /// A tensor's numbers, copied from the device.
@@ -102,8 +102,9 @@ impl<'a> Tracked<'a> {
 
     /// Differentiates `loss`, which must be a mean over the batch.
     pub fn backward(&self, loss: Tensor<1>) -> Gradients {
-        let gradients = Gradients::dense(self.network.collect(Some(&loss)), self.inputs.len());
-        gradients.with_metric("loss", self.mean(&loss))
+        let (samples, metrics) = (self.inputs.len(), vec![("loss", self.mean(&loss))]);
+        let sums = self.network.matrices(Some((loss * samples as f32).backward()));
+        Gradients { sums, samples, metrics }
     }
 
     fn masked_log_softmax(&self, scores: Tensor<2>) -> Tensor<2> {
@@ -117,5 +118,26 @@ impl<'a> Tracked<'a> {
             action.into_iter().for_each(|action| row[action.index()] = 1.0);
         }
         to_device(ones, shape, &self.inputs.device)
+    }
+}
+
+/// The gradient of a loss by a network's weights, on the network's device.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Gradients {
+    /// For each of [`Policy::parameters`], the sum over the samples, so that batches add up.
+    pub sums: Vec<Tensor<2>>,
+    /// How many samples there were.
+    pub samples: usize,
+    /// Means over the samples for the log, the loss first.
+    pub metrics: Vec<(&'static str, f32)>,
+}
+
+impl Gradients {
+    /// Adds a mean over these samples to the log, under one of the learner's metrics or as `mean_q`.
+    #[must_use]
+    pub fn with_metric(mut self, name: &'static str, mean: f32) -> Self {
+        self.metrics.push((name, mean));
+        self
     }
 }
