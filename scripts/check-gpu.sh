@@ -44,6 +44,6 @@ echo "== duel-dqn, which keeps its device when it resumes"
 grep -q "the device .$device. is" "$scratch/resumed"
 
 echo "== gradients agree with the CPU's, a short run learns, and runs move between devices"
-cargo test "${options[@]}" --workspace --test gpu -- --nocapture --test-threads 1
+cargo test "${options[@]}" --workspace --test train gpu:: -- --nocapture --test-threads 1
 
 echo "$device passed"

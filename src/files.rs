@@ -1,14 +1,11 @@
 //! Naming and writing the folders and files that hold results.
 
 use std::fmt::Display;
-use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use same_file::Handle;
 use snake_env::{Error, Record};
-use snake_train::write_atomically;
-use tempfile::{NamedTempFile, TempPath};
+use snake_train::{claim_file, write_atomically};
 
 const MAX_NAME_CHARS: usize = 24;
 
@@ -49,22 +46,6 @@ pub fn claim_records_folder(path: &Path) -> Result<impl Sized + use<>, Error> {
         .map_err(|cause| Error::file(path, format!("cannot hold the records: {cause}")))?;
     // Another command may have come and gone since the first look.
     check().map(|()| lock)
-}
-
-/// An empty file at `path` that no other process can claim while the returned value lives. The
-/// system lets go when the process ends, so a file that a killed one left can be claimed again.
-pub(crate) fn claim_file(path: &Path) -> io::Result<NamedTempFile> {
-    // Windows locks only a file that is open for reading or writing.
-    let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-    // A file system without locks is no reason to refuse.
-    let is_held = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-    // The last holder may have renamed or removed it between the opening and the locking.
-    let opened = Handle::from_file(file.try_clone()?)?;
-    if is_held || path.is_symlink() || Handle::from_path(path).ok() != Some(opened) {
-        return Err(io::Error::other("another command is writing there; use another name"));
-    }
-    file.set_len(0)?;
-    Ok(NamedTempFile::from_parts(file, TempPath::try_from_path(path)?))
 }
 
 /// Makes an error of what went wrong in writing `path`.

@@ -34,7 +34,7 @@ pub use greedy::Greedy;
 pub use heuristic::Heuristic;
 pub use lineup::Lineup;
 #[cfg(feature = "outside")]
-pub use outside::{Entry, Finding, HeaderOutline, Limits, OutsideBot, Rehearsal, split_words};
+pub use outside::{Entry, Finding, HeaderOutline, Limits, OutsideBot, TestBuild, split_words};
 pub use random::{Noisy, Random};
 pub use search::Search;
 pub use solo::{Hamilton, Solver};

@@ -1,46 +1,30 @@
 //! Agents seated at many games at once.
 
-use std::collections::BTreeMap;
-
-use snake_env::{Direction, Error, Opponent, Position, Rng, Turn};
+use snake_env::{Direction, Error, Opponent, Rng, Turn};
 
 use crate::{Agent, AgentStyle, Forfeit};
 
 /// A weighted mix of agents that plays one seat at any number of tables. It is the
 /// [`Opponent`] of an environment, and how the match runner seats an agent.
+#[derive(Clone)]
 pub struct Lineup<P> {
     members: Vec<Box<dyn Agent<P>>>,
     weights: Vec<f64>,
     caller: Option<usize>,
     tables: Vec<Table<P>>,
-    mishaps: Mishaps,
-}
-
-/// Why moves were not made. An environment sees only that they were not.
-#[derive(Clone, Default)]
-struct Mishaps {
     failure: Option<Error>,
-    last_forfeits: BTreeMap<usize, Forfeit>,
 }
 
-impl Mishaps {
-    #[cold]
-    fn note(&mut self, member: usize, forfeit: Forfeit) -> Forfeit {
-        match forfeit.failure() {
-            Some(failure) => _ = self.failure.get_or_insert(failure),
-            None => _ = self.last_forfeits.insert(member, forfeit.clone()),
-        }
-        forfeit
-    }
-}
-
+#[derive(Clone)]
 struct Table<P> {
     member: usize,
     /// The member's clone for this game, made at its first move.
     player: Option<Box<dyn Agent<P>>>,
+    /// Of this game, and of the one before. A step can end a game, start the next and forfeit that too.
+    forfeits: [Option<Forfeit>; 2],
 }
 
-impl<P: Position> Lineup<P> {
+impl<P: 'static> Lineup<P> {
     /// One agent for every game.
     pub fn of(agent: Box<dyn Agent<P>>) -> Self {
         Self {
@@ -48,7 +32,7 @@ impl<P: Position> Lineup<P> {
             weights: vec![1.0],
             caller: None,
             tables: Vec::new(),
-            mishaps: Mishaps::default(),
+            failure: None,
         }
     }
 
@@ -61,7 +45,7 @@ impl<P: Position> Lineup<P> {
                 "the opponents' weights must be 0 or more, and one above 0".into(),
             ));
         }
-        Ok(Self { members, weights, caller: None, tables: Vec::new(), mishaps: Mishaps::default() })
+        Ok(Self { members, weights, caller: None, tables: Vec::new(), failure: None })
     }
 
     /// Leaves the games of `member` to the caller of an environment, who plays both their seats.
@@ -77,18 +61,28 @@ impl<P: Position> Lineup<P> {
     /// Puts another agent in the place of `member`. A batched one takes over its games at once.
     pub fn replace(&mut self, member: usize, agent: Box<dyn Agent<P>>) {
         self.members[member] = agent;
-        self.mishaps.last_forfeits.remove(&member);
     }
 
     /// The first failure of ours or of the machine since the last call. An environment takes it
     /// for a forfeit, so check after each step and reset, and discard what that one gave.
     pub fn take_failure(&mut self) -> Option<Error> {
-        self.mishaps.failure.take()
+        self.failure.take()
     }
 
-    /// The latest forfeit of `member`.
-    pub fn last_forfeit(&self, member: usize) -> Option<&Forfeit> {
-        self.mishaps.last_forfeits.get(&member)
+    /// Why the game at `table` was forfeited, or the one before it if the table `has_restarted`.
+    pub fn forfeit(&self, table: usize, has_restarted: bool) -> Option<&Forfeit> {
+        self.tables.get(table)?.forfeits[usize::from(has_restarted)].as_ref()
+    }
+
+    /// Drops the players of the games in progress, which ends the processes of outside bots.
+    pub fn dismiss(&mut self) {
+        self.tables.iter_mut().for_each(|table| table.player = None);
+    }
+
+    #[cold]
+    fn note(&mut self, table: usize, forfeit: Forfeit) -> Forfeit {
+        self.failure = self.failure.take().or(forfeit.failure());
+        self.tables[table].forfeits[0].insert(forfeit).clone()
     }
 
     /// Gets a move for each `(table, position, rng, token)`, and hands it to `deliver` with its token.
@@ -110,15 +104,15 @@ impl<P: Position> Lineup<P> {
     ) {
         let mut batched = Vec::new();
         for (table, position, rng, token) in turns {
-            let Table { member, player } = &mut self.tables[table];
+            let Table { member, player, .. } = &mut self.tables[table];
             let agent = &self.members[*member];
             if agent.style() == AgentStyle::Batched {
-                batched.push((*member, (position, rng), token));
+                batched.push((*member, (position, rng), (table, token)));
             } else {
                 let player = player.get_or_insert_with(|| agent.clone());
                 match player.choose_or_stop(position, rng, should_stop) {
                     Some(Ok(direction)) => deliver(token, Ok(direction)),
-                    Some(Err(forfeit)) => deliver(token, Err(self.mishaps.note(*member, forfeit))),
+                    Some(Err(forfeit)) => deliver(token, Err(self.note(table, forfeit))),
                     None => return,
                 }
             }
@@ -128,10 +122,10 @@ impl<P: Position> Lineup<P> {
             let (mut turns, tokens): (Vec<_>, Vec<_>) =
                 its_turns.map(|(_, turn, token)| (turn, token)).unzip();
             let mut answers = self.members[member].choose_many(&mut turns).into_iter();
-            for token in tokens {
+            for (table, token) in tokens {
                 let answer =
                     answers.next().unwrap_or_else(|| Err(Forfeit::new("gave too few answers")));
-                deliver(token, answer.map_err(|forfeit| self.mishaps.note(member, forfeit)));
+                deliver(token, answer.map_err(|forfeit| self.note(table, forfeit)));
             }
         }
     }
@@ -142,7 +136,7 @@ impl<P: Position> Lineup<P> {
     }
 }
 
-impl<P: Position> Opponent<P> for Lineup<P> {
+impl<P: 'static> Opponent<P> for Lineup<P> {
     fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>) {
         let turns = turns.map(|turn| (turn.table, turn.position, turn.rng, turn.answer));
         self.ask(turns, |answer, choice| *answer = choice.ok());
@@ -158,25 +152,17 @@ impl<P: Position> Opponent<P> for Lineup<P> {
 
     fn start(&mut self, table: usize, member: usize) {
         if self.tables.len() <= table {
-            self.tables.resize_with(table + 1, || Table { member, player: None });
+            self.tables.resize_with(table + 1, || Table {
+                member,
+                player: None,
+                forfeits: [None, None],
+            });
         }
-        self.tables[table] = Table { member, player: None };
+        let before = self.tables[table].forfeits[0].take();
+        self.tables[table] = Table { member, player: None, forfeits: [None, before] };
     }
 
     fn can_resume(&self, member: usize) -> bool {
         self.members.get(member).is_some_and(|agent| agent.style() != AgentStyle::Outside)
-    }
-}
-
-impl<P> Clone for Lineup<P> {
-    fn clone(&self) -> Self {
-        let table = |table: &Table<P>| Table { member: table.member, player: table.player.clone() };
-        Self {
-            members: self.members.clone(),
-            weights: self.weights.clone(),
-            caller: self.caller,
-            tables: self.tables.iter().map(table).collect(),
-            mishaps: self.mishaps.clone(),
-        }
     }
 }

@@ -4,11 +4,11 @@ use ndarray::{ArrayD, ArrayViewD};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::episode::{Episode, let_opponent_reply};
+use crate::episode::{Episode, play_on};
 use crate::input::check_range;
 use crate::{
-    Direction, Element, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent,
-    Rewards, Rng, Seat, StartMix, Step, derive_seed,
+    Direction, Element, Encoder, EnvSettings, Error, GameState, Moves, NoOpponent, Observe,
+    Observer, Opponent, Rewards, Rng, StartMix, Step, Symmetry, derive_seed,
 };
 
 /// Games that one thread steps together. It is fixed, so that an opponent is asked about the
@@ -17,12 +17,15 @@ const GROUP: usize = 64;
 const MAX_GAMES: usize = 1 << 16;
 const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 
-/// Many games, each like an [`crate::Env`], that restart by themselves.
+/// Many games, each like an [`crate::Env`], that restart by themselves. `V` makes their observations.
 ///
 /// When a game ends, its [`Step`] tells of the ending while its observation and mask already
 /// belong to the next game. [`Batch::final_observation`] has the one it ended on.
 ///
 /// Masks and actions are turned as the observation is, which matters only for `board-v1`.
+///
+/// Observations, masks and actions have a *row* for each game. Where seats move at once they have
+/// one for each seat, and a row in which the caller has no move to make has an empty mask.
 ///
 /// `E` is `f32` for ordinary tensors and `u8` for the compact form; see [`Element`].
 ///
@@ -38,37 +41,43 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 ///
 /// Each game draws its seeds from a stream of its own, so batches with neighbouring seeds share no
 /// games, and the thread count changes nothing. Threads take groups of 64 games.
-#[derive(Debug, Clone)]
-pub struct Batch<P, O = NoOpponent, E = f32> {
-    setup: Setup<P>,
+#[derive(Clone)]
+pub struct Batch<P: GameState, O = NoOpponent, E = f32, V = Observer> {
+    setup: Setup<P, V>,
     groups: Vec<Group<P, O>>,
     observations: ArrayD<E>,
     masks: Vec<Moves>,
-    steps: Vec<Step>,
+    steps: Vec<Step<P::Seat>>,
     is_parallel: bool,
 }
 
 /// What all the games have in common.
-#[derive(Debug, Clone)]
-struct Setup<P> {
+#[derive(Clone)]
+struct Setup<P, V> {
     settings: EnvSettings,
-    observer: Observer,
+    encoder: V,
     starts: StartMix<P>,
+    /// The rows of a game, and the elements of a row.
+    rows: usize,
+    len: usize,
 }
 
 /// Up to [`GROUP`] games. They are boxed so that a finished one is set aside without copying.
-#[derive(Debug, Clone)]
-struct Group<P, O> {
+#[derive(Clone)]
+struct Group<P: GameState, O> {
     playing: Vec<Box<Episode<P>>>,
     finished: Vec<Box<Episode<P>>>,
-    /// For each table, the stream of its games' seeds.
+    /// For each game, the stream of its seeds.
     seeds: Vec<Rng>,
+    /// How each row's view is turned.
+    symmetries: Vec<Symmetry>,
     opponent: Option<O>,
 }
 
 /// The games in progress of a [`Batch`] and the seeds of those to come, fit to be stored.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct BatchState<P>(Vec<(Episode<P>, Rng)>);
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct BatchState<P: GameState>(Vec<(Episode<P>, Rng)>);
 
 impl<P: Observe, E: Element> Batch<P, NoOpponent, E> {
     /// `games` games by the rules of `template`, in which the caller plays every seat.
@@ -86,25 +95,46 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         seed: u64,
         opponent: Option<O>,
     ) -> Result<Self, Error> {
-        settings.validate()?;
-        let observer = Observer::new(&template, settings.observation, settings.window_radius)?;
-        let shape = E::shape(&observer);
-        let bytes_per_game = shape.iter().product::<usize>() * size_of::<E>().max(1);
-        check_range("games", games, 1..=MAX_GAMES.min(MAX_OBSERVATION_BYTES / bytes_per_game))?;
+        let observer = settings.observer(&template)?;
+        Self::with_encoder(StartMix::of(template), settings, observer, games, seed, || {
+            opponent.clone()
+        })
+    }
+}
 
-        let starts = StartMix::new(template.clone(), 1.0, 0);
-        let mut blank = Box::new(Episode::new(template, 0));
+impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> {
+    /// Any game, seen through any `encoder` in place of the settings' observation. `opponent` is
+    /// called once for each group of games.
+    pub fn with_encoder(
+        starts: StartMix<P>,
+        settings: EnvSettings,
+        encoder: V,
+        games: usize,
+        seed: u64,
+        mut opponent: impl FnMut() -> Option<O>,
+    ) -> Result<Self, Error> {
+        settings.validate()?;
+        let (shape, mut blank) =
+            (E::shape(&encoder), Box::new(Episode::new(starts.templates[0].clone(), 0)));
+        let (rows, len) = (blank.rows(), shape.iter().product::<usize>());
+        check_range(
+            "games",
+            games,
+            1..=MAX_GAMES.min(MAX_OBSERVATION_BYTES / (rows * len * size_of::<E>())),
+        )?;
+
         let group = |first: usize| {
-            let len = GROUP.min(games - first);
-            let (playing, seeds) = (vec![blank.clone(); len], vec![Rng::new(0); len]);
-            Group { finished: playing.clone(), playing, seeds, opponent: opponent.clone() }
+            let count = GROUP.min(games - first);
+            let (playing, seeds) = (vec![blank.clone(); count], vec![Rng::new(0); count]);
+            let symmetries = vec![Symmetry::IDENTITY; count * rows];
+            Group { finished: playing.clone(), playing, seeds, symmetries, opponent: opponent() }
         };
         let mut batch = Self {
             groups: (0..games).step_by(GROUP).map(group).collect(),
-            observations: ArrayD::default([&[games], shape.as_slice()].concat()),
-            masks: vec![Moves::default(); games],
-            steps: vec![blank.report(Seat::White, &settings, &starts); games],
-            setup: Setup { settings, observer, starts },
+            observations: ArrayD::default([&[games * rows], shape.as_slice()].concat()),
+            masks: vec![Moves::default(); games * rows],
+            steps: vec![blank.report(blank.viewer(), &settings, &starts); games],
+            setup: Setup { settings, encoder, starts, rows, len },
             is_parallel: true,
         };
         batch.reset(seed);
@@ -118,11 +148,9 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// Like [`Batch::reset`], with the stream of each game started from `seed_of(game)`.
     pub fn reset_each(&mut self, seed_of: impl Fn(usize) -> u64) {
-        for (first, group) in (0..).step_by(GROUP).zip(&mut self.groups) {
-            for table in 0..group.playing.len() {
-                group.seeds[table] = Rng::new(seed_of(first + table));
-                group.restart(table, &self.setup);
-            }
+        for game in 0..self.games() {
+            self.reseed(game, seed_of(game));
+            self.groups[game / GROUP].restart(game % GROUP, None, &self.setup);
         }
         self.advance(Orders::Wait, None);
     }
@@ -132,45 +160,80 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
         self.groups[game / GROUP].seeds[game % GROUP] = Rng::new(seed);
     }
 
-    /// Makes one move in every game, and returns what each brought.
+    /// Replaces one game by the game of `seed`, which is the one that `Env::reset(seed)` starts.
+    pub fn start(&mut self, game: usize, seed: u64) {
+        self.groups[game / GROUP].restart(game % GROUP, Some(seed), &self.setup);
+        self.catch_up(game);
+    }
+
+    /// Replaces one game by `position`, with new deals. Against an opponent, the caller plays
+    /// `seat`, and `member` of the opponent plays the other, or a member drawn anew.
+    ///
+    /// It is refused if the rules differ, or if that member cannot take over a game in progress.
+    pub fn start_from(
+        &mut self,
+        game: usize,
+        position: P,
+        seat: P::Seat,
+        member: Option<usize>,
+    ) -> Result<(), Error> {
+        let seed = self.groups[game / GROUP].seeds[game % GROUP].next_seed();
+        self.take_over(game, Episode::new(position, seed), seat, member, true)
+    }
+
+    pub(crate) fn take_over(
+        &mut self,
+        game: usize,
+        mut episode: Episode<P>,
+        seat: P::Seat,
+        member: Option<usize>,
+        must_resume: bool,
+    ) -> Result<(), Error> {
+        if !self.setup.starts.has_rules_of(episode.position()) {
+            return Err(Error::Invalid("the position has other rules than the environment".into()));
+        }
+        let group = &mut self.groups[game / GROUP];
+        episode.draw_early_ending(&self.setup.settings);
+        episode.seat_players(seat, member, group.opponent.as_ref());
+        if must_resume && !group.can_resume(&episode) {
+            return Err(Error::Invalid("the opponent cannot take over a game".into()));
+        }
+        *group.playing[game % GROUP] = episode;
+        group.tell_opponent(game % GROUP);
+        self.catch_up(game);
+        Ok(())
+    }
+
+    /// Makes the move of every row, and returns what each game brought.
     ///
     /// # Panics
     ///
-    /// Unless there is one action for each game.
-    pub fn step(&mut self, actions: &[Direction]) -> &[Step] {
-        assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
-        self.advance(Orders::Play(actions), None);
-        &self.steps
+    /// Unless there is one action for each row. So do the other ways to step, and unless `out` has
+    /// room for all observations.
+    pub fn step(&mut self, actions: &[Direction]) -> &[Step<P::Seat>] {
+        self.advance(Orders::Play(actions), None)
     }
 
     /// Like [`Batch::step`], but the observations go to `out`, and the batch's own are left behind.
-    ///
-    /// # Panics
-    ///
-    /// Unless there is one action, and room for one observation, for each game.
-    pub fn step_into(&mut self, actions: &[Direction], out: &mut [E]) -> &[Step] {
-        assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
-        self.advance(Orders::Play(actions), Some(out));
-        &self.steps
+    pub fn step_into(&mut self, actions: &[Direction], out: &mut [E]) -> &[Step<P::Seat>] {
+        self.advance(Orders::Play(actions), Some(out))
     }
 
     /// Like [`Batch::step_into`], but a game that ends stays as it ended until its action is
     /// `None`. That starts the next game, with a [`Step`] in which nothing happened.
-    pub fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &mut [E]) -> &[Step] {
-        assert_eq!(actions.len(), self.games(), "a batch takes one action for each game");
-        self.advance(Orders::PlayOrRestart(actions), Some(out));
-        &self.steps
+    pub fn step_or_restart(
+        &mut self,
+        actions: &[Option<Direction>],
+        out: &mut [E],
+    ) -> &[Step<P::Seat>] {
+        self.advance(Orders::PlayOrRestart(actions), Some(out))
     }
 
     /// Starts the next game wherever `chosen` is true, and writes all observations to `out`.
-    ///
-    /// # Panics
-    ///
-    /// Unless there is one flag, and room for one observation, for each game.
     pub fn restart_into(&mut self, chosen: &[bool], out: &mut [E]) {
         assert_eq!(chosen.len(), self.games(), "a batch takes one flag for each game");
         for game in (0..chosen.len()).filter(|&game| chosen[game]) {
-            self.groups[game / GROUP].restart(game % GROUP, &self.setup);
+            self.groups[game / GROUP].restart(game % GROUP, None, &self.setup);
         }
         self.advance(Orders::Wait, Some(out));
     }
@@ -192,89 +255,80 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// How many games it holds.
     pub fn games(&self) -> usize {
-        self.masks.len()
+        self.steps.len()
     }
 
-    /// The observations of all games, the first axis counting games.
+    /// All observations, the first axis counting rows.
     pub fn observations(&self) -> ArrayViewD<'_, E> {
         self.observations.view()
     }
 
-    /// The observation of one game, flattened.
+    /// The observation of one row, flattened.
     #[inline]
-    pub fn observation(&self, game: usize) -> &[E] {
-        let len = E::len(&self.setup.observer);
-        &self.observations.as_slice().expect("a new array is contiguous")[game * len..][..len]
+    pub fn observation(&self, row: usize) -> &[E] {
+        let len = self.setup.len;
+        &self.observations.as_slice().expect("a new array is contiguous")[row * len..][..len]
     }
 
-    /// The action mask of each game.
+    /// The action mask of each row.
     pub fn masks(&self) -> &[Moves] {
         &self.masks
     }
 
+    /// The game of a row, the seat that moves there, and how its view is turned.
+    #[inline]
+    pub fn turn(&self, row: usize) -> Option<(usize, P::Seat, Symmetry)> {
+        let rows = self.groups[0].playing[0].rows();
+        let (game, group) = (row / rows, &self.groups[row / rows / GROUP]);
+        Some((
+            game,
+            self.episode(game).seat_in(row % rows)?,
+            group.symmetries[row % (rows * GROUP)],
+        ))
+    }
+
     /// What the last [`Batch::step`] returned.
-    pub fn steps(&self) -> &[Step] {
+    pub fn steps(&self) -> &[Step<P::Seat>] {
         &self.steps
     }
 
     /// The position of one game.
     pub fn position(&self, game: usize) -> &P {
-        self.groups[game / GROUP].playing[game % GROUP].position()
+        self.episode(game).position()
+    }
+
+    /// The seat that the next step moves in one game.
+    pub fn seat(&self, game: usize) -> P::Seat {
+        self.episode(game).viewer()
+    }
+
+    /// Whether the caller plays only one seat of a game, and an opponent the others.
+    pub fn has_opponent(&self, game: usize) -> bool {
+        self.episode(game).learner.is_some()
     }
 
     /// Writes the observation on which the game last ended, and returns the mask that goes with it.
     pub fn final_observation(&self, game: usize, out: &mut [E]) -> Moves {
-        let episode = self.groups[game / GROUP].last_ended(game % GROUP);
-        self.setup.observer.write(episode.position(), episode.viewer(), out);
-        self.setup.observer.mask(episode.position(), episode.viewer())
+        let (position, seat) = self.final_position(game);
+        E::write(&self.setup.encoder, position, seat, out).apply_moves(position.action_mask(seat))
     }
 
     /// The position on which the game last ended, and the seat that saw it.
-    pub fn final_position(&self, game: usize) -> (&P, Seat) {
-        let episode = self.groups[game / GROUP].last_ended(game % GROUP);
+    pub fn final_position(&self, game: usize) -> (&P, P::Seat) {
+        // A game that waits to be restarted has not been set aside yet.
+        let (playing, set_aside) = (self.episode(game), &self.groups[game / GROUP].finished);
+        let episode = if playing.has_reported_end { playing } else { &set_aside[game % GROUP] };
         (episode.position(), episode.viewer())
     }
 
-    /// Replaces one game by `position`, with new deals. Against an opponent, the caller plays
-    /// `seat`, and `member` of the opponent plays the other, or a member drawn anew.
-    ///
-    /// It is refused if the rules differ, or if that member cannot take over a game in progress.
-    pub fn start_from(
-        &mut self,
-        game: usize,
-        position: P,
-        seat: Seat,
-        member: Option<usize>,
-    ) -> Result<(), Error> {
-        if !self.setup.starts.has_rules_of(&position) {
-            return Err(Error::Invalid("the position has other rules than the batch".into()));
-        }
-        let (group, table) = (&mut self.groups[game / GROUP], game % GROUP);
-        let mut episode = Episode::new(position, group.seeds[table].next_seed());
-        episode.take_over(seat, member, &self.setup.settings, group.opponent.as_ref());
-        if let Some(opponent) = &mut group.opponent {
-            if !opponent.can_resume(episode.member) {
-                return Err(Error::Invalid("the opponent cannot take over a game".into()));
-            }
-            opponent.start(table, episode.member);
-        }
-        *group.playing[table] = episode;
-        group.let_opponent_reply(&self.setup.settings);
-        let len = E::len(&self.setup.observer);
-        let all = self.observations.as_slice_mut().expect("a new array is contiguous");
-        let (observation, mask) = (&mut all[game * len..][..len], &mut self.masks[game..=game]);
-        observe_all(&group.playing[table..=table], &self.setup.observer, observation, mask);
-        Ok(())
-    }
-
-    /// The seat that the next step moves in one game.
-    pub fn seat(&self, game: usize) -> Seat {
-        self.groups[game / GROUP].playing[game % GROUP].viewer()
-    }
-
     /// What makes the observations.
-    pub fn observer(&self) -> &Observer {
-        &self.setup.observer
+    pub fn observer(&self) -> &V {
+        &self.setup.encoder
+    }
+
+    /// The clone of the opponent that plays `game`, and that game's first table there.
+    pub fn opponent(&self, game: usize) -> Option<(&O, usize)> {
+        Some((self.groups[game / GROUP].opponent.as_ref()?, game % GROUP * self.setup.rows))
     }
 
     /// The clones of the opponent, to be changed alike.
@@ -284,164 +338,213 @@ impl<P: Observe, O: Opponent<P> + Clone, E: Element> Batch<P, O, E> {
 
     /// All that [`Batch::restore`] needs.
     pub fn state(&self) -> BatchState<P> {
-        let tables = self.groups.iter().flat_map(|group| group.playing.iter().zip(&group.seeds));
-        BatchState(tables.map(|(episode, seeds)| ((**episode).clone(), seeds.clone())).collect())
+        let games = self.groups.iter().flat_map(|group| group.playing.iter().zip(&group.seeds));
+        BatchState(games.map(|(episode, seeds)| ((**episode).clone(), seeds.clone())).collect())
     }
 
     /// Goes on from the state of a batch with the same rules and number of games. A game whose
     /// opponent cannot resume is cut short and replaced by a new one; their numbers are returned.
     pub fn restore(&mut self, state: BatchState<P>) -> Result<Vec<usize>, Error> {
-        if state.0.len() != self.games()
-            || state.0.iter().any(|table| !self.setup.starts.has_rules_of(table.0.position()))
-        {
+        let opponent =
+            self.groups[0].opponent.as_ref().filter(|_| self.position(0).seats().len() > 1);
+        let fits = |(episode, _): &(Episode<P>, _)| {
+            self.setup.starts.has_rules_of(episode.position())
+                && episode.learner.is_some()
+                    == opponent.is_some_and(|it| !it.is_caller(episode.member))
+        };
+        if state.0.len() != self.games() || !state.0.iter().all(fits) {
             return Err(Error::Invalid(
-                "the stored games have other rules or another number".into(),
+                "the stored games have other rules, another number or another opponent".into(),
             ));
-        }
-        let opponent = self.groups[0].opponent.as_ref().filter(|_| P::KIND.seats().len() > 1);
-        let has_opponent = |member| opponent.is_some_and(|opponent| !opponent.is_caller(member));
-        if state.0.iter().any(|table| table.0.has_opponent() != has_opponent(table.0.member)) {
-            return Err(Error::Invalid("only one of the two batches has an opponent".into()));
         }
         let mut replaced = Vec::new();
         for (game, (episode, seeds)) in state.0.into_iter().enumerate() {
-            let (group, table, member) =
-                (&mut self.groups[game / GROUP], game % GROUP, episode.member);
-            (*group.playing[table], group.seeds[table]) = (episode, seeds);
-            match &mut group.opponent {
-                Some(opponent) if opponent.can_resume(member) => opponent.start(table, member),
-                Some(_) => {
-                    group.finished[table].clone_from(&group.playing[table]);
-                    group.restart(table, &self.setup);
-                    replaced.push(game);
-                }
-                None => {}
+            let (group, index) = (&mut self.groups[game / GROUP], game % GROUP);
+            (*group.playing[index], group.seeds[index]) = (episode, seeds);
+            if group.can_resume(&group.playing[index]) {
+                group.tell_opponent(index);
+            } else {
+                group.playing[index].has_reported_end = true;
+                group.restart(index, None, &self.setup);
+                replaced.push(game);
             }
         }
         self.advance(Orders::Wait, None);
         Ok(replaced)
     }
 
+    #[inline]
+    fn episode(&self, game: usize) -> &Episode<P> {
+        &self.groups[game / GROUP].playing[game % GROUP]
+    }
+
+    /// Lets the opponent open a new game, and observes that.
+    fn catch_up(&mut self, game: usize) {
+        let (group, Setup { rows, len, .. }) = (&mut self.groups[game / GROUP], &self.setup);
+        group.play_on(&self.setup);
+        let all = self.observations.as_slice_mut().expect("a new array is contiguous");
+        group.observe(
+            game % GROUP,
+            &self.setup,
+            &mut all[game * rows * len..],
+            &mut self.masks[game * rows..],
+        );
+    }
+
     /// Carries out `orders`, lets the opponent catch up, and observes.
-    fn advance(&mut self, orders: Orders<'_>, out: Option<&mut [E]>) {
-        let setup @ Setup { settings, observer, .. } = &self.setup;
+    pub(crate) fn advance(
+        &mut self,
+        orders: Orders<'_>,
+        out: Option<&mut [E]>,
+    ) -> &[Step<P::Seat>] {
+        let (setup, rows) = (&self.setup, GROUP * self.setup.rows);
         let run = |(index, (((group, steps), masks), observations)): (usize, Work<'_, P, O, E>)| {
             match orders {
                 Orders::Wait => {}
-                Orders::Play(actions) => group.play(&actions[index * GROUP..], steps, setup),
+                Orders::Play(actions) => group.play(&actions[index * rows..], steps, setup, true),
                 Orders::PlayOrRestart(actions) => {
-                    group.play_or_restart(&actions[index * GROUP..], steps, setup);
+                    group.play(&actions[index * rows..], steps, setup, false)
                 }
             }
-            group.let_opponent_reply(settings);
-            observe_all(&group.playing, observer, observations, masks);
+            group.play_on(setup);
+            let games =
+                observations.chunks_mut(setup.rows * setup.len).zip(masks.chunks_mut(setup.rows));
+            games
+                .enumerate()
+                .for_each(|(game, (out, masks))| group.observe(game, setup, out, masks));
         };
-        let chunk = GROUP * E::len(observer);
         let own = self.observations.as_slice_mut().expect("a new array is contiguous");
         assert!(out.as_ref().is_none_or(|out| out.len() == own.len()), "the buffer does not fit");
+        assert!(
+            orders.len().is_none_or(|len| len == self.masks.len()),
+            "each row takes one action"
+        );
         let observations = out.unwrap_or(own);
-        if !self.is_parallel || self.groups.len() == 1 || rayon::current_num_threads() == 1 {
-            let work = self.groups.iter_mut().zip(self.steps.chunks_mut(GROUP));
-            work.zip(self.masks.chunks_mut(GROUP))
-                .zip(observations.chunks_mut(chunk))
-                .enumerate()
-                .for_each(run);
-        } else {
-            let work = self.groups.par_iter_mut().zip(self.steps.par_chunks_mut(GROUP));
-            work.zip(self.masks.par_chunks_mut(GROUP))
-                .zip(observations.par_chunks_mut(chunk))
-                .enumerate()
-                .for_each(run);
+        let is_parallel =
+            self.is_parallel && self.groups.len() > 1 && rayon::current_num_threads() > 1;
+        let work = self
+            .groups
+            .iter_mut()
+            .zip(self.steps.chunks_mut(GROUP))
+            .zip(self.masks.chunks_mut(rows));
+        let work = work.zip(observations.chunks_mut(rows * setup.len)).enumerate();
+        match is_parallel {
+            true => work.collect::<Vec<_>>().into_par_iter().for_each(run),
+            false => work.for_each(run),
         }
+        &self.steps
+    }
+}
+
+impl<P: GameState, O, E, V> std::fmt::Debug for Batch<P, O, E, V> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Batch").field("settings", &self.setup.settings).finish_non_exhaustive()
     }
 }
 
 /// What the games do before they are observed.
 #[derive(Clone, Copy)]
-enum Orders<'a> {
+pub(crate) enum Orders<'a> {
     Wait,
     Play(&'a [Direction]),
     PlayOrRestart(&'a [Option<Direction>]),
 }
 
-/// A group with its parts of the batch's buffers.
-type Work<'a, P, O, E> = (((&'a mut Group<P, O>, &'a mut [Step]), &'a mut [Moves]), &'a mut [E]);
-
-impl<P: Observe, O: Opponent<P>> Group<P, O> {
-    fn play(&mut self, actions: &[Direction], steps: &mut [Step], setup: &Setup<P>) {
-        let Setup { settings, observer, starts } = setup;
-        for ((episode, &action), step) in self.playing.iter_mut().zip(actions).zip(&mut *steps) {
-            step.info.seat = episode.act(action, observer, settings);
-        }
-        self.let_opponent_reply(settings);
-        for (table, step) in steps.iter_mut().enumerate() {
-            *step = self.playing[table].report(step.info.seat, settings, starts);
-            if step.is_last() {
-                self.restart(table, setup);
-            }
-        }
-    }
-
-    fn play_or_restart(
-        &mut self,
-        actions: &[Option<Direction>],
-        steps: &mut [Step],
-        setup: &Setup<P>,
-    ) {
-        let Setup { settings, observer, starts } = setup;
-        for (table, (&action, step)) in actions.iter().zip(&mut *steps).enumerate() {
-            if let Some(action) = action {
-                step.info.seat = self.playing[table].act(action, observer, settings);
-            } else {
-                self.restart(table, setup);
-                // What the opponent's opening brings is left for the learner's first step.
-                let seat = self.playing[table].viewer();
-                *step = self.playing[table].report(seat, settings, starts);
-            }
-        }
-        self.let_opponent_reply(settings);
-        for ((episode, action), step) in self.playing.iter_mut().zip(actions).zip(steps) {
-            if action.is_some() {
-                *step = episode.report(step.info.seat, settings, starts);
-            }
-        }
-    }
-
-    /// A game that waits to be restarted has not been set aside yet.
-    fn last_ended(&self, table: usize) -> &Episode<P> {
-        let playing = &self.playing[table];
-        if playing.is_over() { playing } else { &self.finished[table] }
-    }
-
-    /// Starts the next game, and sets the last one aside if it has ended.
-    #[inline]
-    fn restart(&mut self, table: usize, Setup { settings, starts, .. }: &Setup<P>) {
-        let episode = &mut self.playing[table];
-        if episode.is_over() {
-            std::mem::swap(episode, &mut self.finished[table]);
-        }
-        episode.restart(self.seeds[table].next_seed(), settings, starts, self.opponent.as_ref());
-        if let Some(opponent) = &mut self.opponent {
-            opponent.start(table, episode.member);
-        }
-    }
-
-    fn let_opponent_reply(&mut self, settings: &EnvSettings) {
-        if let Some(opponent) = &mut self.opponent {
-            let_opponent_reply(&mut self.playing, opponent, settings);
+impl Orders<'_> {
+    fn len(self) -> Option<usize> {
+        match self {
+            Self::Wait => None,
+            Self::Play(actions) => Some(actions.len()),
+            Self::PlayOrRestart(actions) => Some(actions.len()),
         }
     }
 }
 
-fn observe_all<P: Observe, E: Element>(
-    episodes: &[Box<Episode<P>>],
-    observer: &Observer,
-    observations: &mut [E],
-    masks: &mut [Moves],
-) {
-    let outputs = observations.chunks_exact_mut(E::len(observer)).zip(masks);
-    for (episode, (observation, mask)) in episodes.iter().zip(outputs) {
-        observer.write(episode.position(), episode.viewer(), observation);
-        *mask = observer.mask(episode.position(), episode.viewer());
+/// A group with its parts of the batch's buffers.
+type Work<'a, P, O, E> =
+    (((&'a mut Group<P, O>, &'a mut [Step<<P as GameState>::Seat>]), &'a mut [Moves]), &'a mut [E]);
+
+impl<P: GameState, O: Opponent<P>> Group<P, O> {
+    /// A game whose first action is `None` starts anew, and if it `restarts`, so does one that ends.
+    fn play<V>(
+        &mut self,
+        actions: &[impl Copy + Into<Option<Direction>>],
+        steps: &mut [Step<P::Seat>],
+        setup: &Setup<P, V>,
+        restarts: bool,
+    ) {
+        let (Setup { settings, starts, .. }, rows) = (setup, self.playing[0].rows());
+        let plays = |game: usize| actions[game * rows].into().is_some();
+        for (game, step) in steps.iter_mut().enumerate() {
+            if !plays(game) {
+                self.restart(game, None, setup);
+                // What the opponent's opening brings is left for the learner's first step.
+                let episode = &mut self.playing[game];
+                *step = episode.report(episode.viewer(), settings, starts);
+            }
+            let episode = &mut self.playing[game];
+            for (row, index) in (game * rows..(game + 1) * rows).enumerate() {
+                if let (Some(seat), Some(action)) = (episode.seat_in(row), actions[index].into()) {
+                    let direction = self.symmetries[index]
+                        .board_move(action, episode.position().legal_moves(seat));
+                    episode.act(seat, direction, settings);
+                    step.info.seat = seat;
+                }
+            }
+        }
+        self.play_on(setup);
+        for (game, step) in steps.iter_mut().enumerate().filter(|&(game, _)| plays(game)) {
+            *step = self.playing[game].report(step.info.seat, settings, starts);
+            if restarts && step.is_last() {
+                self.restart(game, None, setup);
+            }
+        }
+    }
+
+    /// Starts the game of `seed`, or the next of its stream. The last is set aside if it has ended.
+    #[inline]
+    fn restart<V>(&mut self, game: usize, seed: Option<u64>, setup: &Setup<P, V>) {
+        let episode = &mut self.playing[game];
+        if episode.has_reported_end {
+            std::mem::swap(episode, &mut self.finished[game]);
+        }
+        let seed = seed.unwrap_or_else(|| self.seeds[game].next_seed());
+        episode.restart(seed, &setup.settings, &setup.starts, self.opponent.as_ref());
+        self.tell_opponent(game);
+    }
+
+    #[inline]
+    fn tell_opponent(&mut self, game: usize) {
+        if let (Some(opponent), episode) = (&mut self.opponent, &self.playing[game]) {
+            (0..episode.rows())
+                .for_each(|row| opponent.start(game * episode.rows() + row, episode.member));
+        }
+    }
+
+    fn can_resume(&self, episode: &Episode<P>) -> bool {
+        self.opponent.as_ref().is_none_or(|opponent| opponent.can_resume(episode.member))
+    }
+
+    fn play_on<V>(&mut self, setup: &Setup<P, V>) {
+        play_on(&mut self.playing, self.opponent.as_mut(), &setup.settings);
+    }
+
+    /// Writes the rows of one game to the start of `out` and `masks`.
+    #[inline(always)]
+    fn observe<E: Element, V: Encoder<P>>(
+        &mut self,
+        game: usize,
+        Setup { encoder, len, .. }: &Setup<P, V>,
+        out: &mut [E],
+        masks: &mut [Moves],
+    ) {
+        let (episode, position) = (&self.playing[game], self.playing[game].position());
+        for row in 0..episode.rows() {
+            masks[row] = episode.seat_in(row).map_or(Moves::default(), |seat| {
+                let symmetry = E::write(encoder, position, seat, &mut out[row * len..][..*len]);
+                self.symmetries[game * episode.rows() + row] = symmetry;
+                symmetry.apply_moves(position.action_mask(seat))
+            });
+        }
     }
 }

@@ -1,14 +1,15 @@
 //! One game behind a Gym-style interface.
 
-use ndarray::{ArrayD, ArrayViewD};
+use ndarray::{ArrayViewD, Axis};
 
-use crate::episode::{Episode, let_opponent_reply};
+use crate::batch::Orders;
+use crate::episode::Episode;
 use crate::{
-    Direction, Duel, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent, Seat,
-    StartMix, Step,
+    Batch, Direction, Duel, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent,
+    Seat, StartMix, Step,
 };
 
-/// One game with observations and rewards.
+/// One game with observations and rewards: a [`Batch`] of one that waits to be reset.
 ///
 /// [`Env::new`] lets the caller play every seat, so the seats of a duel take turns and each
 /// observation is from the next mover's side. In [`Env::against`] the caller plays one seat, and
@@ -35,14 +36,7 @@ use crate::{
 /// that leaves a turn unanswered forfeits. If it ends a game before the learner has moved, the
 /// first step reports that.
 #[derive(Debug, Clone)]
-pub struct Env<P, O = NoOpponent> {
-    settings: EnvSettings,
-    starts: StartMix<P>,
-    observer: Observer,
-    episode: Box<Episode<P>>,
-    opponent: Option<O>,
-    observation: ArrayD<f32>,
-}
+pub struct Env<P: Observe, O = NoOpponent>(Batch<P, O>);
 
 impl<P: Observe> Env<P> {
     /// A game by the rules of `template` in which the caller plays every seat. It starts as after
@@ -64,14 +58,13 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
     pub fn with_opponent(
         template: P,
         settings: EnvSettings,
-        opponent: Option<O>,
+        mut opponent: Option<O>,
     ) -> Result<Self, Error> {
-        settings.validate()?;
-        let observer = Observer::new(&template, settings.observation, settings.window_radius)?;
-        let observation = ArrayD::zeros(observer.shape());
-        let starts = StartMix::new(template.clone(), 1.0, 0);
-        let episode = Box::new(Episode::new(template, 0));
-        let mut env = Self { settings, starts, observer, episode, opponent, observation };
+        let observer = settings.observer(&template)?;
+        let mut env =
+            Self(Batch::with_encoder(StartMix::of(template), settings, observer, 1, 0, || {
+                opponent.take()
+            })?);
         env.reset(0);
         Ok(env)
     }
@@ -80,69 +73,47 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
     ///
     /// Should the opponent end the game before the learner's first move, the first step reports it.
     pub fn reset(&mut self, seed: u64) -> ArrayViewD<'_, f32> {
-        self.episode.restart(seed, &self.settings, &self.starts, self.opponent.as_ref());
-        self.begin()
+        self.0.start(0, seed);
+        self.observation()
     }
 
     /// Plays on from `position`, whose mover is the learner, with future deals from `seed`.
     pub fn reset_to(&mut self, position: P, seed: u64) -> Result<ArrayViewD<'_, f32>, Error> {
-        if position.rules() != self.position().rules() {
-            return Err(Error::Invalid("the position has other rules than the environment".into()));
-        }
         let seat = position.mover();
-        *self.episode = Episode::new(position, seed);
-        self.episode.take_over(seat, None, &self.settings, self.opponent.as_ref());
-        Ok(self.begin())
+        self.0.take_over(0, Episode::new(position, seed), seat, None, false)?;
+        Ok(self.observation())
     }
 
     /// Makes a move, and returns the next observation with what the move brought.
     ///
     /// After the end it changes nothing, and repeats the ending with no reward.
     pub fn step(&mut self, action: Direction) -> (ArrayViewD<'_, f32>, Step) {
-        let seat = self.episode.act(action, &self.observer, &self.settings);
-        self.catch_up();
-        (self.observation.view(), self.episode.report(seat, &self.settings, &self.starts))
+        let step = self.0.advance(Orders::PlayOrRestart(&[Some(action)]), None)[0];
+        (self.observation(), step)
     }
 
     /// The current observation.
     pub fn observation(&self) -> ArrayViewD<'_, f32> {
-        self.observation.view()
+        self.0.observations().index_axis_move(Axis(0), 0)
     }
 
     /// The moves worth trying now, turned as the observation is; see [`crate::Position::mask`].
     pub fn mask(&self) -> Moves {
-        self.observer.mask(self.position(), self.seat())
+        self.0.masks()[0]
     }
 
     /// The seat that the next step moves.
     pub fn seat(&self) -> Seat {
-        self.episode.viewer()
+        self.0.seat(0)
     }
 
     /// The position as it stands.
     pub fn position(&self) -> &P {
-        self.episode.position()
+        self.0.position(0)
     }
 
     /// What makes the observations.
     pub fn observer(&self) -> &Observer {
-        &self.observer
-    }
-
-    fn begin(&mut self) -> ArrayViewD<'_, f32> {
-        if let Some(opponent) = &mut self.opponent {
-            opponent.start(0, self.episode.member);
-        }
-        self.catch_up();
-        self.observation.view()
-    }
-
-    /// Lets the opponent reply, then observes.
-    fn catch_up(&mut self) {
-        if let Some(opponent) = &mut self.opponent {
-            let_opponent_reply(std::slice::from_mut(&mut self.episode), opponent, &self.settings);
-        }
-        let values = self.observation.as_slice_mut().expect("a new array is contiguous");
-        self.observer.write(self.episode.position(), self.episode.viewer(), values);
+        self.0.observer()
     }
 }

@@ -1,16 +1,16 @@
-//! One game as a learning problem: who is paid what, and when it is over.
+//! One game as a learning problem: whose moves the caller makes, and when it is over.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Direction, Ending, EnvSettings, Game, GameKind, Observer, Opponent, Outcome, Position, Rng,
-    Seat, StartMix, Turn,
+    AnySeat, BySeat, Direction, Ending, EnvSettings, Game, GameState, Opponent, Outcome, Rng, Seat,
+    StartMix, Turn, by_seat,
 };
 
 /// What a step brought, apart from the observation.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
-pub struct Step {
+pub struct Step<S: AnySeat = Seat> {
     /// The reward of the seat that acted, for its move and for the opponent's replies.
     pub reward: f32,
     /// The game reached an end, so nothing follows.
@@ -18,23 +18,23 @@ pub struct Step {
     /// The game was cut short, so a learner should bootstrap from its final observation.
     pub truncated: bool,
     /// The details.
-    pub info: Info,
+    pub info: Info<S>,
 }
 
 /// The details of a [`Step`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
-pub struct Info {
-    /// The seat that acted.
-    pub seat: Seat,
+pub struct Info<S: AnySeat = Seat> {
+    /// The seat that acted, or one of them.
+    pub seat: S,
     /// The seat that sees the next observation, or the final one.
-    pub next_seat: Seat,
+    pub next_seat: S,
     /// This step's reward for each seat. When seats take turns, the one that did not act is paid here.
-    pub rewards: [f32; 2],
+    pub rewards: S::Each<f32>,
     /// The food that each seat has eaten.
-    pub scores: [u32; 2],
+    pub scores: S::Each<u32>,
     /// The winner and the cause, once the game is over.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<Outcome<S>>,
     /// The steps of this episode so far, this one included.
     pub steps: u32,
     /// Which member of the opponent plays this game.
@@ -43,7 +43,7 @@ pub struct Info {
     pub has_chosen_start: bool,
 }
 
-impl Step {
+impl<S: AnySeat> Step<S> {
     /// Whether the episode is over, for either reason.
     #[inline]
     pub fn is_last(&self) -> bool {
@@ -56,37 +56,41 @@ const HAS_CHOSEN_START: u8 = 2;
 
 /// A game in progress, with the rewards that have not been reported yet.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Episode<P> {
+#[serde(bound = "")]
+pub(crate) struct Episode<P: GameState> {
     game: Game<P>,
     /// For the seat, the opponent and early endings. The deals have a stream of their own.
     rng: Rng,
     /// `None` when the caller plays every seat.
-    learner: Option<Seat>,
+    pub(crate) learner: Option<P::Seat>,
     pub(crate) member: usize,
     /// One byte, so that the games stored with a `bool` here still open.
     flags: u8,
-    outcome: Option<Outcome>,
-    unpaid: [f32; 2],
+    outcome: Option<Outcome<P::Seat>>,
+    unpaid: BySeat<P, f32>,
     steps: u32,
+    /// The moves that have been chosen, and not yet made.
     #[serde(skip)]
-    answer: Option<Direction>,
+    moves: BySeat<P, Option<Direction>>,
+    /// Whether the caller has been told of its end. The opponent's opening may end a game too, but
+    /// the caller learns of that only from its first step.
     #[serde(skip)]
-    has_reported_end: bool,
+    pub(crate) has_reported_end: bool,
 }
 
-impl<P: Position> Episode<P> {
+impl<P: GameState> Episode<P> {
     /// An episode in which the caller plays every seat, going on from `position`.
     pub(crate) fn new(position: P, seed: u64) -> Self {
         Self {
-            outcome: position.outcome(),
+            outcome: position.ending(),
             game: Game::resume(position, seed),
             rng: Rng::new(!seed),
             learner: None,
             member: 0,
             flags: 0,
-            unpaid: [0.0; 2],
+            unpaid: Default::default(),
             steps: 0,
-            answer: None,
+            moves: Default::default(),
             has_reported_end: false,
         }
     }
@@ -99,13 +103,13 @@ impl<P: Position> Episode<P> {
         starts: &StartMix<P>,
         opponent: Option<&impl Opponent<P>>,
     ) {
-        (self.outcome, self.unpaid, self.steps) = (None, [0.0; 2], 0);
+        (self.outcome, self.unpaid, self.steps) = (None, Default::default(), 0);
         (self.flags, self.has_reported_end) = (0, false);
-        if P::KIND == GameKind::Duel {
+        if let seats @ [_, _, ..] = self.position().seats() {
             self.rng = Rng::new(!seed);
-            self.flags = MAY_END_EARLY * u8::from(self.rng.chance(settings.early_ending.share));
-            let drawn_seat = Seat::BOTH[self.rng.below(2)];
-            self.seat_players(settings.seat.unwrap_or(drawn_seat), None, opponent);
+            self.draw_early_ending(settings);
+            let drawn = self.rng.below(seats.len());
+            self.seat_players(seats[settings.seat.map_or(drawn, Seat::index)], None, opponent);
         }
         if opponent.is_none_or(|opponent| opponent.can_resume(self.member)) {
             self.flags |= HAS_CHOSEN_START * u8::from(starts.start(&mut self.game, seed));
@@ -114,23 +118,15 @@ impl<P: Position> Episode<P> {
         }
     }
 
-    /// Does for a game in progress what [`Self::restart`] does for a new one. The seat that is not
-    /// the `learner`'s goes to `member` of `opponent`, or to one that is drawn.
-    pub(crate) fn take_over(
-        &mut self,
-        learner: Seat,
-        member: Option<usize>,
-        settings: &EnvSettings,
-        opponent: Option<&impl Opponent<P>>,
-    ) {
+    pub(crate) fn draw_early_ending(&mut self, settings: &EnvSettings) {
         self.flags = MAY_END_EARLY * u8::from(self.rng.chance(settings.early_ending.share));
-        self.seat_players(learner, member, opponent);
     }
 
+    /// Gives the seats that are not the `learner`'s to `member` of `opponent`, or to one that is drawn.
     #[inline]
-    fn seat_players(
+    pub(crate) fn seat_players(
         &mut self,
-        learner: Seat,
+        learner: P::Seat,
         member: Option<usize>,
         opponent: Option<&impl Opponent<P>>,
     ) {
@@ -140,66 +136,83 @@ impl<P: Position> Episode<P> {
             opponent.filter(|opponent| !opponent.is_caller(self.member)).map(|_| learner);
     }
 
-    /// Whether it is a duel in which the caller plays one seat only.
-    pub(crate) fn has_opponent(&self) -> bool {
-        self.learner.is_some()
-    }
-
     #[inline]
     pub(crate) fn position(&self) -> &P {
         self.game.position()
     }
 
-    /// The seat whose side the observation takes.
+    /// The caller's seat, or the one that it moves next.
     #[inline]
-    pub(crate) fn viewer(&self) -> Seat {
-        self.learner.unwrap_or(self.position().mover())
+    pub(crate) fn viewer(&self) -> P::Seat {
+        self.learner.unwrap_or(self.position().viewer())
     }
 
-    /// Makes the move that `action` stands for in the view of `observer`, and returns the seat that made it.
-    #[inline(always)]
-    pub(crate) fn act(
-        &mut self,
-        action: Direction,
-        observer: &Observer,
-        settings: &EnvSettings,
-    ) -> Seat {
-        let seat = self.viewer();
-        if self.outcome.is_none() {
-            self.steps += 1;
-            self.advance(Some(observer.board_move(self.position(), seat, action)), settings);
+    /// The most seats that move at once. Each has a row of a batch, and a table of the opponent.
+    #[inline]
+    pub(crate) fn rows(&self) -> usize {
+        if P::IS_SIMULTANEOUS { self.position().seats().len() } else { 1 }
+    }
+
+    /// The seat that the caller moves in `row`, if it has a move to make there.
+    #[inline]
+    pub(crate) fn seat_in(&self, row: usize) -> Option<P::Seat> {
+        match P::IS_SIMULTANEOUS {
+            true => self.mover_in(row).filter(|&seat| self.is_callers(seat)),
+            false => Some(self.viewer()),
         }
-        seat
     }
 
-    /// Hands over all that happened since the last report.
+    /// Takes the caller's move of `seat`. It is made once all who move with it have chosen theirs.
+    #[inline(always)]
+    pub(crate) fn act(&mut self, seat: P::Seat, direction: Direction, settings: &EnvSettings) {
+        if !self.is_over() {
+            self.steps += 1;
+            self.moves[seat] = Some(direction);
+            if !P::IS_SIMULTANEOUS {
+                self.advance(settings);
+            }
+        }
+    }
+
+    /// Makes the chosen moves, and pays each seat for them.
+    #[inline(always)]
+    fn advance(&mut self, settings: &EnvSettings) {
+        let (moves, mover) = (std::mem::take(&mut self.moves), self.position().viewer());
+        let bill = settings.rewards.before(self.position(), moves);
+        self.game.apply(moves);
+        self.outcome = self.position().ending().or_else(|| self.adjudicate(mover, settings));
+        let paid = bill.settle(self.position(), self.outcome);
+        self.position().seats().iter().for_each(|&seat| self.unpaid[seat] += paid[seat]);
+    }
+
+    /// Hands over all that happened since the last report, in which `seat` acted.
     #[inline]
     pub(crate) fn report(
         &mut self,
-        seat: Seat,
+        seat: P::Seat,
         settings: &EnvSettings,
         starts: &StartMix<P>,
-    ) -> Step {
+    ) -> Step<P::Seat> {
         let rewards = std::mem::take(&mut self.unpaid);
         let has_chosen_start = self.flags & HAS_CHOSEN_START != 0;
         let truncated = match self.outcome {
             Some(outcome) => {
                 outcome.ending == Ending::Starved && settings.rewards.starved.is_none()
             }
-            None => has_chosen_start && self.steps >= starts.cut,
+            None => has_chosen_start && self.steps >= starts.cut && !self.is_over(),
         };
-        let terminated = self.outcome.is_some() && !truncated;
+        let terminated = self.is_over() && !truncated;
         let truncated = truncated || self.steps >= starts.step_limit;
         self.has_reported_end = terminated || truncated;
         Step {
-            reward: rewards[seat.index()],
+            reward: rewards[seat],
             terminated,
             truncated,
             info: Info {
                 seat,
                 next_seat: self.viewer(),
                 rewards,
-                scores: Seat::BOTH.map(|seat| self.position().score(seat)),
+                scores: by_seat(self.position(), |seat| self.position().food_eaten(seat)),
                 outcome: self.outcome,
                 steps: self.steps,
                 opponent: self.member,
@@ -208,73 +221,60 @@ impl<P: Position> Episode<P> {
         }
     }
 
-    /// Whether the caller has been told of its end. The opponent's opening may end a game too, but
-    /// the caller learns of that only from its first step.
-    pub(crate) fn is_over(&self) -> bool {
-        self.has_reported_end
+    /// Whether the game has ended, or the caller's only seat is out of it.
+    #[inline]
+    fn is_over(&self) -> bool {
+        self.outcome.is_some()
+            || self.learner.is_some_and(|seat| self.position().result(seat).is_some())
     }
 
     #[inline]
-    fn awaits_opponent(&self) -> bool {
-        self.outcome.is_none() && self.viewer() != self.position().mover()
-    }
-
-    /// Makes the mover's move, or its forfeit, and pays both seats for it.
-    #[inline(always)]
-    fn advance(&mut self, action: Option<Direction>, settings: &EnvSettings) {
-        let rewards = &settings.rewards;
-        let mover = self.position().mover();
-        let (head, score) = (self.position().snake(mover).head(), self.position().score(mover));
-        match action {
-            Some(direction) => _ = self.game.play(direction),
-            None => self.game.forfeit(),
-        }
-        let eaten = self.position().score(mover) - score;
-        self.pay(mover, rewards.for_play(action.map(|direction| (head, direction)), eaten, 0));
-        if eaten > 0 {
-            self.pay(mover.other(), rewards.for_play(None, 0, eaten));
-        }
-        self.outcome = self.position().outcome().or_else(|| self.adjudicate(mover, settings));
-        if let Some(outcome) = self.outcome {
-            for &seat in P::KIND.seats() {
-                self.pay(seat, rewards.for_outcome(outcome, seat));
-            }
-        }
+    fn is_callers(&self, seat: P::Seat) -> bool {
+        self.learner.is_none_or(|learner| learner == seat)
     }
 
     #[inline]
-    fn pay(&mut self, seat: Seat, reward: f64) {
-        if P::KIND.seats().contains(&seat) {
-            self.unpaid[seat.index()] += reward as f32;
-        }
+    fn mover_in(&self, row: usize) -> Option<P::Seat> {
+        let position = self.position();
+        let seat = if P::IS_SIMULTANEOUS { position.seats()[row] } else { position.viewer() };
+        position.is_to_move(seat).then_some(seat)
+    }
+
+    /// Whether it can go on without the caller.
+    #[inline]
+    fn is_ready(&self) -> bool {
+        let mut movers = (0..self.rows()).filter_map(|row| self.mover_in(row));
+        !self.is_over() && movers.all(|seat| !self.is_callers(seat) || self.moves[seat].is_some())
     }
 
     #[inline]
-    fn adjudicate(&mut self, mover: Seat, settings: &EnvSettings) -> Option<Outcome> {
-        let is_opponent = self.learner == Some(mover.other());
+    fn adjudicate(&mut self, mover: P::Seat, settings: &EnvSettings) -> Option<Outcome<P::Seat>> {
         let ends = self.flags & MAY_END_EARLY != 0
-            && self.position().has_decided(mover)
-            && (is_opponent || self.rng.chance(settings.early_ending.win_chance));
+            && self.position().is_decided_for(mover)
+            && (!self.is_callers(mover) || self.rng.chance(settings.early_ending.win_chance));
         ends.then_some(Outcome { winner: Some(mover), ending: Ending::Decided })
     }
 }
 
-/// Lets `opponent` move in each of `episodes` until it is the learner's turn or the game is over.
-pub(crate) fn let_opponent_reply<P: Position>(
+/// Plays each of `episodes` on, with the moves of `opponent`, until it waits for the caller or is over.
+pub(crate) fn play_on<P: GameState>(
     episodes: &mut [Box<Episode<P>>],
-    opponent: &mut impl Opponent<P>,
+    mut opponent: Option<&mut impl Opponent<P>>,
     settings: &EnvSettings,
 ) {
-    while episodes.iter().any(|episode| episode.awaits_opponent()) {
-        let waiting =
-            episodes.iter_mut().enumerate().filter(|(_, episode)| episode.awaits_opponent());
-        opponent.reply(waiting.map(|(table, episode)| {
-            let Episode { game, rng, answer, .. } = &mut **episode;
-            Turn { table, position: game.position(), rng, answer }
-        }));
-        for episode in episodes.iter_mut().filter(|episode| episode.awaits_opponent()) {
-            let answer = episode.answer.take();
-            episode.advance(answer, settings);
+    let rows = episodes[0].rows();
+    while (P::IS_SIMULTANEOUS || opponent.is_some()) && episodes.iter().any(|one| one.is_ready()) {
+        for row in 0..rows {
+            let ready = episodes.iter_mut().enumerate().filter(|(_, episode)| episode.is_ready());
+            let turns = ready.filter_map(|(game, episode)| {
+                let seat = episode.mover_in(row).filter(|&seat| !episode.is_callers(seat))?;
+                let (table, Episode { game, rng, moves, .. }) = (game * rows + row, &mut **episode);
+                Some(Turn { table, position: game.shown_to(seat), rng, answer: &mut moves[seat] })
+            });
+            if let Some(opponent) = &mut opponent {
+                opponent.reply(turns);
+            }
         }
+        episodes.iter_mut().filter(|one| one.is_ready()).for_each(|one| one.advance(settings));
     }
 }

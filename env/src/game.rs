@@ -7,11 +7,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bitboard, Cell, Dealer, Direction, DuelRules, Error, Moves, Preview, Rng, Scene, Seat, Snake,
-    SoloRules,
+    Bitboard, BySeat, Cell, Dealer, Direction, DuelRules, Error, GameState, Moves, Preview, Rng,
+    Scene, Seat, Snake, SoloRules,
 };
 
-/// The pure rules of a game, and all that a player may know of it.
+/// The pure rules of the duel or of solo, and all that a player may know of them.
 ///
 /// `Display` draws it as an ASCII board, and [`Position::parse`] reads that back.
 pub trait Position:
@@ -112,8 +112,7 @@ pub trait Position:
     /// The action mask of `seat`. A snake must move, so with no safe move it is all available ones.
     #[inline]
     fn mask(&self, seat: Seat) -> Moves {
-        let safe = self.safe_moves_of(seat);
-        if safe.is_empty() { self.available_moves(seat) } else { safe }
+        self.action_mask(seat)
     }
 
     /// The board just after a safe move of `seat`, before anything is dealt.
@@ -138,7 +137,7 @@ pub struct Game<P> {
     deals: Rng,
 }
 
-impl<P: Position> Game<P> {
+impl<P: GameState> Game<P> {
     /// A new game by the rules of `template`, dealt from `seed`.
     pub fn start(template: P, seed: u64) -> Self {
         let mut game = Self::resume(template, seed);
@@ -155,9 +154,30 @@ impl<P: Position> Game<P> {
     #[inline]
     pub fn restart(&mut self, seed: u64) {
         self.deals = Rng::new(seed);
-        self.position.restart(&mut self.deals);
+        self.position.begin(&mut self.deals);
     }
 
+    /// Makes the move of each seat that is to move. One without a move forfeits.
+    #[inline(always)]
+    pub fn apply(&mut self, moves: BySeat<P, Option<Direction>>) {
+        self.position.apply(moves, &mut self.deals);
+    }
+
+    /// What the players see.
+    #[inline]
+    pub fn position(&self) -> &P {
+        &self.position
+    }
+
+    /// The position as it is put to `seat`, which must be to move.
+    #[inline]
+    pub fn shown_to(&mut self, seat: P::Seat) -> &P {
+        self.position.show_to(seat);
+        &self.position
+    }
+}
+
+impl<P: Position> Game<P> {
     /// Makes the mover's move, and returns the outcome if the game is over.
     #[inline(always)]
     pub fn play(&mut self, direction: Direction) -> Option<Outcome> {
@@ -169,27 +189,21 @@ impl<P: Position> Game<P> {
     pub fn forfeit(&mut self) {
         self.position.forfeit();
     }
-
-    /// What the players see.
-    #[inline]
-    pub fn position(&self) -> &P {
-        &self.position
-    }
 }
 
 /// How a game ended, and for whom.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct Outcome<S = Seat> {
     /// `None` for a drawn duel, and for a solo game that did not fill the board.
-    pub winner: Option<Seat>,
+    pub winner: Option<S>,
     /// The cause.
     pub ending: Ending,
 }
 
-impl Outcome {
+impl<S: PartialEq> Outcome<S> {
     /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
     #[inline]
-    pub fn score(self, seat: Seat) -> f64 {
+    pub fn score(self, seat: S) -> f64 {
         match self.winner {
             Some(winner) => f64::from(winner == seat),
             None if self.ending == Ending::Timeout => 0.5,

@@ -4,7 +4,8 @@
 //! - A [`Position`] is the pure rules. It holds no random stream, so whoever is shown one
 //!   cannot see future deals.
 //! - A [`Game`] is a position with the random stream that deals its items.
-//! - An [`Env`] adds observations and rewards, Gym style. A [`Batch`] steps many at once.
+//! - A [`Batch`] steps many games, with observations and rewards. An [`Env`] is a batch of one, Gym
+//!   style. They need only the narrow trait [`GameState`].
 //!
 //! ```
 //! use snake_env::{Env, EnvSettings, Solo};
@@ -32,6 +33,7 @@ mod observe;
 mod opponent;
 mod preview;
 mod record;
+mod rewards;
 mod rng;
 mod scene;
 mod settings;
@@ -39,6 +41,7 @@ mod snake;
 mod solo;
 mod start_mix;
 mod starts;
+mod state;
 mod symmetry;
 
 pub use batch::{Batch, BatchState};
@@ -54,11 +57,13 @@ pub use observe::{Element, Encoder, Form, IndexLayout, Observation, Observe, Obs
 pub use opponent::{NoOpponent, Opponent, Turn};
 pub use preview::Preview;
 pub use record::{Record, RecordResult, Replay};
+pub use rewards::{Bill, Rewards};
 pub use rng::{Rng, derive_seed};
 pub use scene::{Scene, SnakeScene};
-pub use settings::{EarlyEnding, EnvSettings, Rewards};
+pub use settings::{EarlyEnding, EnvSettings};
 pub use snake::Snake;
 pub use solo::{Solo, SoloRules};
 pub use start_mix::StartMix;
 pub use starts::{RandomStarts, RingStarts, SavedStarts, Starts};
+pub use state::{AnySeat, BySeat, GameState, Value, by_seat};
 pub use symmetry::Symmetry;

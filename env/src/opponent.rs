@@ -1,12 +1,13 @@
-//! The other snake, when the duel is played as one learner against an opponent.
+//! The other seats, when a game is played as one learner against an opponent.
 
-use crate::{Direction, Position, Rng};
+use crate::{Direction, Rng};
 
 /// A move that an [`Opponent`] is asked for.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Turn<'a, P> {
-    /// Which of the games in progress this is, as given to [`Opponent::start`].
+    /// Which of the games in progress this is, as given to [`Opponent::start`]. Where seats move at
+    /// once, each has a table of its own.
     pub table: usize,
     /// The position, with the opponent to move.
     pub position: &'a P,
@@ -30,7 +31,7 @@ pub trait Opponent<P>: Send {
         0
     }
 
-    /// Whether `member` stands for the caller, who then plays both seats of its games.
+    /// Whether `member` stands for the caller, who then plays every seat of its games.
     fn is_caller(&self, _member: usize) -> bool {
         false
     }
@@ -44,8 +45,11 @@ pub trait Opponent<P>: Send {
     }
 }
 
-impl<P: Position, F: FnMut(&P, &mut Rng) -> Direction + Send> Opponent<P> for F {
-    fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>) {
+impl<P, F: FnMut(&P, &mut Rng) -> Direction + Send> Opponent<P> for F {
+    fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>)
+    where
+        P: 'a,
+    {
         for turn in turns {
             *turn.answer = Some(self(turn.position, turn.rng));
         }
@@ -56,8 +60,11 @@ impl<P: Position, F: FnMut(&P, &mut Rng) -> Direction + Send> Opponent<P> for F 
 #[derive(Debug, Clone, Copy)]
 pub enum NoOpponent {}
 
-impl<P: Position> Opponent<P> for NoOpponent {
-    fn reply<'a>(&mut self, _: impl Iterator<Item = Turn<'a, P>>) {
+impl<P> Opponent<P> for NoOpponent {
+    fn reply<'a>(&mut self, _: impl Iterator<Item = Turn<'a, P>>)
+    where
+        P: 'a,
+    {
         match *self {}
     }
 }

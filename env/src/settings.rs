@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::input::check_range;
-use crate::{Cell, Direction, Ending, Error, Observation, Outcome, Seat};
+use crate::{Error, Observation, Observe, Observer, Rewards, Seat};
 
 /// The settings of an [`crate::Env`] or a [`crate::Batch`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -35,109 +35,17 @@ impl Default for EnvSettings {
 }
 
 impl EnvSettings {
+    /// What writes its observation of games like `template`.
+    pub fn observer<P: Observe>(&self, template: &P) -> Result<Observer, Error> {
+        Observer::new(template, self.observation, self.window_radius)
+    }
+
     /// Refuses values that cannot work.
     pub fn validate(&self) -> Result<(), Error> {
-        let Rewards { win, loss, draw, starved, food, opponent_food, step, wrong_way } =
-            self.rewards;
-        let rewards = [
-            ("win", win),
-            ("loss", loss),
-            ("draw", draw),
-            ("starved", starved.unwrap_or_default()),
-            ("food", food),
-            ("opponent_food", opponent_food),
-            ("step", step),
-            ("wrong_way", wrong_way),
-        ];
-        for (key, reward) in rewards {
-            check_range(key, reward, -1000.0..=1000.0).map_err(|error| error.within("rewards"))?;
-        }
+        self.rewards.validate().map_err(|error| error.within("rewards"))?;
         check_range("window_radius", self.window_radius, 1..=crate::observe::MAX_WINDOW_RADIUS)?;
         check_range("early_ending.share", self.early_ending.share, 0.0..=1.0)?;
         check_range("early_ending.win_chance", self.early_ending.win_chance, 0.0..=1.0)
-    }
-}
-
-/// What a snake is paid for each event. The rewards of one step add up.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Rewards {
-    /// For winning the duel or filling the solo board.
-    pub win: f64,
-    /// For losing the duel or dying in solo.
-    pub loss: f64,
-    /// For a drawn duel.
-    pub draw: f64,
-    /// For starving in solo, which this makes an ending like any other. Without it, starving is a
-    /// truncation.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub starved: Option<f64>,
-    /// For each food it eats.
-    pub food: f64,
-    /// For each food the other snake eats.
-    pub opponent_food: f64,
-    /// For each move it makes.
-    pub step: f64,
-    /// For each move against the one-way streets that run clockwise round every 2×2 block. A snake
-    /// that keeps to them leaves no gaps, which exploring alone hardly ever finds out.
-    pub wrong_way: f64,
-}
-
-impl Rewards {
-    /// What a snake is paid for some play, apart from the game's end: for its own move from a cell
-    /// in a direction, if it made one, for the food that it ate, and for the other snake's.
-    #[inline]
-    pub fn for_play(&self, own_move: Option<(Cell, Direction)>, eaten: u32, lost: u32) -> f64 {
-        own_move.map_or(0.0, |(head, direction)| self.for_move(head, direction))
-            + self.food * f64::from(eaten)
-            + self.opponent_food * f64::from(lost)
-    }
-
-    /// The same, with all rewards but those for the game's end multiplied by `factor`.
-    #[must_use]
-    pub fn shaped_by(self, factor: f64) -> Self {
-        let [food, opponent_food, step, wrong_way] =
-            [self.food, self.opponent_food, self.step, self.wrong_way].map(|own| factor * own);
-        Self { food, opponent_food, step, wrong_way, ..self }
-    }
-
-    #[inline]
-    fn for_move(&self, head: Cell, direction: Direction) -> f64 {
-        if self.wrong_way == 0.0 {
-            return self.step;
-        }
-        let streets = [
-            [Direction::Left, Direction::Right][head.row() % 2],
-            [Direction::Down, Direction::Up][head.column() % 2],
-        ];
-        self.step + if streets.contains(&direction) { 0.0 } else { self.wrong_way }
-    }
-
-    /// What `seat` is paid for the end of the game.
-    #[inline]
-    pub fn for_outcome(&self, outcome: Outcome, seat: Seat) -> f64 {
-        match (outcome.winner, outcome.ending) {
-            (Some(winner), _) if winner == seat => self.win,
-            (None, Ending::Starved) => self.starved.unwrap_or_default(),
-            (None, Ending::Timeout) => self.draw,
-            _ => self.loss,
-        }
-    }
-}
-
-impl Default for Rewards {
-    fn default() -> Self {
-        Self {
-            win: 1.0,
-            loss: -1.0,
-            draw: 0.0,
-            starved: None,
-            food: 0.1,
-            opponent_food: -0.1,
-            step: 0.0,
-            wrong_way: 0.0,
-        }
     }
 }
 

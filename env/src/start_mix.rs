@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Game, Position, Rng, Starts, derive_seed};
+use crate::{Game, GameState, Rng, Starts, derive_seed};
 
 /// A weighted mix of the usual start and of chosen [`Starts`], under one set of rules or several.
 ///
@@ -19,7 +19,7 @@ use crate::{Game, Position, Rng, Starts, derive_seed};
 /// ```
 #[derive(Clone)]
 pub struct StartMix<P> {
-    templates: Vec<P>,
+    pub(crate) templates: Vec<P>,
     chosen: Vec<Arc<dyn Starts<P>>>,
     /// The usual start's, then those of `chosen`.
     weights: Vec<f64>,
@@ -27,7 +27,7 @@ pub struct StartMix<P> {
     pub(crate) step_limit: u32,
 }
 
-impl<P: Position> StartMix<P> {
+impl<P: GameState> StartMix<P> {
     /// Only the usual start of `template`, with the weight `usual`. A game from any start that is
     /// added is truncated after `cut` steps, or never if that is 0.
     pub fn new(template: P, usual: f64, cut: u32) -> Self {
@@ -39,6 +39,11 @@ impl<P: Position> StartMix<P> {
             cut,
             step_limit: u32::MAX,
         }
+    }
+
+    /// Always the usual start of `template`.
+    pub fn of(template: P) -> Self {
+        Self::new(template, 1.0, 0)
     }
 
     /// Adds `starts`, to be drawn in proportion to `weight`.
@@ -65,7 +70,7 @@ impl<P: Position> StartMix<P> {
     }
 
     pub(crate) fn has_rules_of(&self, position: &P) -> bool {
-        self.templates.iter().any(|template| template.rules() == position.rules())
+        self.templates.iter().any(|template| template.has_rules_of(position))
     }
 
     /// Makes `game` the game of `seed`, and tells whether its start is a chosen one.

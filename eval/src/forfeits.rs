@@ -4,6 +4,26 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 use snake_agents::Forfeit;
+use snake_env::Error;
+
+/// How many games in a row show whether an opponent still plays.
+pub const WATCHED_GAMES: u64 = 30;
+
+/// Refuses an `opponent` that has forfeited nine in ten of its last `games`, the latest for `reason`.
+pub fn check_still_plays(
+    opponent: &str,
+    forfeits: u64,
+    games: u64,
+    reason: &str,
+) -> Result<(), Error> {
+    if 10 * forfeits < 9 * games {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "the opponent `{opponent}` forfeited {forfeits} of its last {games} games ({reason}), so \
+         there is nothing to learn from it; mend it, or name another"
+    )))
+}
 
 /// A reason may quote the bot, so there is no end to the different ones.
 const MAX_REASONS: usize = 16;

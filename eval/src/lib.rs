@@ -23,8 +23,8 @@ mod summary;
 pub mod tournament;
 
 pub use bootstrap::{bootstrap_interval, interquartile_mean};
-pub use forfeits::ForfeitReason;
-pub use losses::LossCause;
+pub use forfeits::{ForfeitReason, WATCHED_GAMES, check_still_plays};
+pub use losses::{Judged, LossCause};
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use rows::{GameRow, spreadsheet_text};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use snake_env::{Bitboard, Direction, Ending, Game, GameKind, Position, Seat, Snake};
+use snake_env::{Bitboard, Direction, Ending, Game, GameKind, GameState, Position, Seat, Snake};
 
 /// Why a snake lost a duel, or did not fill the board in solo.
 ///
@@ -44,27 +44,48 @@ impl fmt::Display for LossCause {
     }
 }
 
-impl LossCause {
-    /// The cause of the loss in the game that `moves` lead from `start` to `end`, unless nobody
-    /// lost it. The game is replayed only if its end does not tell.
-    pub(crate) fn of<P: Position>(
+/// A game whose matches can be reported on.
+pub trait Judged: GameState {
+    /// The round in play, from 1.
+    fn rounds(&self) -> u32;
+
+    /// The cause of the loss in the game that `moves` led from `start` to this end, unless nobody
+    /// lost it.
+    fn loss_cause(
+        &self,
+        _start: impl FnOnce() -> Game<Self>,
+        _moves: &[Direction],
+    ) -> Option<LossCause> {
+        None
+    }
+}
+
+impl<P: Position> Judged for P {
+    fn rounds(&self) -> u32 {
+        self.round()
+    }
+
+    /// The game is replayed only if its end does not tell.
+    fn loss_cause(
+        &self,
         start: impl FnOnce() -> Game<P>,
         moves: &[Direction],
-        end: &P,
-    ) -> Option<Self> {
-        let outcome = end.outcome()?;
+    ) -> Option<LossCause> {
+        let outcome = self.outcome()?;
         let loser = *P::KIND.seats().iter().find(|&&seat| outcome.score(seat) == 0.0)?;
         Some(match outcome.ending {
-            Ending::Target => Self::OutRaced,
-            Ending::Forfeit => Self::Forfeit,
-            Ending::Starved => Self::Starved,
+            Ending::Target => LossCause::OutRaced,
+            Ending::Forfeit => LossCause::Forfeit,
+            Ending::Starved => LossCause::Starved,
             // A fatal move leaves the board as it was.
-            Ending::Death if !end.safe_moves_of(loser).is_empty() => Self::OwnMistake,
-            Ending::Death if P::KIND == GameKind::Solo => Self::Trapped,
-            Ending::Death if was_shut_in_by_other(start(), moves, end, loser) => Self::Trapped,
-            Ending::Death => Self::OwnMistake,
-            _ if end.ringed_food(loser.other()).is_empty() => Self::Standoff,
-            _ => Self::Ringed,
+            Ending::Death if !self.safe_moves_of(loser).is_empty() => LossCause::OwnMistake,
+            Ending::Death if P::KIND == GameKind::Solo => LossCause::Trapped,
+            Ending::Death if was_shut_in_by_other(start(), moves, self, loser) => {
+                LossCause::Trapped
+            }
+            Ending::Death => LossCause::OwnMistake,
+            _ if self.ringed_food(loser.other()).is_empty() => LossCause::Standoff,
+            _ => LossCause::Ringed,
         })
     }
 }

@@ -8,7 +8,7 @@ use snake_agents::{Agent, AgentStyle};
 use snake_env::input::check_range;
 use snake_env::{Error, GameKind, Position, Seat, derive_seed};
 
-use crate::runner::{Halt, Opening, play_leg};
+use crate::runner::{Opening, play_leg};
 use crate::{PlayedGame, Summary, Tally};
 
 /// The most games of one match.
@@ -113,7 +113,7 @@ impl<'a, P: Position> Match<'a, P> {
         let play_task = |task| {
             let indices = task * per_task..seeds.min((task + 1) * per_task);
             let played = (!should_stop()).then(|| self.play_seeds(indices, &should_stop))?;
-            Halt::sort_out(played).map_err(|cause| failure.set(cause)).ok()?
+            played.map_err(|cause| failure.set(cause)).ok()?
         };
 
         let mut tally = Tally::new((*self.opening.template.rules()).into());
@@ -141,18 +141,22 @@ impl<'a, P: Position> Match<'a, P> {
         &self,
         indices: Range<u64>,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<Vec<(Seat, PlayedGame)>, Halt> {
+    ) -> Result<Option<Vec<(Seat, PlayedGame)>>, Error> {
         let seeds: Vec<u64> = indices.clone().map(|index| derive_seed(self.seed, index)).collect();
-        let Some(opponent) = self.opponent else {
-            let played = play_leg(&self.opening, &[self.agent], &seeds, 0, should_stop)?;
-            return Ok(played.into_iter().map(|game| (Seat::White, game)).collect());
+        let leg =
+            |agents: &[_], seeds, leg| play_leg(&self.opening, agents, seeds, leg, should_stop);
+        let paired =
+            &seeds[..(indices.end.min(self.games / 2).saturating_sub(indices.start)) as usize];
+        let (as_white, as_pink) = match self.opponent {
+            Some(other) => {
+                (leg(&[self.agent, other], &seeds[..], 0)?, leg(&[other, self.agent], paired, 1)?)
+            }
+            None => (leg(&[self.agent], &seeds[..], 0)?, Some(Vec::new())),
         };
-        let paired = &seeds[..(indices.end.min(self.games / 2) - indices.start) as usize];
-        let as_white = play_leg(&self.opening, &[self.agent, opponent], &seeds, 0, should_stop)?;
-        let mut as_pink =
-            play_leg(&self.opening, &[opponent, self.agent], paired, 1, should_stop)?.into_iter();
-        let pair =
-            |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
-        Ok(as_white.into_iter().flat_map(pair).flatten().collect())
+        Ok(as_white.zip(as_pink.map(Vec::into_iter)).map(|(as_white, mut as_pink)| {
+            let pair =
+                |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
+            as_white.into_iter().flat_map(pair).flatten().collect()
+        }))
     }
 }

@@ -4,52 +4,57 @@ use std::time::{Duration, Instant};
 
 use snake_agents::{Agent, AgentStyle, Forfeit, Lineup};
 use snake_env::{
-    Direction, Error, Game, Opponent, Outcome, Position, Record, Rng, Seat, derive_seed,
+    AnySeat, BySeat, Direction, Error, Game, GameState, Opponent, Outcome, Position, Record, Rng,
+    Seat, by_seat, derive_seed,
 };
 
-use crate::LossCause;
+use crate::{Judged, LossCause};
 
 /// A finished game. Arrays are indexed by seat.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct PlayedGame {
+pub struct PlayedGame<S: AnySeat = Seat> {
     /// The seed of its deals: `Game::start(template, seed)` and `moves` play it again.
     pub seed: u64,
     /// It went on from the template's position, so `Game::resume` takes the place of `Game::start`.
     pub is_resumed: bool,
-    /// Every move of either seat, in order.
+    /// Every move of any seat, in order. Those that are made at once are in the order of the seats.
     pub moves: Vec<Direction>,
     /// The winner and the cause.
-    pub outcome: Outcome,
+    pub outcome: Outcome<S>,
+    /// Each seat's result, from 0 for a loss to 1 for a win.
+    pub scores: S::Each<f64>,
     /// Why the loser lost, unless it was a draw or a full board.
     pub loss_cause: Option<LossCause>,
     /// The round in which it ended.
     pub rounds: u32,
     /// The food eaten.
-    pub food: [u32; 2],
+    pub food: S::Each<u32>,
     /// The moves made, a fatal one included.
-    pub move_counts: [u32; 2],
+    pub move_counts: S::Each<u32>,
     /// The time spent choosing them.
-    pub thinking: [Duration; 2],
+    pub thinking: S::Each<Duration>,
     /// Why the loser forfeited, if it did.
     pub forfeit: Option<Forfeit>,
     /// What each bot printed.
-    pub output: [String; 2],
+    pub output: Vec<String>,
+}
+
+impl<S: AnySeat> PlayedGame<S> {
+    /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
+    pub fn score(&self, seat: S) -> f64 {
+        self.scores[seat]
+    }
 }
 
 impl PlayedGame {
-    /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
-    pub fn score(&self, seat: Seat) -> f64 {
-        self.outcome.score(seat)
-    }
-
     /// Its record, with what the bots printed. `players` are white's and pink's names.
     pub fn record<P: Position>(&self, template: &P, players: [&str; 2]) -> Record {
         let forfeit = self.forfeit.as_ref().map(ToString::to_string);
         let record = if self.is_resumed { Record::of_game_from } else { Record::of_game };
         record(template, self.seed, &self.moves, forfeit.as_deref())
             .with_players(players)
-            .with_output(self.output.clone())
+            .with_output([0, 1].map(|seat| self.output.get(seat).cloned().unwrap_or_default()))
     }
 }
 
@@ -61,12 +66,12 @@ impl PlayedGame {
 /// # Panics
 ///
 /// Unless `agents` has one agent for each seat of the game.
-pub fn play_games<P: Position>(
+pub fn play_games<P: Judged>(
     template: &P,
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
-) -> Result<Vec<PlayedGame>, Error> {
-    let played = Halt::sort_out(play_leg(&Opening::usual(template), agents, seeds, 0, &|| false))?;
+) -> Result<Vec<PlayedGame<P::Seat>>, Error> {
+    let played = play_leg(&Opening::usual(template), agents, seeds, 0, &|| false)?;
     Ok(played.expect("nothing asked for a stop"))
 }
 
@@ -76,7 +81,7 @@ pub(crate) struct Opening<'a, P> {
     pub(crate) is_resumed: bool,
 }
 
-impl<'a, P: Position> Opening<'a, P> {
+impl<'a, P: GameState> Opening<'a, P> {
     pub(crate) fn usual(template: &'a P) -> Self {
         Self { template, is_resumed: false }
     }
@@ -87,33 +92,21 @@ impl<'a, P: Position> Opening<'a, P> {
     }
 }
 
-/// Why games were not played to their end.
-pub(crate) enum Halt {
-    Stopped,
-    Failed(Error),
-}
-
-impl Halt {
-    /// A stop is no error, and gives `None`.
-    pub(crate) fn sort_out<T>(played: Result<T, Self>) -> Result<Option<T>, Error> {
-        match played {
-            Ok(played) => Ok(Some(played)),
-            Err(Self::Stopped) => Ok(None),
-            Err(Self::Failed(failure)) => Err(failure),
-        }
-    }
-}
-
 /// Like [`play_games`]. Each `leg` of a seed has the same deals but other random streams for
 /// the agents; otherwise two copies of a bot would play the very same game from both seats.
-pub(crate) fn play_leg<P: Position>(
+/// It gives `None` if it was stopped.
+pub(crate) fn play_leg<P: Judged>(
     opening: &Opening<'_, P>,
     agents: &[&(dyn Agent<P> + 'static)],
     seeds: &[u64],
     leg: u64,
     should_stop: &dyn Fn() -> bool,
-) -> Result<Vec<PlayedGame>, Halt> {
-    assert_eq!(agents.len(), P::KIND.seats().len(), "a game needs one agent for each seat");
+) -> Result<Option<Vec<PlayedGame<P::Seat>>>, Error> {
+    assert_eq!(
+        agents.len(),
+        opening.template.seats().len(),
+        "a game needs one agent for each seat"
+    );
     let mut lineups: Vec<_> =
         agents.iter().map(|&agent| Lineup::of(dyn_clone::clone_box(agent))).collect();
     let is_batched = agents.iter().any(|agent| agent.style() == AgentStyle::Batched);
@@ -123,35 +116,39 @@ pub(crate) fn play_leg<P: Position>(
     };
     let mut played = Vec::with_capacity(seeds.len());
     for seeds in seeds.chunks(at_once) {
-        played.extend(play_in_step(opening, &mut lineups, tables(seeds), should_stop)?);
+        let Some(games) = play_in_step(opening, &mut lineups, tables(seeds), should_stop)? else {
+            return Ok(None);
+        };
+        played.extend(games);
     }
-    Ok(played)
+    Ok(Some(played))
 }
 
-fn play_in_step<P: Position>(
+fn play_in_step<P: Judged>(
     opening: &Opening<'_, P>,
     lineups: &mut [Lineup<P>],
     mut tables: Vec<Table<P>>,
     should_stop: &dyn Fn() -> bool,
-) -> Result<Vec<PlayedGame>, Halt> {
+) -> Result<Option<Vec<PlayedGame<P::Seat>>>, Error> {
     for lineup in lineups.iter_mut() {
         (0..tables.len()).for_each(|table| lineup.start(table, 0));
     }
     let mut answers = Vec::with_capacity(tables.len());
     let mut clock = Instant::now();
-    while tables.iter().any(|table| table.game.position().outcome().is_none()) {
-        for (lineup, seat) in lineups.iter_mut().zip(Seat::BOTH) {
+    while tables.iter().any(|table| table.game.position().ending().is_none()) {
+        for (number, (lineup, &seat)) in
+            lineups.iter_mut().zip(opening.template.seats()).enumerate()
+        {
             let waiting = tables.iter_mut().enumerate().filter(|(_, table)| table.awaits(seat));
             let turns = waiting.map(|(index, table)| {
-                (index, table.game.position(), &mut table.rngs[seat.index()], index)
+                (index, table.game.shown_to(seat), &mut table.rngs[number], index)
             });
             lineup.ask_until(turns, |index, answer| answers.push((index, answer)), should_stop);
-            if let Some(failure) = lineup.take_failure() {
-                return Err(Halt::Failed(failure));
-            } else if should_stop() {
-                return Err(Halt::Stopped);
+            lineup.take_failure().map_or(Ok(()), Err)?;
+            if should_stop() {
+                return Ok(None);
             }
-            // Reading the clock costs more than a move does, so one reading serves both seats.
+            // Reading the clock costs more than a move does, so one reading serves two seats.
             let started = std::mem::replace(&mut clock, Instant::now());
             let thinking = (clock - started) / answers.len().max(1) as u32;
             answers
@@ -160,72 +157,64 @@ fn play_in_step<P: Position>(
         }
     }
     let finish = |(index, table): (usize, Table<P>)| {
-        table.finish(
-            opening,
-            [0, 1].map(|seat| {
-                lineups.get_mut(seat).map(|lineup| lineup.finish(index)).unwrap_or_default()
-            }),
-        )
+        table.finish(opening, lineups.iter_mut().map(|lineup| lineup.finish(index)).collect())
     };
-    Ok(tables.into_iter().enumerate().map(finish).collect())
+    Ok(Some(tables.into_iter().enumerate().map(finish).collect()))
 }
 
 /// A game in progress.
-struct Table<P> {
+struct Table<P: GameState> {
     seed: u64,
     game: Game<P>,
-    rngs: [Rng; 2],
+    rngs: Vec<Rng>,
+    /// The answers so far of those who move at once, where the inner `None` is a forfeit.
+    answers: BySeat<P, Option<Option<Direction>>>,
     moves: Vec<Direction>,
-    move_counts: [u32; 2],
-    thinking: [Duration; 2],
+    move_counts: BySeat<P, u32>,
+    thinking: BySeat<P, Duration>,
     forfeit: Option<Forfeit>,
 }
 
-impl<P: Position> Table<P> {
+impl<P: Judged> Table<P> {
     fn new(game: Game<P>, seed: u64, leg: u64) -> Self {
-        Self {
-            seed,
-            game,
-            rngs: [0, 1].map(|seat| Rng::new(derive_seed(seed, 2 * leg + seat))),
-            moves: Vec::new(),
-            move_counts: [0; 2],
-            thinking: [Duration::ZERO; 2],
-            forfeit: None,
-        }
+        let seats = game.position().seats().len() as u64;
+        let rngs = (0..seats).map(|seat| Rng::new(derive_seed(seed, seats * leg + seat))).collect();
+        let (answers, moves, move_counts, thinking, forfeit) = Default::default();
+        Self { seed, game, rngs, answers, moves, move_counts, thinking, forfeit }
     }
 
-    fn awaits(&self, seat: Seat) -> bool {
+    fn awaits(&self, seat: P::Seat) -> bool {
         let position = self.game.position();
-        position.outcome().is_none() && position.mover() == seat
+        position.ending().is_none() && position.is_to_move(seat) && self.answers[seat].is_none()
     }
 
+    /// Notes an answer, and makes the moves once nobody else's is awaited.
     #[inline]
-    fn answer(&mut self, seat: Seat, answer: Result<Direction, Forfeit>, thinking: Duration) {
-        self.thinking[seat.index()] += thinking;
-        match answer {
-            Ok(direction) => {
-                self.game.play(direction);
-                self.moves.push(direction);
-                self.move_counts[seat.index()] += 1;
-            }
-            Err(forfeit) => {
-                self.game.forfeit();
-                self.forfeit = Some(forfeit);
-            }
+    fn answer(&mut self, seat: P::Seat, answer: Result<Direction, Forfeit>, thinking: Duration) {
+        let direction = answer.map_err(|forfeit| self.forfeit = Some(forfeit)).ok();
+        self.answers[seat] = Some(direction);
+        self.moves.extend(direction);
+        self.move_counts[seat] += u32::from(direction.is_some());
+        self.thinking[seat] += thinking;
+        if !self.game.position().seats().iter().any(|&other| self.awaits(other)) {
+            let answers = std::mem::take(&mut self.answers);
+            self.game.apply(by_seat(self.game.position(), |seat| answers[seat].flatten()));
         }
     }
 
-    fn finish(self, opening: &Opening<'_, P>, output: [String; 2]) -> PlayedGame {
+    fn finish(self, opening: &Opening<'_, P>, output: Vec<String>) -> PlayedGame<P::Seat> {
         let Self { seed, game, moves, move_counts, thinking, forfeit, .. } = self;
-        let position = game.position();
+        let end = game.position();
+        let outcome = end.ending().expect("the game was played to its end");
         PlayedGame {
             seed,
             is_resumed: opening.is_resumed,
-            loss_cause: LossCause::of(|| opening.game(seed), &moves, position),
+            loss_cause: end.loss_cause(|| opening.game(seed), &moves),
             moves,
-            outcome: position.outcome().expect("the game was played to its end"),
-            rounds: position.round(),
-            food: Seat::BOTH.map(|seat| position.score(seat)),
+            outcome,
+            scores: by_seat(end, |seat| end.result(seat).map_or(outcome.score(seat), f64::from)),
+            rounds: end.rounds(),
+            food: by_seat(end, |seat| end.food_eaten(seat)),
             move_counts,
             thinking,
             forfeit,

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use snake_agents::{Agent, AgentStyle, Forfeit};
 use snake_env::input::check_range;
-use snake_env::{Direction, Encoder, Error, Form, Moves, Observe, Observer, Rng, Symmetry};
+use snake_env::{Direction, Encoder, Error, Form, GameState, Moves, Observe, Rng, Symmetry};
 
 use crate::network::{Observed, Scores, Source};
 use crate::{Device, Model, OwnParts, Policy, Prediction};
 
 /// Plays the move in the mask that its network scores highest, or samples one.
 #[derive(Clone)]
-pub struct NeuralAgent<P> {
+pub struct NeuralAgent<P: GameState> {
     encoder: Arc<dyn Encoder<P>>,
     /// Set for `grid`, whose compact form is rounded. Its models play on the exact floats.
-    grid: Option<Observer>,
+    sees_floats: bool,
     policy: Policy,
     temperature: f32,
 }
@@ -27,9 +27,11 @@ impl<P: Observe> NeuralAgent<P> {
     pub fn new(model: &Model, template: &P, device: &Device) -> Result<Self, Error> {
         OwnParts::default().agent(model, template, device)
     }
+}
 
-    pub(crate) fn of(encoder: Arc<dyn Encoder<P>>, grid: Option<Observer>, policy: Policy) -> Self {
-        Self { encoder, grid, policy, temperature: 0.0 }
+impl<P: GameState> NeuralAgent<P> {
+    pub(crate) fn of(encoder: Arc<dyn Encoder<P>>, sees_floats: bool, policy: Policy) -> Self {
+        Self { encoder, sees_floats, policy, temperature: 0.0 }
     }
 
     /// What makes its inputs.
@@ -78,7 +80,7 @@ impl<P: Observe> NeuralAgent<P> {
             Scores::ActionValues => Direction::ALL.map(|action| prediction.score(action)),
             scores => prediction.probabilities(scores.temperature()),
         };
-        let actions = Direction::ALL.into_iter().zip(numbers).take(P::KIND.actions());
+        let actions = Direction::ALL.into_iter().zip(numbers).take(P::ACTIONS);
         actions
             .map(|(action, number)| prediction.mask().contains(action).then_some(number))
             .collect()
@@ -115,9 +117,9 @@ impl<P: Observe> NeuralAgent<P> {
     /// Tries a user's network on two positions, so that a wrong shape is an error and no panic later.
     pub(crate) fn check_outputs(&self, template: &P) -> Result<(), String> {
         let mut compact = vec![0; self.encoder.compact_len()];
-        let (_, mask) = self.encoder.observe(template, template.mover(), &mut compact);
+        let (_, mask) = self.encoder.observe(template, template.viewer(), &mut compact);
         let outputs = self.policy.outputs(&[Observed { compact: &compact, mask }; 2]);
-        let (shape, expected) = (outputs.scores.dims(), [2, P::KIND.actions()]);
+        let (shape, expected) = (outputs.scores.dims(), [2, P::ACTIONS]);
         if shape != expected {
             return Err(format!("gives scores of shape {shape:?} where {expected:?} is needed"));
         }
@@ -129,13 +131,14 @@ impl<P: Observe> NeuralAgent<P> {
     }
 
     fn predict_in_view(&self, positions: &[&P]) -> (Vec<Prediction>, Vec<Symmetry>) {
-        if let Some(grid) = &self.grid {
-            let mut floats = vec![0.0; positions.len() * grid.len()];
-            for (planes, position) in floats.chunks_exact_mut(grid.len()).zip(positions) {
-                grid.write(*position, position.mover(), planes);
+        if self.sees_floats {
+            let len = self.policy.form().len();
+            let mut floats = vec![0.0; positions.len() * len];
+            for (planes, position) in floats.chunks_exact_mut(len).zip(positions) {
+                self.encoder.encode_floats(position, position.viewer(), planes);
             }
             let masks: Vec<_> =
-                positions.iter().map(|position| position.mask(position.mover())).collect();
+                positions.iter().map(|position| position.action_mask(position.viewer())).collect();
             return (self.predict_observed(&floats, &masks), vec![Symmetry::IDENTITY; masks.len()]);
         }
         let len = self.encoder.compact_len();
@@ -144,7 +147,7 @@ impl<P: Observe> NeuralAgent<P> {
             .chunks_exact_mut(len)
             .zip(positions)
             .map(|(compact, position)| {
-                let (symmetry, mask) = self.encoder.observe(position, position.mover(), compact);
+                let (symmetry, mask) = self.encoder.observe(position, position.viewer(), compact);
                 (Observed { compact, mask }, symmetry)
             })
             .unzip();
@@ -152,7 +155,7 @@ impl<P: Observe> NeuralAgent<P> {
     }
 }
 
-impl<P: Observe> Agent<P> for NeuralAgent<P> {
+impl<P: GameState> Agent<P> for NeuralAgent<P> {
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
         self.choose_many(&mut [(position, rng)]).remove(0)
     }
@@ -175,7 +178,7 @@ impl<P: Observe> Agent<P> for NeuralAgent<P> {
     }
 }
 
-impl<P> fmt::Debug for NeuralAgent<P> {
+impl<P: GameState> fmt::Debug for NeuralAgent<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("NeuralAgent").field("policy", &self.policy).finish_non_exhaustive()
     }

@@ -5,6 +5,7 @@
 //! runs the network on it with one set of weights.
 
 mod agent;
+mod catalogue;
 mod device;
 mod file;
 mod lookahead;
@@ -16,6 +17,7 @@ mod search;
 pub use agent::NeuralAgent;
 /// The version of burn that networks must be written for.
 pub use burn;
+pub use catalogue::{BuiltIn, Options, Planning, Playable};
 pub use device::Device;
 pub use file::{Aids, BEST_MODEL, Model, ModelInfo};
 pub use lookahead::Lookahead;

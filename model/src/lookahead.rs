@@ -24,7 +24,7 @@ const DOUBT: f32 = 0.1;
 /// decides the game. An opponent that it expects is predicted exactly, so a score against that one
 /// flatters it.
 #[derive(Clone)]
-pub struct Lookahead<P> {
+pub struct Lookahead<P: Observe> {
     network: NeuralAgent<P>,
     expected: Vec<Box<dyn Agent<P>>>,
     depth: usize,

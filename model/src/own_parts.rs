@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use snake_env::{Encoder, Error, Observation, Observe, Observer};
+use snake_env::{Encoder, Error, GameState, Observation, Observe, Observer};
 
-use crate::network::{self, Built, Layers, Network, built_in};
+use crate::network::{self, Built, Layers, Network};
 use crate::{Device, Model, ModelInfo, NeuralAgent, Policy};
 
 type Build = dyn Fn(&mut Layers) -> Result<Built, Error> + Send + Sync;
 
 /// The parts that a user brings in place of the built-in ones. The default has none.
 #[derive(Clone, Default)]
-pub struct OwnParts<P> {
+pub struct OwnParts<P: GameState> {
     encoder: Option<Arc<dyn Encoder<P>>>,
     network: Option<(String, Arc<Build>)>,
 }
@@ -48,19 +48,14 @@ impl<P: Observe> OwnParts<P> {
     ) -> Result<NeuralAgent<P>, Error> {
         let observer = Observer::new(template, info.observation, info.window_radius)?;
         let is_grid = self.encoder.is_none() && info.observation == Observation::Grid;
-        let grid = is_grid.then(|| observer.clone());
         let encoder = self.encoder.clone().unwrap_or_else(|| Arc::new(observer));
-        let form = encoder.form();
-        if encoder.compact_len() == 0 || form.shape().is_empty() || form.len() == 0 {
-            return Err(Error::Invalid(format!("the encoder `{}` is empty", encoder.name())));
-        }
-        let mut layers = Layers::new(form, P::KIND.actions(), info.scores, device, seed);
-        let network = match &self.network {
-            Some((_, build)) => build(&mut layers)?,
-            None => built_in(&info.architecture, &mut layers)?,
+        let policy = match &self.network {
+            Some((_, build)) => Policy::new(encoder.clone(), &**build, info.scores, device, seed),
+            None => {
+                Policy::untrained(encoder.clone(), &info.architecture, info.scores, device, seed)
+            }
         };
-        let policy = Policy::new(network, encoder.clone(), is_grid, info.scores, device);
-        let agent = NeuralAgent::of(encoder, grid, policy);
+        let agent = NeuralAgent::of(encoder, is_grid, policy?);
         if let Some((name, _)) = &self.network {
             let named = |fault| Error::Invalid(format!("the network `{name}` {fault}"));
             agent.check_outputs(template).map_err(named)?;

@@ -8,6 +8,7 @@ use snake_agents::{Agent, AgentStyle, Forfeit};
 use snake_env::input::check_range;
 use snake_env::{
     Cell, Dealer, Direction, Ending, Error, Item, Observe, Outcome, Rewards, Rng, Seat, Vacancies,
+    by_seat,
 };
 
 use crate::{Model, NeuralAgent, Prediction};
@@ -26,7 +27,7 @@ const MOVES_TO_TIMEOUT: u32 = 1000;
 /// value is played, with a small bonus for the moves that the network itself prefers. The budget is
 /// not a time, so games repeat.
 #[derive(Debug, Clone)]
-pub struct TreeSearch<P> {
+pub struct TreeSearch<P: Observe> {
     network: NeuralAgent<P>,
     nodes: usize,
     gamma: f32,
@@ -245,18 +246,15 @@ pub(crate) fn imagine<P: Observe>(
     me: Seat,
 ) -> (f32, Option<Outcome>) {
     let mover = position.mover();
-    let (head, score) = (position.snake(mover).head(), position.score(mover));
+    let bill =
+        rewards.before(position, by_seat(position, |seat| direction.filter(|_| seat == mover)));
     match direction {
         Some(direction) => position.play(direction, dealer),
         None => position.forfeit(),
     }
-    let eaten = position.score(mover) - score;
-    let reward = match direction {
-        Some(direction) if mover == me => rewards.for_play(Some((head, direction)), eaten, 0),
-        _ => rewards.for_play(None, 0, eaten),
-    };
+    let reward = bill.settle(position, None)[me];
     let decided = Outcome { winner: Some(mover), ending: Ending::Decided };
-    (reward as f32, position.outcome().or(position.has_decided(mover).then_some(decided)))
+    (reward, position.outcome().or(position.has_decided(mover).then_some(decided)))
 }
 
 /// Guesses at the deals that the searcher cannot see.

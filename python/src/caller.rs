@@ -73,7 +73,7 @@ impl Caller {
         self.is_listening.store(true, Relaxed);
         let served = pool.in_place_scope(|scope| {
             scope.spawn(|_| {
-                let _farewell = Farewell(&self.sender);
+                let _guard = DoneGuard(&self.sender);
                 result = Some(work());
             });
             self.serve()
@@ -121,9 +121,9 @@ impl Callback {
 }
 
 /// Tells the calling thread that the work is over, even if it panicked.
-struct Farewell<'a>(&'a Sender<Message>);
+struct DoneGuard<'a>(&'a Sender<Message>);
 
-impl Drop for Farewell<'_> {
+impl Drop for DoneGuard<'_> {
     fn drop(&mut self) {
         _ = self.0.send(Message::Done);
     }

@@ -5,14 +5,16 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use snake_arena::agents::OutsideBot;
-use snake_arena::env::{AnyRules, Direction, Error, Form, GameKind, Seat, derive_seed};
+use snake_arena::env::{
+    AnyRules, Direction, Error, Form, GameKind, Position as _, Seat, derive_seed,
+};
 use snake_arena::{VERSION, render};
 
 use crate::arrays::{Array, array, empty, fill, flags, vector};
 use crate::caller::Caller;
 use crate::error::Result;
 use crate::forfeits::Forfeits;
-use crate::games::{self, Games};
+use crate::games::{Games, with_batch};
 use crate::infos::{Standing, batched};
 use crate::player::Player;
 use crate::position::Position;
@@ -31,7 +33,7 @@ type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>);
 /// A batch of games. Methods that take `out` write the observations of all games into it.
 #[pyclass(module = "snake_arena._native")]
 pub struct Engine {
-    games: Box<dyn Games>,
+    games: Games,
     rules: AnyRules,
     /// The learner's seat, if it is always the same.
     seat: Option<Seat>,
@@ -83,8 +85,9 @@ impl Engine {
         // A new batch deals its first games at once, and must not wake rayon's global pool for it.
         let mut workers = Workers::new(threads)?;
         let pool = workers.pool()?;
-        let start = || games::start(&config, step_limit, opponents.as_deref(), count, threads > 1);
+        let start = || Games::start(&config, step_limit, opponents.as_deref(), count);
         let mut games = py.detach(|| pool.install(start))?;
+        with_batch!(&mut games, |batch| batch.set_parallel(threads > 1));
         // Nobody attends yet, so a callable is not called before the first `reset`.
         let has_callable = !caller.callables().is_empty();
         games.take_failure().filter(|_| !has_callable).map_or(Ok(()), Err)?;
@@ -143,11 +146,12 @@ impl Engine {
         let seat = self.seat;
         self.run(out, |games, out| {
             for (game, seed) in seeds.into_iter().enumerate().filter(|&(game, _)| chosen[game]) {
-                seed.into_iter().for_each(|seed| games.reseed(game, seed));
+                seed.into_iter()
+                    .for_each(|seed| with_batch!(&mut *games, |batch| batch.reseed(game, seed)));
             }
             starts.iter().flatten().for_each(|(game, start)| games.start_from(*game, start, seat));
             let dealt: Vec<_> = chosen.iter().map(|&one| one && starts.is_none()).collect();
-            games.restart_into(&dealt, out);
+            with_batch!(games, |batch| batch.restart_into(&dealt, out));
         })?;
         self.ended.iter_mut().zip(chosen).for_each(|(ended, is_chosen)| *ended &= !is_chosen);
         Ok(())
@@ -181,13 +185,17 @@ impl Engine {
     /// The seat that moves next in the only game.
     #[getter]
     fn seat(&self) -> usize {
-        self.games.seat(0).index()
+        with_batch!(&self.games, |batch| batch.seat(0).index())
     }
 
     /// What a seat sees of the only game.
     fn observe<'py>(&self, py: Python<'py>, seat: usize) -> PyResult<Array<'py>> {
         let mut floats = vec![0.0; self.observation_len()];
-        self.games.observe(0, Seat::BOTH[seat % 2], &mut floats);
+        with_batch!(&self.games, |batch| batch.observer().write(
+            batch.position(0),
+            Seat::BOTH[seat % 2],
+            &mut floats
+        ));
         array(py, self.games.observer().shape(), &floats)
     }
 
@@ -278,7 +286,8 @@ impl Engine {
     /// Each game as an RGB image.
     fn pictures<'py>(&self, py: Python<'py>, cell_size: usize) -> Result<Vec<Array<'py>>> {
         let picture = |game| {
-            let image = render(&self.games.scene(game), cell_size)?;
+            let image =
+                render(&with_batch!(&self.games, |batch| batch.position(game).scene()), cell_size)?;
             Ok(array(py, &[image.height, image.width, 3], &image.rgb)?)
         };
         (0..self.count()).map(picture).collect()
@@ -286,7 +295,7 @@ impl Engine {
 
     /// Each game as an ASCII board.
     fn texts(&self) -> Vec<String> {
-        (0..self.count()).map(|game| self.games.text(game)).collect()
+        (0..self.count()).map(|game| self.games.snapshot(game).text()).collect()
     }
 
     /// Ends the processes of outside bots, and with them the games in progress.
@@ -313,7 +322,8 @@ impl Engine {
                 "a game against an outside bot cannot be copied or pickled; make a new environment",
             ));
         }
-        let games = PyBytes::new(py, &self.games.store());
+        let games = with_batch!(&self.games, |batch| postcard::to_stdvec(&batch.state()));
+        let games = PyBytes::new(py, &games.expect("games are plain data"));
         Ok((VERSION.into(), games, self.ended.clone(), self.needs_reset.clone()))
     }
 
@@ -326,7 +336,11 @@ impl Engine {
         }
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
         let games = games.as_bytes();
-        within(pool, || self.games.restore(games))?;
+        let damaged = |cause| Error::Invalid(format!("the stored games are damaged: {cause}"));
+        within(pool, || {
+            with_batch!(&mut self.games, |batch| batch
+                .restore(postcard::from_bytes(games).map_err(damaged)?))
+        })?;
         (self.ended, self.needs_reset) = (ended, needs_reset);
         Ok(())
     }
@@ -361,7 +375,7 @@ impl Engine {
         &self,
         py: Python<'py>,
     ) -> PyResult<(Array<'py>, Vec<(usize, Standing)>)> {
-        let (games, len) = (&*self.games, self.observation_len());
+        let (games, len) = (&self.games, self.observation_len());
         let steps = self.games.steps();
         let ended: Vec<usize> = (0..steps.len()).filter(|&game| steps[game].is_last()).collect();
         let observations = empty(py, &[&[ended.len()], games.observer().shape()].concat())?;
@@ -392,7 +406,7 @@ impl Engine {
     fn run(
         &mut self,
         out: &Array<'_>,
-        work: impl FnOnce(&mut dyn Games, &mut [f32]) + Send,
+        work: impl FnOnce(&mut Games, &mut [f32]) + Send,
     ) -> Result<()> {
         if let Some(cause) = &self.needs_reset {
             let message = format!("the games cannot go on, because {cause}; call `reset`");
@@ -400,7 +414,7 @@ impl Engine {
         }
         let len = self.count() * self.observation_len();
         let pool = self.workers.as_mut().map(Workers::pool).transpose()?;
-        let (games, caller) = (&mut *self.games, &self.caller);
+        let (games, caller) = (&mut self.games, &self.caller);
         let attended = fill(out, len, |out| match pool {
             Some(pool) if !caller.callables().is_empty() => {
                 caller.attend(pool, || work(games, out))
@@ -422,12 +436,14 @@ impl Engine {
 
     fn play_and_restart(&mut self, actions: &Bound<'_, PyAny>, out: &Array<'_>) -> Result<()> {
         let actions = arguments::actions(actions, self.count(), self.rules.kind())?;
-        self.run(out, |games, out| games.step_into(&actions, out))?;
+        self.run(out, |games, out| with_batch!(games, |batch| _ = batch.step_into(&actions, out)))?;
         self.report_forfeits(out.py(), true)
     }
 
     fn step_or_restart(&mut self, actions: &[Option<Direction>], out: &Array<'_>) -> Result<()> {
-        self.run(out, |games, out| games.step_or_restart(actions, out))?;
+        self.run(out, |games, out| {
+            with_batch!(games, |batch| _ = batch.step_or_restart(actions, out))
+        })?;
         for (ended, step) in self.ended.iter_mut().zip(self.games.steps()) {
             *ended = step.is_last();
         }

@@ -6,12 +6,9 @@ use std::mem::take;
 use pyo3::prelude::*;
 use snake_arena::agents::Forfeit;
 use snake_arena::env::{Error, Step};
+use snake_arena::eval::{WATCHED_GAMES, check_still_plays};
 
 use crate::warnings::{ForfeitWarning, warn};
-
-/// An opponent that forfeits this share of so many games in a row is taken for dead, as in `train`.
-const DEAD_SHARE: f64 = 0.9;
-const WATCHED_GAMES: usize = 30;
 
 /// The forfeits of an environment's opponents.
 pub struct Forfeits {
@@ -25,8 +22,8 @@ pub struct Forfeits {
 struct Watched {
     label: String,
     is_warned_of: bool,
-    games: usize,
-    forfeits: usize,
+    games: u64,
+    forfeits: u64,
     last_reason: String,
 }
 
@@ -61,16 +58,10 @@ impl Forfeits {
             }
         }
         // Forfeits end first, so among many games a few of them must not decide.
-        let enough = WATCHED_GAMES.max(steps.len());
+        let enough = WATCHED_GAMES.max(steps.len() as u64);
         for opponent in self.opponents.iter_mut().filter(|opponent| opponent.games >= enough) {
             let (games, forfeits) = (take(&mut opponent.games), take(&mut opponent.forfeits));
-            if forfeits as f64 >= DEAD_SHARE * games as f64 {
-                return Err(Error::Invalid(format!(
-                    "the opponent `{}` forfeited {forfeits} of its last {games} games ({}), so \
-                     there is nothing to learn from it; mend it, or name another",
-                    opponent.label, opponent.last_reason
-                )));
-            }
+            check_still_plays(&opponent.label, forfeits, games, &opponent.last_reason)?;
         }
         Ok(())
     }

@@ -15,7 +15,6 @@ mod forfeits;
 mod games;
 mod infos;
 mod model;
-mod opponents;
 mod player;
 mod policy;
 mod position;

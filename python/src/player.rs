@@ -4,7 +4,7 @@ use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyMapping};
 use snake_arena::agents::Agent;
-use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind, Observer};
+use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind};
 use snake_arena::train::{Model, NeuralAgent};
 use snake_arena::{AgentSpec, Playable, Roster};
 
@@ -98,11 +98,7 @@ impl Player {
             Self::Model(model) => Box::new(NeuralAgent::new(model, template, &roster.device)?),
             Self::Callable(callback) => Box::new(Policy {
                 callback: callback.clone(),
-                observer: Some(Observer::new(
-                    template,
-                    settings.observation,
-                    settings.window_radius,
-                )?),
+                observer: Some(settings.observer(template)?),
             }),
             Self::OnPositions(callback) => {
                 Box::new(Policy { callback: callback.clone(), observer: None })

@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::VERSION;
 use snake_arena::env::{
-    self, AnyRules, Direction, Duel, EnvSettings, Error, GameKind, Moves, Observe, Observer,
-    Outcome, Rng, Scene, Seat, Solo, Symmetry, with_game,
+    self, AnyRules, Direction, Duel, EnvSettings, Error, GameKind, Moves, Observe, Outcome, Rng,
+    Scene, Seat, Solo, Symmetry, with_game,
 };
 use snake_arena::train::config::rules_table;
 
@@ -65,7 +65,7 @@ impl Position {
         self.inner.to_string()
     }
 
-    fn mover(&self) -> usize {
+    pub fn mover(&self) -> usize {
         self.inner.any_mover().index()
     }
 
@@ -187,8 +187,7 @@ fn start_like<P: Observe>(template: &P, given: Option<&Position>, text: &str) ->
 
 /// Where the mover goes when it asks for `direction`: without a star, a diagonal goes sideways.
 pub fn as_taken(position: &impl env::Position, direction: Direction) -> Direction {
-    let is_available = position.available_moves(position.mover()).contains(direction);
-    if is_available { direction } else { direction.sideways() }
+    Symmetry::IDENTITY.board_move(direction, position.available_moves(position.mover()))
 }
 
 type View<'py> = (Array<'py>, Array<'py>, Vec<usize>);
@@ -233,8 +232,7 @@ impl<P: Observe> AnyPosition for P {
     }
 
     fn view(&self, settings: &EnvSettings) -> Result<Symmetry> {
-        let observer = Observer::new(self, settings.observation, settings.window_radius)?;
-        Ok(observer.symmetry(self, self.mover()))
+        Ok(settings.observer(self)?.symmetry(self, self.mover()))
     }
 
     fn store(&self) -> Vec<u8> {
@@ -242,7 +240,7 @@ impl<P: Observe> AnyPosition for P {
     }
 
     fn observe<'py>(&self, py: Python<'py>, settings: &EnvSettings) -> Result<View<'py>> {
-        let observer = Observer::new(self, settings.observation, settings.window_radius)?;
+        let observer = settings.observer(self)?;
         let (seat, mut floats) = (self.mover(), vec![0.0; observer.len()]);
         observer.write(self, seat, &mut floats);
         let mask = flags::<bool>([observer.mask(self, seat)].into_iter(), P::KIND);

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::env::{
-    self, Direction, Ending, EnvSettings, Error, Moves, Observe, Observer, Outcome, Position as _,
-    Rewards, Seat, with_game,
+    self, Direction, Ending, EnvSettings, Error, Moves, Observe, Outcome, Position as _, Rewards,
+    Seat, with_game,
 };
 
 use crate::arguments::whole;
@@ -129,7 +129,7 @@ fn arrays<'py, P: Observe>(
     settings: &EnvSettings,
     games: &[Game<'_>],
 ) -> Result<[Array<'py>; 9]> {
-    let observer = Observer::new(template, settings.observation, settings.window_radius)?;
+    let observer = settings.observer(template)?;
     let mut examples = Vec::new();
     for (number, game) in games.iter().enumerate() {
         let mut pays = game.pays(template, &settings.rewards)?.map(Vec::into_iter);
@@ -194,17 +194,18 @@ impl Game<'_> {
         let mut replay = self.record.replay(template.clone())?;
         // What happens before a seat's first move is paid with that move.
         let (mut pays, mut unpaid) = ([Vec::<Pay>::new(), Vec::new()], [0.0; 2]);
-        loop {
-            let (mover, before) = (replay.position().mover(), replay.position());
-            let (head, score) = (before.snake(mover).head(), before.score(mover));
-            let Some(direction) = replay.advance() else { break };
-            let eaten = replay.position().score(mover) - score;
-            let (own, other) = (mover.index(), mover.other().index());
-            let reward =
-                take(&mut unpaid[own]) + rewards.for_play(Some((head, direction)), eaten, 0);
-            pays[own].push(Pay { reward, ..Pay::default() });
-            *pays[other].last_mut().map_or(&mut unpaid[other], |pay| &mut pay.reward) +=
-                rewards.for_play(None, 0, eaten);
+        while let Some(direction) = replay.next_move() {
+            let mover = replay.position().mover();
+            let bill = rewards.before(
+                replay.position(),
+                Seat::BOTH.map(|seat| (seat == mover).then_some(direction)),
+            );
+            replay.advance();
+            pays[mover].push(Pay { reward: take(&mut unpaid[mover]), ..Pay::default() });
+            for (seat, paid) in Seat::BOTH.into_iter().zip(bill.settle(replay.position(), None)) {
+                *pays[seat].last_mut().map_or(&mut unpaid[seat], |pay| &mut pay.reward) +=
+                    f64::from(paid);
+            }
         }
         let outcome = self.outcome();
         let is_cut =

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
-use snake_agents::{Agent, Entry, Finding, Forfeit, Greedy, Heuristic, Limits, Rehearsal};
+use snake_agents::{Agent, Entry, Finding, Forfeit, Greedy, Heuristic, Limits, TestBuild};
 use snake_env::{Direction, Duel, Error, Game, Position, Rng, Seat};
 
 use mistakes::Mistakes;
@@ -41,10 +41,10 @@ impl Report {
         let entry = Entry::read(path)?;
         let mut report = Self { findings: entry.breaches(), ..Self::default() };
         let mut refusal = None;
-        match entry.rehearsal(limits) {
-            Ok(rehearsal) => {
+        match entry.test_build(limits) {
+            Ok(test_build) => {
                 report.findings.extend(entry.compiler_findings(limits)?);
-                let printed = report.rehearse(rehearsal, entry.check_function(), games)?;
+                let printed = report.try_out(test_build, entry.check_function(), games)?;
                 report.findings.extend(printing(&printed));
                 if report.has_crashed {
                     report.findings.extend(crash_site(&entry, games, limits));
@@ -71,9 +71,9 @@ impl Report {
     }
 
     /// Returns what the entry printed.
-    fn rehearse(
+    fn try_out(
         &mut self,
-        mut entry: Rehearsal,
+        mut entry: TestBuild,
         check: Option<&str>,
         games: u64,
     ) -> Result<String, Error> {
@@ -82,17 +82,17 @@ impl Report {
         let played = self.play(&mut entry, games).and_then(|()| {
             boxed_in.take(BOXED_IN_POSITIONS).try_for_each(|position| {
                 let answer = entry.choose(position).map(drop);
-                answer.map_err(|forfeit| Mishap::of("with no safe move, it", &forfeit, position))
+                answer.map_err(|forfeit| Fault::of("with no safe move, it", &forfeit, position))
             })
         });
         let checked = check.map_or(Ok(()), |name| self.test_check(&mut entry, name, positions));
-        for mishap in [played, checked].into_iter().filter_map(Result::err) {
-            match mishap {
-                Mishap::Entry { finding, is_crash } => {
+        for fault in [played, checked].into_iter().filter_map(Result::err) {
+            match fault {
+                Fault::Entry { finding, is_crash } => {
                     self.findings.push(finding);
                     self.has_crashed |= is_crash;
                 }
-                Mishap::Machine(error) => return Err(error),
+                Fault::Machine(error) => return Err(error),
             }
         }
 
@@ -106,7 +106,7 @@ impl Report {
     }
 
     /// Plays in each seat, against each opponent, in each version of the framework, in turn.
-    fn play(&mut self, entry: &mut Rehearsal, games: u64) -> Result<(), Mishap> {
+    fn play(&mut self, entry: &mut TestBuild, games: u64) -> Result<(), Fault> {
         while self.games < games && self.seconds < PATIENCE.as_secs_f64() {
             let seed = self.games;
             let seat = Seat::BOTH[seed as usize % 2];
@@ -126,9 +126,9 @@ impl Report {
         Ok(())
     }
 
-    fn timed_move(&mut self, entry: &mut Rehearsal, position: &Duel) -> Result<Direction, Mishap> {
+    fn timed_move(&mut self, entry: &mut TestBuild, position: &Duel) -> Result<Direction, Fault> {
         let (direction, time) = entry.choose(position).map_err(|forfeit| {
-            Mishap::of(&format!("in game {}, it", self.games + 1), &forfeit, position)
+            Fault::of(&format!("in game {}, it", self.games + 1), &forfeit, position)
         })?;
         self.moves += 1;
         self.seconds += time.as_secs_f64();
@@ -138,15 +138,15 @@ impl Report {
 
     fn test_check(
         &mut self,
-        entry: &mut Rehearsal,
+        entry: &mut TestBuild,
         name: &str,
         positions: &[Duel],
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), Fault> {
         let mut mistakes = Mistakes::default();
         let asked = positions.iter().try_for_each(|position| {
             let answer = entry.survivable(position);
             let said =
-                answer.map_err(|forfeit| Mishap::of(&format!("`{name}`"), &forfeit, position))?;
+                answer.map_err(|forfeit| Fault::of(&format!("`{name}`"), &forfeit, position))?;
             self.positions_checked += usize::from(said == position.safe_moves());
             mistakes.note(position, said);
             Ok(())
@@ -165,17 +165,17 @@ fn printing(printed: &str) -> Option<Finding> {
 
 /// Goes through the same trials with a sanitizer, if the compiler has one.
 fn crash_site(entry: &Entry, games: u64, limits: Limits) -> Option<Finding> {
-    let rehearsal = entry.sanitized_rehearsal(limits).ok()?;
-    entry.crash_site(&Report::default().rehearse(rehearsal, entry.check_function(), games).ok()?)
+    let test_build = entry.sanitized_test_build(limits).ok()?;
+    entry.crash_site(&Report::default().try_out(test_build, entry.check_function(), games).ok()?)
 }
 
 /// Why a trial ended early.
-enum Mishap {
+enum Fault {
     Entry { finding: Finding, is_crash: bool },
     Machine(Error),
 }
 
-impl Mishap {
+impl Fault {
     fn of(subject: &str, forfeit: &Forfeit, position: &Duel) -> Self {
         let hint = match forfeit.to_string().contains("segmentation") {
             true => "; look for an index out of range, or for more than 1 MiB on the stack",

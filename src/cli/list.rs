@@ -1,10 +1,10 @@
 //! `agents` and `presets`.
 
 use anyhow::Result;
+use snake_train::BuiltIn;
 
 use super::output::{print, table};
 use crate::presets::{self, Preset};
-use crate::roster::BuiltIn;
 
 #[derive(clap::Args)]
 pub struct PresetArgs {
@@ -16,11 +16,11 @@ pub struct PresetArgs {
 }
 
 pub fn agents() -> Result<()> {
-    let row = |agent: BuiltIn| {
-        let games: Vec<_> = agent.games().iter().map(ToString::to_string).collect();
-        vec![agent.name().into(), games.join(", "), agent.description().into()]
+    let row = |agent: &BuiltIn| {
+        let games: Vec<_> = agent.games.iter().map(ToString::to_string).collect();
+        vec![agent.name.into(), games.join(", "), agent.description.into()]
     };
-    print(table(&["agent", "games", "what it does"], 3, BuiltIn::all().map(row)))?;
+    print(table(&["agent", "games", "what it does"], 3, BuiltIn::ALL.iter().map(row)))?;
     print("\nAn agent can also be a run folder, a model file, a C++ header for the course's")?;
     print("interface (machine25.h), or a program of the line protocol (\"cmd:python3 bot.py\").")?;
     print("It may carry a label and options: timid=heuristic:kill=false,noise=0.05")

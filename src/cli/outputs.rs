@@ -7,11 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use snake_env::Error;
-use snake_train::{PARTIAL, rename_over};
-use tempfile::NamedTempFile;
+use snake_train::Replacement;
 
 use super::output::note;
-use crate::files::claim_file;
 use crate::stored::{RUN, owner_of};
 use crate::view::font::missing_letters;
 
@@ -92,10 +90,7 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 /// A file that takes the place of the old one once it is committed, and vanishes if it is dropped.
 pub enum Output {
-    Partial {
-        file: NamedTempFile,
-        destination: PathBuf,
-    },
+    Partial(Replacement),
     /// A device or a pipe, such as `/dev/stdout`, cannot be replaced.
     Direct(File),
 }
@@ -121,27 +116,22 @@ pub fn create(path: &Path) -> Result<Output, Error> {
     if permissions.is_some() {
         File::options().write(true).open(&destination).map_err(unwritable)?;
     }
-    let file = claim_file(&destination.with_added_extension(PARTIAL)).map_err(unwritable)?;
+    let mut new = Replacement::of(&destination).map_err(unwritable)?;
     // Some file systems have no permissions to set.
-    _ = permissions.map(|permissions| file.as_file().set_permissions(permissions));
-    Ok(Output::Partial { file, destination })
+    _ = permissions.map(|permissions| new.file().set_permissions(permissions));
+    Ok(Output::Partial(new))
 }
 
 impl Output {
     pub fn commit(self) -> io::Result<()> {
-        if let Self::Partial { mut file, destination } = self {
-            file.as_file().sync_all()?;
-            rename_over(file.path(), &destination)?;
-            file.disable_cleanup(true);
-        }
-        Ok(())
+        if let Self::Partial(new) = self { new.commit() } else { Ok(()) }
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Partial { file, .. } => file.as_file().write(bytes),
+            Self::Partial(new) => new.file().write(bytes),
             Self::Direct(file) => file.write(bytes),
         }
     }

@@ -14,7 +14,7 @@ use super::options::{RosterArgs, limit_options};
 use super::output::{note, print, print_json, progress_bar, table};
 use super::outputs;
 use crate::sweep::{
-    Manifest, News, Plan, Ranking, State, SweepFolder, Trial, run_trials, trials_that_fit,
+    Manifest, Plan, Ranking, State, SweepFolder, Trial, TrialEvent, run_trials, trials_that_fit,
 };
 use crate::{Roster, plot};
 
@@ -111,9 +111,9 @@ fn work(trials: &[&Trial], jobs: usize, roster: &Roster, measure: &str) {
     interrupt::catch();
     let bar = progress_bar(trials.iter().map(|trial| trial.config.steps).sum(), "steps");
     let ended = AtomicUsize::new(0);
-    run_trials(trials, jobs, roster, interrupt::is_requested, |news| match news {
-        News::Stepped(steps) => bar.inc(steps),
-        News::Ended(trial, state) => {
+    run_trials(trials, jobs, roster, interrupt::is_requested, |event| match event {
+        TrialEvent::Stepped(steps) => bar.inc(steps),
+        TrialEvent::Ended(trial, state) => {
             let outcome = match state {
                 State::Finished(closing) => {
                     let forfeits = forfeit_note(closing.forfeits, closing.first_forfeit.as_deref());

@@ -116,10 +116,7 @@ fn check_kind(info: &ModelInfo) -> Result<(), Error> {
         "the model plays solo, but the contest is the duel".into()
     } else if info.own_encoder.is_some() || info.own_network.is_some() {
         "the model has an encoder or a network of its own, which a header cannot hold".into()
-    } else if !matches!(
-        info.observation,
-        Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard
-    ) {
+    } else if !info.observation.is_board() {
         format!(
             "the model sees `{}`, but a header can work out only `board-v1` and `board-v2`",
             info.observation

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use snake_env::input::{check_range, suggest};
 use snake_env::{Error, GameKind};
 
-use super::line::{Curve, Line};
+use super::line::{Curve, Line, Reference};
 use super::measure;
-use super::reference::{Baseline, Reference};
+use super::reference::Baseline;
 use super::sheet::plain;
 use super::source::{Group, Run, read_groups};
 

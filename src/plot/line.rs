@@ -11,6 +11,8 @@ const MAX_POINTS: usize = 600;
 const MAX_HELD: usize = 1 << 20;
 
 pub type Point = (f64, f64);
+/// A level line's name and height.
+pub type Reference = (String, f64);
 
 /// One run's points, which are sorted, thinned and not empty.
 pub struct Curve {

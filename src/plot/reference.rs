@@ -3,13 +3,11 @@
 use snake_env::{AnyRules, Error, GameKind, with_game};
 use snake_eval::{Match, Summary};
 
+use super::line::Reference;
 use super::source::Run;
 use crate::{AgentSpec, Roster};
 
 const GAMES: u64 = 500;
-
-/// A line's name and height.
-pub type Reference = (String, f64);
 
 #[derive(Clone, Default)]
 pub enum Baseline {

@@ -8,8 +8,7 @@ use csv::StringRecord;
 use snake_env::Error;
 use snake_env::input::read_text;
 
-use super::line::{Curve, Point, Series};
-use super::reference::Reference;
+use super::line::{Curve, Point, Reference, Series};
 use super::{ANCHOR_COLUMN, MAX_VALUE};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;

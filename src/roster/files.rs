@@ -6,7 +6,19 @@ use snake_agents::{HeaderOutline, split_words};
 
 use super::spec::{AgentSpec, Source};
 
+/// The checksum of a file, or of the model that a run's folder stands for, if that can be read.
+pub(crate) fn checksum_of(path: &Path) -> Option<(PathBuf, u32)> {
+    let file = if path.is_dir() { path.join(snake_train::BEST_MODEL) } else { path.into() };
+    snake_env::input::read_bytes(&file, 1 << 30).ok().map(|bytes| (file, crc32fast::hash(&bytes)))
+}
+
 impl AgentSpec {
+    /// The checksum of the model or header that it names, if that can be read.
+    pub(crate) fn checksum(&self) -> Option<u32> {
+        let (Source::Model(path) | Source::Header(path)) = &self.source else { return None };
+        Some(checksum_of(path)?.1)
+    }
+
     /// Whether it names a model file or a run folder.
     pub(crate) fn is_model(&self) -> bool {
         matches!(self.source, Source::Model(_))
@@ -14,7 +26,7 @@ impl AgentSpec {
 
     /// Whether it plays a model, from a file or built in.
     pub(crate) fn has_network(&self) -> bool {
-        self.is_model() || matches!(self.source, Source::BuiltIn(agent) if agent.is_learned())
+        self.is_model() || matches!(self.source, Source::BuiltIn(agent) if agent.model().is_some())
     }
 
     /// The C++ header that it names.

@@ -1,20 +1,19 @@
 //! Turns names into agents.
 
-mod built_in;
-mod checksum;
 mod files;
 mod network;
 mod spec;
 mod training;
 
+use serde::de::DeserializeOwned;
 use snake_agents::{Agent, Limits, Noisy, OutsideBot};
 use snake_env::{AnyRules, Error, GameKind};
+pub use snake_train::Playable;
 use snake_train::config::from_table;
-use snake_train::{Device, Model};
+use snake_train::{Device, Model, Options};
+use toml::Table;
 
-pub(crate) use built_in::BuiltIn;
-pub use built_in::Playable;
-use built_in::{CommonOptions, without_options};
+pub(crate) use files::checksum_of;
 pub use spec::AgentSpec;
 use spec::Source;
 pub use training::{Run, Trained};
@@ -47,16 +46,17 @@ impl Roster {
             let CommonOptions { noise } = from_table(options.clone())?;
             options.remove("noise");
             let agent = match &spec.source {
-                Source::BuiltIn(agent) if !agent.is_learned() => {
-                    template.scripted(*agent, options)?
+                Source::BuiltIn(agent) if agent.model().is_none() => {
+                    template.scripted(agent.name, Written(options))?
                 }
                 Source::BuiltIn(_) | Source::Model(_) => {
                     self.model_agent(spec, options, template)?
                 }
-                Source::Header(path) => without_options(
-                    OutsideBot::header(path, (*template.rules()).into(), self.limits)?,
-                    options,
-                )?,
+                Source::Header(path) => Written(options).none_for(OutsideBot::header(
+                    path,
+                    (*template.rules()).into(),
+                    self.limits,
+                )?)?,
                 Source::Program(line) => {
                     Box::new(OutsideBot::program(line, template, self.limits)?)
                 }
@@ -70,11 +70,35 @@ impl Roster {
     }
 }
 
+/// The options that every agent takes.
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+struct CommonOptions {
+    noise: f64,
+}
+
+struct Written(Table);
+
+impl Options for Written {
+    fn read<T: DeserializeOwned>(self) -> Result<T, Error> {
+        from_table(self.0)
+    }
+
+    fn none_for<P>(self, agent: impl Agent<P> + 'static) -> Result<Box<dyn Agent<P>>, Error> {
+        match self.0.keys().next() {
+            Some(key) => {
+                Err(Error::setting(key, "is not an option; this agent takes only `noise`"))
+            }
+            None => Ok(Box::new(agent)),
+        }
+    }
+}
+
 impl AgentSpec {
     /// The rules that it was made for, if it is tied to one game.
     pub fn own_rules(&self) -> Result<Option<AnyRules>, Error> {
         Ok(match &self.source {
-            Source::BuiltIn(agent) => match agent.games() {
+            Source::BuiltIn(agent) => match agent.games {
                 &[game] => Some(AnyRules::standard(game)),
                 _ => None,
             },

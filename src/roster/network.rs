@@ -4,37 +4,24 @@ use serde::Deserialize;
 use snake_agents::Agent;
 use snake_env::{Error, GameKind};
 use snake_train::config::from_table;
-use snake_train::{Lookahead, Model, NeuralAgent, TreeSearch};
+use snake_train::{Model, NeuralAgent, Planning};
 use toml::Table;
 
 use super::spec::Source;
-use super::{AgentSpec, BuiltIn, Playable, Roster};
+use super::{AgentSpec, Playable, Roster};
 
-/// The look-ahead that takes `champion-search` about a millisecond a move.
-const CHAMPION_LOOKAHEAD: usize = 16;
-/// The budget that takes `master-search` about a millisecond a move.
-const MASTER_NODES: usize = 256;
-/// The budget that keeps `grandmaster-search` under two milliseconds a move.
-const GRANDMASTER_NODES: usize = 320;
-
-impl BuiltIn {
-    /// The files of its duel's and its solo model, if it is a shipped network.
-    pub(super) fn model_files(self) -> Option<[&'static [u8]; 2]> {
-        macro_rules! files {
-            ($name:literal) => {
-                Some([
-                    include_bytes!(concat!("../../models/duel-", $name, ".safetensors")),
-                    include_bytes!(concat!("../../models/solo-", $name, ".safetensors")),
-                ])
-            };
-        }
-        match self {
-            Self::Champion | Self::ChampionSearch => files!("champion"),
-            Self::Master | Self::MasterSearch => files!("master"),
-            Self::Grandmaster | Self::GrandmasterSearch => files!("grandmaster"),
-            _ => None,
-        }
+/// The file of the shipped model `name` for `game`.
+fn shipped(name: &str, game: GameKind) -> Option<&'static [u8]> {
+    macro_rules! files {
+        ($($name:literal),*) => {
+            match (name, game) {
+                $(($name, GameKind::Duel) => Some(include_bytes!(concat!("../../models/duel-", $name, ".safetensors"))),
+                ($name, GameKind::Solo) => Some(include_bytes!(concat!("../../models/solo-", $name, ".safetensors"))),)*
+                _ => None,
+            }
+        };
     }
+    files!("champion", "master", "grandmaster")
 }
 
 #[derive(Default, Deserialize)]
@@ -69,13 +56,8 @@ impl Roster {
         let ModelOptions { lookahead, expect, temperature, nodes } = from_table(options)?;
         let model = spec.model(P::KIND)?;
         let network = NeuralAgent::new(&model, template, &self.device)?;
-        let (usual_depth, usual_nodes) = match spec.source {
-            Source::BuiltIn(BuiltIn::ChampionSearch) => (CHAMPION_LOOKAHEAD, 0),
-            Source::BuiltIn(BuiltIn::MasterSearch) => (0, MASTER_NODES),
-            Source::BuiltIn(BuiltIn::GrandmasterSearch) => (0, GRANDMASTER_NODES),
-            _ => (0, 0),
-        };
-        let (depth, nodes) = (lookahead.unwrap_or(usual_depth), nodes.unwrap_or(usual_nodes));
+        let usual = spec.planning();
+        let (depth, nodes) = (lookahead.unwrap_or(usual.lookahead), nodes.unwrap_or(usual.nodes));
         if expect.is_some() && (depth == 0 || P::KIND == GameKind::Solo) {
             return Err(Error::setting("expect", "needs the duel, and a `lookahead` above 0"));
         }
@@ -86,10 +68,7 @@ impl Roster {
                 "takes only one of `lookahead`, `nodes` and `temperature`".into(),
             ));
         }
-        if nodes > 0 {
-            return Ok(Box::new(TreeSearch::new(&model, network, nodes)?));
-        }
-        if depth == 0 {
+        if temperature != 0.0 {
             return Ok(Box::new(network.with_temperature(temperature)?));
         }
 
@@ -104,46 +83,40 @@ impl Roster {
                 spec => self.build(&spec, template),
             }
         };
-        let expected = match P::KIND {
-            GameKind::Duel => expect
-                .as_deref()
-                .unwrap_or("self+heuristic")
-                .split('+')
-                .map(opponent)
-                .collect::<Result<_, _>>()?,
-            GameKind::Solo => Vec::new(),
-        };
-        Ok(Box::new(Lookahead::new(&model, network, depth, expected)?))
+        let expected = expect
+            .iter()
+            .flat_map(|names| names.split('+'))
+            .map(opponent)
+            .collect::<Result<_, _>>()?;
+        Planning { nodes, lookahead: depth }.on(&model, network, template, expected)
     }
 }
 
 impl AgentSpec {
     /// Whether it just plays its network's best move.
     pub(crate) fn is_network_alone(&self) -> bool {
-        let is_network = matches!(
-            self.source,
-            Source::Model(_)
-                | Source::BuiltIn(BuiltIn::Champion | BuiltIn::Master | BuiltIn::Grandmaster)
-        );
-        is_network && self.options.is_empty()
+        self.has_network() && self.planning() == Planning::default() && self.options.is_empty()
+    }
+
+    fn planning(&self) -> Planning {
+        match self.source {
+            Source::BuiltIn(agent) => agent.planning.unwrap_or_default(),
+            _ => Planning::default(),
+        }
     }
 
     /// The model that it plays. A shipped network has one for each game.
     pub fn model(&self, game: GameKind) -> Result<Model, Error> {
-        let files = match &self.source {
+        let file = match &self.source {
             Source::Model(path) => return Model::load(path),
-            Source::BuiltIn(agent) => agent.model_files(),
+            Source::BuiltIn(agent) => agent.model().and_then(|name| shipped(name, game)),
             _ => None,
         };
-        let Some([duel, solo]) = files else {
-            return Err(Error::Invalid(format!(
+        Model::from_bytes(file.ok_or_else(|| {
+            Error::Invalid(format!(
                 "agent `{}` has no network; name `grandmaster`, `master`, `champion`, a run folder or a model file",
                 self.label()
-            )));
-        };
-        Model::from_bytes(match game {
-            GameKind::Duel => duel,
-            GameKind::Solo => solo,
-        })
+            ))
+        })?)
     }
 }

@@ -5,10 +5,9 @@ use std::str::FromStr;
 
 use snake_env::Error;
 use snake_env::input::suggest;
+use snake_train::BuiltIn;
 use snake_train::config::{overlay, parse_assignment};
 use toml::Table;
-
-use super::built_in::BuiltIn;
 
 const MAX_LENGTH: usize = 4096;
 const HEADER_EXTENSIONS: [&str; 4] = ["h", "hh", "hpp", "hxx"];
@@ -25,7 +24,7 @@ pub struct AgentSpec {
 
 #[derive(Debug, Clone)]
 pub(super) enum Source {
-    BuiltIn(BuiltIn),
+    BuiltIn(&'static BuiltIn),
     /// A model file or a run folder.
     Model(PathBuf),
     /// A C++ header for the course's interface.
@@ -151,7 +150,7 @@ fn unknown(text: &str) -> Error {
         true => format!("there is no agent `{text}`: no such file or folder"),
         false => format!(
             "there is no agent `{name}`, and no file of that name; {}",
-            suggest(name, BuiltIn::all().map(BuiltIn::name))
+            suggest(name, BuiltIn::ALL.iter().map(|agent| agent.name))
         ),
     })
 }

@@ -4,18 +4,15 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use snake_agents::Limits;
-use snake_env::input::read_bytes;
 use snake_env::{Error, GameKind, SavedStarts, with_game};
 use snake_train::{
-    Checksums, Config, Device, Event, Model, Report, RunFolder, Trainer, TrainerBuilder,
+    BuiltIn, Checksums, Config, Device, Event, Model, Report, RunFolder, Trainer, TrainerBuilder,
 };
 
 use super::spec::Source;
-use super::{AgentSpec, BuiltIn, Playable, Roster};
+use super::{AgentSpec, Playable, Roster, checksum_of};
 use crate::files::claim_default_folder;
 use crate::plot;
-
-const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 /// A run that [`Roster::train`] is to begin or go on with.
 #[derive(Debug)]
@@ -143,13 +140,10 @@ pub(crate) fn input_checksums(config: &Config) -> Checksums {
         {
             let weights = model.tensors().flat_map(|(.., numbers)| numbers);
             let bytes: Vec<u8> = weights.flat_map(|weight| weight.to_le_bytes()).collect();
-            checksums.insert(agent.name().into(), crc32fast::hash(&bytes));
+            checksums.insert(agent.name.into(), crc32fast::hash(&bytes));
         }
-        for path in spec.inputs() {
-            let file = if path.is_dir() { path.join("best.safetensors") } else { path };
-            let checksum = read_bytes(&file, MAX_INPUT_BYTES).map(|bytes| crc32fast::hash(&bytes));
-            checksums.extend(checksum.map(|checksum| (file.display().to_string(), checksum)));
-        }
+        let files = spec.inputs().into_iter().filter_map(|path| checksum_of(&path));
+        checksums.extend(files.map(|(file, checksum)| (file.display().to_string(), checksum)));
     }
     if let Some(folder) = &config.starts.folder {
         let read = || {
@@ -174,7 +168,7 @@ fn model_spec(name: &Path) -> Result<AgentSpec, Error> {
 pub(crate) fn initial_model(name: &Path, game: GameKind) -> Result<(Model, PathBuf), Error> {
     let spec = model_spec(name)?;
     let lasting_name = match &spec.source {
-        Source::BuiltIn(agent) => agent.name().into(),
+        Source::BuiltIn(agent) => agent.name.into(),
         Source::Model(path) => {
             std::path::absolute(path).map_err(|cause| Error::file(path, cause))?
         }

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snake_agents::Limits;
-use snake_env::input::{check_range, read_text};
+use snake_env::input::read_text;
 use snake_env::{Error, GameKind};
-use snake_train::{Config, EvalRow, Provenance, RunFolder, lock_folder, write_atomically};
+use snake_train::{Config, EvalRow, Provenance, RunFolder, lock_folder, read_json, write_json};
 
 use super::Plan;
 use crate::roster::input_checksums;
@@ -21,7 +21,7 @@ const MANIFEST: &str = "sweep.json";
 const CONFIG: &str = "config.toml";
 const RESULT: &str = "result.json";
 const LOCK: &str = ".lock";
-const MAX_JSON_BYTES: u64 = 16 << 20;
+const MAX_ERROR_BYTES: u64 = 16 << 20;
 const MAX_SLUG_CHARS: usize = 40;
 
 /// The trials of the sweep file as it was last run. The folder may hold older ones too.
@@ -43,14 +43,7 @@ pub struct Listing {
 impl Manifest {
     /// The manifest of `folder`, if that is a sweep's.
     pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
-        let path = folder.join(MANIFEST);
-        if !path.exists() {
-            return Ok(None);
-        }
-        let manifest: Self = read_json(&path)?;
-        check_range("format", manifest.format, 1..=FORMAT_VERSION)
-            .map_err(|error| Error::file(&path, error))?;
-        Ok(Some(manifest))
+        read_json(&folder.join(MANIFEST), FORMAT_VERSION)
     }
 
     /// The format that a sweep in `folder` has, or will have.
@@ -63,11 +56,6 @@ impl Manifest {
         let mut trials = self.settings.iter().flat_map(|listing| &listing.trials);
         trials.any(|name| folder.join(name).join(RESULT).exists())
     }
-}
-
-fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    serde_json::from_str(&read_text(path, MAX_JSON_BYTES)?)
-        .map_err(|cause| Error::file(path, format!("is damaged: {cause}")))
 }
 
 /// One setting with one seed.
@@ -96,7 +84,7 @@ pub struct Closing {
 
 impl Trial {
     pub fn state(&self) -> State {
-        match (self.closing_result(), read_text(&self.error_file(), MAX_JSON_BYTES)) {
+        match (self.closing_result(), read_text(&self.error_file(), MAX_ERROR_BYTES)) {
             (Some(result), _) => State::Finished(result),
             (None, Ok(error)) => State::Failed(error.trim().replace(char::is_control, " ")),
             (None, Err(_)) => State::Pending,
@@ -138,7 +126,7 @@ impl Trial {
     }
 
     fn closing_result(&self) -> Option<Closing> {
-        let report: Value = read_json(&self.path.join(RESULT)).ok()?;
+        let report: Value = read_json(&self.path.join(RESULT), 1).ok()??;
         let results = report["results"].as_array().filter(|results| !results.is_empty())?;
         let measure = crate::plot::measure(self.config.game);
         let sum: Option<f64> = results.iter().map(|result| result[measure].as_f64()).sum();
@@ -184,7 +172,7 @@ impl SweepFolder {
         let lock = lock_folder(path, "sweep")?;
 
         let (settings, trials) =
-            lay_out(path, plan, Begun::read(path, present, earlier.as_ref())?)?;
+            lay_out(path, plan, StoredTrials::read(path, present, earlier.as_ref())?)?;
         let format = earlier.map_or(FORMAT_VERSION, |manifest| manifest.format);
         let manifest = Manifest { format, limits: Some(limits), settings };
         for trial in &trials {
@@ -192,8 +180,7 @@ impl SweepFolder {
                 trial.drop_checkpoint();
             }
         }
-        let json = serde_json::to_vec_pretty(&manifest).context("cannot write the manifest")?;
-        write_atomically(&path.join(MANIFEST), |file| file.write_all(&json))?;
+        write_json(&path.join(MANIFEST), &manifest)?;
         Ok(Self { manifest, trials, _lock: lock })
     }
 
@@ -204,9 +191,9 @@ impl SweepFolder {
 
 /// Trials' folders by their settings, with what each was made from.
 #[derive(Default)]
-struct Begun(HashMap<BTreeMap<String, String>, Vec<(String, Provenance)>>);
+struct StoredTrials(HashMap<BTreeMap<String, String>, Vec<(String, Provenance)>>);
 
-impl Begun {
+impl StoredTrials {
     fn read(
         path: &Path,
         mut names: Vec<String>,
@@ -261,7 +248,11 @@ impl Begun {
 
 /// A trial is found by its settings and inputs, so renaming a setting loses nothing, and changing one
 /// reuses nothing. A new one gets the first free folder of `SLUG-seedN`, `SLUG.2-seedN` and so on.
-fn lay_out(path: &Path, plan: &Plan, mut begun: Begun) -> Result<(Vec<Listing>, Vec<Trial>)> {
+fn lay_out(
+    path: &Path,
+    plan: &Plan,
+    mut begun: StoredTrials,
+) -> Result<(Vec<Listing>, Vec<Trial>)> {
     let (mut settings, mut trials, mut numbers) = (Vec::new(), Vec::<Trial>::new(), HashMap::new());
     for setting in &plan.settings {
         let (slug, inputs) = (slug(&setting.name), input_checksums(&setting.config));

@@ -10,4 +10,4 @@ mod space;
 pub use folder::{Manifest, State, SweepFolder, Trial};
 pub use plan::Plan;
 pub use ranking::Ranking;
-pub use runner::{News, run_trials, trials_that_fit};
+pub use runner::{TrialEvent, run_trials, trials_that_fit};

@@ -14,7 +14,7 @@ use super::{Plan, State, Trial};
 use crate::{Roster, Run};
 
 /// What a running sweep tells its caller.
-pub enum News<'a> {
+pub enum TrialEvent<'a> {
     /// A trial has this many more steps behind it.
     Stepped(u64),
     /// A trial finished or failed.
@@ -45,7 +45,7 @@ pub fn run_trials(
     jobs: usize,
     roster: &Roster,
     must_stop: impl Fn() -> bool + Sync,
-    tell: impl Fn(News<'_>) + Sync,
+    tell: impl Fn(TrialEvent<'_>) + Sync,
 ) {
     let threads = (rayon::current_num_threads() / jobs.max(1)).max(1);
     let queue = Mutex::new(trials.iter());
@@ -56,15 +56,15 @@ pub fn run_trials(
             let outcome = run_apart(trial, threads, roster, |event| {
                 if let Event::Stepped(step) = event {
                     let step = step.min(trial.config.steps);
-                    tell(News::Stepped(step - std::mem::replace(&mut done, step)));
+                    tell(TrialEvent::Stepped(step - std::mem::replace(&mut done, step)));
                 }
                 if must_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
             let state =
                 outcome.map_or_else(|error| record_failure(trial, &error), |()| trial.state());
             if !matches!(state, State::Pending) {
-                tell(News::Stepped(trial.config.steps - done));
-                tell(News::Ended(trial, state));
+                tell(TrialEvent::Stepped(trial.config.steps - done));
+                tell(TrialEvent::Ended(trial, state));
             }
         }
     };

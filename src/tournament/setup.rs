@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snake_agents::Limits;
 use snake_env::Error;
-use snake_env::input::read_bytes;
 use snake_eval::tournament::Plan;
 
 use crate::AgentSpec;
@@ -16,7 +15,6 @@ use crate::AgentSpec;
 /// Format 1 has deals by the games' numbers, no `inputs`, and entrants that never change.
 const FORMAT: u64 = 2;
 pub const MAX_SETUP_BYTES: u64 = 128 << 20;
-const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 /// All that is needed to play a tournament's jobs.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -132,8 +130,8 @@ impl Setup {
 
 /// A checksum of the files that a header includes, or that a program's command line names.
 pub fn inputs_checksum(spec: &AgentSpec) -> u32 {
-    let files = other_inputs(spec).into_iter().map(|path| read_bytes(&path, MAX_INPUT_BYTES));
-    let checksums = files.flatten().flat_map(|bytes| crc32fast::hash(&bytes).to_le_bytes());
+    let files = other_inputs(spec).into_iter().filter_map(|path| crate::roster::checksum_of(&path));
+    let checksums = files.flat_map(|(_, checksum)| checksum.to_le_bytes());
     crc32fast::hash(&checksums.collect::<Vec<_>>())
 }
 

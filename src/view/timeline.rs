@@ -60,7 +60,7 @@ trait Frames {
 }
 
 /// A replay with a copy kept after every `stride` moves.
-struct Bookmarked<'a, P> {
+struct Bookmarked<'a, P: Position> {
     bookmarks: Vec<Replay<'a, P>>,
     stride: usize,
     /// Going on from the latest frame makes a pass through the whole game linear.

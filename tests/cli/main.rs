@@ -5,6 +5,7 @@
 
 mod archives;
 mod bench;
+mod champions;
 mod class;
 mod entries;
 mod eval;
@@ -13,7 +14,7 @@ mod fairness;
 mod ladder;
 mod late_entries;
 mod manual;
-#[path = "../../agents/tests/outside/optional.rs"]
+#[path = "../../agents/tests/agents/outside/optional.rs"]
 mod optional;
 mod outside;
 mod play;
@@ -21,6 +22,7 @@ mod plot;
 mod program;
 mod replay;
 mod review;
+mod settings_page;
 mod sweep;
 mod tools;
 mod tournament;

@@ -1,11 +1,12 @@
 //! Replacing a file in one step.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tempfile::TempPath;
+use same_file::Handle;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::Error;
 
@@ -13,36 +14,65 @@ use crate::Error;
 /// a killed process leaves is cleared by the next.
 pub const PARTIAL: &str = "snake-arena-partial";
 
-/// Replaces the file at `path` by what `write` writes. Whatever happens meanwhile, a crash or a
-/// full disk, the path holds either the whole old file or the whole new one.
-///
-/// It is for a folder that the caller has locked: two writers of one path would share a file.
+/// A file that takes the place of another once it is committed, and vanishes if it is dropped.
+/// Whatever happens, a crash or a full disk, the path holds the whole old file or the whole new one.
+#[derive(Debug)]
+pub struct Replacement {
+    partial: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Replacement {
+    /// Begins the file that is to be at `path`.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        Ok(Self { partial: claim_file(&path.with_added_extension(PARTIAL))?, path: path.into() })
+    }
+
+    /// What to write to.
+    pub fn file(&mut self) -> &mut File {
+        self.partial.as_file_mut()
+    }
+
+    /// Puts it in its place.
+    pub fn commit(mut self) -> io::Result<()> {
+        self.file().sync_all()?;
+        // Windows refuses while another program has either file open, as a virus scanner has a new
+        // one for a moment, so there it is tried again for a third of a second.
+        let rename = || fs::rename(self.partial.path(), &self.path);
+        (0..if cfg!(windows) { 5 } else { 0 }).fold(rename(), |outcome, retry| {
+            outcome.or_else(|_| {
+                std::thread::sleep(Duration::from_millis(10 << retry));
+                rename()
+            })
+        })?;
+        self.partial.disable_cleanup(true);
+        // The new name is part of the folder, which not every system can sync.
+        _ = self.path.parent().map(|folder| File::open(folder)?.sync_all());
+        Ok(())
+    }
+}
+
+/// Makes a [`Replacement`] of the file at `path` by what `write` writes.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<(), Error> {
-    let replace = || -> io::Result<()> {
-        let mut partial = TempPath::try_from_path(path.with_added_extension(PARTIAL))?;
-        let mut file = File::create(&partial)?;
-        write(&mut file)?;
-        file.sync_all()?;
-        rename_over(&partial, path)?;
-        partial.disable_cleanup(true);
-        // The new name is part of the folder, which not every system can sync.
-        _ = path.parent().map(|folder| File::open(folder)?.sync_all());
-        Ok(())
-    };
-    replace().map_err(Error::writing(path))
+    let replace = |mut new: Replacement| write(new.file()).and_then(|()| new.commit());
+    Replacement::of(path).and_then(replace).map_err(Error::writing(path))
 }
 
-/// Renames `from` to `to`. Windows refuses that while another program has either open, as a virus
-/// scanner has a new file for a moment, so there it is tried again for a third of a second.
-pub fn rename_over(from: &Path, to: &Path) -> io::Result<()> {
-    let retries = if cfg!(windows) { 5 } else { 0 };
-    (0..retries).fold(fs::rename(from, to), |outcome, retry| {
-        outcome.or_else(|_| {
-            std::thread::sleep(Duration::from_millis(10 << retry));
-            fs::rename(from, to)
-        })
-    })
+/// An empty file at `path` that no other process can claim while the returned value lives. The
+/// system lets go when the process ends, so a file that a killed one left can be claimed again.
+pub fn claim_file(path: &Path) -> io::Result<NamedTempFile> {
+    // Windows locks only a file that is open for reading or writing.
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    // A file system without locks is no reason to refuse.
+    let is_held = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    // The last holder may have renamed or removed it between the opening and the locking.
+    let opened = Handle::from_file(file.try_clone()?)?;
+    if is_held || path.is_symlink() || Handle::from_path(path).ok() != Some(opened) {
+        return Err(io::Error::other("another command is writing there; use another name"));
+    }
+    file.set_len(0)?;
+    Ok(NamedTempFile::from_parts(file, TempPath::try_from_path(path)?))
 }

@@ -112,6 +112,18 @@ impl<'a> Checkpoint<'a> {
         self.version(name).map(|_| self.part(name, version)).transpose()
     }
 
+    /// What `convert` makes of each item of a part that is a list of `len`.
+    pub(crate) fn each<T: DeserializeOwned, U>(
+        &self,
+        name: &str,
+        version: u32,
+        len: usize,
+        convert: impl Fn(T) -> U,
+    ) -> Result<Vec<U>, Error> {
+        let items = self.part_that(name, version, |items: &Vec<T>| items.len() == len)?;
+        Ok(items.into_iter().map(convert).collect())
+    }
+
     /// Like [`Checkpoint::part`], for one that `fits` must accept as belonging to this run's settings.
     pub fn part_that<T: DeserializeOwned>(
         &self,
@@ -130,6 +142,6 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     ))
 }
 
-fn misfit(part: &str) -> Error {
+pub(crate) fn misfit(part: &str) -> Error {
     Error::Invalid(format!("part `{part}` does not fit config.toml; undo the changes to that file"))
 }

@@ -11,16 +11,18 @@ mod atomic;
 mod checkpoint;
 pub mod config;
 mod error;
+mod json;
 mod learn;
 mod play;
 mod run;
 
-pub use atomic::{PARTIAL, rename_over, write_atomically};
+pub use atomic::{PARTIAL, Replacement, claim_file, write_atomically};
 pub use checkpoint::{Checkpoint, Parts};
 pub use config::Config;
 pub use error::Error;
+pub use json::{read_json, write_json};
 pub use learn::{Learner, Played, Rollout, Training};
-pub use play::{Games, Reward, Transition};
+pub use play::{Games, Reward, StreamStep, Transition};
 pub use run::{
     Checksums, EvalRow, Event, Provenance, Report, RunFolder, TrainRow, Trainer, TrainerBuilder,
     Verdict, lock_folder,

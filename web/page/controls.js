@@ -12,9 +12,9 @@ const LATE_KEY_MS = 700;
 
 const randomSeed = () => String(Math.floor(Math.random() * 1e6));
 const usualNames = (kind) => (kind === "duel" ? [PERSON, firstNetwork(kind).name] : [PERSON]);
-const seatedNames = () => bout.seated.map(({ name }) => name);
+const seatedNames = () => session.seated.map(({ name }) => name);
 /** Like `act`, for what needs a game. */
-const command = (task) => act(() => bout && task());
+const command = (task) => act(() => session && task());
 
 /** Begins a game. If that fails, the old one stays, and the form goes back to it. */
 async function setUp(kind, seed, names) {
@@ -22,11 +22,11 @@ async function setUp(kind, seed, names) {
     await begin(kind, seed, names);
     notify("");
   } finally {
-    if (bout) drawSetup();
+    if (session) drawSetup();
   }
 }
 
-const newGame = () => setUp(bout.kind, randomSeed(), seatedNames());
+const newGame = () => setUp(session.kind, randomSeed(), seatedNames());
 
 async function followLink() {
   const link = new URLSearchParams(location.hash.slice(1));
@@ -48,18 +48,18 @@ async function followLink() {
 async function openModel(file, seat = 1) {
   pause();
   const [kind, name] = await addOwnModel(file);
-  const others = kind === bout.kind ? seatedNames() : usualNames(kind);
-  await setUp(kind, bout.seed, others.with(kind === "duel" ? seat : 0, name));
+  const others = kind === session.kind ? seatedNames() : usualNames(kind);
+  await setUp(kind, session.seed, others.with(kind === "duel" ? seat : 0, name));
 }
 
 async function saveRecord() {
   const href = `data:application/octet-stream,${encodeURIComponent(await ask({ ask: "record", at: last() }))}`;
-  element("a", { href, download: `${seatedNames().join("-vs-")}-${bout.seed}.snake` }).click();
+  element("a", { href, download: `${seatedNames().join("-vs-")}-${session.seed}.snake` }).click();
 }
 
 async function copyLink() {
   const isCopied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-  const caveat = bout.seated.some(({ isOwn }) => isOwn) ? " Your model file is not in it." : "";
+  const caveat = session.seated.some(({ isOwn }) => isOwn) ? " Your model file is not in it." : "";
   notify(`${isCopied ? "Copied a link" : "The address bar holds a link"} to this seed and these players.${caveat}`);
 }
 
@@ -82,12 +82,12 @@ function onInput(control, type, task) {
     command(() => task(value));
   });
 }
-onInput($("#game"), "change", (kind) => setUp(kind, bout.seed, usualNames(kind)));
-onInput($("#seed"), "change", (seed) => setUp(bout.kind, seed, seatedNames()));
+onInput($("#game"), "change", (kind) => setUp(kind, session.seed, usualNames(kind)));
+onInput($("#seed"), "change", (seed) => setUp(session.kind, seed, seatedNames()));
 onInput($("#seek"), "input", (index) => seek(Number(index)));
 onInput($("#pace"), "change", () => (people() > 0 ? pause() : run()));
 onInput($("#thinking"), "change", () => {});
-cards.forEach((card, seat) => onInput($("select", card), "change", (name) => setUp(bout.kind, bout.seed, seatedNames().with(seat, name))));
+cards.forEach((card, seat) => onInput($("select", card), "change", (name) => setUp(session.kind, session.seed, seatedNames().with(seat, name))));
 
 // Files
 
@@ -112,7 +112,7 @@ addEventListener("keydown", (event) => {
   isTabbing ||= key === "Tab";
   if (key === "Escape" || (key === "Enter" && target === $("#seed"))) return canvas.focus({ preventScroll: true });
   const isOwned = target === $("#seed") || (isTabbing && target.matches(key === " " ? "button, input, select" : "select, #seek"));
-  if (!bout || isOwned || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!session || isOwned || event.ctrlKey || event.metaKey || event.altKey) return;
 
   const action = STEERING.findIndex((codes) => codes.includes(code));
   const step = { ArrowLeft: -1, ArrowRight: 1 }[code];
@@ -144,7 +144,7 @@ COMPASS.forEach((action, place) => {
 let swipe = null;
 canvas.addEventListener("pointerdown", ({ clientX, clientY }) => (swipe = { x: clientX, y: clientY }));
 canvas.addEventListener("pointermove", ({ clientX: x, clientY: y, buttons: isDown }) => {
-  if (!bout || !swipe || !isDown || Math.hypot(x - swipe.x, y - swipe.y) < SWIPE_PIXELS) return;
+  if (!session || !swipe || !isDown || Math.hypot(x - swipe.x, y - swipe.y) < SWIPE_PIXELS) return;
   const stride = hasStar() ? 1 : 2;
   const eighths = stride * Math.round(Math.atan2(y - swipe.y, x - swipe.x) / (Math.PI / 4) / stride);
   const action = CLOCKWISE.at(eighths);
@@ -155,5 +155,5 @@ canvas.addEventListener("pointermove", ({ clientX: x, clientY: y, buttons: isDow
 
 addEventListener("hashchange", () => command(followLink));
 document.addEventListener("visibilitychange", () => command(() => people() > 0 && pause()));
-new ResizeObserver(() => bout && requestAnimationFrame(draw)).observe($("#arena"));
+new ResizeObserver(() => session && requestAnimationFrame(draw)).observe($("#arena"));
 act(() => startEngine().then(followLink));

@@ -9,7 +9,7 @@ const COMPASS = [6, 3, 5, 2, null, 1, 7, 0, 4];
 const cards = [...document.querySelectorAll(".player")];
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const hasStar = () => bout.frames[at].scene.snakes[mover()].has_star;
+const hasStar = () => session.frames[at].scene.snakes[mover()].has_star;
 
 /** Leaves equal text alone, which a screen reader would say again. */
 function write(target, text) {
@@ -28,7 +28,7 @@ function showBanner(headline, ...lines) {
 
 /** Makes the form and the address say what is being played. */
 function drawSetup() {
-  const { kind, seed, seated, target, idleLimit } = bout;
+  const { kind, seed, seated, target, idleLimit } = session;
   document.body.className = kind;
   document.body.style.setProperty("--shape", (game.columns + 1) / (game.rows + 1));
   $("#game").value = kind;
@@ -47,7 +47,7 @@ function drawSetup() {
 }
 
 function headline({ winner }) {
-  if (bout.kind === "solo") return winner ? "A perfect game" : "Game over";
+  if (session.kind === "solo") return winner ? "A perfect game" : "Game over";
   if (!winner) return "A draw";
   if (people() !== 1) return `${capital(winner)} wins`;
   return isPerson(SEATS.indexOf(winner)) ? "You win" : "You lose";
@@ -67,7 +67,7 @@ function drawBanner({ scene, verdict }) {
 function drawThoughts() {
   $("#thoughts").hidden = !$("#thinking").checked;
   const { model, moves = [], hasChances, value, winning = null } = thoughts ?? {};
-  const whose = bout.kind === "duel" ? `${SEATS[mover()]}'s` : "the";
+  const whose = session.kind === "duel" ? `${SEATS[mover()]}'s` : "the";
   const best = Math.max(...moves.filter((number) => number !== null));
   $("#thinker").textContent = thoughts ? `${model} on ${whose} move` : "The game is over";
   $("#compass").title = hasChances ? "How likely the network is to make each move" : "The reward that it expects after each move";
@@ -84,15 +84,15 @@ function drawThoughts() {
 
 /** What the main button does now. */
 function mainAction() {
-  if (bout.frames[at].verdict) return ["Play again", newGame];
+  if (session.frames[at].verdict) return ["Play again", newGame];
   if (at < last()) return ["Play from here", playOn];
   if (isTurnBased()) return [people() > 0 ? "Straight on" : "One round", turn];
   return isRunning ? ["Pause", pause] : ["Play", run];
 }
 
 function draw() {
-  if (!bout) return showBanner("The game could not start");
-  const frame = bout.frames[at];
+  if (!session) return showBanner("The game could not start");
+  const frame = session.frames[at];
   const { scene } = frame;
   const canSteer = people() > 0 && !isReviewing();
   drawBoard(scene, frame.rings, frame.crash);
@@ -101,13 +101,13 @@ function draw() {
     line(Array.from({ length: 33 }, (_, step) => [x + 0.72 * Math.cos(step / 5), y + 0.72 * Math.sin(step / 5)]), 0.08, "speed");
   }
   scene.snakes.forEach(({ score, has_star, speed_rounds }, seat) => {
-    cards[seat].style.setProperty("--share", `${(100 * score) / bout.target}%`);
+    cards[seat].style.setProperty("--share", `${(100 * score) / session.target}%`);
     $(".score", cards[seat]).textContent = score;
     $(".star", cards[seat]).textContent = has_star ? "★ diagonals" : "";
     $(".speed", cards[seat]).textContent = speed_rounds ? `ϟ speed ${speed_rounds}` : "";
   });
   $("#progress").textContent = frame.progress;
-  $("#idle").textContent = `without food: ${scene.idle} of ${bout.idleLimit}`;
+  $("#idle").textContent = `without food: ${scene.idle} of ${session.idleLimit}`;
   Object.assign($("#seek"), { max: last(), value: at });
   write($("#main"), mainAction()[0]);
   for (const button of $("#pad").children) button.disabled = !canSteer || (button.value >= 4 && !hasStar());

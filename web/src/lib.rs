@@ -1,9 +1,9 @@
 //! The engine of the page in `web/page`: it answers requests in JSON, and holds one game.
 
-mod bout;
 #[cfg(target_arch = "wasm32")]
 mod host;
 mod players;
+mod session;
 
 // The program's own files, so that the page has the colours, words and steering of its viewers.
 #[path = "../../src/view/frame.rs"]
@@ -18,12 +18,12 @@ mod wording;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use snake_env::{Direction, Duel, Error, GameKind, Solo, with_game};
+use snake_env::{Direction, Error, GameKind, with_game};
 use snake_model::Model;
 
-use bout::{AnyBout, Bout};
 use palette::{BOLT, Paint, STAR};
 use players::{Models, listing};
+use session::{AnySession, Session};
 
 /// What the page asks for. `at` is a position of the game, named by the moves made before it.
 #[derive(Deserialize)]
@@ -70,24 +70,27 @@ pub enum Request {
 #[derive(Default)]
 pub struct Engine {
     models: Models,
-    bout: Option<Box<dyn AnyBout>>,
+    session: Option<Box<dyn AnySession>>,
 }
 
 impl Engine {
     /// Does what `request` asks. An error changes nothing.
     pub fn answer(&mut self, request: Request, file: &[u8]) -> Result<Value, Error> {
-        let bout = self.bout.as_mut().ok_or_else(|| Error::Invalid("no game has begun".into()));
+        let session =
+            self.session.as_mut().ok_or_else(|| Error::Invalid("no game has begun".into()));
         match request {
             Request::Catalogue => Ok(json!({
-                "players": { "duel": listing::<Duel>(), "solo": listing::<Solo>() },
+                "players": { "duel": listing(GameKind::Duel), "solo": listing(GameKind::Solo) },
                 "palette": Paint::ALL.map(|paint| (paint, paint.rgb())),
                 "outlines": { "speed": BOLT, "star": STAR },
             })),
             Request::Load { name } => Ok(json!(self.models.add(name, Model::from_bytes(file)?)?)),
             Request::Start { game, seed, players } => self.start(game, &seed, &players),
-            Request::Play { at, action } => bout?.play(at, action.and_then(Direction::from_index)),
-            Request::Think { at, model } => bout?.think(at, &model, &self.models),
-            Request::Record { at } => Ok(bout?.record(at).to_string().into()),
+            Request::Play { at, action } => {
+                session?.play(at, action.and_then(Direction::from_index))
+            }
+            Request::Think { at, model } => session?.think(at, &model, &self.models),
+            Request::Record { at } => Ok(session?.record(at).to_string().into()),
         }
     }
 
@@ -96,11 +99,11 @@ impl Engine {
             Error::Invalid(format!("the seed must be a whole number from 0 to {}", u64::MAX))
         })?;
         let rules = self.models.rules(game, players)?;
-        let bout: Box<dyn AnyBout> = with_game!(rules, |template| {
-            Box::new(Bout::start(template, seed, players, &self.models)?)
+        let session: Box<dyn AnySession> = with_game!(rules, |template| {
+            Box::new(Session::start(template, seed, players, &self.models)?)
         });
         let (target, idle_limit) = wording::limits(rules);
-        let first = self.bout.insert(bout).latest();
+        let first = self.session.insert(session).latest();
         Ok(json!({ "target": target, "idleLimit": idle_limit, "first": first }))
     }
 }

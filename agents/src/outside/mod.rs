@@ -14,7 +14,7 @@ use snake_env::{AnyRules, Direction, Error, Position, Rng};
 
 use crate::{Agent, AgentStyle, Forfeit};
 use header::Harness;
-pub use header::{Entry, Finding, HeaderOutline, Rehearsal};
+pub use header::{Entry, Finding, HeaderOutline, TestBuild};
 pub use limits::Limits;
 pub use process::split_words;
 use process::{Failure, Launch, Process, Watch};
@@ -175,7 +175,7 @@ impl OutsideBot {
         self.turns.push(turn);
 
         let mut answer = self.answer(position, should_stop);
-        // A bot's own fault comes again in the same game, and a mishap of the machine does not.
+        // A bot's own fault comes again in the same game, and a fault of the machine does not.
         if matches!(answer, Err(Failure::Unclear(_))) && self.watch.is_none() {
             (self.process, self.watch) = (None, Some(Watch::begin()));
             answer = self.answer(position, should_stop);

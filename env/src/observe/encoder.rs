@@ -1,6 +1,9 @@
 //! What any observation must offer to be learned from.
 
-use crate::{Direction, Moves, Position, Seat, Symmetry};
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use crate::{Direction, GameState, Moves, Symmetry};
 
 /// Turns a position into a network's input. It works in two steps, so that a learner can remember
 /// many positions: first to a few bytes, the compact form, and from those to floats.
@@ -34,7 +37,7 @@ use crate::{Direction, Moves, Position, Seat, Symmetry};
 /// SafeMoves.expand(&compact, &mut input);
 /// assert_eq!(input, [1.0, 1.0, 0.0, 0.0]);
 /// ```
-pub trait Encoder<P>: Send + Sync {
+pub trait Encoder<P: GameState>: Send + Sync {
     /// Its name with its version, such as `grid-v1`. Models record it, so change the version
     /// whenever the meaning of the input changes.
     fn name(&self) -> String;
@@ -44,16 +47,21 @@ pub trait Encoder<P>: Send + Sync {
 
     /// Overwrites `compact` with what `seat` sees, and returns how that view is turned. The masks
     /// and actions that go with the input are turned alike.
-    fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry;
+    fn encode(&self, position: &P, seat: P::Seat, compact: &mut [u8]) -> Symmetry;
 
     /// Like [`Encoder::encode`], and returns the action mask of that view too.
     #[inline]
-    fn observe(&self, position: &P, seat: Seat, compact: &mut [u8]) -> (Symmetry, Moves)
-    where
-        P: Position,
-    {
+    fn observe(&self, position: &P, seat: P::Seat, compact: &mut [u8]) -> (Symmetry, Moves) {
         let symmetry = self.encode(position, seat, compact);
-        (symmetry, symmetry.apply_moves(position.mask(seat)))
+        (symmetry, symmetry.apply_moves(position.action_mask(seat)))
+    }
+
+    /// Like [`Encoder::encode`], straight to floats.
+    fn encode_floats(&self, position: &P, seat: P::Seat, out: &mut [f32]) -> Symmetry {
+        let mut compact = vec![0; self.compact_len()];
+        let symmetry = self.encode(position, seat, &mut compact);
+        self.expand(&compact, out);
+        symmetry
     }
 
     /// How many bytes the compact form has. By default that is one for each float, and two for
@@ -78,6 +86,81 @@ pub trait Encoder<P>: Send + Sync {
         let mut rows = vec![0.0; self.form().len()];
         self.expand(compact, &mut rows);
         out.copy_from_slice(&rows[action.index() * out.len()..][..out.len()]);
+    }
+}
+
+/// For a [`crate::Batch`] whose encoder is chosen at run time.
+impl<P: GameState> Encoder<P> for Arc<dyn Encoder<P>> {
+    fn name(&self) -> String {
+        (**self).name()
+    }
+
+    fn form(&self) -> Form {
+        (**self).form()
+    }
+
+    fn encode(&self, position: &P, seat: P::Seat, compact: &mut [u8]) -> Symmetry {
+        (**self).encode(position, seat, compact)
+    }
+
+    fn compact_len(&self) -> usize {
+        (**self).compact_len()
+    }
+
+    fn expand(&self, compact: &[u8], out: &mut [f32]) {
+        (**self).expand(compact, out);
+    }
+
+    fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
+        (**self).expand_row(compact, action, out);
+    }
+}
+
+/// What an observation is made of: `f32` for an ordinary tensor, or `u8` for the compact form.
+pub trait Element: Copy + Default + Send + Sync + Debug {
+    #[doc(hidden)]
+    fn shape<P: GameState>(encoder: &impl Encoder<P>) -> Vec<usize>;
+    #[doc(hidden)]
+    fn write<P: GameState>(
+        encoder: &impl Encoder<P>,
+        position: &P,
+        seat: P::Seat,
+        out: &mut [Self],
+    ) -> Symmetry;
+}
+
+impl Element for f32 {
+    fn shape<P: GameState>(encoder: &impl Encoder<P>) -> Vec<usize> {
+        encoder.form().shape()
+    }
+
+    #[inline]
+    fn write<P: GameState>(
+        encoder: &impl Encoder<P>,
+        position: &P,
+        seat: P::Seat,
+        out: &mut [f32],
+    ) -> Symmetry {
+        encoder.encode_floats(position, seat, out)
+    }
+}
+
+impl Element for u8 {
+    /// The last axes of the floats, if there is a byte for each of their cells.
+    fn shape<P: GameState>(encoder: &impl Encoder<P>) -> Vec<usize> {
+        let (shape, len) = (encoder.form().shape(), encoder.compact_len());
+        let mut ends = (0..shape.len()).map(|first| &shape[first..]);
+        ends.find(|axes| axes.iter().product::<usize>() == len).map_or(vec![len], Vec::from)
+    }
+
+    #[inline]
+    fn write<P: GameState>(
+        encoder: &impl Encoder<P>,
+        position: &P,
+        seat: P::Seat,
+        out: &mut [u8],
+    ) -> Symmetry {
+        encoder.encode(position, seat, out)
     }
 }
 

@@ -19,11 +19,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::suggest;
 use crate::{Duel, Error, Position, Seat, Solo, Symmetry};
-use grid::Level;
 use table::Layout;
 
-pub use encoder::{Encoder, Form, IndexLayout};
-pub use observer::{Element, Observer};
+pub use encoder::{Element, Encoder, Form, IndexLayout};
+pub use observer::Observer;
 pub(crate) use window::MAX_WINDOW_RADIUS;
 
 /// The kinds of observation. The name of each carries its version.
@@ -67,6 +66,11 @@ impl Observation {
         (Self::UnturnedBoard, "board-unturned-v1"),
         (Self::BoardV2, "board-v2"),
     ];
+
+    /// Whether it is a version of `board`, and so a list of indices.
+    pub fn is_board(self) -> bool {
+        matches!(self, Self::Board | Self::BoardV2 | Self::UnturnedBoard)
+    }
 
     /// Whether its view is turned, and its masks and actions with it.
     #[inline]
@@ -118,46 +122,47 @@ pub trait Observe: Position {
     #[doc(hidden)]
     const TABLE: Layout;
     #[doc(hidden)]
-    fn write_grid<L: Level>(&self, seat: Seat, out: &mut [L]);
-    #[doc(hidden)]
-    fn write_window(&self, seat: Seat, radius: usize, out: &mut [u8]);
-    #[doc(hidden)]
-    fn write_table(&self, seat: Seat, out: &mut [u8]);
-    #[doc(hidden)]
     fn board_layout(&self, observation: Observation) -> IndexLayout;
     #[doc(hidden)]
-    fn write_board(&self, seat: Seat, observation: Observation, symmetry: Symmetry, out: &mut [u8]);
+    fn write_grid(&self, seat: Seat, out: &mut [f32]);
+    #[doc(hidden)]
+    fn write_compact(
+        &self,
+        seat: Seat,
+        kind: Observation,
+        radius: usize,
+        turn: Symmetry,
+        out: &mut [u8],
+    );
 }
 
 impl Observe for Duel {
     const GRID_PLANES: usize = grid::DUEL_PLANES;
     const TABLE: Layout = duel_moves::LAYOUT;
 
-    fn write_grid<L: Level>(&self, seat: Seat, out: &mut [L]) {
-        grid::write_duel(self, seat, out);
-    }
-
-    #[inline]
-    fn write_window(&self, seat: Seat, radius: usize, out: &mut [u8]) {
-        window::write_duel(self, seat, radius, out);
-    }
-
-    fn write_table(&self, seat: Seat, out: &mut [u8]) {
-        duel_moves::write(self, seat, out);
-    }
-
     fn board_layout(&self, observation: Observation) -> IndexLayout {
         board::duel::layout(observation)
     }
 
-    fn write_board(
+    fn write_grid(&self, seat: Seat, out: &mut [f32]) {
+        grid::write_duel(self, seat, out);
+    }
+
+    #[inline]
+    fn write_compact(
         &self,
         seat: Seat,
-        observation: Observation,
-        symmetry: Symmetry,
+        kind: Observation,
+        radius: usize,
+        turn: Symmetry,
         out: &mut [u8],
     ) {
-        board::duel::write(self, seat, observation, symmetry, out);
+        match kind {
+            Observation::Grid => grid::write_duel(self, seat, out),
+            Observation::Window => window::write_duel(self, seat, radius, out),
+            Observation::Moves => duel_moves::write(self, seat, out),
+            board => board::duel::write(self, seat, board, turn, out),
+        }
     }
 }
 
@@ -165,24 +170,29 @@ impl Observe for Solo {
     const GRID_PLANES: usize = grid::SOLO_PLANES;
     const TABLE: Layout = solo_moves::LAYOUT;
 
-    #[inline]
-    fn write_grid<L: Level>(&self, _: Seat, out: &mut [L]) {
-        grid::write_solo(self, out);
-    }
-
-    fn write_window(&self, _: Seat, radius: usize, out: &mut [u8]) {
-        window::write_solo(self, radius, out);
-    }
-
-    fn write_table(&self, _: Seat, out: &mut [u8]) {
-        solo_moves::write(self, out);
-    }
-
     fn board_layout(&self, _: Observation) -> IndexLayout {
         board::solo::layout(self.size())
     }
 
-    fn write_board(&self, _: Seat, _: Observation, symmetry: Symmetry, out: &mut [u8]) {
-        board::solo::write(self, symmetry, out);
+    #[inline]
+    fn write_grid(&self, _: Seat, out: &mut [f32]) {
+        grid::write_solo(self, out);
+    }
+
+    #[inline]
+    fn write_compact(
+        &self,
+        _: Seat,
+        kind: Observation,
+        radius: usize,
+        turn: Symmetry,
+        out: &mut [u8],
+    ) {
+        match kind {
+            Observation::Grid => grid::write_solo(self, out),
+            Observation::Window => window::write_solo(self, radius, out),
+            Observation::Moves => solo_moves::write(self, out),
+            _ => board::solo::write(self, turn, out),
+        }
     }
 }

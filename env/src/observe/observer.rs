@@ -1,10 +1,7 @@
 //! The encoder of the built-in observations.
 
-use std::fmt;
-
-use super::grid::{self, Level};
 use super::table::Layout;
-use super::{Encoder, Form, MAX_WINDOW_RADIUS, Observation, Observe, board, window};
+use super::{Element, Encoder, Form, MAX_WINDOW_RADIUS, Observation, Observe, board, grid, window};
 use crate::input::check_range;
 use crate::{Direction, Error, Moves, Position, Seat, Symmetry};
 
@@ -93,7 +90,6 @@ impl Observer {
     /// Unless `out` has [`Observer::len`] floats or [`Observer::compact_len`] bytes.
     #[inline]
     pub fn write<P: Observe, E: Element>(&self, position: &P, seat: Seat, out: &mut [E]) {
-        assert_eq!(out.len(), E::len(self), "the buffer does not fit the observation");
         E::write(self, position, seat, out);
     }
 
@@ -120,12 +116,7 @@ impl Observer {
         seat: Seat,
         action: Direction,
     ) -> Direction {
-        match self.observation.is_turned() {
-            true => {
-                self.symmetry(position, seat).board_move(action, position.available_moves(seat))
-            }
-            false => action,
-        }
+        self.symmetry(position, seat).board_move(action, position.available_moves(seat))
     }
 
     /// Turns the compact form into floats.
@@ -149,15 +140,6 @@ impl Observer {
     pub fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
         self.table.expand_row(compact, action, out);
     }
-
-    /// Writes a small compact form on the stack, then expands it.
-    fn write_expanded<P: Observe>(&self, position: &P, seat: Seat, out: &mut [f32]) {
-        // No compact form that comes here is larger than the largest window's.
-        const LARGEST: usize = (2 * MAX_WINDOW_RADIUS + 1).pow(2);
-        let compact = &mut [0; LARGEST][..self.compact_len];
-        self.write(position, seat, compact);
-        self.expand(compact, out);
-    }
 }
 
 impl<P: Observe> Encoder<P> for Observer {
@@ -169,12 +151,25 @@ impl<P: Observe> Encoder<P> for Observer {
         self.form.clone()
     }
 
+    #[inline]
     fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry {
+        assert_eq!(compact.len(), self.compact_len, "the buffer does not fit the observation");
         let symmetry = self.symmetry(position, seat);
-        match self.form {
-            Form::Indices(_) => position.write_board(seat, self.observation, symmetry, compact),
-            _ => self.write(position, seat, compact),
+        position.write_compact(seat, self.observation, self.radius, symmetry, compact);
+        symmetry
+    }
+
+    #[inline]
+    fn encode_floats(&self, position: &P, seat: Seat, out: &mut [f32]) -> Symmetry {
+        assert_eq!(out.len(), self.len, "the buffer does not fit the observation");
+        if self.observation == Observation::Grid {
+            position.write_grid(seat, out);
+            return Symmetry::IDENTITY;
         }
+        // No other compact form is larger than the largest window's.
+        let compact = &mut [0; (2 * MAX_WINDOW_RADIUS + 1).pow(2)][..self.compact_len];
+        let symmetry = self.encode(position, seat, compact);
+        self.expand(compact, out);
         symmetry
     }
 
@@ -189,80 +184,4 @@ impl<P: Observe> Encoder<P> for Observer {
     fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]) {
         self.expand_row(compact, action, out);
     }
-}
-
-/// What an observation is made of: `f32` for an ordinary tensor, `u8` for the compact form, or `()`
-/// for a caller that reads the positions itself.
-///
-/// The compact form of `window` is a byte a cell, with a bit for each plane. That of `moves` holds
-/// the columns that all rows share just once, and that of `board` has two bytes an index. These are
-/// exact; `grid` is rounded to 255ths.
-pub trait Element: Level + Default + Send + Sync + fmt::Debug {
-    #[doc(hidden)]
-    fn len(observer: &Observer) -> usize;
-    #[doc(hidden)]
-    fn shape(observer: &Observer) -> Vec<usize>;
-    #[doc(hidden)]
-    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [Self]);
-}
-
-impl Element for f32 {
-    #[inline]
-    fn len(observer: &Observer) -> usize {
-        observer.len
-    }
-
-    fn shape(observer: &Observer) -> Vec<usize> {
-        observer.shape.clone()
-    }
-
-    #[inline]
-    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [f32]) {
-        match observer.observation {
-            Observation::Grid => position.write_grid(seat, out),
-            _ => observer.write_expanded(position, seat, out),
-        }
-    }
-}
-
-impl Element for u8 {
-    #[inline]
-    fn len(observer: &Observer) -> usize {
-        observer.compact_len
-    }
-
-    fn shape(observer: &Observer) -> Vec<usize> {
-        match observer.observation {
-            Observation::Grid => observer.shape.clone(),
-            Observation::Window => observer.shape[1..].to_vec(),
-            _ => vec![observer.compact_len],
-        }
-    }
-
-    #[inline]
-    fn write<P: Observe>(observer: &Observer, position: &P, seat: Seat, out: &mut [u8]) {
-        match observer.observation {
-            Observation::Grid => position.write_grid(seat, out),
-            Observation::Window => position.write_window(seat, observer.radius, out),
-            Observation::Moves => position.write_table(seat, out),
-            Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => position
-                .write_board(seat, observer.observation, observer.symmetry(position, seat), out),
-        }
-    }
-}
-
-impl Level for () {
-    fn of(_: f32) {}
-}
-
-impl Element for () {
-    fn len(_: &Observer) -> usize {
-        1
-    }
-
-    fn shape(_: &Observer) -> Vec<usize> {
-        Vec::new()
-    }
-
-    fn write<P: Observe>(_: &Observer, _: &P, _: Seat, _: &mut [()]) {}
 }

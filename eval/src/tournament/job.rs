@@ -6,7 +6,7 @@ use snake_env::{Duel, Ending, Error, Outcome, Position, Record, Seat, derive_see
 
 use super::Plan;
 use crate::PlayedGame;
-use crate::runner::{Halt, Opening, play_leg};
+use crate::runner::{Opening, play_leg};
 
 /// Some games of one pair of entrants, two on each deal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,9 +85,8 @@ impl Job {
         let [a, b] = self.entrants.map(|entrant| plan.entrants[entrant].key());
         let leg = u64::from(plan.deals_by_pair && a > b);
         let play = |agents: [_; 2], leg| play_leg(&opening, &agents, &seeds, leg, should_stop);
-        let legs =
-            play(agents, leg).and_then(|first| Ok((first, play([agents[1], agents[0]], 1 - leg)?)));
-        let Some((first_legs, second_legs)) = Halt::sort_out(legs)? else { return Ok(None) };
+        let legs = play(agents, leg)?.zip(play([agents[1], agents[0]], 1 - leg)?);
+        let Some((first_legs, second_legs)) = legs else { return Ok(None) };
         let played = first_legs.iter().zip(&second_legs).flat_map(<[_; 2]>::from);
         let report = |(game, (_, seated)): (&PlayedGame, (u64, [usize; 2]))| {
             let seated = seated.map(|entrant| &plan.entrants[entrant]);

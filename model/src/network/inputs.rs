@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use snake_env::{Direction, Encoder, Form, Moves};
+use snake_env::{Direction, Encoder, Form, GameState, Moves};
 
 use super::bags::Bags;
-use super::levels::Levels;
 use super::to_device;
 
 /// One observation in its compact form, with its action mask.
@@ -24,7 +23,7 @@ pub(crate) trait Decoder: Send + Sync {
     fn expand_row(&self, compact: &[u8], action: Direction, out: &mut [f32]);
 }
 
-impl<P> Decoder for Arc<dyn Encoder<P>> {
+impl<P: GameState> Decoder for Arc<dyn Encoder<P>> {
     fn expand(&self, compact: &[u8], out: &mut [f32]) {
         (**self).expand(compact, out);
     }
@@ -51,8 +50,6 @@ pub struct Inputs<'a> {
     pub(crate) form: &'a Form,
     pub(crate) actions: usize,
     pub(crate) device: Device,
-    /// Whether each byte stands for 255ths, and a GPU is there to expand it.
-    pub(crate) has_levels: bool,
 }
 
 /// The rows of a batch of [`Form::ActionRows`] that must be scored. Leaving out the rest is most of
@@ -95,24 +92,17 @@ impl Inputs<'_> {
     /// All the floats of each observation, as one row.
     pub fn flat(&self) -> Tensor<2> {
         let shape = [self.len(), self.form().len()];
-        if let (Source::Compact(all), true) = (self.source, self.has_levels) {
-            let grids: Vec<_> = all.iter().map(|observed| observed.compact).collect();
-            return Levels::pack(&grids).upload(&self.device).reshape(shape);
-        }
-        let mut floats = vec![0.0; shape[0] * shape[1]];
-        self.expand(&mut floats);
-        to_device(floats, shape, &self.device)
-    }
-
-    fn expand(&self, floats: &mut [f32]) {
-        match self.source {
-            Source::Floats(all, _) => floats.copy_from_slice(all),
+        let floats = match self.source {
+            Source::Floats(all, _) => all.to_vec(),
             Source::Compact(all) => {
                 prefetch(all);
-                let rows = floats.chunks_exact_mut(floats.len() / all.len());
+                let mut floats = vec![0.0; shape[0] * shape[1]];
+                let rows = floats.chunks_exact_mut(shape[1]);
                 all.iter().zip(rows).for_each(|(one, row)| self.decoder.expand(one.compact, row));
+                floats
             }
-        }
+        };
+        to_device(floats, shape, &self.device)
     }
 
     /// Observations, planes, rows and columns.

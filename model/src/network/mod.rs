@@ -6,7 +6,6 @@ mod built_in;
 mod embedding;
 mod inputs;
 mod layers;
-mod levels;
 mod module;
 mod ops;
 

@@ -7,15 +7,15 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Tensor;
-use snake_env::{Direction, Encoder, Form, Position};
+use snake_env::{Direction, Encoder, Error, Form, GameState};
 
 pub use forward_pass::{ForwardPass, Gradients};
 pub use prediction::Prediction;
 
 use crate::Device;
 use crate::network::{
-    Built, Decoder, DynNetwork, Inputs, Observed, Outputs, Scores, Source, TensorSpec, to_device,
-    to_host,
+    Architecture, Built, Decoder, DynNetwork, Inputs, Layers, Observed, Outputs, Scores, Source,
+    TensorSpec, built_in, to_device, to_host,
 };
 
 /// A network with one set of weights, ready for compact observations. A clone is cheap and keeps
@@ -33,24 +33,38 @@ struct Shared {
     specs: Vec<TensorSpec>,
     decoder: Box<dyn Decoder>,
     form: Form,
-    has_levels: bool,
     actions: usize,
     scores: Scores,
     device: Device,
 }
 
 impl Policy {
-    pub(crate) fn new<P: Position>(
-        (network, specs): Built,
+    /// The built-in network for the input of `encoder`, with first weights from `seed`.
+    pub fn untrained<P: GameState>(
         encoder: Arc<dyn Encoder<P>>,
-        has_levels: bool,
+        architecture: &Architecture,
         scores: Scores,
         device: &Device,
-    ) -> Self {
-        let (form, actions, device) = (encoder.form(), P::KIND.actions(), device.clone());
-        let shared =
-            Shared { specs, decoder: Box::new(encoder), form, has_levels, actions, scores, device };
-        Self { network, shared: Arc::new(shared), host_copy: Arc::default() }
+        seed: u64,
+    ) -> Result<Self, Error> {
+        Self::new(encoder, |layers| built_in(architecture, layers), scores, device, seed)
+    }
+
+    pub(crate) fn new<P: GameState>(
+        encoder: Arc<dyn Encoder<P>>,
+        build: impl FnOnce(&mut Layers) -> Result<Built, Error>,
+        scores: Scores,
+        device: &Device,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let (form, actions, device) = (encoder.form(), P::ACTIONS, device.clone());
+        if encoder.compact_len() == 0 || form.shape().is_empty() || form.len() == 0 {
+            return Err(Error::Invalid(format!("the encoder `{}` is empty", encoder.name())));
+        }
+        let (network, specs) =
+            build(&mut Layers::new(form.clone(), actions, scores, &device, seed))?;
+        let shared = Shared { specs, decoder: Box::new(encoder), form, actions, scores, device };
+        Ok(Self { network, shared: Arc::new(shared), host_copy: Arc::default() })
     }
 
     /// What its scores mean.
@@ -163,7 +177,7 @@ impl Policy {
     }
 
     fn inputs<'a>(&'a self, source: Source<'a>, asked: Option<&'a [Direction]>) -> Inputs<'a> {
-        let Shared { decoder, form, has_levels, actions, device, .. } = &*self.shared;
+        let Shared { decoder, form, actions, device, .. } = &*self.shared;
         Inputs {
             source,
             asked,
@@ -171,7 +185,6 @@ impl Policy {
             form,
             actions: *actions,
             device: device.burn.clone(),
-            has_levels: *has_levels && device.is_gpu(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod item;
+mod read;
 mod student;
 
 use std::collections::{HashMap, HashSet};

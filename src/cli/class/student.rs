@@ -107,7 +107,7 @@ impl Student {
     }
 
     fn best(&self) -> Option<usize> {
-        let merit = |&index: &usize| {
+        let preference = |&index: &usize| {
             let header = &self.headers[index];
             let number = header.number.as_deref().unwrap_or("none");
             let is_own = self.name.split(|it: char| !it.is_ascii_digit()).any(|it| it == number);
@@ -116,7 +116,7 @@ impl Student {
             let is_sound = (header.defines_move, header.is_meant(), !header.is_included);
             (is_sound, is_own, is_well_named, header.modified)
         };
-        (0..self.headers.len()).max_by_key(merit)
+        (0..self.headers.len()).max_by_key(preference)
     }
 }
 

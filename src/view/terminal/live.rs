@@ -50,7 +50,7 @@ impl<P: Position> Setup<P> {
 }
 
 /// One game.
-struct Bout<P> {
+struct Session<P> {
     seed: u64,
     game: Game<P>,
     thinkers: Vec<Option<Thinker<P>>>,
@@ -59,7 +59,7 @@ struct Bout<P> {
     last_move: Instant,
 }
 
-impl<P: Position> Bout<P> {
+impl<P: Position> Session<P> {
     fn start(setup: &Setup<P>, seed: u64) -> Result<Self> {
         let thinkers = (0..).zip(setup.agents.clone()).map(|(seat, agent)| {
             agent.map(|agent| Thinker::start(agent, Rng::new(derive_seed(seed, seat)))).transpose()
@@ -99,7 +99,7 @@ impl<P: Position> Bout<P> {
 
 pub struct Live<'a, P> {
     setup: Setup<P>,
-    bout: Bout<P>,
+    session: Session<P>,
     seeds: Rng,
     pace: Pace,
     /// Moves that keys have asked for; `None` is "carry on".
@@ -110,17 +110,17 @@ pub struct Live<'a, P> {
 impl<'a, P: Position> Live<'a, P> {
     /// `keep` is given the record of each game in which something happened.
     pub fn new(setup: Setup<P>, keep: &'a mut dyn FnMut(Record) -> Result<()>) -> Result<Self> {
-        let (bout, seeds) = (Bout::start(&setup, setup.seed)?, Rng::new(setup.seed));
+        let (session, seeds) = (Session::start(&setup, setup.seed)?, Rng::new(setup.seed));
         // With a person, only that seat is on the clock, and the agent answers at once.
         let has_person = setup.agents.iter().any(Option::is_none);
         let mut pace = Pace::new(setup.speed, if has_person { 1 } else { setup.agents.len() });
         pace.is_paused = has_person;
-        Ok(Self { setup, bout, seeds, pace, queued: VecDeque::new(), keep })
+        Ok(Self { setup, session, seeds, pace, queued: VecDeque::new(), keep })
     }
 
     /// Dismisses the agents and hands over the record, unless that has been done.
     pub fn wind_up(&mut self) -> Result<()> {
-        let Bout { seed, thinkers, moves, forfeit, .. } = &mut self.bout;
+        let Session { seed, thinkers, moves, forfeit, .. } = &mut self.session;
         let is_worth_keeping = !thinkers.is_empty() && (!moves.is_empty() || forfeit.is_some());
         let mut output = [String::new(), String::new()];
         for (thinker, output) in thinkers.drain(..).zip(&mut output) {
@@ -134,7 +134,7 @@ impl<'a, P: Position> Live<'a, P> {
 
     fn restart(&mut self) -> Result<()> {
         self.wind_up()?;
-        self.bout = Bout::start(&self.setup, self.seeds.next_seed())?;
+        self.session = Session::start(&self.setup, self.seeds.next_seed())?;
         self.pace.is_paused = self.person().is_some();
         self.queued.clear();
         Ok(())
@@ -146,8 +146,8 @@ impl<'a, P: Position> Live<'a, P> {
 
     /// Makes the next move if its time has come, and tells whether it did.
     fn try_move(&mut self) -> Result<bool> {
-        let (mover, person) = (self.bout.game.position().mover(), self.person());
-        let is_on_clock = person.is_none_or(|seat| seat == mover) && !self.bout.awaits_agent();
+        let (mover, person) = (self.session.game.position().mover(), self.person());
+        let is_on_clock = person.is_none_or(|seat| seat == mover) && !self.session.awaits_agent();
         let mut key = None;
         if is_on_clock {
             let is_keyed = self.setup.is_turn_based || self.pace.is_paused;
@@ -155,19 +155,19 @@ impl<'a, P: Position> Live<'a, P> {
                 return Ok(false);
             }
             key = self.queued.pop_front().flatten();
-            self.bout.last_move = Instant::now();
+            self.session.last_move = Instant::now();
         }
-        let position = self.bout.game.position();
-        let answer = match &mut self.bout.thinkers[mover.index()] {
+        let position = self.session.game.position();
+        let answer = match &mut self.session.thinkers[mover.index()] {
             Some(thinker) => thinker.answer(position)?,
             None => Some(Ok(steer(position, key))),
         };
         let Some(answer) = answer else { return Ok(false) };
         // The person gets time to see a slow agent's move.
-        if person.is_some() && self.bout.last_move.elapsed() > SLOW {
+        if person.is_some() && self.session.last_move.elapsed() > SLOW {
             self.pace.restart_wait();
         }
-        self.bout.answer(answer);
+        self.session.answer(answer);
         Ok(true)
     }
 
@@ -181,9 +181,10 @@ impl<'a, P: Position> Live<'a, P> {
 
     fn message(&self, frame: &Frame) -> String {
         let is_waiting = self.pace.is_paused || self.setup.is_turn_based;
-        if self.bout.is_over() {
-            Verdict::new(frame, &self.setup.names, self.bout.forfeit.as_deref(), None).to_string()
-        } else if self.bout.awaits_agent() && self.bout.last_move.elapsed() > SLOW {
+        if self.session.is_over() {
+            Verdict::new(frame, &self.setup.names, self.session.forfeit.as_deref(), None)
+                .to_string()
+        } else if self.session.awaits_agent() && self.session.last_move.elapsed() > SLOW {
             format!("{} is thinking…", self.setup.names[frame.scene.mover.index()])
         } else if let Some(seat) = self.person().filter(|_| is_waiting) {
             format!("You are {seat}. Press a direction to move.")
@@ -209,23 +210,23 @@ impl<'a, P: Position> Live<'a, P> {
 impl<P: Position> View for Live<'_, P> {
     fn advance(&mut self) -> Result<bool> {
         let (start, mut has_moved) = (Instant::now(), false);
-        while !self.bout.is_over() && start.elapsed() < MAX_BURST && self.try_move()? {
+        while !self.session.is_over() && start.elapsed() < MAX_BURST && self.try_move()? {
             has_moved = true;
         }
-        if self.bout.is_over() {
+        if self.session.is_over() {
             self.wind_up()?;
         }
-        Ok(has_moved || self.bout.awaits_agent())
+        Ok(has_moved || self.session.awaits_agent())
     }
 
     fn draw(&self, terminal: &mut ratatui::Frame) {
-        let position = self.bout.game.position();
-        let frame = Frame::new(position, self.bout.moves.last().copied(), None);
+        let position = self.session.game.position();
+        let frame = Frame::new(position, self.session.moves.last().copied(), None);
         let screen = Screen {
             frame: &frame,
             rules: (*position.rules()).into(),
             names: &self.setup.names,
-            state: match (self.bout.is_over(), self.setup.is_turn_based) {
+            state: match (self.session.is_over(), self.setup.is_turn_based) {
                 (true, _) => "game over".into(),
                 (_, true) => "turn by turn".into(),
                 _ => self.pace.to_string(),

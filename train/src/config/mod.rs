@@ -2,7 +2,8 @@
 
 mod aids;
 mod builders;
-mod effect;
+mod conditions;
+mod declare;
 pub(crate) mod exploiter;
 mod layers;
 mod learners;
@@ -11,21 +12,24 @@ mod schedule;
 mod sections;
 mod starts;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use snake_env::input::check_range;
 use snake_env::{AnyRules, EnvSettings, Error, GameKind, Rewards, with_game};
 use toml::{Table, Value};
 
 pub use builders::rules_table;
+use conditions::{DQN, DUEL, PPO, PQN, Q_LEARNING, ROLLOUTS};
+use declare::{Setting, settings};
 pub use layers::{leaves, nest, overlay, parse_assignment, parse_table, read_table};
 pub use learners::{Algorithm, Dqn, Ppo, Pqn};
 pub use lenient::from_table;
+use schedule::MAX_STEPS;
 pub use schedule::{Schedule, Span};
-use sections::MAX_STEPS;
 pub use sections::{Evaluation, Exploration, League, OpponentEntry, Optimizer, Rewinds, Teacher};
 pub use starts::StartSettings;
+pub(crate) use starts::{StartPlan, WeightedStarts};
 
 use crate::{Architecture, Scores};
 
@@ -33,87 +37,86 @@ const FORMAT_VERSION: u32 = 1;
 /// The duel's opponent where the settings name none.
 const BASELINE: &str = "heuristic";
 
-/// Every setting of a run. With the same build and kind of CPU, it fixes the weights.
-///
-/// ```
-/// use snake_env::{GameKind, Observation};
-/// use snake_train::Config;
-/// use snake_train::config::Algorithm;
-///
-/// let config = Config::new(GameKind::Solo)
-///     .with_algorithm(Algorithm::Ppo)
-///     .with_observation(Observation::Board)
-///     .with_steps(2_000_000)
-///     .with_settings("rewinds.share = 0.7")?;
-/// assert_eq!(config.optimizer.decay_steps.of(config.steps), 2_000_000);
-/// # Ok::<(), snake_env::Error>(())
-/// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Config {
-    /// The version of this format.
-    pub version: u32,
-    /// Which game is learned.
-    pub game: GameKind,
-    /// The seed of everything random.
-    #[serde(serialize_with = "write_seed")]
-    pub seed: u64,
-    /// How many moves the learner makes in all.
-    pub steps: u64,
-    /// The learner.
-    pub algorithm: Algorithm,
-    /// What a reward is worth one step earlier.
-    pub gamma: f64,
-    /// For DQN and PQN: the share of a move's old advantage that is added to its target.
-    pub advantage_learning: f64,
-    /// For PPO and PQN: about the share of each rollout that is learned from, with a liking for surprises.
-    pub sample_share: f64,
-    /// What all rewards but those for the outcome are multiplied by.
-    pub shaping: Schedule,
-    /// Games played side by side.
-    pub games_at_once: usize,
-    /// Parts that the games and each batch are split into; at most this many cores are busy.
-    pub shards: usize,
-    /// Steps between rows of `train.csv`.
-    pub log_every: Span,
-    /// Seconds between checkpoints.
-    pub checkpoint_seconds: f64,
-    /// How many evenly spaced models the run's folder keeps.
-    pub keep_models: u64,
-    /// Whether the curves are written for TensorBoard too.
-    pub tensorboard: bool,
-    /// A model whose weights the run starts from, as `--from` sets it.
-    pub init: Option<PathBuf>,
-    /// The duel's mix of opponents. Each is a name, or has an `agent` and a `weight`. With none here
-    /// or in the league, it is `heuristic`.
-    pub opponents: Vec<OpponentEntry>,
-    /// The game's numbers; see [`Config::rules`].
-    rules: Table,
-    /// The observation, the rewards and early endings.
-    pub env: EnvSettings,
-    /// Where training games start.
-    pub starts: StartSettings,
-    /// Opponents made from the learner.
-    pub league: League,
-    /// The network.
-    pub network: Architecture,
-    /// The optimiser.
-    pub optimizer: Optimizer,
-    /// Random moves.
-    pub exploration: Exploration,
-    /// An agent to learn from at first.
-    pub teacher: Teacher,
-    /// More practice of the moves before a loss.
-    pub rewinds: Rewinds,
-    /// Used when the algorithm is DQN.
-    pub dqn: Dqn,
-    /// Used when the algorithm is PQN.
-    pub pqn: Pqn,
-    /// Used when the algorithm is PPO.
-    pub ppo: Ppo,
-    /// Evaluation during and after the run.
-    pub eval: Evaluation,
+settings! { |run|
+    /// Every setting of a run. With the same build and kind of CPU, it fixes the weights.
+    ///
+    /// ```
+    /// use snake_env::{GameKind, Observation};
+    /// use snake_train::Config;
+    /// use snake_train::config::Algorithm;
+    ///
+    /// let config = Config::new(GameKind::Solo)
+    ///     .with_algorithm(Algorithm::Ppo)
+    ///     .with_observation(Observation::Board)
+    ///     .with_steps(2_000_000)
+    ///     .with_settings("rewinds.share = 0.7")?;
+    /// assert_eq!(config.optimizer.decay_steps.of(config.steps), 2_000_000);
+    /// # Ok::<(), snake_env::Error>(())
+    /// ```
+    pub struct Config {
+        /// The version of this format.
+        pub version: u32 = FORMAT_VERSION, in 1..=FORMAT_VERSION;
+        /// Which game is learned.
+        pub game: GameKind = GameKind::Duel;
+        /// The seed of everything random.
+        #[serde(serialize_with = "write_seed")]
+        pub seed: u64 = 1;
+        /// How many moves the learner makes in all.
+        pub steps: u64 = 10_000_000, in 1..=MAX_STEPS;
+        /// The learner.
+        pub algorithm: Algorithm = Algorithm::Dqn;
+        /// What a reward is worth one step earlier.
+        pub gamma: f64 = 0.99, in 0.0..=1.0;
+        /// For DQN and PQN: the share of a move's old advantage that is added to its target.
+        pub advantage_learning: f64 = 0.0, in 0.0..=0.999, needs [Q_LEARNING];
+        /// For PPO and PQN: about the share of each rollout that is learned from, favouring the steps that the network predicted worst.
+        pub sample_share: f64 = 1.0, in 0.05..=1.0, needs [ROLLOUTS];
+        /// What all rewards but those for the outcome are multiplied by.
+        pub shaping: Schedule = Schedule::constant(1.0), in 0.0..=1000.0;
+        /// Games played side by side.
+        pub games_at_once: usize = 256, in run.shards..=65_536;
+        /// Parts that the games and each batch are split into; at most this many cores are busy.
+        pub shards: usize = 2, in 1..=256;
+        /// Steps between rows of `train.csv`.
+        pub log_every: Span = Span::Percent(1.0);
+        /// Seconds between checkpoints.
+        pub checkpoint_seconds: f64 = 60.0, in 0.0..=1e9;
+        /// How many evenly spaced models the run's folder keeps.
+        pub keep_models: u64 = 20, in 0..=1000;
+        /// Whether the curves are written for TensorBoard too.
+        pub tensorboard: bool = true;
+        /// A model whose weights the run starts from, as `--from` sets it.
+        pub init: Option<PathBuf> = None;
+        /// The duel's mix of opponents. Each is a name, or has an `agent` and a `weight`. With none here
+        /// or in the league, it is `heuristic`.
+        pub opponents: Vec<OpponentEntry> = Vec::new();
+        /// The game's numbers; see [`Config::rules`].
+        rules: Table = Table::new();
+        /// The observation, the rewards and early endings.
+        pub env: EnvSettings = EnvSettings::default();
+        /// Where training games start.
+        pub starts: StartSettings = StartSettings::default();
+        /// Opponents made from the learner.
+        pub league: League = League::default(), needs [DUEL];
+        /// The network.
+        pub network: Architecture = Architecture::default();
+        /// The optimiser.
+        pub optimizer: Optimizer = Optimizer::default();
+        /// Random moves.
+        pub exploration: Exploration = Exploration::default(), needs [Q_LEARNING];
+        /// An agent to learn from at first.
+        pub teacher: Teacher = Teacher::default();
+        /// More practice of the moves before a loss.
+        pub rewinds: Rewinds = Rewinds::default();
+        /// Used when the algorithm is DQN.
+        pub dqn: Dqn = Dqn::default(), only DQN;
+        /// Used when the algorithm is PQN.
+        pub pqn: Pqn = Pqn::default(), only PQN;
+        /// Used when the algorithm is PPO.
+        pub ppo: Ppo = Ppo::default(), only PPO;
+        /// Evaluation during and after the run.
+        pub eval: Evaluation = Evaluation::default();
+    }
 }
 
 /// The same rules with no number left to follow from the others, so that equal rules compare equal.
@@ -122,43 +125,6 @@ pub(crate) fn spelled_out(mut rules: AnyRules) -> AnyRules {
         rules.starvation_limit = Some(rules.moves_to_starve());
     }
     rules
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            game: GameKind::Duel,
-            seed: 1,
-            steps: 10_000_000,
-            algorithm: Algorithm::Dqn,
-            gamma: 0.99,
-            advantage_learning: 0.0,
-            sample_share: 1.0,
-            shaping: Schedule::constant(1.0),
-            games_at_once: 256,
-            shards: 2,
-            log_every: Span::Percent(1.0),
-            checkpoint_seconds: 60.0,
-            keep_models: 20,
-            tensorboard: true,
-            init: None,
-            opponents: Vec::new(),
-            rules: Table::new(),
-            env: EnvSettings::default(),
-            starts: StartSettings::default(),
-            league: League::default(),
-            network: Architecture::default(),
-            optimizer: Optimizer::default(),
-            exploration: Exploration::default(),
-            teacher: Teacher::default(),
-            rewinds: Rewinds::default(),
-            dqn: Dqn::default(),
-            pqn: Pqn::default(),
-            ppo: Ppo::default(),
-            eval: Evaluation::default(),
-        }
-    }
 }
 
 impl Config {
@@ -253,6 +219,11 @@ impl Config {
         self.dqn.n_step.saturating_mul(if self.league.both_seats > 0.0 { 3 } else { 1 })
     }
 
+    /// Each game needs room for one whole n-step return.
+    fn least_replay(&self) -> usize {
+        self.games_at_once * (self.replay_horizon().min(3 * 64) + 1)
+    }
+
     pub(crate) fn rewards_at(&self, step: u64) -> Rewards {
         self.env.rewards.shaped_by(self.shaping.at(step, self.steps))
     }
@@ -279,43 +250,39 @@ impl Config {
 
     /// Refuses values that cannot work.
     pub fn validate(&self) -> Result<(), Error> {
-        let table =
-            |name: &str, checked: Result<(), Error>| checked.map_err(|error| error.within(name));
-        check_range("version", self.version, 1..=FORMAT_VERSION)?;
-        check_range("steps", self.steps, 1..=MAX_STEPS)?;
-        check_range("gamma", self.gamma, 0.0..=1.0)?;
-        check_range("advantage_learning", self.advantage_learning, 0.0..=0.999)?;
-        check_range("sample_share", self.sample_share, 0.05..=1.0)?;
-        check_range("shards", self.shards, 1..=256)?;
-        check_range("games_at_once", self.games_at_once, self.shards..=65_536)?;
-        self.log_every.validate("log_every")?;
-        self.shaping.validate("shaping", 0.0..=1000.0)?;
-        check_range("keep_models", self.keep_models, 0..=1000)?;
-        check_range("checkpoint_seconds", self.checkpoint_seconds, 0.0..=1e9)?;
         self.rules()?;
         self.validate_opponents()?;
-        table("env", self.env.validate())?;
-        table("starts", self.starts.validate())?;
-        for (index, changes) in self.starts.rules.iter().enumerate() {
-            table(&format!("starts.rules[{index}]"), self.rules_with(changes.clone()).map(drop))?;
+        self.check("", self)?;
+        if self.starts.folder.is_some() && !self.starts.rules.is_empty() {
+            let problem = "cannot go with `folder`, whose boards have the run's own rules";
+            return Err(Error::setting("starts.rules", problem));
         }
-        table("league", self.league.validate())?;
-        table("network", self.network.validate_for(self.env.observation))?;
-        table("optimizer", self.optimizer.validate())?;
-        table("exploration", self.exploration.validate())?;
-        table("teacher", self.teacher.validate())?;
-        table("rewinds", self.rewinds.validate())?;
-        table("eval", self.eval.validate())?;
-        match self.algorithm {
-            Algorithm::Dqn => {
-                let steps =
-                    self.games_at_once.saturating_mul(self.replay_horizon().saturating_add(1));
-                table("dqn", self.dqn.validate(steps, self.shards))
-            }
-            Algorithm::Pqn => table("pqn", self.pqn.validate(self.shards)),
-            Algorithm::Ppo => table("ppo", self.ppo.validate(self.shards)),
-        }?;
+        for (index, changes) in self.starts.rules.iter().enumerate() {
+            self.rules_with(changes.clone())
+                .map_err(|error| error.within(&format!("starts.rules[{index}]")))?;
+        }
         self.validate_exploiter_styles()
+    }
+
+    /// Refuses the dotted `key` if its value makes no difference to this run.
+    pub fn check_effect(&self, key: &str) -> Result<(), Error> {
+        let refusal =
+            |unmet| Error::setting(key, format!("has no effect unless {unmet}; leave it out"));
+        self.unmet(key, self).map(refusal).map_or(Ok(()), Err)
+    }
+
+    /// The values of the settings that have an effect, by dotted key.
+    pub(crate) fn effective(&self) -> Result<BTreeMap<String, String>, Error> {
+        let table = Table::try_from(self).map_err(|cause| Error::Invalid(cause.to_string()))?;
+        // An empty name stands for none.
+        let counts = |(key, value): &(String, Value)| {
+            self.unmet(key, self).is_none() && value.as_str() != Some("")
+        };
+        Ok(leaves(table)
+            .into_iter()
+            .filter(counts)
+            .map(|(key, value)| (key, value.to_string()))
+            .collect())
     }
 
     fn validate_opponents(&self) -> Result<(), Error> {

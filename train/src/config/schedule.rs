@@ -9,7 +9,11 @@ use snake_env::Error;
 use snake_env::input::{check_range, parse_count};
 use toml::Value;
 
-use super::sections::MAX_STEPS;
+use super::Config;
+use super::declare::{Bounded, Setting};
+
+/// The most steps that any setting can name.
+pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
 
 /// A stretch of a run. Settings write it as `500_000` or as `"50%"`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,9 +36,11 @@ impl Span {
         }
         .max(1)
     }
+}
 
-    pub(super) fn validate(self, key: &str) -> Result<(), Error> {
-        match self {
+impl Setting for Span {
+    fn check(&self, key: &str, _: &Config) -> Result<(), Error> {
+        match *self {
             Self::Steps(steps) => check_range(key, steps, 1..=MAX_STEPS),
             Self::Percent(percent) if percent > 0.0 && percent <= 1000.0 => Ok(()),
             Self::Percent(percent) => Err(Error::setting(
@@ -119,16 +125,18 @@ impl Schedule {
     pub fn is_zero(&self) -> bool {
         self.start == 0.0 && self.end == 0.0
     }
+}
 
-    /// Refuses a value outside `range`, as that of the setting `key`.
-    pub(super) fn validate(
-        &self,
-        key: &str,
-        range: std::ops::RangeInclusive<f64>,
-    ) -> Result<(), Error> {
+impl Setting for Schedule {
+    fn check(&self, key: &str, run: &Config) -> Result<(), Error> {
+        self.steps.check(&format!("{key}.steps"), run)
+    }
+}
+
+impl Bounded<f64> for Schedule {
+    fn check_in(&self, key: &str, range: std::ops::RangeInclusive<f64>) -> Result<(), Error> {
         check_range(key, self.start, range.clone())?;
-        check_range(&format!("{key}.end"), self.end, range)?;
-        self.steps.validate(&format!("{key}.steps"))
+        check_range(&format!("{key}.end"), self.end, range)
     }
 }
 

@@ -3,8 +3,8 @@
 use snake_env::Rng;
 
 use super::q_learning::{COLUMNS, QLearning, action_gap};
-use super::replay::{Drawn, Entry, Replay, Turn};
-use super::{Learner, Training, share, weighted_mean};
+use super::replay::{Drawn, Replay};
+use super::{Learner, Training, replay_v1, share};
 use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy, Scores};
 
 pub(super) struct Dqn {
@@ -23,15 +23,12 @@ struct Shard {
 impl Dqn {
     pub(super) fn new(config: &Config, observation_len: usize) -> Self {
         let (settings, shards) = (&config.dqn, config.shards);
-        let shard = |index| Shard {
-            replay: Replay::new(
-                share(config.games_at_once, shards, index),
-                settings.replay / config.games_at_once,
-                config.replay_horizon(),
-                observation_len,
-                settings.prioritized,
-            ),
-            batch: share(settings.batch, shards, index),
+        let shard = |index| {
+            let games = share(config.games_at_once, shards, index);
+            let (capacity, margin) =
+                (settings.replay / config.games_at_once * games, config.replay_horizon() * games);
+            let replay = Replay::new(capacity, margin, observation_len, settings.prioritized);
+            Shard { replay, batch: share(settings.batch, shards, index) }
         };
         Self { shards: (0..shards).map(shard).collect(), target: None, scores: config.scores() }
     }
@@ -54,26 +51,24 @@ impl Learner for Dqn {
     fn advance(&mut self, training: &mut Training<'_>) -> Result<(), Error> {
         let (config, q) = (training.config(), QLearning::now(training));
         let (steps, games) = (training.steps(), config.games_at_once as u64);
-        let updates_after =
-            |rows| updates_due(config, steps + rows * games) - updates_due(config, steps);
-        let is_enough =
-            |&rows: &u64| updates_after(rows) > 0 || steps + rows * games >= config.steps;
+        let due = |steps| updates_due(config, steps);
+        let is_enough = |&turns: &u64| {
+            due(steps + turns * games) > due(steps) || steps + turns * games >= config.steps
+        };
         let most = config.dqn.update_every.div_ceil(games).min(16);
-        let rows = (1..most).find(is_enough).unwrap_or(most);
-        let updates = updates_after(rows);
+        let turns = (1..most).find(is_enough).unwrap_or(most);
+        let updates = due(steps + turns * games) - due(steps);
 
         // Playing shares its pass over the shards with the first update, so cores wait only once.
         for pass in 0..updates.max(1) {
             let target = &*self.target.get_or_insert_with(|| training.policy().clone());
             let results = training.map_shards(&mut self.shards, |online, games, shard| {
                 let mut gap = None;
-                for _ in (0..rows).filter(|_| pass == 0) {
+                for _ in (0..turns).filter(|_| pass == 0) {
                     gap = play(games, &mut shard.replay, online, &q)?;
-                    if config.dqn.prioritized {
-                        shard.replay.prioritize(config.gamma as f32, config.dqn.n_step, |error| {
-                            priority(config, error)
-                        });
-                    }
+                    shard.replay.prioritize(config.gamma as f32, config.dqn.n_step, |error| {
+                        priority(config, error)
+                    });
                 }
                 let learns = pass < updates;
                 Ok((gap, learns.then(|| shard.learn(online, target, config, &q, games.rng()))))
@@ -104,11 +99,13 @@ impl Learner for Dqn {
     ) -> Result<(), snake_env::Error> {
         self.target = super::load_weights(checkpoint, "target", training.policy())?;
         for (index, Shard { replay, .. }) in self.shards.iter_mut().enumerate() {
-            replay.load(index, checkpoint)?;
-            let games = training.games(index);
-            for &game in games.interrupted() {
-                replay.truncate(game, games.final_observation(game));
-            }
+            let (name, games) = (format!("replay.{index}"), training.games(index));
+            let stored = match checkpoint.version(&name) {
+                Some(1) => replay_v1::read(checkpoint, index, games.streams())?,
+                _ => checkpoint.part(&name, 2)?,
+            };
+            replay.restore(stored, index, checkpoint)?;
+            games.interrupted().iter().for_each(|&stream| replay.latest.set(stream, None));
         }
         Ok(())
     }
@@ -134,20 +131,19 @@ fn play(
     let predictions = online.predict(&games.observations());
     let actions: Vec<_> = predictions.iter().map(|seen| q.choose(seen, games.rng())).collect();
     let teachers_moves = games.teachers_moves()?;
-    replay.begin_row(games.compact(), &teachers_moves);
-
-    let steps = games.step(&actions)?;
-    for ((step, action), seen) in steps.iter().zip(actions).zip(&predictions) {
-        let entry =
-            Entry { mask: seen.mask(), action, reward: step.reward, is_last: step.terminated };
+    for (index, (observed, &stream)) in
+        games.observations().into_iter().zip(games.streams()).enumerate()
+    {
         replay.push(
-            entry,
-            Turn { passes: step.info.next_seat != step.info.seat, value: seen.value() },
+            stream,
+            observed,
+            actions[index],
+            teachers_moves[index],
+            predictions[index].value(),
         );
     }
-    // A time limit is no ending: what would have followed still has its value.
-    for game in (0..steps.len()).filter(|&game| steps[game].truncated) {
-        replay.truncate(game, games.final_observation(game));
+    for step in games.step(&actions)? {
+        replay.complete(step, || games.final_observation(step.stream));
     }
     Ok(action_gap(predictions.iter()))
 }
@@ -168,11 +164,10 @@ impl Shard {
             .collect();
         let (observations, actions): (Vec<_>, Vec<_>) =
             drawn.iter().map(|step| (step.observed, step.action)).unzip();
-        // A step that is drawn more often counts for less.
-        let weight = |step: &Drawn<'_>| {
-            replay.frequency(step.slot).powf(-settings.importance_exponent as f32)
-        };
-        let weights: Vec<_> = drawn.iter().map(weight).collect();
+        let weights: Vec<_> = drawn
+            .iter()
+            .map(|step| replay.weight(step, settings.importance_exponent as f32))
+            .collect();
 
         let mut targets = returns(&drawn, online, target, settings.double && q.alpha == 0.0);
         if q.alpha > 0.0 {
@@ -191,19 +186,14 @@ impl Shard {
             q.taught(errors.clone().square(), &pass, drawn.iter().map(|step| step.teachers_move));
         let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
 
-        let [values, errors] =
-            [q.logged(&pass, values), errors].map(|column| pass.numbers(&column));
+        let (errors, slots) =
+            (pass.numbers(&errors), Vec::from_iter(drawn.iter().map(|step| step.slot)));
+        let gradients = q.logged(gradients, &pass, values, &errors, &weights);
         drop(pass);
-        if settings.prioritized {
-            let slots: Vec<_> = drawn.iter().map(|step| step.slot).collect();
-            slots
-                .into_iter()
-                .zip(&errors)
-                .for_each(|(slot, &error)| replay.set_priority(slot, priority(config, error)));
+        for (slot, error) in slots.into_iter().zip(errors).filter(|_| settings.prioritized) {
+            replay.set_priority(slot, priority(config, error));
         }
         gradients
-            .with_metric("mean_q", weighted_mean(values, &weights))
-            .with_metric("td_error", weighted_mean(errors.into_iter().map(f32::abs), &weights))
     }
 }
 

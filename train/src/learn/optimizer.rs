@@ -39,6 +39,7 @@ struct Piece {
     state: Option<State>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a run has a few dozen")]
 enum State {
     Adam(AdamWState<2>),
     Muon(MuonState<2>),

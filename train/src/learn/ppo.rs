@@ -75,13 +75,10 @@ impl Learner for Ppo {
         };
         training.record("entropy_weight", objective.entropy_weight.into());
 
-        learn_in_epochs(
-            training,
-            &mut self.rollouts,
-            settings.batch,
-            settings.epochs,
-            |policy, observations, steps| objective.learn(policy, observations, steps),
-        )
+        let config::Ppo { batch, epochs, .. } = *settings;
+        learn_in_epochs(training, &mut self.rollouts, batch, epochs, |policy, seen, steps| {
+            objective.learn(policy, seen, steps)
+        })
     }
 
     fn save<'a>(&'a self, parts: &mut Parts<'a>) {

@@ -2,8 +2,8 @@
 
 use super::q_learning::{COLUMNS, QLearning, action_gap};
 use super::rollout::learn_in_epochs;
-use super::{Learner, Played, Rollout, Training, weighted_mean};
-use crate::{Config, Error, Scores, config};
+use super::{Learner, Played, Rollout, Training};
+use crate::{Config, Error, Observed, Policy, Scores, config};
 
 pub(super) struct Pqn {
     rollouts: Vec<Rollout>,
@@ -46,34 +46,23 @@ impl Learner for Pqn {
         })?;
         gaps.into_iter().flatten().for_each(|gap| training.record("action_gap", gap));
 
-        learn_in_epochs(
-            training,
-            &mut self.rollouts,
-            batch,
-            epochs,
-            |policy, observations, steps| {
-                let (actions, weights): (Vec<_>, Vec<_>) =
-                    steps.iter().map(|step| (step.action, step.weight)).unzip();
-                let targets =
-                    steps.iter().map(|step| step.target + q.bonus(&step.prediction, step.action));
+        let learn = |policy: &Policy, observations: &[Observed<'_>], steps: &[Played]| {
+            let (actions, weights): (Vec<_>, Vec<_>) =
+                steps.iter().map(|step| (step.action, step.weight)).unzip();
+            let targets =
+                steps.iter().map(|step| step.target + q.bonus(&step.prediction, step.action));
 
-                let pass = policy.track_only(observations, q.only(&actions));
-                let values = q.values(&pass, &actions);
-                let errors = values.clone() - pass.column(targets);
-                let losses = q.taught(
-                    errors.clone().square(),
-                    &pass,
-                    steps.iter().map(|step| step.teachers_move),
-                );
-                let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
-
-                let [values, errors] =
-                    [q.logged(&pass, values), errors].map(|column| pass.numbers(&column));
-                gradients.with_metric("mean_q", weighted_mean(values, &weights)).with_metric(
-                    "td_error",
-                    weighted_mean(errors.into_iter().map(f32::abs), &weights),
-                )
-            },
-        )
+            let pass = policy.track_only(observations, q.only(&actions));
+            let values = q.values(&pass, &actions);
+            let errors = values.clone() - pass.column(targets);
+            let losses = q.taught(
+                errors.clone().square(),
+                &pass,
+                steps.iter().map(|step| step.teachers_move),
+            );
+            let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
+            q.logged(gradients, &pass, values, &pass.numbers(&errors), &weights)
+        };
+        learn_in_epochs(training, &mut self.rollouts, batch, epochs, learn)
     }
 }

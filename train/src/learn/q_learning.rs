@@ -6,9 +6,9 @@
 
 use snake_env::{Direction, Rng};
 
-use super::Training;
+use super::{Training, weighted_mean};
 use crate::burn::tensor::Tensor;
-use crate::{ForwardPass, Prediction, Scores};
+use crate::{ForwardPass, Gradients, Prediction, Scores};
 
 /// The columns that Q-learning adds to the log.
 pub(super) const COLUMNS: &[&str] = &["td_error", "action_gap"];
@@ -82,9 +82,20 @@ impl QLearning {
         super::taught(losses, pass, moves, self.teacher_weight, self.teacher_temperature)
     }
 
-    /// The values that the log shows as `mean_q`.
-    pub(super) fn logged(&self, pass: &ForwardPass<'_>, values: Tensor<1>) -> Tensor<1> {
-        if self.alpha == 0.0 { values } else { pass.values() }
+    /// Adds the means of the `values`, or of the positions' own, and of the `errors` to the log.
+    pub(super) fn logged(
+        &self,
+        gradients: Gradients,
+        pass: &ForwardPass<'_>,
+        values: Tensor<1>,
+        errors: &[f32],
+        weights: &[f32],
+    ) -> Gradients {
+        let values = pass.numbers(&if self.alpha == 0.0 { values } else { pass.values() });
+        let error = weighted_mean(errors.iter().map(|error| error.abs()), weights);
+        gradients
+            .with_metric("mean_q", weighted_mean(values, weights))
+            .with_metric("td_error", error)
     }
 }
 

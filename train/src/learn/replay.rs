@@ -1,57 +1,60 @@
-//! The replay memory of one shard: a ring of rows, each holding one step of every game.
+//! The replay memory of one shard: a ring of steps, each with a link to the next of its stream.
 //!
-//! An observation is stored once, in its compact form. The next step of a game is one row on.
+//! An observation is stored once, in its compact form.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use snake_env::{Direction, Error, Moves, Rng};
 
+use super::ByStream;
 use super::priorities::Priorities;
-use crate::{Checkpoint, Observed, Parts};
+use crate::{Checkpoint, Observed, Parts, StreamStep};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Replay {
-    games: usize,
-    rows: usize,
-    /// The most rows that a return may run over.
-    horizon: usize,
-    observation_len: usize,
-    /// Steps pushed so far, of all games.
-    pushed: u64,
-    entries: Vec<Entry>,
+    pub(super) capacity: usize,
+    /// So many of the newest steps are not drawn, since what follows them may be missing.
+    pub(super) margin: usize,
+    pub(super) observation_len: usize,
+    /// Steps pushed so far, and those of them that have been given a priority.
+    pub(super) pushed: u64,
+    pub(super) prioritized: u64,
+    pub(super) entries: Vec<Entry>,
     /// By far the largest part, so a checkpoint stores it as it is.
     #[serde(skip)]
-    observations: Vec<u8>,
+    pub(super) observations: Vec<u8>,
     /// For each truncated step, the observation and mask that it ended on.
-    finals: BTreeMap<usize, (Vec<u8>, Moves)>,
-    priorities: Option<Priorities>,
-    /// The teacher's move for each step, in a run with a teacher. It is a part of its own too.
-    #[serde(skip)]
-    teachers_moves: Vec<Option<Direction>>,
-    /// Another part, for each step.
-    #[serde(skip)]
-    turns: Vec<Turn>,
+    pub(super) finals: BTreeMap<usize, (Vec<u8>, Moves)>,
+    pub(super) priorities: Option<Priorities>,
+    /// The number of each stream's latest step.
+    pub(super) latest: ByStream<u64>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) mask: Moves,
     pub(super) action: Direction,
-    pub(super) reward: f32,
-    /// Whether the episode ended here, for either reason.
-    pub(super) is_last: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Turn {
-    /// Whether the other seat moved next, and learns too.
-    pub(super) passes: bool,
+    pub(super) teachers_move: Option<Direction>,
     /// What the position seemed worth when it was played.
     pub(super) value: f32,
+    pub(super) reward: f32,
+    pub(super) next: Next,
 }
 
-/// A step with its seat's rewards from it on, for up to `n_step` of that seat's moves.
+/// What follows a step.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Next {
+    /// Its reward is not known, and never will be if its game was cut meanwhile.
+    Open,
+    /// Its stream's next step, which has not been pushed yet.
+    Awaited,
+    Slot(u32),
+    Terminated,
+    Truncated,
+}
+
+/// A step with the rewards from it on, for up to `n_step` steps.
 #[derive(Debug)]
 pub(super) struct Drawn<'a> {
     pub(super) slot: usize,
@@ -59,181 +62,124 @@ pub(super) struct Drawn<'a> {
     pub(super) action: Direction,
     pub(super) teachers_move: Option<Direction>,
     pub(super) reward: f32,
-    /// Where the game stood after those steps; `None` if it had terminated.
+    /// Where the stream stood after those steps; `None` if it had terminated.
     pub(super) next: Option<Observed<'a>>,
-    /// What the value of `next` is worth. It is negative if that is the other seat's.
+    /// What the value of `next` is worth.
     pub(super) discount: f32,
+    /// False if not even its own reward is known, so that there is nothing to learn.
+    pub(super) is_complete: bool,
     /// The step that the rewards stop at, or the episode's last.
     end: usize,
 }
 
 impl Replay {
-    /// Room for `rows` steps of each game, which must be more than `horizon`.
     pub(super) fn new(
-        games: usize,
-        rows: usize,
-        horizon: usize,
+        capacity: usize,
+        margin: usize,
         observation_len: usize,
         prioritized: bool,
     ) -> Self {
+        let (entries, observations) =
+            (Vec::with_capacity(capacity), Vec::with_capacity(capacity * observation_len));
+        let priorities = prioritized.then(|| Priorities::new(capacity));
+        let (pushed, prioritized, finals, latest) = Default::default();
         Self {
-            games,
-            rows,
-            horizon,
+            capacity,
+            margin,
             observation_len,
-            pushed: 0,
-            entries: Vec::with_capacity(games * rows),
-            observations: Vec::with_capacity(games * rows * observation_len),
-            finals: BTreeMap::new(),
-            priorities: prioritized.then(|| Priorities::new(games * rows)),
-            teachers_moves: Vec::new(),
-            turns: vec![Turn::default(); games * rows],
+            pushed,
+            prioritized,
+            entries,
+            observations,
+            finals,
+            priorities,
+            latest,
         }
     }
 
-    pub(super) fn save<'a>(&'a self, shard: usize, parts: &mut Parts<'a>) {
-        parts.add(&format!("replay.{shard}"), 1, self);
-        parts.add_bytes(&format!("observations.{shard}"), 1, &self.observations);
-        parts.add(&format!("advice.{shard}"), 1, &self.teachers_moves);
-        parts.add(&format!("turns.{shard}"), 1, &self.turns);
-    }
-
-    pub(super) fn load(&mut self, shard: usize, checkpoint: &Checkpoint<'_>) -> Result<(), Error> {
-        let observations = checkpoint.bytes(&format!("observations.{shard}"), 1)?;
-        let shape = |replay: &Self| {
-            (
-                replay.games,
-                replay.rows,
-                replay.horizon,
-                replay.observation_len,
-                replay.priorities.is_some(),
-            )
+    /// Adds the move that `stream` is about to make.
+    pub(super) fn push(
+        &mut self,
+        stream: usize,
+        observed: Observed<'_>,
+        action: Direction,
+        teachers_move: Option<Direction>,
+        value: f32,
+    ) {
+        let slot = self.slot(self.pushed);
+        if let Some(before) = self.latest_slot(stream, Next::Awaited) {
+            self.entries[before].next = Next::Slot(slot as u32);
+        }
+        let entry = Entry {
+            mask: observed.mask,
+            action,
+            teachers_move,
+            value,
+            reward: 0.0,
+            next: Next::Open,
         };
-        let mut stored = checkpoint.part_that(&format!("replay.{shard}"), 1, |stored: &Self| {
-            shape(self) == shape(stored)
-                && stored.entries.len() * self.observation_len == observations.len()
-        })?;
-        stored.observations = std::mem::take(&mut self.observations);
-        stored.observations.extend_from_slice(observations);
-        stored.teachers_moves =
-            checkpoint.optional_part(&format!("advice.{shard}"), 1)?.unwrap_or_default();
-        stored.turns = checkpoint.optional_part(&format!("turns.{shard}"), 1)?.unwrap_or_default();
-        stored.turns.resize(self.turns.len(), Turn::default());
-        *self = stored;
-        Ok(())
-    }
-
-    /// Starts a row with the observations of all games, and the teacher's moves there. [`Self::push`] completes it.
-    pub(super) fn begin_row(&mut self, observations: &[u8], taught: &[Option<Direction>]) {
-        let slot = self.slot(self.pushed);
-        if !self.teachers_moves.is_empty() || taught.iter().any(Option::is_some) {
-            self.teachers_moves.resize(self.games * self.rows, None);
-            self.teachers_moves[slot..][..self.games].copy_from_slice(taught);
-        }
-        let start = slot * self.observation_len;
-        match self.observations.get_mut(start..start + observations.len()) {
-            Some(oldest) => oldest.copy_from_slice(observations),
-            None => self.observations.extend_from_slice(observations),
-        }
-    }
-
-    /// Adds what happened in the row's next game.
-    pub(super) fn push(&mut self, entry: Entry, turn: Turn) {
-        let slot = self.slot(self.pushed);
-        self.turns[slot] = turn;
-        match self.entries.get_mut(slot) {
-            Some(oldest) => {
-                if std::mem::replace(oldest, entry).is_last {
-                    self.finals.remove(&slot);
-                }
+        if slot == self.entries.len() {
+            self.entries.push(entry);
+            self.observations.extend_from_slice(observed.compact);
+        } else {
+            if std::mem::replace(&mut self.entries[slot], entry).next == Next::Truncated {
+                self.finals.remove(&slot);
             }
-            None => self.entries.push(entry),
+            self.observations[slot * self.observation_len..][..self.observation_len]
+                .copy_from_slice(observed.compact);
+            self.set_priority(slot, 0.0);
         }
-        self.set_priority(slot, 0.0);
+        self.latest.set(stream, Some(self.pushed));
         self.pushed += 1;
     }
 
-    /// Gives a priority to each step that the latest row has completed. As in Ape-X, its first
-    /// error comes from the values at play, so a step without surprise need never be drawn.
-    pub(super) fn prioritize(&mut self, gamma: f32, n_step: usize, priority: impl Fn(f32) -> f32) {
-        let Some(first) = self.pushed.checked_sub(((self.horizon + 1) * self.games) as u64) else {
-            return;
+    /// Notes what a stream's latest move has brought.
+    pub(super) fn complete(
+        &mut self,
+        step: StreamStep,
+        ended_on: impl FnOnce() -> (Vec<u8>, Moves),
+    ) {
+        let Some(slot) = self.latest_slot(step.stream, Next::Open) else { return };
+        self.entries[slot].reward = step.reward;
+        self.entries[slot].next = match (step.terminated, step.truncated) {
+            (true, _) => Next::Terminated,
+            (_, true) => Next::Truncated,
+            _ => Next::Awaited,
         };
-        for step in first..first + self.games as u64 {
-            let Drawn { slot, reward, next, discount, end, .. } =
-                self.step(self.slot(step), gamma, n_step);
+        // A time limit is no ending: what would have followed still has its value.
+        self.finals.extend(step.truncated.then(|| (slot, ended_on())));
+    }
+
+    /// Gives a priority to each step that has left the margin. As in Ape-X, its first error comes
+    /// from the values at play, so a step without surprise need never be drawn.
+    pub(super) fn prioritize(&mut self, gamma: f32, n_step: usize, priority: impl Fn(f32) -> f32) {
+        while self.priorities.is_some() && self.prioritized + (self.margin as u64) < self.pushed {
+            let step = self.step(self.slot(self.prioritized), gamma, n_step);
             // A cut game has no later step, so the value before its last move stands in.
-            let flips = self.entries[end].is_last && self.turns[end].passes;
-            let ahead = next
-                .map_or(0.0, |_| discount * self.turns[end].value * if flips { -1.0 } else { 1.0 });
-            self.set_priority(slot, priority(reward + ahead - self.turns[slot].value));
+            let ahead = step.next.map_or(0.0, |_| step.discount * self.entries[step.end].value);
+            let error = step.reward + ahead - self.entries[step.slot].value;
+            self.set_priority(step.slot, if step.is_complete { priority(error) } else { 0.0 });
+            self.prioritized += 1;
         }
     }
 
-    /// Marks the latest step of `game` as cut short on `ended_on`, unless it had already ended
-    /// before the game that was cut.
-    pub(super) fn truncate(&mut self, game: usize, ended_on: (Vec<u8>, Moves)) {
-        if let Some(row) = self.pushed.checked_sub(self.games as u64) {
-            let slot = self.slot(row + game as u64);
-            if !std::mem::replace(&mut self.entries[slot].is_last, true) {
-                self.finals.insert(slot, ended_on);
-            }
-        }
-    }
-
-    /// Draws a step. The memory must hold more than `horizon` rows.
+    /// Draws a step. The memory must hold one.
     pub(super) fn sample(&self, gamma: f32, n_step: usize, rng: &mut Rng) -> Drawn<'_> {
         let slot = match &self.priorities {
-            Some(priorities) => priorities.find(rng.unit()),
+            Some(priorities) => priorities.find(rng.unit()).min(self.entries.len() - 1),
             None => self
-                .slot(self.pushed - self.entries.len() as u64 + rng.below(self.complete()) as u64),
+                .slot(self.pushed - self.entries.len() as u64 + rng.below(self.drawable()) as u64),
         };
         self.step(slot, gamma, n_step)
     }
 
-    /// How many times as often as the average step `slot` is drawn.
-    pub(super) fn frequency(&self, slot: usize) -> f32 {
-        self.priorities.as_ref().map_or(1.0, |all| all.share(slot) * self.complete() as f32)
-    }
-
-    /// The steps that can be drawn, since the rows that follow them are there.
-    fn complete(&self) -> usize {
-        self.entries.len() - self.horizon * self.games
-    }
-
-    fn step(&self, slot: usize, gamma: f32, n_step: usize) -> Drawn<'_> {
-        let mut drawn = Drawn {
-            slot,
-            observed: self.observed(slot),
-            action: self.entries[slot].action,
-            teachers_move: self.teachers_moves.get(slot).copied().flatten(),
-            reward: 0.0,
-            next: None,
-            discount: 1.0,
-            end: slot,
-        };
-        // The seat that moves at `at` gains what the drawn one does, times `sign`.
-        let (mut at, mut sign, mut own_moves, mut discount) = (slot, 1.0, 0, 1.0);
-        for _ in 0..self.horizon {
-            // The other seat's moves belong to the own move before them.
-            if sign > 0.0 {
-                if own_moves == n_step {
-                    break;
-                }
-                (own_moves, discount) = (own_moves + 1, drawn.discount);
-                drawn.discount *= gamma;
-            }
-            drawn.reward += sign * discount * self.entries[at].reward;
-            sign = if self.turns[at].passes { -sign } else { sign };
-            if self.entries[at].is_last {
-                let next =
-                    self.finals.get(&at).map(|(compact, mask)| Observed { compact, mask: *mask });
-                return Drawn { next, discount: sign * drawn.discount, end: at, ..drawn };
-            }
-            at += self.games;
-            at -= if at >= self.entries.len() { self.entries.len() } else { 0 };
-        }
-        Drawn { next: Some(self.observed(at)), discount: sign * drawn.discount, end: at, ..drawn }
+    /// What `step` counts for: the less, the more often it is drawn.
+    pub(super) fn weight(&self, step: &Drawn<'_>, exponent: f32) -> f32 {
+        let frequency = self
+            .priorities
+            .as_ref()
+            .map_or(1.0, |all| all.share(step.slot) * self.drawable() as f32);
+        if step.is_complete && frequency > 0.0 { frequency.powf(-exponent) } else { 0.0 }
     }
 
     /// Does nothing unless the memory is prioritised.
@@ -243,13 +189,83 @@ impl Replay {
         }
     }
 
-    fn slot(&self, step: u64) -> usize {
-        (step % (self.games * self.rows) as u64) as usize
+    fn step(&self, slot: usize, gamma: f32, n_step: usize) -> Drawn<'_> {
+        let Entry { action, teachers_move, next, .. } = self.entries[slot];
+        let (mut end, mut reward, mut discount, mut has_ended) = (slot, 0.0, 1.0, false);
+        for _ in 0..n_step {
+            let entry = &self.entries[end];
+            match entry.next {
+                Next::Open | Next::Awaited => break,
+                Next::Slot(next) => end = next as usize,
+                Next::Terminated | Next::Truncated => has_ended = true,
+            }
+            (reward, discount) = (reward + discount * entry.reward, discount * gamma);
+            if has_ended {
+                break;
+            }
+        }
+        let is_complete = !matches!(next, Next::Open | Next::Awaited);
+        let next = match has_ended {
+            true => self.finals.get(&end).map(|(compact, mask)| Observed { compact, mask: *mask }),
+            false => Some(self.observed(end)),
+        };
+        Drawn {
+            slot,
+            observed: self.observed(slot),
+            action,
+            teachers_move,
+            reward,
+            next,
+            discount,
+            is_complete,
+            end,
+        }
+    }
+
+    fn drawable(&self) -> usize {
+        self.entries.len().saturating_sub(self.margin)
+    }
+
+    /// Where the latest step of `stream` is, if it is still there and is followed by `next`.
+    fn latest_slot(&self, stream: usize, next: Next) -> Option<usize> {
+        let step =
+            self.latest.get(stream).filter(|step| self.pushed - step <= self.capacity as u64)?;
+        Some(self.slot(step)).filter(|&slot| self.entries[slot].next == next)
+    }
+
+    pub(super) fn slot(&self, step: u64) -> usize {
+        (step % self.capacity as u64) as usize
     }
 
     fn observed(&self, slot: usize) -> Observed<'_> {
         let compact = &self.observations[slot * self.observation_len..][..self.observation_len];
         Observed { compact, mask: self.entries[slot].mask }
+    }
+
+    pub(super) fn save<'a>(&'a self, shard: usize, parts: &mut Parts<'a>) {
+        parts.add(&format!("replay.{shard}"), 2, self);
+        parts.add_bytes(&format!("observations.{shard}"), 1, &self.observations);
+    }
+
+    /// Becomes `stored`, with the observations of the checkpoint.
+    pub(super) fn restore(
+        &mut self,
+        mut stored: Self,
+        shard: usize,
+        checkpoint: &Checkpoint<'_>,
+    ) -> Result<(), Error> {
+        let observations = checkpoint.bytes(&format!("observations.{shard}"), 1)?;
+        let shape =
+            |one: &Self| (one.capacity, one.margin, one.observation_len, one.priorities.is_some());
+        if shape(self) != shape(&stored)
+            || stored.entries.len() * self.observation_len != observations.len()
+        {
+            return Err(crate::checkpoint::misfit(&format!("replay.{shard}")));
+        }
+        stored.observations = std::mem::take(&mut self.observations);
+        stored.observations.extend_from_slice(observations);
+        *self = stored;
+        Ok(())
     }
 }
 
@@ -259,70 +275,50 @@ mod tests {
 
     const FINAL: u8 = 255;
 
-    /// Game 0 terminates on every 7th step, and game 1 is truncated on every 5th. An observation is
-    /// the game and the time, and the reward is the time.
+    fn push(replay: &mut Replay, stream: usize, time: u8) {
+        let observed = Observed { compact: &[stream as u8, time], mask: Moves::STRAIGHT };
+        replay.push(stream, observed, Direction::Up, None, 0.0);
+    }
+
+    /// The reward is the time.
+    fn complete(replay: &mut Replay, stream: usize, time: u8, terminated: bool, truncated: bool) {
+        let step = StreamStep { stream, reward: time.into(), terminated, truncated };
+        replay.complete(step, || (vec![FINAL, time], Moves::STRAIGHT));
+    }
+
+    /// Stream 0 terminates on every 7th step, and stream 1 is truncated on every 5th.
     fn push_row(replay: &mut Replay, time: u8) {
-        replay.begin_row(&[0, time, 1, time], &[None; 2]);
-        for is_last in [time % 7 == 6, false] {
-            replay.push(
-                Entry {
-                    mask: Moves::STRAIGHT,
-                    action: Direction::Up,
-                    reward: time.into(),
-                    is_last,
-                },
-                Turn::default(),
-            );
-        }
-        if time % 5 == 4 {
-            replay.truncate(1, (vec![FINAL, time], Moves::STRAIGHT));
-        }
+        (0..2).for_each(|stream| push(replay, stream, time));
+        complete(replay, 0, time, time % 7 == 6, false);
+        complete(replay, 1, time, false, time % 5 == 4);
         replay.prioritize(0.5, 3, |_| 1.0);
     }
 
     #[test]
-    fn where_both_seats_learn_a_return_runs_over_one_seats_own_moves() {
-        // White, pink twice, white, pink; a cut with white to move; then white, and pink's fatal move.
-        let turns = [true, false, true, true, true, true, false];
-        let (mut replay, mut rng) = (Replay::new(1, 20, 6, 1, false), Rng::new(1));
-        for time in 0..13 {
-            replay.begin_row(&[time], &[None]);
-            let entry = Entry {
-                mask: Moves::STRAIGHT,
-                action: Direction::Up,
-                reward: 2f32.powi(time.into()),
-                is_last: time == 6,
-            };
-            replay.push(
-                entry,
-                Turn { passes: turns.get(usize::from(time)) == Some(&true), value: 0.0 },
-            );
-            if time == 4 {
-                replay.truncate(0, (vec![FINAL], Moves::STRAIGHT));
+    fn a_return_keeps_to_its_stream_and_stops_at_a_move_that_was_left_open() {
+        let mut replay = Replay::new(20, 0, 2, false);
+        // Two seats take turns, and their game is cut with stream 1 to move. Another follows.
+        for time in 0..7 {
+            push(&mut replay, usize::from(time % 2), time);
+            if ![0, 5].contains(&time) {
+                complete(&mut replay, usize::from(1 - time % 2), time - 1, false, time == 4);
             }
         }
-        let expected = [
-            (1.0 - 2.0 - 4.0 + 0.5 * (8.0 - 16.0), Some((FINAL, 0.25))),
-            (2.0 + 0.5 * (4.0 - 8.0), Some((4, 0.25))),
-            (4.0 - 8.0 + 0.5 * 16.0, Some((FINAL, -0.25))),
-            (8.0 - 16.0, Some((FINAL, 0.5))),
-            (16.0, Some((FINAL, -0.5))),
-            (32.0 - 64.0, None),
-            (64.0, None),
-        ];
-        let mut seen = [false; 7];
-        for drawn in (0..100).map(|_| replay.sample(0.5, 2, &mut rng)) {
-            let next = drawn.next.map(|next| (next.compact[0], drawn.discount));
-            assert_eq!((drawn.reward, next), expected[drawn.slot], "step {}", drawn.slot);
-            seen[drawn.slot] = true;
-        }
-        assert_eq!(seen, [true; 7]);
+        let seen = |slot| {
+            let step = replay.step(slot, 0.5, 3);
+            step.is_complete
+                .then(|| (step.reward, step.next.unwrap().compact.to_vec(), step.discount))
+        };
+        assert_eq!(seen(0), Some((0.0 + 0.5 * 2.0, vec![0, 4], 0.25)));
+        assert_eq!(seen(1), Some((1.0 + 0.5 * 3.0, vec![FINAL, 3], 0.25)));
+        assert_eq!(seen(4), None);
+        assert_eq!(replay.weight(&replay.step(4, 0.5, 3), 1.0), 0.0);
     }
 
     #[test]
     fn returns_stop_at_the_episodes_end_and_never_cross_the_write_point() {
         for prioritized in [false, true] {
-            let (mut replay, mut rng) = (Replay::new(2, 8, 3, 2, prioritized), Rng::new(1));
+            let (mut replay, mut rng) = (Replay::new(16, 6, 2, prioritized), Rng::new(1));
             (0..3).for_each(|time| push_row(&mut replay, time));
             for now in 3..40 {
                 push_row(&mut replay, now);

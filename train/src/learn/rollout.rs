@@ -1,18 +1,17 @@
-//! Fresh steps of one shard's games, for learners without a replay memory.
+//! Fresh steps of one shard's streams, for learners without a replay memory.
 
 use snake_env::{Direction, Rng};
 
-use super::Training;
+use super::{ByStream, Training};
 use crate::{Error, Games, Gradients, Observed, Policy, Prediction};
 
 /// Some steps of each of a shard's games. Keep one for each shard, so that its memory is reused.
 #[derive(Debug, Clone, Default)]
 pub struct Rollout {
     observations: Vec<u8>,
-    /// By time, then by game.
+    observation_len: usize,
+    /// In the order in which they were completed.
     steps: Vec<Played>,
-    /// The value of each game after its last step, for the seat that moves then.
-    last_values: Vec<f32>,
     /// The steps that are learned, in that order.
     order: Vec<usize>,
 }
@@ -27,31 +26,39 @@ pub struct Played {
     pub action: Direction,
     /// The teacher's move, if there is one.
     pub teachers_move: Option<Direction>,
-    /// The reward. Where both seats learn, the other seat loses as much.
+    /// The reward.
     pub reward: f32,
-    /// Whether the other seat moves next, and learns too.
-    pub passes_turn: bool,
     /// If the episode ended here, what is still to come: 0 at an ending, and after a truncation the
-    /// value of the final position for the seat that would move next.
+    /// value of the final position.
     pub final_value: Option<f32>,
     /// The return, once [`Rollout::compute_returns`] has been called.
     pub target: f32,
     /// How many steps it stands for, once the rollout has been thinned.
     pub(super) weight: f32,
+    stream: usize,
+    /// Whether it comes straight after its stream's step before.
+    follows_on: bool,
+    /// The value of its seat's next position.
+    next_value: f32,
+    /// The number of its observation.
+    observation: usize,
 }
 
 impl Played {
-    pub(super) fn new(prediction: Prediction, action: Direction) -> Self {
-        let (teachers_move, final_value, passes_turn) = (None, None, false);
+    fn new(prediction: Prediction, action: Direction, stream: usize, observation: usize) -> Self {
+        let (teachers_move, reward, final_value, next_value, target) = Default::default();
         Self {
             prediction,
             action,
             teachers_move,
-            reward: 0.0,
-            passes_turn,
+            reward,
             final_value,
-            target: 0.0,
+            target,
             weight: 1.0,
+            stream,
+            follows_on: true,
+            next_value,
+            observation,
         }
     }
 
@@ -61,24 +68,9 @@ impl Played {
     }
 }
 
-/// What lies ahead of a seat's latest move.
-#[derive(Clone, Copy)]
-struct Ahead {
-    /// What it gets while the other seat moves.
-    reward: f32,
-    /// The return from its next move on.
-    value: f32,
-}
-
-impl Ahead {
-    /// For the seat to move and for the other, where a position is worth `value` to the first.
-    fn both(value: f32) -> [Self; 2] {
-        [value, -value].map(|value| Self { reward: 0.0, value })
-    }
-}
-
 impl Rollout {
-    /// Replaces its steps by `length` new ones of each game, with the moves that `choose` makes.
+    /// Replaces its steps by new ones, from `length` turns of each game with the moves that `choose`
+    /// makes. A move whose step is not complete by then is left out.
     pub fn collect(
         &mut self,
         policy: &Policy,
@@ -88,26 +80,47 @@ impl Rollout {
     ) -> Result<(), Error> {
         self.observations.clear();
         self.steps.clear();
-        let mut finals = Vec::new();
-        for _ in 0..length {
-            let predictions = policy.predict(&games.observations());
+        // By stream: its move that is not complete yet, and its step that awaits a next value.
+        let (mut open, mut latest) = (ByStream::<Played>::default(), ByStream::<usize>::default());
+        let (mut turns, mut observed, mut finals) = (0, 0, Vec::new());
+        loop {
+            let observations = games.observations();
+            let predictions = policy.predict(&observations);
+            for (&stream, seen) in games.streams().iter().zip(&predictions) {
+                if let Some(step) = latest.take(stream) {
+                    self.steps[step].next_value = seen.value();
+                }
+            }
+            if turns >= length && !self.steps.is_empty() {
+                break;
+            }
+            self.observation_len = observations[0].compact.len();
+            observations.iter().for_each(|one| self.observations.extend_from_slice(one.compact));
+
             let actions: Vec<_> =
                 predictions.iter().map(|seen| choose(seen, games.rng())).collect();
-            let teachers_moves = games.teachers_moves()?;
-            self.observations.extend_from_slice(games.compact());
-
-            for (game, step) in games.step(&actions)?.iter().enumerate() {
+            for (index, teachers_move) in games.teachers_moves()?.into_iter().enumerate() {
+                let stream = games.streams()[index];
+                let played =
+                    Played::new(predictions[index], actions[index], stream, observed + index);
+                // A move that its game's end left open breaks the stream.
+                let follows_on = open.take(stream).is_none();
+                open.set(stream, Some(Played { teachers_move, follows_on, ..played }));
+            }
+            for step in games.step(&actions)? {
+                let Some(played) = open.take(step.stream) else { continue };
                 finals.extend(
-                    step.truncated.then(|| (self.steps.len(), games.final_observation(game))),
+                    step.truncated
+                        .then(|| (self.steps.len(), games.final_observation(step.stream))),
                 );
+                latest.set(step.stream, (!step.is_last()).then_some(self.steps.len()));
                 self.steps.push(Played {
-                    teachers_move: teachers_moves[game],
                     reward: step.reward,
-                    passes_turn: step.info.next_seat != step.info.seat,
                     final_value: step.terminated.then_some(0.0),
-                    ..Played::new(predictions[game], actions[game])
+                    ..played
                 });
             }
+            (turns, observed) = (turns + 1, observed + actions.len());
         }
         // A time limit is no ending: what would have followed still has its value.
         let cut: Vec<_> =
@@ -115,8 +128,6 @@ impl Rollout {
         for (&(step, _), seen) in finals.iter().zip(policy.predict(&cut)) {
             self.steps[step].final_value = Some(seen.value());
         }
-        self.last_values =
-            policy.predict(&games.observations()).iter().map(Prediction::value).collect();
         self.order = (0..self.steps.len()).collect();
         Ok(())
     }
@@ -124,20 +135,14 @@ impl Rollout {
     /// Works out each step's λ-return, from the last step back. `lambda` tells how far the steps
     /// before one lean on its return (1) rather than on its value (0).
     ///
-    /// A return runs over one seat's own moves, and never across the end of an episode. Where a
-    /// game or the rollout is cut, the seat that is not to move takes minus the mover's value.
+    /// A return runs over one stream, and never across the end of an episode.
     pub fn compute_returns(&mut self, gamma: f32, lambda: impl Fn(&Played) -> f32) {
-        let mut games: Vec<_> = self.last_values.iter().map(|&value| Ahead::both(value)).collect();
-        for row in self.steps.chunks_exact_mut(games.len()).rev() {
-            for (step, seats) in row.iter_mut().zip(&mut games) {
-                *seats = step.final_value.map_or(*seats, Ahead::both);
-                seats.swap(0, usize::from(step.passes_turn));
-                let ([own, other], lambda) = (seats, lambda(step));
-                step.target = step.reward + own.reward + gamma * own.value;
-                let value = lambda * step.target + (1.0 - lambda) * step.prediction.value();
-                *own = Ahead { reward: 0.0, value };
-                other.reward -= step.reward;
-            }
+        let mut ahead = ByStream::<f32>::default();
+        for step in self.steps.iter_mut().rev() {
+            let next = step.final_value.or(ahead.take(step.stream)).unwrap_or(step.next_value);
+            step.target = step.reward + gamma * next;
+            let blend = lambda(step) * step.target + (1.0 - lambda(step)) * step.prediction.value();
+            ahead.set(step.stream, step.follows_on.then_some(blend));
         }
     }
 
@@ -161,7 +166,7 @@ impl Rollout {
         self.order.iter().for_each(|&index| self.steps[index].weight *= kept);
     }
 
-    /// All its steps, by time and then by game.
+    /// All its steps, in the order in which they were completed.
     pub fn steps(&self) -> &[Played] {
         &self.steps
     }
@@ -173,9 +178,10 @@ impl Rollout {
 
     /// The observations and the steps of part `part` out of `parts`.
     pub fn minibatch(&self, part: usize, parts: usize) -> (Vec<Observed<'_>>, Vec<Played>) {
-        let (count, len) = (self.order.len(), self.observations.len() / self.steps.len());
+        let (count, len) = (self.order.len(), self.observation_len);
         let sample = |&index: &usize| {
-            let (step, compact) = (self.steps[index], &self.observations[index * len..][..len]);
+            let step = self.steps[index];
+            let compact = &self.observations[step.observation * len..][..len];
             (Observed { compact, mask: step.prediction.mask() }, step)
         };
         self.order[count * part / parts..count * (part + 1) / parts].iter().map(sample).unzip()
@@ -213,15 +219,19 @@ mod tests {
 
     use super::*;
 
-    fn step(reward: f32, value: f32, passes_turn: bool, final_value: Option<f32>) -> Played {
+    fn step(reward: f32, value: f32, stream: usize, final_value: Option<f32>) -> Played {
         let prediction = Prediction::new(&[0.0; 8], Moves::ALL, Some(value));
-        Played { reward, passes_turn, final_value, ..Played::new(prediction, Direction::Up) }
+        Played {
+            reward,
+            final_value,
+            next_value: 10.0,
+            ..Played::new(prediction, Direction::Up, stream, 0)
+        }
     }
 
-    /// With γ one half, for a rollout that ends on a position worth 10.
+    /// With γ one half, where each stream stops on a position worth 10.
     fn returns(steps: &[Played], lambda: impl Fn(&Played) -> f32) -> Vec<f32> {
-        let mut rollout =
-            Rollout { steps: steps.into(), last_values: vec![10.0], ..Rollout::default() };
+        let mut rollout = Rollout { steps: steps.into(), ..Rollout::default() };
         rollout.compute_returns(0.5, lambda);
         rollout.steps.iter().map(|step| step.target).collect()
     }
@@ -229,11 +239,11 @@ mod tests {
     #[test]
     fn returns_blend_values_stop_at_endings_and_bootstrap_at_truncations() {
         let steps = [
-            step(1.0, 0.0, false, None),
-            step(2.0, 8.0, false, None),
-            step(4.0, 6.0, false, Some(0.0)),
-            step(3.0, 50.0, false, Some(20.0)),
-            step(0.0, 100.0, false, None),
+            step(1.0, 0.0, 0, None),
+            step(2.0, 8.0, 0, None),
+            step(4.0, 6.0, 0, Some(0.0)),
+            step(3.0, 50.0, 0, Some(20.0)),
+            step(0.0, 100.0, 0, None),
         ];
         // The trace is cut at the second step.
         assert_eq!(
@@ -249,47 +259,22 @@ mod tests {
     }
 
     #[test]
-    fn a_seat_pays_for_both_moves_of_a_double_and_wins_by_the_others_fatal_move() {
+    fn a_return_keeps_to_its_stream_and_stops_at_a_move_that_was_left_open() {
+        let after_a_gap = Played { follows_on: false, ..step(16.0, 0.0, 0, Some(0.0)) };
         let steps = [
-            step(1.0, 0.0, true, None),
-            step(2.0, 0.0, false, None),
-            step(4.0, 0.0, true, None),
-            step(8.0, 6.0, true, None),
-            step(-16.0, 0.0, false, Some(0.0)),
+            step(1.0, 0.0, 0, None),
+            step(2.0, 0.0, 5, None),
+            step(4.0, 0.0, 0, None),
+            step(8.0, 0.0, 5, None),
+            after_a_gap,
         ];
-        let (white_last, pink_middle) = (8.0 + 16.0, 4.0 - 8.0 + 0.5 * -16.0);
-        assert_eq!(
-            returns(&steps, |_| 1.0),
-            [
-                1.0 - 2.0 - 4.0 + 0.5 * white_last,
-                2.0 + 0.5 * pink_middle,
-                pink_middle,
-                white_last,
-                -16.0
-            ]
-        );
-        assert_eq!(returns(&steps, |_| 0.0)[0], 1.0 - 2.0 - 4.0 + 0.5 * 6.0, "its own next value");
-    }
-
-    #[test]
-    fn at_a_cut_the_seat_that_is_not_to_move_takes_minus_the_movers_value() {
-        let steps = [
-            step(1.0, 0.0, true, None),
-            step(2.0, 0.0, true, Some(20.0)),
-            step(4.0, 0.0, true, None),
-            step(8.0, 0.0, false, None),
-        ];
-        assert_eq!(
-            returns(&steps, |_| 1.0),
-            [1.0 - 2.0 + 0.5 * 20.0, 2.0 - 0.5 * 20.0, 4.0 - 8.0 - 0.5 * 10.0, 8.0 + 0.5 * 10.0]
-        );
+        assert_eq!(returns(&steps, |_| 1.0), [1.0 + 0.5 * 9.0, 2.0 + 0.5 * 13.0, 9.0, 13.0, 16.0]);
     }
 
     #[test]
     fn thinning_keeps_the_mean_of_what_is_learned() {
         let mut rng = Rng::new(1);
-        let skewed =
-            |_| Played { target: rng.unit().powi(6) as f32, ..step(0.0, 0.0, false, None) };
+        let skewed = |_| Played { target: rng.unit().powi(6) as f32, ..step(0.0, 0.0, 0, None) };
         let steps: Vec<_> = (0..20_000).map(skewed).collect();
         let mut rollout = Rollout { steps, order: (0..20_000).collect(), ..Rollout::default() };
         rollout.thin(0.3, &mut rng);

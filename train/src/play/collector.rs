@@ -1,40 +1,36 @@
-//! One shard's games: it observes them, makes the learner's moves, and counts the results.
-//!
-//! The learner moves for one seat against an opponent, or for both. Either way each game shows it
-//! one observation a step, from the side of the seat that moves.
+//! One shard's games: it makes the learner's moves, and sorts what follows into a stream of steps
+//! for each seat that learns.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use snake_agents::Lineup;
 use snake_env::{
-    Batch, BatchState, Direction, Encoder, Ending, EnvSettings, Error as InputError, Moves,
-    Observation, Observe, Opponent, Rng, Seat, Step, Symmetry, derive_seed,
+    Batch, Direction, Encoder, Ending, Error as InputError, GameState, Moves, Opponent, Rng, Step,
+    derive_seed,
 };
 
 use super::rewinds::Bookmarks;
+use super::stored::{CollectorState, OpenStep};
 use super::teacher::Teacher;
-use super::{
-    Environment, EpisodeTotals, Games, Metrics, Reward, Tally, Transition, ending_columns,
-};
+use super::{Environment, Games, Metrics, Reward, StreamStep, Tally, Transition, ending_columns};
 use crate::config::Rewinds;
-use crate::{Config, Error};
+use crate::{Config, Error, Observed};
 
-pub(crate) struct Collector<P> {
-    /// It observes nothing, so its actions and masks are in the board's own directions.
-    batch: Batch<P, Lineup<P>, ()>,
-    encoder: Arc<dyn Encoder<P>>,
-    /// A user's reward, and the positions that the next steps start from.
-    reward: Option<(Arc<dyn Reward<P>>, Vec<P>)>,
+pub(crate) struct Collector<P: GameState> {
+    batch: Batch<P, Lineup<P>, u8, Arc<dyn Encoder<P>>>,
+    /// A user's own, in place of the batch's.
+    reward: Option<Arc<dyn Reward<P>>>,
     teacher: Option<Teacher<P>>,
     rewinds: Rewinds,
-    /// The member of the opponent whose games the learner plays from both seats.
-    both_seats: Option<usize>,
-    compact: Vec<u8>,
-    masks: Vec<Moves>,
-    symmetries: Vec<Symmetry>,
-    /// Empty without rewinds.
+    endings: &'static [(Ending, &'static str)],
+    /// The batch's rows in which the learner must move, and their streams.
+    rows: Vec<usize>,
+    streams: Vec<usize>,
+    /// By stream. The streams of a game lie as far apart as there are games.
+    open: Vec<Option<OpenStep<P>>>,
+    /// By game; empty without rewinds.
     bookmarks: Vec<Bookmarks<P>>,
+    /// By game, the rewards of its first stream.
     returns: Vec<f32>,
     rng: Rng,
     interrupted: Vec<usize>,
@@ -44,166 +40,173 @@ pub(crate) struct Collector<P> {
     pub(crate) metrics: Metrics,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct CollectorState<P> {
-    games: BatchState<P>,
-    rng: Rng,
-    returns: Vec<f32>,
-    bookmarks: Vec<Bookmarks<P>>,
-}
+impl<P: GameState> Games for Collector<P> {
+    fn streams(&self) -> &[usize] {
+        &self.streams
+    }
 
-/// Version 1 had no bookmarks, and held the results since the last row of the log.
-#[derive(Deserialize)]
-pub(crate) struct CollectorStateV1<P> {
-    games: BatchState<P>,
-    rng: Rng,
-    pub(crate) recent: Vec<EpisodeTotals>,
-    returns: Vec<f32>,
-}
+    fn observations(&self) -> Vec<Observed<'_>> {
+        let observed =
+            |&row| Observed { compact: self.batch.observation(row), mask: self.batch.masks()[row] };
+        self.rows.iter().map(observed).collect()
+    }
 
-impl<P> From<CollectorStateV1<P>> for CollectorState<P> {
-    fn from(CollectorStateV1 { games, rng, returns, .. }: CollectorStateV1<P>) -> Self {
-        Self { games, rng, returns, bookmarks: Vec::new() }
+    fn step(&mut self, actions: &[Direction]) -> Result<Vec<StreamStep>, Error> {
+        assert_eq!(actions.len(), self.rows.len(), "each stream that must move takes one action");
+        let mut by_row = vec![Direction::Up; self.batch.masks().len()];
+        for ((&row, &stream), &action) in self.rows.iter().zip(&self.streams).zip(actions) {
+            let (game, seat, symmetry) = self.batch.turn(row).expect("the learner moves there");
+            let position = self.batch.position(game);
+            let before = |_| {
+                (
+                    Box::new(position.clone()),
+                    symmetry.board_move(action, position.legal_moves(seat)),
+                )
+            };
+            self.open[stream] =
+                Some(OpenStep { seat, reward: 0.0, before: self.reward.as_ref().map(before) });
+            by_row[row] = action;
+        }
+        self.batch.step(&by_row);
+        self.moves += actions.len() as u64;
+
+        let mut completed = Vec::with_capacity(actions.len());
+        for game in 0..self.batch.games() {
+            let step = self.batch.steps()[game];
+            for stream in (game..self.open.len()).step_by(self.batch.games()) {
+                completed.extend(self.pay(stream, game, &step));
+            }
+            if step.is_last() {
+                self.end_game(game, &step)?;
+            } else if let Some(bookmarks) = self.bookmarks.get_mut(game) {
+                bookmarks.pass(self.batch.position(game), &self.rewinds);
+            }
+        }
+        self.find_turns()?;
+        Ok(completed)
+    }
+
+    fn final_observation(&self, stream: usize) -> (Vec<u8>, Moves) {
+        let (games, encoder) = (self.batch.games(), self.batch.observer());
+        let ((position, viewer), number) =
+            (self.batch.final_position(stream % games), stream / games);
+        let is_own_seat =
+            P::IS_SIMULTANEOUS && self.plays_all(self.batch.steps()[stream % games].info.opponent);
+        let seat = if is_own_seat { position.seats()[number] } else { viewer };
+        let mut compact = vec![0; encoder.compact_len()];
+        let (_, mask) = encoder.observe(position, seat, &mut compact);
+        (compact, mask)
+    }
+
+    fn teachers_moves(&mut self) -> Result<Vec<Option<Direction>>, Error> {
+        match &mut self.teacher {
+            Some(teacher) => {
+                Ok(teacher.ask(&self.batch, &self.rows, &mut self.rng, &mut self.metrics)?)
+            }
+            None => Ok(vec![None; self.rows.len()]),
+        }
+    }
+
+    fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+
+    fn interrupted(&self) -> &[usize] {
+        &self.interrupted
+    }
+
+    fn take_moves(&mut self) -> u64 {
+        std::mem::take(&mut self.moves)
     }
 }
 
-impl<P: Observe> Collector<P> {
-    pub(crate) fn new(
-        config: &Config,
-        environment: &Environment<P>,
-        games: usize,
-        seed: u64,
-    ) -> Result<Self, InputError> {
-        let Environment { template, encoder, reward, teacher, opponent, members, .. } = environment;
-        let mut settings: EnvSettings = config.env;
-        (settings.observation, settings.rewards) = (Observation::Grid, config.rewards_at(0));
-        let deals = derive_seed(seed, 0);
-        let mut batch =
-            Batch::with_opponent(template.clone(), settings, games, deals, opponent.clone())?;
-        batch.set_parallel(false);
-        if let Some(starts) = environment.starts_at(config, 0) {
-            batch.set_starts(starts);
-            batch.reset(deals);
-        }
-        let mut collector = Self {
-            batch,
-            encoder: encoder.clone(),
-            reward: reward.clone().map(|reward| (reward, vec![template.clone(); games])),
-            teacher: teacher.clone().map(|agent| Teacher::new(agent, games)),
-            rewinds: config.rewinds.clone(),
-            both_seats: opponent
-                .as_ref()
-                .and_then(|mix| (0..*members).find(|&one| mix.is_caller(one))),
-            compact: vec![0; games * encoder.compact_len()],
-            masks: vec![Moves::default(); games],
-            symmetries: vec![Symmetry::IDENTITY; games],
-            bookmarks: Vec::new(),
-            returns: vec![0.0; games],
-            rng: Rng::new(derive_seed(seed, 1)),
-            interrupted: Vec::new(),
-            moves: 0,
-            tallies: vec![Tally::default(); *members],
-            metrics: Metrics::default(),
+impl<P: GameState> Collector<P> {
+    /// Adds a game's `step` to the open step of `stream`, and returns that if it is complete.
+    fn pay(&mut self, stream: usize, game: usize, step: &Step<P::Seat>) -> Option<StreamStep> {
+        let open = self.open[stream].as_mut()?;
+        let seat = open.seat;
+        open.reward += step.info.rewards[seat];
+        let after = if step.is_last() {
+            self.batch.final_position(game).0
+        } else {
+            self.batch.position(game)
         };
-        collector.begin()?;
-        Ok(collector)
+        let terminated = step.terminated || after.result(seat).is_some();
+        let is_complete = terminated || after.is_to_move(seat);
+        let open =
+            self.open[stream].take_if(|_| is_complete || step.truncated).filter(|_| is_complete)?;
+
+        let reward = match (&self.reward, &open.before) {
+            (Some(own), &Some((ref before, direction))) => own.reward(&Transition {
+                before: &**before,
+                after,
+                seat,
+                direction,
+                outcome: step.info.outcome,
+            }),
+            _ => open.reward,
+        };
+        self.returns[game] += if stream == game { reward } else { 0.0 };
+        Some(StreamStep { stream, reward, terminated, truncated: step.truncated && !terminated })
     }
 
-    pub(crate) fn opponents_mut(&mut self) -> impl Iterator<Item = &mut Lineup<P>> {
-        self.batch.opponents_mut()
-    }
-
-    /// Makes the rewards, the starts and the teacher those of `step`.
-    pub(crate) fn follow_schedules(
-        &mut self,
-        config: &Config,
-        environment: &Environment<P>,
-        step: u64,
-    ) {
-        self.batch.set_rewards(config.rewards_at(step));
-        environment.starts_at(config, step).into_iter().for_each(|mix| self.batch.set_starts(mix));
-        self.teacher.take_if(|_| config.teacher_weight_at(step) == 0.0);
-    }
-
-    pub(crate) fn state(&self) -> CollectorState<P> {
-        CollectorState {
-            games: self.batch.state(),
-            rng: self.rng.clone(),
-            returns: self.returns.clone(),
-            bookmarks: self.bookmarks.clone(),
-        }
-    }
-
-    pub(crate) fn restore(&mut self, state: CollectorState<P>) -> Result<(), InputError> {
-        self.interrupted = self.batch.restore(state.games)?;
-        (self.rng, self.returns, self.bookmarks) = (state.rng, state.returns, state.bookmarks);
-        for game in self.interrupted.clone() {
-            self.start_game(game, false);
-        }
-        self.begin()
-    }
-
-    /// Observes every game, and gives it bookmarks if it needs some and has none.
-    fn begin(&mut self) -> Result<(), InputError> {
-        (0..self.count()).for_each(|game| self.observe(game));
-        if self.rewinds.share == 0.0 {
-            self.bookmarks.clear();
-        } else if self.bookmarks.is_empty() {
-            let starts = (0..self.masks.len()).map(|game| self.batch.position(game));
-            let bookmark = |start| Bookmarks::new(start, false, &self.rewinds, &mut self.rng);
-            self.bookmarks = starts.map(bookmark).collect();
-        }
-        self.check_opponents()
-    }
-
-    fn observe(&mut self, game: usize) {
-        let (position, len) = (self.batch.position(game), self.compact.len() / self.masks.len());
-        let compact = &mut self.compact[game * len..][..len];
-        self.symmetries[game] = self.encoder.encode(position, self.batch.seat(game), compact);
-        self.masks[game] = self.symmetries[game].apply_moves(self.batch.masks()[game]);
-        if let Some((_, before)) = &mut self.reward {
-            before[game].clone_from(position);
-        }
-    }
-
-    fn check_opponents(&mut self) -> Result<(), InputError> {
+    /// Lists the rows in which the learner must move. Its only seat in a game has the first stream.
+    fn find_turns(&mut self) -> Result<(), InputError> {
+        let turn = |row| {
+            let (game, seat, _) = self.batch.turn(row)?;
+            let number = self.batch.position(game).seats().iter().position(|&one| one == seat)?;
+            Some((
+                row,
+                game + if self.batch.has_opponent(game) { 0 } else { number * self.batch.games() },
+            ))
+        };
+        (self.rows, self.streams) = (0..self.batch.masks().len()).filter_map(turn).unzip();
         self.batch.opponents_mut().find_map(Lineup::take_failure).map_or(Ok(()), Err)
     }
 
-    /// The seat whose results are logged: the learner's, or white where it plays both.
-    fn logged_seat(&self, step: &Step) -> Seat {
-        if self.both_seats == Some(step.info.opponent) { Seat::White } else { step.info.seat }
+    /// Whether the learner has every seat in the games of this `member` of the opponent.
+    fn plays_all(&self, member: usize) -> bool {
+        self.batch.opponent(0).is_none_or(|(lineup, _)| lineup.is_caller(member))
     }
 
     /// Counts the game that ended with `last`, and perhaps rewinds it in place of the next one.
-    fn end_game(&mut self, game: usize, last: &Step) -> Result<(), InputError> {
-        let (member, seat, outcome) =
-            (last.info.opponent, self.logged_seat(last), last.info.outcome);
+    fn end_game(&mut self, game: usize, last: &Step<P::Seat>) -> Result<(), InputError> {
+        let (member, outcome, end) =
+            (last.info.opponent, last.info.outcome, self.batch.final_position(game).0);
+        let learners = if self.plays_all(member) { end.seats() } else { &[last.info.seat] };
+        let score =
+            |seat| end.result(seat).map(f64::from).or(outcome.map(|outcome| outcome.score(seat)));
+        let (logged, loser) =
+            (score(learners[0]), learners.iter().find(|&&seat| score(seat) == Some(0.0)));
+
         let (tally, bookmarks) = (&mut self.tallies[member], self.bookmarks.get(game));
+        let ending = outcome.map(|outcome| outcome.ending);
         // Only games from the usual start say how well the learner plays.
         if bookmarks.is_some_and(|bookmarks| bookmarks.is_rewound) {
             tally.rewound += 1;
-        } else if let (Some(outcome), false) = (outcome, last.info.has_chosen_start) {
-            tally.count(outcome, seat, &last.info, self.returns[game]);
-            for (ending, column) in ending_columns(P::KIND) {
-                self.metrics.add(column, f64::from(outcome.ending == *ending), 1.0);
+        } else if let (Some(score), false) = (logged, last.info.has_chosen_start) {
+            tally.count(score, learners[0], &last.info, self.returns[game]);
+            for &(kind, column) in self.endings {
+                self.metrics.add(column, f64::from(ending == Some(kind)), 1.0);
             }
         }
-        if outcome.is_some_and(|outcome| outcome.ending == Ending::Forfeit)
-            && let Some(forfeit) =
-                self.batch.opponents_mut().find_map(|lineup| lineup.last_forfeit(member))
+        if let Some(forfeit) =
+            self.batch.opponent(game).and_then(|(lineup, table)| lineup.forfeit(table, true))
         {
             tally.forfeit_reason = forfeit.to_string();
         }
 
-        let learners = if self.both_seats == Some(member) { &Seat::BOTH[..] } else { &[seat] };
-        let has_lost = |&&seat: &&Seat| outcome.is_some_and(|outcome| outcome.score(seat) == 0.0);
-        let can_resume =
-            self.batch.opponents_mut().next().is_none_or(|lineup| lineup.can_resume(member));
-        let loser = learners.iter().find(has_lost).filter(|_| last.terminated && can_resume);
-        let rewound = bookmarks
-            .zip(loser)
-            .and_then(|(bookmarks, &loser)| bookmarks.rewind(loser, &self.rewinds, &mut self.rng));
+        let can_resume = last.terminated
+            && self.batch.opponent(0).is_none_or(|(lineup, _)| lineup.can_resume(member));
+        let rewound =
+            bookmarks.zip(loser.filter(|_| can_resume)).and_then(|(bookmarks, &loser)| {
+                bookmarks.rewind(
+                    loser,
+                    outcome.and_then(|outcome| outcome.winner),
+                    &self.rewinds,
+                    &mut self.rng,
+                )
+            });
         let is_rewound = rewound.is_some();
         if let Some((position, seat)) = rewound {
             self.batch.start_from(game, position, seat, Some(member))?;
@@ -219,82 +222,95 @@ impl<P: Observe> Collector<P> {
                 Bookmarks::new(self.batch.position(game), is_rewound, &self.rewinds, &mut self.rng);
         }
         if let Some(teacher) = &mut self.teacher {
-            teacher.start(game);
+            let rows = self.batch.masks().len() / self.batch.games();
+            (game * rows..(game + 1) * rows).for_each(|row| teacher.start(row));
         }
     }
-}
 
-impl<P: Observe> Games for Collector<P> {
-    fn count(&self) -> usize {
-        self.masks.len()
-    }
-
-    fn compact(&self) -> &[u8] {
-        &self.compact
-    }
-
-    fn masks(&self) -> &[Moves] {
-        &self.masks
-    }
-
-    fn step(&mut self, actions: &[Direction]) -> Result<Vec<Step>, Error> {
-        let on_board = |(game, &action): (usize, _)| {
-            let available = self.batch.position(game).available_moves(self.batch.seat(game));
-            self.symmetries[game].board_move(action, available)
+    pub(crate) fn new(
+        config: &Config,
+        environment: &Environment<P>,
+        games: usize,
+        seed: u64,
+    ) -> Result<Self, InputError> {
+        let Environment { encoder, reward, teacher, opponent, members, .. } = environment;
+        let (mut settings, starts) = (config.env, environment.starts.at(config, 0));
+        settings.rewards = config.rewards_at(0);
+        let mut batch = Batch::with_encoder(
+            starts,
+            settings,
+            encoder.clone(),
+            games,
+            derive_seed(seed, 0),
+            || opponent.clone(),
+        )?;
+        batch.set_parallel(false);
+        let mut collector = Self {
+            reward: reward.clone(),
+            teacher: teacher.clone().map(|agent| Teacher::new(agent, batch.masks().len())),
+            rewinds: config.rewinds.clone(),
+            endings: ending_columns(config.game),
+            rows: Vec::new(),
+            streams: Vec::new(),
+            open: vec![None; games * batch.position(0).seats().len()],
+            bookmarks: Vec::new(),
+            returns: vec![0.0; games],
+            rng: Rng::new(derive_seed(seed, 1)),
+            interrupted: Vec::new(),
+            moves: 0,
+            tallies: vec![Tally::default(); *members],
+            metrics: Metrics::default(),
+            batch,
         };
-        let directions: Vec<_> = actions.iter().enumerate().map(on_board).collect();
-        let mut steps = self.batch.step(&directions).to_vec();
-        self.check_opponents()?;
-        self.moves += steps.len() as u64;
+        collector.begin().map(|()| collector)
+    }
 
-        for (game, step) in steps.iter_mut().enumerate() {
-            let (seat, outcome) = (step.info.seat, step.info.outcome);
-            let after = match step.is_last() {
-                true => self.batch.final_position(game).0,
-                false => self.batch.position(game),
-            };
-            if let Some((reward, before)) = &self.reward {
-                let (before, direction) = (&before[game], directions[game]);
-                step.reward =
-                    reward.reward(&Transition { before, after, seat, direction, outcome });
-            }
-            self.returns[game] +=
-                if self.logged_seat(step) == seat { step.reward } else { -step.reward };
-            if step.is_last() {
-                self.end_game(game, step)?;
-            } else if let Some(bookmarks) = self.bookmarks.get_mut(game) {
-                bookmarks.pass(after, &self.rewinds);
-            }
-            self.observe(game);
+    /// Gives each game bookmarks if it needs some and has none.
+    fn begin(&mut self) -> Result<(), InputError> {
+        if self.rewinds.share == 0.0 {
+            self.bookmarks.clear();
+        } else if self.bookmarks.is_empty() {
+            let starts = (0..self.batch.games()).map(|game| self.batch.position(game));
+            let bookmark = |start| Bookmarks::new(start, false, &self.rewinds, &mut self.rng);
+            self.bookmarks = starts.map(bookmark).collect();
         }
-        Ok(steps)
+        self.find_turns()
     }
 
-    fn final_observation(&self, game: usize) -> (Vec<u8>, Moves) {
-        let (position, seat) = self.batch.final_position(game);
-        let mut compact = vec![0; self.compact.len() / self.masks.len()];
-        let (_, mask) = self.encoder.observe(position, seat, &mut compact);
-        (compact, mask)
+    pub(crate) fn opponents_mut(&mut self) -> impl Iterator<Item = &mut Lineup<P>> {
+        self.batch.opponents_mut()
     }
 
-    fn teachers_moves(&mut self) -> Result<Vec<Option<Direction>>, Error> {
-        let Some(teacher) = &mut self.teacher else { return Ok(vec![None; self.masks.len()]) };
-        let positions: Vec<_> =
-            (0..self.masks.len()).map(|game| self.batch.position(game)).collect();
-        let moves = teacher.ask(&positions, &mut self.rng, &mut self.metrics)?;
-        let in_view = |(asked, symmetry): (Option<_>, &Symmetry)| Some(symmetry.apply(asked?));
-        Ok(moves.into_iter().zip(&self.symmetries).map(in_view).collect())
+    /// Makes the rewards, the starts and the teacher those of `step`.
+    pub(crate) fn follow_schedules(
+        &mut self,
+        config: &Config,
+        environment: &Environment<P>,
+        step: u64,
+    ) {
+        self.batch.set_rewards(config.rewards_at(step));
+        self.batch.set_starts(environment.starts.at(config, step));
+        self.teacher.take_if(|_| config.teacher_weight_at(step) == 0.0);
     }
 
-    fn rng(&mut self) -> &mut Rng {
-        &mut self.rng
+    pub(crate) fn state(&self) -> CollectorState<P> {
+        let (rng, returns, bookmarks) =
+            (self.rng.clone(), self.returns.clone(), self.bookmarks.clone());
+        CollectorState {
+            games: self.batch.state(),
+            rng,
+            returns,
+            bookmarks,
+            open: self.open.clone(),
+        }
     }
 
-    fn interrupted(&self) -> &[usize] {
-        &self.interrupted
-    }
-
-    fn take_moves(&mut self) -> u64 {
-        std::mem::take(&mut self.moves)
+    pub(crate) fn restore(&mut self, mut state: CollectorState<P>) -> Result<(), InputError> {
+        self.interrupted = self.batch.restore(state.games)?;
+        state.open.resize(self.open.len(), None);
+        (self.rng, self.returns, self.bookmarks, self.open) =
+            (state.rng, state.returns, state.bookmarks, state.open);
+        self.interrupted.clone().into_iter().for_each(|game| self.start_game(game, false));
+        self.begin()
     }
 }

@@ -1,7 +1,7 @@
 //! Restarting a lost game from shortly before the loss, so that the hard part gets more practice.
 
 use serde::{Deserialize, Serialize};
-use snake_env::{Position, Rng, Seat};
+use snake_env::{GameState, Rng};
 
 use crate::config::Rewinds;
 
@@ -15,7 +15,7 @@ pub(super) struct Bookmarks<P> {
     pub(super) is_rewound: bool,
 }
 
-impl<P: Position> Bookmarks<P> {
+impl<P: GameState> Bookmarks<P> {
     pub(super) fn new(start: &P, is_rewound: bool, settings: &Rewinds, rng: &mut Rng) -> Self {
         // A random first gap keeps the bookmarks from falling on the same moves of every game.
         let steps_to_next = 1 + rng.below(settings.moves as usize) as u32;
@@ -34,13 +34,14 @@ impl<P: Position> Bookmarks<P> {
     /// Where the game that `loser` lost goes on, if it does, and the learner's seat there.
     pub(super) fn rewind(
         &self,
-        loser: Seat,
+        loser: P::Seat,
+        winner: Option<P::Seat>,
         settings: &Rewinds,
         rng: &mut Rng,
-    ) -> Option<(P, Seat)> {
+    ) -> Option<(P, P::Seat)> {
         rng.chance(settings.share).then(|| match rng.chance(settings.swap) {
             // A win is best learned from its last moves, while a loss must be left time to be avoided.
-            true => (self.newer.clone(), loser.other()),
+            true => (self.newer.clone(), winner.unwrap_or(loser)),
             false => (self.older.clone(), loser),
         })
     }

@@ -1,7 +1,9 @@
 //! Asking an agent what it would play in the learner's games.
 
+use std::borrow::Cow;
+
 use snake_agents::{Agent, AgentStyle, Lineup};
-use snake_env::{Direction, Error, Opponent, Position, Rng};
+use snake_env::{Batch, Direction, Encoder, Error, GameState, Opponent, Rng, Symmetry};
 
 use super::Metrics;
 
@@ -19,35 +21,45 @@ pub(super) struct Teacher<P> {
     forfeits: u32,
 }
 
-impl<P: Position> Teacher<P> {
-    pub(super) fn new(agent: Box<dyn Agent<P>>, games: usize) -> Self {
+impl<P: GameState> Teacher<P> {
+    pub(super) fn new(agent: Box<dyn Agent<P>>, rows: usize) -> Self {
         let follows_games = agent.style() == AgentStyle::Outside;
         let mut teacher =
             Self { lineup: Lineup::of(agent), follows_games, answers: 0, forfeits: 0 };
-        (0..games).for_each(|game| teacher.start(game));
+        (0..rows).for_each(|row| teacher.start(row));
         teacher
     }
 
-    pub(super) fn start(&mut self, game: usize) {
-        self.lineup.start(game, 0);
+    pub(super) fn start(&mut self, row: usize) {
+        self.lineup.start(row, 0);
     }
 
-    /// Its move in each position that has a choice of safe moves, as the rules would take it.
+    /// Its move in each of these `rows` that has a choice of safe moves, as the rules would take it
+    /// and as the learner sees it.
     pub(super) fn ask(
         &mut self,
-        positions: &[&P],
+        batch: &Batch<P, Lineup<P>, u8, impl Encoder<P>>,
+        rows: &[usize],
         rng: &mut Rng,
         metrics: &mut Metrics,
     ) -> Result<Vec<Option<Direction>>, Error> {
-        let mut rngs: Vec<_> = positions.iter().map(|_| Rng::new(rng.next_seed())).collect();
-        let turns = positions.iter().copied().zip(&mut rngs).enumerate();
+        let view = |(game, seat, symmetry)| {
+            let mut position = Cow::Borrowed(batch.position(game));
+            if P::IS_SIMULTANEOUS {
+                position.to_mut().show_to(seat);
+            }
+            (position, seat, symmetry)
+        };
+        let views: Vec<_> = rows.iter().filter_map(|&row| batch.turn(row)).map(view).collect();
+        let mut rngs: Vec<_> = rows.iter().map(|_| Rng::new(rng.next_seed())).collect();
+        let turns = views.iter().zip(&mut rngs).enumerate();
         let turns = turns
-            .filter(|(_, (position, _))| {
-                position.outcome().is_none() && position.safe_moves().len() > 1
+            .filter(|(_, ((position, seat, _), _))| {
+                position.ending().is_none() && position.surviving_moves(*seat).len() > 1
             })
-            .map(|(game, (position, rng))| (game, position, rng, game));
-        let mut answers = Vec::with_capacity(positions.len());
-        self.lineup.ask(turns, |game, answer| answers.push((game, answer)));
+            .map(|(index, ((position, ..), rng))| (rows[index], &**position, rng, index));
+        let mut answers = Vec::with_capacity(rows.len());
+        self.lineup.ask(turns, |index, answer| answers.push((index, answer)));
         self.lineup.take_failure().map_or(Ok(()), Err)?;
 
         if !answers.is_empty() {
@@ -55,22 +67,19 @@ impl<P: Position> Teacher<P> {
                 (answers.len() as f64, answers.iter().filter(|(_, answer)| answer.is_err()));
             metrics.add(TEACHER_FORFEITS, forfeits.count() as f64 / count, count);
         }
-        let mut moves = vec![None; positions.len()];
-        for (game, answer) in answers {
+        let mut moves = vec![None; rows.len()];
+        for (index, answer) in answers {
             if !self.follows_games || answer.is_err() {
-                self.start(game);
+                self.start(rows[index]);
             }
             if self.answers == WATCHED_ANSWERS {
                 (self.answers, self.forfeits) = (0, 0);
             }
             (self.answers, self.forfeits) =
                 (self.answers + 1, self.forfeits + u32::from(answer.is_err()));
-            let position = &positions[game];
-            moves[game] = match answer {
-                Ok(asked) if position.available_moves(position.mover()).contains(asked) => {
-                    Some(asked)
-                }
-                Ok(asked) => Some(asked.sideways()),
+            let (position, seat, symmetry) = &views[index];
+            moves[index] = match answer {
+                Ok(asked) => Some(Symmetry::IDENTITY.board_move(asked, position.legal_moves(*seat))),
                 Err(forfeit) if self.forfeits >= MAX_FORFEITS => {
                     return Err(Error::setting(
                         "teacher.agent",
@@ -79,7 +88,8 @@ impl<P: Position> Teacher<P> {
                 }
                 Err(_) => None,
             }
-            .filter(|&direction| position.safe_moves().contains(direction));
+            .filter(|&direction| position.surviving_moves(*seat).contains(direction))
+.map(|direction| symmetry.apply(direction));
         }
         Ok(moves)
     }

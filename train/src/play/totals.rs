@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use snake_env::{Ending, GameKind, Info, Outcome, Seat};
+use snake_env::{AnySeat, Ending, GameKind, Info};
 
 /// The sum and the count of what was recorded under each name.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -73,14 +73,14 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    /// Counts a game in which `seat` had a sum of rewards of `reward`.
-    pub(super) fn count(&mut self, outcome: Outcome, seat: Seat, last: &Info, reward: f32) {
-        self.forfeits += u64::from(outcome.ending == Ending::Forfeit);
+    /// Counts a game in which `seat` had `score`, and a sum of rewards of `reward`.
+    pub(super) fn count<S: AnySeat>(&mut self, score: f64, seat: S, last: &Info<S>, reward: f32) {
+        self.forfeits += u64::from(last.outcome.is_some_and(|end| end.ending == Ending::Forfeit));
         self.episodes.add(&EpisodeTotals {
             count: 1,
             reward: reward.into(),
-            score: outcome.score(seat),
-            food: last.scores[seat.index()].into(),
+            score,
+            food: last.scores[seat].into(),
             steps: last.steps.into(),
         });
     }

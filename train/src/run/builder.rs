@@ -8,11 +8,9 @@ use snake_env::{AnyRules, Encoder, Error as InputError, Observe, Starts, derive_
 use super::history::History;
 use super::league::League;
 use super::{Checksums, Stream, Trainer, memory};
-use crate::config::{Schedule, spelled_out};
+use crate::config::{Schedule, WeightedStarts, spelled_out};
 use crate::learn::{self, Progress, share};
-use crate::play::{
-    Collector, Environment, TEACHER_FORFEITS, Tally, WeightedStarts, ending_columns,
-};
+use crate::play::{Collector, Environment, TEACHER_FORFEITS, Tally, ending_columns};
 use crate::{
     Config, Device, Error, Layers, Learner, Model, ModelInfo, Network, NeuralAgent, OwnParts,
     Reward,
@@ -23,7 +21,7 @@ type FindAgent<'a, P> = dyn FnMut(&str) -> Result<Box<dyn Agent<P>>, InputError>
 
 /// All of a run that its settings cannot name.
 #[derive(Clone)]
-pub(super) struct Recipe<P> {
+pub(super) struct Overrides<P: Observe> {
     device: Device,
     own_parts: OwnParts<P>,
     starts: Vec<WeightedStarts<P>>,
@@ -33,10 +31,10 @@ pub(super) struct Recipe<P> {
 
 /// Sets up a [`Trainer`]. Each part that is not given is the one that the settings name.
 #[must_use]
-pub struct TrainerBuilder<'a, P> {
+pub struct TrainerBuilder<'a, P: Observe> {
     config: Config,
     template: P,
-    recipe: Recipe<P>,
+    overrides: Overrides<P>,
     agents: Box<FindAgent<'a, P>>,
     initial_model: Option<Model>,
     inputs: Checksums,
@@ -45,19 +43,19 @@ pub struct TrainerBuilder<'a, P> {
 impl<P: Observe> Trainer<P> {
     /// Begins a trainer. `template` has the rules of `config`.
     pub fn builder<'a>(config: Config, template: P) -> TrainerBuilder<'a, P> {
-        let recipe = Recipe {
+        let overrides = Overrides {
             device: Device::default(),
             own_parts: OwnParts::default(),
             starts: Vec::new(),
             reward: None,
             learner: None,
         };
-        TrainerBuilder::new(config, template, recipe)
+        TrainerBuilder::new(config, template, overrides)
     }
 }
 
 impl<'a, P: Observe> TrainerBuilder<'a, P> {
-    pub(super) fn new(config: Config, template: P, recipe: Recipe<P>) -> Self {
+    pub(super) fn new(config: Config, template: P, overrides: Overrides<P>) -> Self {
         let nobody = |name: &str| {
             Err(InputError::Invalid(format!(
                 "the settings name the agent `{name}`; make it with `TrainerBuilder::agents`"
@@ -66,7 +64,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         Self {
             config,
             template,
-            recipe,
+            overrides,
             agents: Box::new(nobody),
             initial_model: None,
             inputs: Checksums::new(),
@@ -75,7 +73,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
 
     /// Where the network runs. The default is the CPU.
     pub fn device(mut self, device: Device) -> Self {
-        self.recipe.device = device;
+        self.overrides.device = device;
         self
     }
 
@@ -89,19 +87,19 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
 
     /// Replaces `env.observation`.
     pub fn encoder(mut self, encoder: impl Encoder<P> + 'static) -> Self {
-        self.recipe.own_parts.set_encoder(encoder);
+        self.overrides.own_parts.set_encoder(encoder);
         self
     }
 
     /// Replaces `env.rewards`.
     pub fn reward(mut self, reward: impl Reward<P> + 'static) -> Self {
-        self.recipe.reward = Some(Arc::new(reward));
+        self.overrides.reward = Some(Arc::new(reward));
         self
     }
 
     /// Adds `starts` to those of `[starts]`, with a weight like theirs.
     pub fn starts(mut self, starts: impl Starts<P> + 'static, weight: Schedule) -> Self {
-        self.recipe.starts.push((Arc::new(starts), weight));
+        self.overrides.starts.push((Arc::new(starts), weight));
         self
     }
 
@@ -111,7 +109,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         name: &str,
         build: impl Fn(&mut Layers) -> N + Send + Sync + 'static,
     ) -> Self {
-        self.recipe.own_parts.set_network(name, build);
+        self.overrides.own_parts.set_network(name, build);
         self
     }
 
@@ -120,7 +118,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         mut self,
         new: impl Fn(&Config) -> L + Send + Sync + 'static,
     ) -> Self {
-        self.recipe.learner = Some(Arc::new(move |config| Box::new(new(config))));
+        self.overrides.learner = Some(Arc::new(move |config| Box::new(new(config))));
         self
     }
 
@@ -136,12 +134,12 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
 
     /// A player for a model that was trained with the same encoder and network as this has.
     pub fn agent(&self, model: &Model) -> Result<NeuralAgent<P>, InputError> {
-        self.recipe.own_parts.agent(model, &self.template, &self.recipe.device)
+        self.overrides.own_parts.agent(model, &self.template, &self.overrides.device)
     }
 
     /// The trainer, at step 0.
     pub fn build(self) -> Result<Trainer<P>, Error> {
-        let Self { config, template, recipe, mut agents, initial_model, inputs } = self;
+        let Self { config, template, overrides, mut agents, initial_model, inputs } = self;
         let config = config.resolved()?;
         let rules = spelled_out((*template.rules()).into());
         if rules != config.rules()? {
@@ -151,10 +149,10 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             .into());
         }
 
-        let own_learner = recipe.learner.as_ref().map(|new| new(&config));
-        let mut info = recipe.describe(&config, rules, own_learner.as_deref());
+        let own_learner = overrides.learner.as_ref().map(|new| new(&config));
+        let mut info = overrides.describe(&config, rules, own_learner.as_deref());
         let seed = Stream::Weights.of(&config);
-        let player = recipe.own_parts.untrained(&info, &template, &recipe.device, seed)?;
+        let player = overrides.own_parts.untrained(&info, &template, &overrides.device, seed)?;
         let (encoder, mut policy) = (player.encoder().clone(), player.policy().clone());
         memory::check(&config, &player)?;
 
@@ -178,10 +176,8 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             opponent: league.lineup(&config, &player, &mut agents)?,
             members: league.members.len().max(1),
             teacher: config.teacher.active_agent().map(&mut agents).transpose()?,
-            reward: recipe.reward.clone(),
-            starts: recipe.all_starts(&config, &template)?,
-            other_templates: recipe.other_templates(&config, &template)?,
-            template,
+            reward: overrides.reward.clone(),
+            starts: config.start_plan(&template, &overrides.starts, info.own_encoder.is_none())?,
             encoder,
         };
         let eval_opponents =
@@ -203,7 +199,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             progress: Progress::new(policy, &config),
             exploiter: None,
             config,
-            recipe,
+            overrides,
             environment,
             player,
             info,
@@ -217,7 +213,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
     }
 }
 
-impl<P: Observe> Recipe<P> {
+impl<P: Observe> Overrides<P> {
     fn describe(
         &self,
         config: &Config,
@@ -232,25 +228,5 @@ impl<P: Observe> Recipe<P> {
         let has_own_starts = self.starts.iter().any(|(_, weight)| !weight.is_zero());
         info.aids = config.aids(&info).with("own starts", has_own_starts);
         info
-    }
-
-    /// The starts that the settings name and the user's own, but for those without any weight.
-    fn all_starts(
-        &self,
-        config: &Config,
-        template: &P,
-    ) -> Result<Vec<WeightedStarts<P>>, InputError> {
-        let mut all = config.built_in_starts(template)?;
-        all.extend(self.starts.iter().filter(|(_, weight)| !weight.is_zero()).cloned());
-        Ok(all)
-    }
-
-    /// The game under each of `starts.rules`, which one network must be able to see.
-    fn other_templates(&self, config: &Config, template: &P) -> Result<Vec<P>, InputError> {
-        let others = config.other_templates()?;
-        if self.own_parts.names().0.is_none() {
-            config.check_same_shape(template, &others)?;
-        }
-        Ok(others)
     }
 }

@@ -1,14 +1,13 @@
 //! Judging the model on games that training never sees, by the real rules.
 
 use snake_env::{Error as InputError, GameKind, Observe};
-use snake_eval::Match;
+use snake_eval::{Match, check_still_plays};
 
 use super::folder::RESULT;
 use super::history::Best;
-use super::league::DEAD_SHARE;
 use super::log::{FORMAT_VERSION, rounded};
 use super::{EvalRow, Report, RunFolder, Stream, Trainer, Verdict};
-use crate::{Error, Policy};
+use crate::{Error, Policy, write_json};
 
 pub(super) type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
@@ -65,9 +64,7 @@ impl<P: Observe> Trainer<P> {
             aids: self.info.aids.clone(),
             results,
         };
-        folder
-            .write(RESULT, &serde_json::to_vec_pretty(&report).expect("a report is plain data"))?;
-        Ok(Some(report))
+        write_json(&folder.path().join(RESULT), &report).map(|()| Some(report))
     }
 
     fn judge(
@@ -79,7 +76,7 @@ impl<P: Observe> Trainer<P> {
     ) -> Result<Option<Vec<Verdict>>, Error> {
         let agent = self.player.with_policy(policy);
         let series = || {
-            Match::new(&self.environment.template, &agent)
+            Match::new(&self.environment.starts.template, &agent)
                 .games(games)
                 .seed(stream.of(&self.config))
                 .stop_when(should_stop)
@@ -93,7 +90,7 @@ impl<P: Observe> Trainer<P> {
             if summary.games < games {
                 return Ok(None);
             }
-            if summary.opponent_forfeits as f64 >= DEAD_SHARE * games as f64 {
+            if check_still_plays(&opponent, summary.opponent_forfeits, games, "").is_err() {
                 let forfeits = summary.forfeit_note().unwrap_or_default();
                 let problem = format!(
                     "has `{opponent}`, which cannot judge a model: {forfeits}; mend it, or name another"

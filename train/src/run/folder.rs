@@ -5,13 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use snake_agents::Limits;
 use snake_env::Error as InputError;
-use snake_env::input::read_text;
 
 use super::TrainRow;
 use crate::atomic::{PARTIAL, write_atomically};
-use crate::{BEST_MODEL, Config, Device, Error};
+use crate::{BEST_MODEL, Config, Device, Error, read_json, write_json};
 
 pub(super) const LAST_MODEL: &str = "last.safetensors";
 pub(super) const CHECKPOINT: &str = "checkpoint.bin";
@@ -107,7 +107,7 @@ impl RunFolder {
 
     /// Stores the limits that its outside bots play under.
     pub fn write_limits(&self, limits: Limits) -> Result<(), Error> {
-        self.write_value(LIMITS, serde_json::json!({ "format": FORMAT_VERSION, "limits": limits }))
+        write_json(&self.path.join(LIMITS), &json!({ "format": FORMAT_VERSION, "limits": limits }))
     }
 
     /// The device that the run in `path` last trained on, which is the CPU if it names none.
@@ -123,9 +123,9 @@ impl RunFolder {
 
     pub(super) fn write_device(&self, device: &Device) -> Result<(), Error> {
         let (name, adapter) = (device.to_string(), device.adapter());
-        self.write_value(
-            DEVICE,
-            serde_json::json!({ "format": FORMAT_VERSION, "device": name, "adapter": adapter }),
+        write_json(
+            &self.path.join(DEVICE),
+            &json!({ "format": FORMAT_VERSION, "device": name, "adapter": adapter }),
         )
     }
 
@@ -145,11 +145,7 @@ impl RunFolder {
     }
 
     pub(super) fn write_run_id(&self, run: u32) -> Result<(), Error> {
-        self.write_value(RUN_ID, serde_json::json!({ "format": FORMAT_VERSION, "run": run }))
-    }
-
-    fn write_value(&self, name: &str, json: serde_json::Value) -> Result<(), Error> {
-        self.write(name, format!("{json:#}\n").as_bytes())
+        write_json(&self.path.join(RUN_ID), &json!({ "format": FORMAT_VERSION, "run": run }))
     }
 
     pub(super) fn write_config(&self, config: &Config) -> Result<(), Error> {
@@ -186,21 +182,12 @@ pub(super) fn spare_name(curve: &str) -> String {
     curve.replace(".csv", ".latest.csv")
 }
 
-/// The content of a JSON file, if there is one.
-pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, InputError> {
-    let read = || serde_json::from_str(&read_text(path, 4 << 20)?).map_err(damaged(path));
-    path.exists().then(read).transpose()
-}
-
+/// What the file holds under `key`, if there is such a file.
 fn read_value<T: DeserializeOwned>(path: &Path, key: &str) -> Result<Option<T>, InputError> {
-    let value = |mut json: serde_json::Map<_, _>| {
-        serde_json::from_value(json.remove(key).unwrap_or_default())
-    };
-    read_json(path)?.map(value).transpose().map_err(damaged(path))
-}
-
-fn damaged(path: &Path) -> impl Fn(serde_json::Error) -> InputError {
-    move |cause| InputError::file(path, format!("is damaged ({cause}); restore or delete it"))
+    let value = |json: serde_json::Value| T::deserialize(&json[key]);
+    let damaged =
+        |cause| InputError::file(path, format!("is damaged ({cause}); restore or delete it"));
+    read_json(path, FORMAT_VERSION)?.map(value).transpose().map_err(damaged)
 }
 
 /// Whether the run in `path` has a checkpoint, or has nothing to lose by starting again.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use snake_agents::{Agent, Lineup};
 use snake_env::{Error, Observe};
+use snake_eval::{WATCHED_GAMES, check_still_plays};
 
 use crate::play::{EpisodeTotals, Tally};
 use crate::{Checkpoint, Config, NeuralAgent, Parts, Policy, config};
@@ -13,9 +14,6 @@ use crate::{Checkpoint, Config, NeuralAgent, Parts, Policy, config};
 const MEMORY_GAMES: f64 = 2000.0;
 /// Added to each score, so that no opponent drops out of the mix.
 const SCORE_FLOOR: f64 = 0.02;
-/// An opponent that forfeits this share of so many games in a row is taken for dead.
-pub(super) const DEAD_SHARE: f64 = 0.9;
-const WATCHED_GAMES: u64 = 30;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct League {
@@ -148,14 +146,7 @@ impl League {
             return Ok(());
         }
         let Tally { episodes, forfeits, forfeit_reason, .. } = std::mem::take(watched);
-        if (forfeits as f64) < DEAD_SHARE * episodes.count as f64 {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
-            "the opponent `{}` forfeited {forfeits} of its last {} games ({forfeit_reason}), so there \
-             is nothing to learn from it; mend it, or name another",
-            self.members[member].name, episodes.count
-        )))
+        check_still_plays(&self.members[member].name, forfeits, episodes.count, &forfeit_reason)
     }
 
     /// Takes the snapshot and makes the refresh that fall within `steps`, and tells if any did.

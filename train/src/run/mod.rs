@@ -19,7 +19,7 @@ mod tensorboard;
 use snake_agents::Agent;
 use snake_env::{Error as InputError, Observe, derive_seed};
 
-use builder::Recipe;
+use builder::Overrides;
 pub use builder::TrainerBuilder;
 pub use folder::{RunFolder, lock_folder};
 use history::History;
@@ -66,9 +66,9 @@ impl Stream {
 /// assert_eq!(trainer.model().info().steps, 1024);
 /// # Ok::<(), snake_train::Error>(())
 /// ```
-pub struct Trainer<P> {
+pub struct Trainer<P: Observe> {
     config: Config,
-    recipe: Recipe<P>,
+    overrides: Overrides<P>,
     environment: Environment<P>,
     /// Its encoder and network, ready for any weights.
     player: NeuralAgent<P>,

@@ -1,16 +1,14 @@
 //! What a run is made from. Resuming and sweeps both tell runs apart by it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use snake_env::Error as InputError;
-use snake_env::input::check_range;
 
-use super::folder::{CONFIG, read_json};
+use super::folder::CONFIG;
 use crate::config::parse_table;
-use crate::{Config, Error, write_atomically};
+use crate::{Config, Error, read_json, write_json};
 
 const FILE: &str = "provenance.json";
 const FORMAT_VERSION: u32 = 1;
@@ -60,18 +58,18 @@ impl Provenance {
     pub(super) fn recorded(folder: &Path) -> Result<Option<Self>, InputError> {
         let path = folder.join(FILE);
         let parse = |stored: Stored| {
-            check_range("format", stored.format, 1..=FORMAT_VERSION)?;
             Self::new(&Config::from_table(parse_table(&stored.settings)?)?, stored.inputs)
         };
-        read_json(&path)?.map(parse).transpose().map_err(|why| InputError::file(&path, why))
+        read_json(&path, FORMAT_VERSION)?
+            .map(parse)
+            .transpose()
+            .map_err(|why| InputError::file(&path, why))
     }
 
     /// Records it in a run's `folder`.
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
         let (inputs, settings) = (self.inputs.clone(), self.config.to_toml()?);
-        let stored = Stored { format: FORMAT_VERSION, inputs, settings };
-        let json = serde_json::to_vec_pretty(&stored).expect("it is plain data");
-        write_atomically(&folder.join(FILE), |file| file.write_all(&json))
+        write_json(&folder.join(FILE), &Stored { format: FORMAT_VERSION, inputs, settings })
     }
 
     /// The values of all the settings that bear on the run's result, by dotted key.

@@ -6,7 +6,7 @@ use snake_eval::Summary;
 use super::{EvalRow, TrainRow};
 use crate::Aids;
 
-/// News from a running [`crate::Trainer`].
+/// A message from a running [`crate::Trainer`].
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub enum Event<'a> {

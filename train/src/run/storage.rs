@@ -6,7 +6,7 @@ use snake_env::{Error as InputError, Observe};
 
 use super::folder::{CHECKPOINT, LAST_MODEL, RESULT};
 use super::{Provenance, RunFolder, Trainer};
-use crate::play::{Collector, CollectorState, CollectorStateV1, Tally};
+use crate::play::{Collector, CollectorState, Tally};
 use crate::{Aids, BEST_MODEL, Checkpoint, Error, Parts, write_atomically};
 
 /// Which run a checkpoint belongs to.
@@ -86,7 +86,11 @@ impl<P: Observe> Trainer<P> {
         self.learner.save(&mut parts);
         self.league.save(&mut parts);
         self.save_exploiter(&mut parts);
-        parts.add("games", 2, &self.collectors.iter().map(Collector::state).collect::<Vec<_>>());
+        parts.add(
+            "games",
+            CollectorState::<P>::VERSION,
+            &self.collectors.iter().map(Collector::state).collect::<Vec<_>>(),
+        );
         parts.add("unlogged", 1, &self.unlogged);
         parts.add("history", 1, &self.history);
         parts
@@ -97,35 +101,23 @@ impl<P: Observe> Trainer<P> {
         self.history = checkpoint.part("history", 1)?;
         self.league.load(checkpoint)?;
         self.seat_league();
-        let states = self.load_games(checkpoint)?;
-        self.collectors
-            .iter_mut()
-            .zip(states)
-            .try_for_each(|(collector, state)| collector.restore(state))?;
+        let members = self.unlogged.len();
+        if checkpoint.version("unlogged").is_some() {
+            self.unlogged = checkpoint.each("unlogged", 1, members, |tally| tally)?;
+        }
+        for (shard, (state, unlogged)) in
+            CollectorState::load(checkpoint, self.collectors.len())?.into_iter().enumerate()
+        {
+            for (member, episodes) in unlogged.into_iter().take(members).enumerate() {
+                let tally = Tally { episodes, ..Tally::default() };
+                self.unlogged[member].add(&tally);
+                self.league.count(member, &tally)?;
+            }
+            self.collectors[shard].restore(state)?;
+        }
         let (learner, training) = self.training();
         learner.load(checkpoint, &training)?;
         self.load_exploiter(checkpoint)
-    }
-
-    fn load_games(
-        &mut self,
-        checkpoint: &Checkpoint<'_>,
-    ) -> Result<Vec<CollectorState<P>>, InputError> {
-        let (shards, members) = (self.collectors.len(), self.unlogged.len());
-        if checkpoint.version("games") != Some(1) {
-            self.unlogged =
-                checkpoint.part_that("unlogged", 1, |tallies: &Vec<_>| tallies.len() == members)?;
-            return checkpoint.part_that("games", 2, |states: &Vec<_>| states.len() == shards);
-        }
-        let states = checkpoint.part_that("games", 1, |states: &Vec<CollectorStateV1<P>>| {
-            states.len() == shards && states.iter().all(|state| state.recent.len() == members)
-        })?;
-        for (member, &episodes) in states.iter().flat_map(|state| state.recent.iter().enumerate()) {
-            let tally = Tally { episodes, ..Tally::default() };
-            self.unlogged[member].add(&tally);
-            self.league.count(member, &tally)?;
-        }
-        Ok(states.into_iter().map(Into::into).collect())
     }
 
     /// Refuses the checkpoint of another run.

@@ -52,20 +52,38 @@ fn stored_models_keep_their_values() -> Result<(), snake_env::Error> {
     Ok(())
 }
 
-/// The release that wrote this run resumed it to `resumed.safetensors`.
-#[test]
-fn a_stored_league_run_resumes_to_the_weights_that_its_own_release_reached() {
-    let (stored, copy) = (Path::new(FIXTURES).join("league-run-v1"), tempfile::tempdir().unwrap());
-    for file in ["config.toml", "checkpoint.bin", "train.csv"] {
-        fs::copy(stored.join(file), copy.path().join(file)).unwrap();
+/// A copy of the stored run `name`, trained on to `steps`.
+fn resumed(name: &str, steps: u64) -> tempfile::TempDir {
+    let (stored, copy) = (Path::new(FIXTURES).join(name), tempfile::tempdir().unwrap());
+    for file in fs::read_dir(stored).unwrap().flatten() {
+        fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
     }
-    let mut config = RunFolder::open(copy.path()).unwrap().1;
-    config.steps = 320;
-    train(copy.path(), &config);
-    let expected = weights(&Model::load(&stored.join("resumed.safetensors")).unwrap());
-    let errors =
-        weights(&last_model(copy.path())).into_iter().zip(expected).map(|(a, b)| (a - b).abs());
-    assert!(errors.fold(0.0, f32::max) < 1e-3);
+    let config = RunFolder::open(copy.path()).unwrap().1.with_steps(steps);
+    assert_eq!(train(copy.path(), &config).steps, steps);
+    copy
+}
+
+/// The release that wrote each run resumed it to `resumed.safetensors`. Without their optimiser's
+/// state, the weights would be off by several times the tolerance.
+#[test]
+fn stored_runs_resume_to_the_weights_that_their_own_releases_reached() {
+    for (name, steps) in [("league-run-v1", 320), ("muon-ppo-v3", 896)] {
+        let reached = Path::new(FIXTURES).join(name).join("resumed.safetensors");
+        let (expected, found) =
+            (Model::load(&reached).unwrap(), last_model(resumed(name, steps).path()));
+        let errors =
+            weights(&found).into_iter().zip(weights(&expected)).map(|(a, b)| (a - b).abs());
+        let largest = errors.fold(0.0, f32::max);
+        assert!(largest < 1e-3, "{name}: {largest}");
+    }
+}
+
+#[test]
+fn a_stored_self_play_run_learns_on_from_its_replay_memory() {
+    let run = resumed("self-play-dqn-v3", 960);
+    let [updates, errors] = ["updates", "td_error"].map(|column| curve(run.path(), column));
+    assert_eq!(updates, [16.0, 36.0, 56.0]);
+    assert!((errors[2] / errors[1] - 1.0).abs() < 0.5, "{errors:?}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod aids;
 mod config;
 mod fixtures;
 mod folders;
+mod gpu;
 mod league;
 mod learning;
 mod models;

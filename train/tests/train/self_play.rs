@@ -7,7 +7,7 @@ use snake_env::{Encoder, Form, Seat};
 use snake_train::config::Schedule;
 use snake_train::{Device, NeuralAgent, Trainer};
 
-use crate::support::{DUEL, agent, column, config, curve, last_model, trained};
+use crate::support::{DUEL, agent, column, config, curve, last_model, trained, weights};
 
 /// The first snake to eat wins, and five rounds without that are a draw.
 const RACE: &str = "rules={rows=4,columns=6,food_per_level=1,target=1,idle_limit=5} league.both_seats=1 \
@@ -77,6 +77,40 @@ reaches_the_minimax_values! {
     pqn_with_advantage_learning: "algorithm=pqn advantage_learning=0.8 exploration.temperature=0.1",
     ppo: "algorithm=ppo",
     ppo_with_muon_and_thinning: "algorithm=ppo optimizer={muon=true,average=50} sample_share=0.5",
+}
+
+#[test]
+fn each_seat_is_paid_its_own_rewards() {
+    // Neither snake can reach the food in time, so every game is a draw of two moves a seat.
+    let draws = "rules={rows=40,columns=40,framework=2,idle_limit=4,food_per_level=1} league.both_seats=1 \
+        env={observation='window',rewards={draw=-0.5,food=0,opponent_food=0}} gamma=1 steps=20000 log_every=5000 \
+        optimizer.learning_rate=0.003 eval={every=1e6,opponents='greedy'}";
+    for algorithm in ["dqn", "pqn", "ppo"] {
+        let run = trained(&format!("{draws} algorithm={algorithm}"));
+        assert!(curve(run.path(), "episode_return").iter().all(|paid| (paid + 0.5).abs() < 0.02));
+        let agent =
+            NeuralAgent::new(&last_model(run.path()), &duel_of(draws), &Device::default()).unwrap();
+        let mut game = Game::start(duel_of(draws), 1);
+        for _ in Seat::BOTH {
+            let seen = agent.predict(&[game.position()])[0];
+            assert!((seen.value() + 0.5).abs() < 0.1, "{algorithm}: {}", seen.value());
+            game.play(seen.best());
+        }
+    }
+    let rules = DUEL.replace("opponents=['greedy','random']", "league.both_seats=1");
+    let paying = |pay| {
+        weights(&last_model(trained(&format!("{rules} env.rewards.opponent_food={pay}")).path()))
+    };
+    assert_ne!(paying(0), paying(-5));
+}
+
+#[test]
+fn the_shortest_rollouts_and_cuts_still_give_steps_to_learn_from() {
+    let rules = DUEL.replace("opponents=['greedy','random']", "league.both_seats=1");
+    for learner in ["algorithm=ppo ppo.rollout=1", "dqn={n_step=1,replay=28,prioritized=true}"] {
+        let run = trained(&format!("{rules} {learner} starts={{usual=0,random=1,cut=1}}"));
+        assert!(curve(run.path(), "gradient_norm").iter().all(|&norm| norm > 0.0), "{learner}");
+    }
 }
 
 #[test]

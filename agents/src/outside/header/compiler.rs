@@ -31,7 +31,7 @@ pub(in crate::outside) fn compile(
     let compiler = Compiler { header: path, originals, toolchain: Toolchain::find()?, time };
     let Toolchain { command, flags, .. } = &compiler.toolchain;
     let dialect = compiler.toolchain.dialect();
-    let sanitizes = matches!(harness, Harness::Rehearsal { sanitizes: true, .. });
+    let sanitizes = matches!(harness, Harness::TestBuild { sanitizes: true, .. });
     let recipe = (compiler.version()?, command, flags, dialect, sanitizes);
     let key = Sha256::digest(format!("{recipe:?}{files:?}"));
 

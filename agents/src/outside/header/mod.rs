@@ -13,7 +13,7 @@ use super::Limits;
 use super::process::{Failure, Launch, Process};
 use super::protocol::parse_ready;
 pub(super) use compiler::compile;
-pub use entry::{Entry, Finding, Rehearsal};
+pub use entry::{Entry, Finding, TestBuild};
 pub use outline::HeaderOutline;
 pub(super) use sources::Harness;
 

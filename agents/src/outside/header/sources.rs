@@ -46,19 +46,19 @@ pub(in crate::outside) enum Harness<'a> {
     /// It asks only for moves.
     Play,
     /// It times the moves, and also asks the function `check`, if there is one.
-    Rehearsal { check: Option<&'a str>, sanitizes: bool },
+    TestBuild { check: Option<&'a str>, sanitizes: bool },
 }
 
 impl Harness<'_> {
     /// The texts of [`UNITS`], for a header whose move function is `entry`.
     fn units(self, entry: &str) -> [String; 2] {
         let bot = BOT.replace("ENTRY_POINT", entry);
-        let Self::Rehearsal { check, .. } = self else {
+        let Self::TestBuild { check, .. } = self else {
             return [bot, include_str!("cpp/harness.cpp").into()];
         };
         let check = check.unwrap_or("snake_arena_no_check");
         let check = include_str!("cpp/check.cpp").replace("CHECK_POINT", check);
-        [bot + &check, include_str!("cpp/rehearsal.cpp").into()]
+        [bot + &check, include_str!("cpp/test-build.cpp").into()]
     }
 }
 

@@ -34,12 +34,11 @@
 use arrayvec::ArrayVec;
 
 use super::race::{self, Race};
-use super::{Feature, Indices, View, place};
+use super::tokens::*;
+use super::{Feature, Indices, NEAR, View, place};
 use crate::{Cell, Direction, Duel, IndexLayout, Item, Observation, Position, Seat, Symmetry};
 
-const NEAR: i32 = 5;
 const CLOSE: i32 = 2;
-pub(super) const MAX_TOKENS: usize = 16;
 /// Food within this many rows and columns together counts as an item's neighbour.
 const NEIGHBOURHOOD: i16 = 8;
 /// More than all the food and props that any rules allow.
@@ -82,19 +81,6 @@ const ROUNDS_LEFT: Feature = SPEED.then(0, 16);
 const TURN: Feature = ROUNDS_LEFT.then(0, 15);
 /// The walls count four times.
 const FAR_FEATURES: usize = 21;
-
-const ITEM_ROW: Feature = Feature::PADDING.then(-20, 20);
-const ITEM_COLUMN: Feature = ITEM_ROW.then(-20, 20);
-const ITEM_PLACE: Feature = ITEM_COLUMN.then_square(NEAR, 1);
-const ITEM_DISTANCE: Feature = ITEM_PLACE.then(1, 40);
-const ITEM_OTHER_DISTANCE: Feature = ITEM_DISTANCE.then(1, 40);
-const ITEM_ADVANCE: Feature = ITEM_OTHER_DISTANCE.then(-16, 16);
-const ITEM_KIND: Feature = ITEM_ADVANCE.then(0, 8);
-const ITEM_NEXT_FOOD: Feature = ITEM_KIND.then(1, 20);
-const ITEM_NEIGHBOURS: Feature = ITEM_NEXT_FOOD.then(0, 5);
-pub(super) const ITEM_STANDING: Feature = ITEM_NEIGHBOURS.then(0, 7 * 7 - 1);
-
-const TOKEN_LEN: usize = 10;
 
 /// The head's own cell is in neither square, and the own tail counts twice.
 const SLOTS: usize = ((2 * NEAR + 1).pow(2) + (2 * CLOSE + 1).pow(2) - 1) as usize + FAR_FEATURES;

@@ -23,8 +23,12 @@
 pub(super) mod duel;
 mod race;
 pub(super) mod solo;
+mod tokens;
 
 use crate::{Cell, Direction, Symmetry};
+
+/// How far the square of near cells reaches from the head.
+const NEAR: i32 = 5;
 
 /// The indices as floats.
 pub(super) fn expand(compact: &[u8], out: &mut [f32]) {

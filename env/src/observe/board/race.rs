@@ -17,7 +17,7 @@
 
 use std::array::from_fn;
 
-use super::duel::{ITEM_STANDING, MAX_TOKENS};
+use super::tokens::{ITEM_STANDING, MAX_TOKENS};
 use super::{Feature, Indices};
 use crate::{Cell, Duel, Position, Seat};
 

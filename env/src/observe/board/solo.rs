@@ -15,13 +15,12 @@
 //! The list is longer on a larger board, but the indices mean the same, so a model plays on any
 //! size.
 
-use super::{Feature, Indices, View, place};
+use super::{Feature, Indices, NEAR, View, place};
 use crate::{Direction, IndexLayout, Position, Seat, Solo, Symmetry};
 
 /// Far enough to see the whole of the standard board from any cell.
 const REACH: i32 = 9;
 const SIDE: i32 = 2 * REACH + 1;
-const NEAR: i32 = 5;
 /// The cells at the end of the body that say when they come free.
 const LEAVING: i32 = 10;
 

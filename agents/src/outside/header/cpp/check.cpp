@@ -1,5 +1,5 @@
 
-// Follows bot.cpp in a rehearsal, which also asks the entry's check.
+// Follows bot.cpp in a test build, which also asks the entry's check.
 inline bool snake_arena_no_check(...) { return false; }
 
 bool snake_arena_check(snake_arena_snake *snake_arena_snakes, snake_arena_int *snake_arena_lengths,

@@ -4,8 +4,8 @@ mod code;
 mod diagnostics;
 mod names;
 mod normal;
-mod rehearsal;
 mod rules;
+mod test_build;
 mod token;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use super::outline::{HeaderOutline, is_course_header};
 use super::sources::{Harness, choose_entry, entry_points, read_source};
 use crate::Limits;
 use code::Code;
-pub use rehearsal::Rehearsal;
+pub use test_build::TestBuild;
 
 /// A sanitizer is slow, and slower still to find the lines for its report.
 const SANITIZED_MOVE_TIME: Duration = Duration::from_secs(5);
@@ -104,29 +104,29 @@ impl Entry {
     }
 
     /// Compiles it to be tried out. An [`Error::File`] means that it does not compile.
-    pub fn rehearsal(&self, limits: Limits) -> Result<Rehearsal, Error> {
-        self.rehearsal_with(limits, false)
+    pub fn test_build(&self, limits: Limits) -> Result<TestBuild, Error> {
+        self.test_build_with(limits, false)
     }
 
-    /// Like [`Entry::rehearsal`], built so that a crash prints a report for [`Entry::crash_site`].
+    /// Like [`Entry::test_build`], built so that a crash prints a report for [`Entry::crash_site`].
     /// It fails where the compiler has no sanitizer.
-    pub fn sanitized_rehearsal(&self, limits: Limits) -> Result<Rehearsal, Error> {
+    pub fn sanitized_test_build(&self, limits: Limits) -> Result<TestBuild, Error> {
         let move_time = limits.move_time.max(SANITIZED_MOVE_TIME);
-        self.rehearsal_with(Limits { move_time, ..limits }, true)
+        self.test_build_with(Limits { move_time, ..limits }, true)
     }
 
-    fn rehearsal_with(&self, limits: Limits, sanitizes: bool) -> Result<Rehearsal, Error> {
+    fn test_build_with(&self, limits: Limits, sanitizes: bool) -> Result<TestBuild, Error> {
         limits.validate()?;
-        let harness = Harness::Rehearsal { check: self.check_function(), sanitizes };
-        Ok(Rehearsal::new(compile(&self.path, harness, limits.compile_time)?, limits, sanitizes))
+        let harness = Harness::TestBuild { check: self.check_function(), sanitizes };
+        Ok(TestBuild::new(compile(&self.path, harness, limits.compile_time)?, limits, sanitizes))
     }
 
-    /// The line that is to blame, by what a sanitized rehearsal has `printed`.
+    /// The line that is to blame, by what a sanitized test build has `printed`.
     pub fn crash_site(&self, printed: &str) -> Option<Finding> {
         diagnostics::crash_site(&self.path, printed)
     }
 
-    /// What a less forgiving compiler finds in an entry that has a [`Rehearsal`].
+    /// What a less forgiving compiler finds in an entry that has a [`TestBuild`].
     pub fn compiler_findings(&self, limits: Limits) -> Result<Vec<Finding>, Error> {
         let run = compile_strictly(&self.path, limits.compile_time)?;
         let mut found = diagnostics::findings(&self.path, &run);

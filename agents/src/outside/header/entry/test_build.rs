@@ -16,7 +16,7 @@ const SANITIZER_OPTIONS: &str =
     "detect_leaks=0:handle_abort=1:handle_sigill=1:allocator_may_return_null=1";
 const SEED: i32 = 1;
 
-/// As `cpp/rehearsal.cpp` numbers them.
+/// As `cpp/test-build.cpp` numbers them.
 #[derive(Clone, Copy)]
 enum Question {
     Move,
@@ -26,7 +26,7 @@ enum Question {
 
 /// An [`Entry`](super::Entry) in one process for game after game, so that its globals last, with
 /// a stack of 1 MiB. After a [`Forfeit`], the next question starts a new process.
-pub struct Rehearsal {
+pub struct TestBuild {
     launch: Launch,
     limits: Limits,
     process: Option<Process>,
@@ -35,7 +35,7 @@ pub struct Rehearsal {
     watch: Watch,
 }
 
-impl Rehearsal {
+impl TestBuild {
     pub(super) fn new(mut launch: Launch, limits: Limits, is_sanitized: bool) -> Self {
         launch.stack_mib = Some(if is_sanitized { SANITIZED_STACK_MIB } else { STACK_MIB });
         launch.variables.push(("ASAN_OPTIONS".into(), SANITIZER_OPTIONS.into()));

@@ -7,17 +7,17 @@ const MAX_QUEUED_KEYS = 3;
 const WATCHING_FACTOR = 3;
 
 /** Its kind, seed, players by seat, limits and frames. Frame `n` is the game after `n` moves. */
-let bout = null;
+let session = null;
 /** The frame on show, and what a network thinks of it. */
 let [at, thoughts] = [0, null];
 let [isRunning, timer, keys, endedAt] = [false, null, [], 0];
 let work = Promise.resolve();
 
-const last = () => bout.frames.length - 1;
-const mover = () => SEATS.indexOf(bout.frames[at].scene.mover);
-const isPerson = (seat) => bout.seated[seat].name === PERSON;
-const people = () => bout.seated.filter(({ name }) => name === PERSON).length;
-const isReviewing = () => at < last() || bout.frames[at].verdict !== null;
+const last = () => session.frames.length - 1;
+const mover = () => SEATS.indexOf(session.frames[at].scene.mover);
+const isPerson = (seat) => session.seated[seat].name === PERSON;
+const people = () => session.seated.filter(({ name }) => name === PERSON).length;
+const isReviewing = () => at < last() || session.frames[at].verdict !== null;
 /** Two people share the keys, so they take turns. */
 const isTurnBased = () => $("#pace").value === "0" || people() > 1;
 
@@ -33,7 +33,7 @@ async function begin(kind, seed, names) {
   const seated = names.map((name) => findPlayer(kind, name));
   for (const player of seated) await download(kind, player);
   const { first, ...limits } = await ask({ ask: "start", game: kind, seed, players: names });
-  bout = { kind, seed: seed.trim(), seated, ...limits, frames: [first] };
+  session = { kind, seed: seed.trim(), seated, ...limits, frames: [first] };
   Object.assign(game, { rows: first.scene.rows, columns: first.scene.columns });
   at = 0;
   await playOn();
@@ -41,7 +41,7 @@ async function begin(kind, seed, names) {
 
 async function move(action) {
   const frame = await ask({ ask: "play", at, action });
-  at = bout.frames.push(frame) - 1;
+  at = session.frames.push(frame) - 1;
   if (frame.verdict) [isRunning, endedAt] = [false, performance.now()];
 }
 
@@ -52,10 +52,10 @@ async function letBotsReply() {
 /** Plays a person's move and the replies to it, or else a round between bots. */
 async function turn(action) {
   if (isReviewing()) return;
-  const { round } = bout.frames[at].scene;
+  const { round } = session.frames[at].scene;
   await move(action);
   if (people() > 0) await letBotsReply();
-  else while (!isReviewing() && bout.frames[at].scene.round === round) await move();
+  else while (!isReviewing() && session.frames[at].scene.round === round) await move();
 }
 
 async function tick() {
@@ -80,7 +80,7 @@ function pause() {
 /** Forgets all that came after the frame on show. A person's first direction starts the clock. */
 function playOn() {
   pause();
-  bout.frames.length = at + 1;
+  session.frames.length = at + 1;
   return people() > 0 ? letBotsReply() : run();
 }
 
@@ -99,9 +99,9 @@ function seek(index) {
 /** Asks the mover's network, or else the other snake's, or else the first shipped one. */
 async function think() {
   thoughts = null;
-  if (!bout || !$("#thinking").checked || bout.frames[at].verdict) return;
-  const thinker = [bout.seated[mover()], ...bout.seated, firstNetwork(bout.kind)].find(({ model }) => model);
-  await download(bout.kind, thinker).catch((error) => {
+  if (!session || !$("#thinking").checked || session.frames[at].verdict) return;
+  const thinker = [session.seated[mover()], ...session.seated, firstNetwork(session.kind)].find(({ model }) => model);
+  await download(session.kind, thinker).catch((error) => {
     $("#thinking").checked = false;
     throw error;
   });

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use snake_agents::Entry;
 
-use crate::headers::build;
-use crate::optional::{lacks, lacks_cxx};
-use crate::{ask_once, opening};
+use super::headers::build;
+use super::optional::{lacks, lacks_cxx};
+use super::{ask_once, opening};
 
 const MINGW: &str = "i686-w64-mingw32-g++";
 const STANDARD: &str =
@@ -54,8 +54,8 @@ fn our_macros_are_those_of_windows() {
         return;
     }
     let ours = concat!(
-        include_str!("../../src/outside/header/cpp/windows-macros.h"),
-        include_str!("../../src/outside/header/cpp/windows-shim.h")
+        include_str!("../../../src/outside/header/cpp/windows-macros.h"),
+        include_str!("../../../src/outside/header/cpp/windows-shim.h")
     );
     // Microsoft's rpcndr.h has `small`, which MinGW keeps from C++.
     let ours = macros(ours).filter(|(name, _)| !name.starts_with("SNAKE_") && *name != "small");

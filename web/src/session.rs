@@ -4,21 +4,21 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use snake_env::{Direction, Error, Game, GameKind, Record, Rewards, Rng, Seat, derive_seed};
-use snake_model::{Device, NeuralAgent};
+use snake_model::{Device, NeuralAgent, Playable};
 
 use crate::frame::{Frame, steer};
-use crate::players::{Bot, Models, Playable};
+use crate::players::{Bot, Models};
 use crate::wording::{self, Verdict};
 
 /// Hides which game it is. The methods are those of [`crate::Request`].
-pub trait AnyBout {
+pub trait AnySession {
     fn latest(&self) -> Value;
     fn play(&mut self, at: usize, key: Option<Direction>) -> Result<Value, Error>;
     fn think(&mut self, at: usize, model: &str, models: &Models) -> Result<Value, Error>;
     fn record(&self, at: usize) -> Record;
 }
 
-pub struct Bout<P> {
+pub struct Session<P: Playable> {
     template: P,
     seed: u64,
     names: [String; 2],
@@ -36,7 +36,7 @@ struct State<P> {
     bots: Vec<Option<(Bot<P>, Rng)>>,
 }
 
-impl<P: Playable> Bout<P> {
+impl<P: Playable> Session<P> {
     /// The game that `snake-arena play --seed` gives these players.
     pub fn start(template: P, seed: u64, names: &[String], models: &Models) -> Result<Self, Error> {
         let names = [0, 1].map(|seat| names.get(seat).cloned().unwrap_or_default());
@@ -50,7 +50,7 @@ impl<P: Playable> Bout<P> {
     }
 }
 
-impl<P: Playable> AnyBout for Bout<P> {
+impl<P: Playable> AnySession for Session<P> {
     fn latest(&self) -> Value {
         let position = self.states[self.moves.len()].game.position();
         let frame = Frame::new(position, self.moves.last().copied(), None);

@@ -6,7 +6,7 @@ use snake_arena::presets::resolve;
 use snake_arena::train::config::{overlay, parse_assignment, parse_table};
 use toml::{Table, Value};
 
-const PAGE: &str = include_str!("../docs/settings.md");
+const PAGE: &str = include_str!("../../docs/settings.md");
 
 /// The other cells of each table row, by the key in its first.
 fn rows() -> BTreeMap<&'static str, Vec<&'static str>> {
@@ -79,13 +79,14 @@ fn the_listed_ranges_are_the_real_ones() {
 #[test]
 fn the_meanings_are_the_fields_own_help() {
     let sources = [
-        include_str!("../train/src/config/mod.rs"),
-        include_str!("../train/src/config/sections.rs"),
-        include_str!("../train/src/config/learners.rs"),
-        include_str!("../train/src/config/starts.rs"),
-        include_str!("../model/src/network/architecture.rs"),
-        include_str!("../env/src/settings.rs"),
-        include_str!("../env/src/duel/rules.rs"),
+        include_str!("../../train/src/config/mod.rs"),
+        include_str!("../../train/src/config/sections.rs"),
+        include_str!("../../train/src/config/learners.rs"),
+        include_str!("../../train/src/config/starts.rs"),
+        include_str!("../../model/src/network/architecture.rs"),
+        include_str!("../../env/src/settings.rs"),
+        include_str!("../../env/src/rewards.rs"),
+        include_str!("../../env/src/duel/rules.rs"),
     ]
     .concat()
     .to_lowercase();

@@ -1,6 +1,22 @@
-//! What a learner is paid for a step.
+//! What the games of every shard are made of.
 
-use snake_env::{Direction, Outcome, Position, Rewards, Seat};
+use std::sync::Arc;
+
+use snake_agents::{Agent, Lineup};
+use snake_env::{Direction, Encoder, GameState, Outcome, Rewards, by_seat};
+
+use crate::config::StartPlan;
+
+pub(crate) struct Environment<P: GameState> {
+    pub(crate) starts: StartPlan<P>,
+    pub(crate) encoder: Arc<dyn Encoder<P>>,
+    /// A user's own, in place of `env.rewards`.
+    pub(crate) reward: Option<Arc<dyn Reward<P>>>,
+    pub(crate) teacher: Option<Box<dyn Agent<P>>>,
+    pub(crate) opponent: Option<Lineup<P>>,
+    /// How many members the opponent has; 1 in solo.
+    pub(crate) members: usize,
+}
 
 /// Pays the learner for each step. [`Rewards`], the `env.rewards` settings, is the built-in one.
 ///
@@ -21,7 +37,7 @@ use snake_env::{Direction, Outcome, Position, Rewards, Seat};
 ///     }
 /// }
 /// ```
-pub trait Reward<P>: Send + Sync {
+pub trait Reward<P: GameState>: Send + Sync {
     /// What models record it as.
     fn name(&self) -> String;
 
@@ -29,48 +45,44 @@ pub trait Reward<P>: Send + Sync {
     fn reward(&self, step: &Transition<'_, P>) -> f32;
 }
 
-/// One step of the learner, with the opponent's replies. Where both seats learn it is one move, and
-/// the other seat loses what the mover is paid.
+/// One step of a seat that learns: its move, and the others' moves until its next turn.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Transition<'a, P> {
+pub struct Transition<'a, P: GameState> {
     /// The position in which the learner moved.
     pub before: &'a P,
     /// The position at its next turn, or at the end.
     pub after: &'a P,
     /// The learner's seat.
-    pub seat: Seat,
+    pub seat: P::Seat,
     /// Its move, in the board's own directions.
     pub direction: Direction,
     /// How the game ended, if it did. Unlike `after`, this knows of early endings.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<Outcome<P::Seat>>,
 }
 
-impl<P: Position> Transition<'_, P> {
+impl<P: GameState> Transition<'_, P> {
     /// How much food `seat` ate in this step.
-    pub fn food_eaten(&self, seat: Seat) -> u32 {
-        self.after.score(seat) - self.before.score(seat)
+    pub fn food_eaten(&self, seat: P::Seat) -> u32 {
+        self.after.food_eaten(seat) - self.before.food_eaten(seat)
     }
 }
 
-impl<P: Position> Reward<P> for Rewards {
+impl<P: GameState> Reward<P> for Rewards {
     fn name(&self) -> String {
         "env.rewards".into()
     }
 
     fn reward(&self, step: &Transition<'_, P>) -> f32 {
-        let seat = step.seat;
-        let own_move = (step.before.snake(seat).head(), step.direction);
-        let play =
-            self.for_play(Some(own_move), step.food_eaten(seat), step.food_eaten(seat.other()));
-        (play + step.outcome.map_or(0.0, |outcome| self.for_outcome(outcome, seat))) as f32
+        let moves = by_seat(step.before, |seat| (seat == step.seat).then_some(step.direction));
+        self.before(step.before, moves).settle(step.after, step.outcome)[step.seat]
     }
 }
 
 #[cfg(test)]
 mod tests {
     use snake_agents::{Greedy, Lineup};
-    use snake_env::{Duel, Env, EnvSettings, Rng};
+    use snake_env::{Duel, Env, EnvSettings, Rng, Seat};
 
     use super::*;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use snake_agents::{Agent, Limits, Lineup, OutsideBot};
 use snake_env::{Error, Game, Opponent, Rng, Solo};
 
-use crate::{ask_once, opening};
+use super::{ask_once, opening};
 
 /// A shell script that runs `on_go` for each move, and `on_line` for every line.
 fn script(on_line: &str, on_go: &str, limits: Limits) -> OutsideBot {
@@ -21,7 +21,7 @@ fn version_1_of_the_protocol_stays_as_it_is() {
     let duel = ask_once(&bot, &opening());
     let solo = ask_once(&bot, Game::start(Solo::default(), 0).position());
     assert_eq!((duel.0, solo.0), (Ok(2), Ok(2)));
-    assert_eq!(duel.1 + &solo.1, include_str!("../fixtures/protocol-v1.txt").replace('\r', ""));
+    assert_eq!(duel.1 + &solo.1, include_str!("../../fixtures/protocol-v1.txt").replace('\r', ""));
 }
 
 #[test]
@@ -93,7 +93,8 @@ fn a_lineup_tells_the_machines_failures_from_forfeits() {
         let mut lineup = Lineup::of(Box::new(bot));
         lineup.start(0, 0);
         lineup.ask([(0, &opening(), &mut Rng::new(0), ())].into_iter(), |(), _| {});
-        assert_eq!(lineup.last_forfeit(0).map(ToString::to_string).as_deref(), reason);
+        let forfeit = lineup.forfeit(0, false).filter(|forfeit| forfeit.failure().is_none());
+        assert_eq!(forfeit.map(ToString::to_string).as_deref(), reason);
         match (lineup.take_failure(), reason) {
             (Some(Error::Machine(said)), None) => assert!(said.contains("is gone"), "{said}"),
             (None, Some(_)) => {}
@@ -116,7 +117,7 @@ fn a_bot_that_is_killed_once_goes_on_where_it_was() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_daemon_is_held_to_the_memory_limit_and_dies_with_its_bot() {
-    if crate::optional::lacks("setsid true") {
+    if super::optional::lacks("setsid true") {
         return;
     }
     let mut limits = Limits::default();

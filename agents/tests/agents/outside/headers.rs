@@ -8,8 +8,8 @@ use snake_env::{
     AnyRules, Cell, Direction, Duel, DuelRules, Error, Game, GameKind, Item, Position, Rng, Seat,
 };
 
-use crate::optional::lacks_cxx;
-use crate::{ask_once, opening};
+use super::optional::lacks_cxx;
+use super::{ask_once, opening};
 
 const PARAMETERS: &str = "(point snake[5][100], int len[5], int direct[5], int t, GamePanel gp)";
 

@@ -1,0 +1,8 @@
+//! The scripted bots, and those in other processes.
+
+mod heuristic;
+mod lineup;
+mod outside;
+mod search;
+mod simple_bots;
+mod solo_solvers;

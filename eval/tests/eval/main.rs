@@ -1,0 +1,6 @@
+//! Matches, tournaments and their statistics.
+
+mod coverage;
+mod losses;
+mod matches;
+mod tournament;
