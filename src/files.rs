@@ -26,12 +26,17 @@ pub fn claim_default_folder(name: &str) -> Result<PathBuf, Error> {
     }
 }
 
-/// Makes `path` if need be, and refuses it with `advice` if it holds anything but `allowed` files.
-pub fn claim_empty_folder(path: &Path, allowed: &[&str], advice: &str) -> Result<(), Error> {
+/// Makes the folder `path` if need be, and gives the names of what it holds.
+pub(crate) fn make_and_list(path: &Path) -> Result<Vec<String>, Error> {
     let unusable = |cause| Error::file(path, format!("cannot be used as a folder: {cause}"));
     std::fs::create_dir_all(path).map_err(unusable)?;
-    let mut entries = std::fs::read_dir(path).map_err(unusable)?.flatten();
-    match entries.all(|entry| allowed.iter().any(|&name| entry.file_name() == name)) {
+    let entries = std::fs::read_dir(path).map_err(unusable)?;
+    Ok(entries.flatten().map(|entry| entry.file_name().to_string_lossy().into()).collect())
+}
+
+/// Makes `path` if need be, and refuses it with `advice` if it holds anything but `allowed` files.
+pub fn claim_empty_folder(path: &Path, allowed: &[&str], advice: &str) -> Result<(), Error> {
+    match make_and_list(path)?.iter().all(|name| allowed.contains(&name.as_str())) {
         true => Ok(()),
         false => Err(Error::file(path, format!("is not empty; {advice}"))),
     }

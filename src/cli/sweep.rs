@@ -14,7 +14,7 @@ use super::options::{RosterArgs, limit_options};
 use super::output::{note, print, print_json, progress_bar, table};
 use super::outputs;
 use crate::sweep::{
-    Manifest, Plan, Ranking, State, SweepFolder, Trial, TrialEvent, run_trials, trials_that_fit,
+    Manifest, Outcome, Plan, Ranking, SweepFolder, Trial, run_trials, trials_that_fit,
 };
 use crate::{Roster, plot};
 
@@ -53,16 +53,11 @@ pub fn run(args: Args) -> Result<()> {
         _ => Error::file(&args.file, error),
     })?;
     let folder = SweepFolder::open(&path, &plan, roster.limits)?;
-    let unfinished = folder.unfinished();
+    let (total, unfinished) = (folder.trials.len(), folder.unfinished());
     if args.pending {
         return print_pending(&path, &unfinished, roster.limits);
     }
-    note(format!(
-        "{} trials in {}, {} to do",
-        folder.trials.len(),
-        path.display(),
-        unfinished.len()
-    ));
+    note(format!("{total} trials in {}, {} to do", path.display(), unfinished.len()));
     if !args.summary && !unfinished.is_empty() {
         let wanted = args.jobs.map_or(rayon::current_num_threads(), usize::from);
         let wanted = wanted.min(unfinished.len());
@@ -88,10 +83,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     match folder.unfinished().len() {
         failed @ 1.. if !args.summary => {
-            bail!(
-                "{failed} of {} trials failed; the same command tries them again",
-                folder.trials.len()
-            )
+            bail!("{failed} of {total} trials failed; the same command tries them again")
         }
         _ => printed,
     }
@@ -111,27 +103,21 @@ fn work(trials: &[&Trial], jobs: usize, roster: &Roster, measure: &str) {
     interrupt::catch();
     let bar = progress_bar(trials.iter().map(|trial| trial.config.steps).sum(), "steps");
     let ended = AtomicUsize::new(0);
-    run_trials(trials, jobs, roster, interrupt::is_requested, |event| match event {
-        TrialEvent::Stepped(steps) => bar.inc(steps),
-        TrialEvent::Ended(trial, state) => {
-            let outcome = match state {
-                State::Finished(closing) => {
-                    let forfeits = forfeit_note(closing.forfeits, closing.first_forfeit.as_deref());
-                    let forfeits = forfeits.map(|text| format!("; {text}")).unwrap_or_default();
-                    format!("{measure} {:.3}{forfeits}", closing.result)
-                }
-                State::Failed(error) => format!("failed: {error}"),
-                State::Pending => "stopped".into(),
-            };
-            let number = ended.fetch_add(1, Ordering::Relaxed) + 1;
-            bar.suspend(|| note(format!("{number}/{}  {}  {outcome}", trials.len(), trial.name)));
-        }
-    });
+    let on_end = |trial: Outcome| {
+        let forfeits = forfeit_note(&trial).map(|text| format!("; {text}")).unwrap_or_default();
+        let outcome = match trial.result {
+            Some(result) => format!("{measure} {result:.3}{forfeits}"),
+            None => format!("failed: {}", trial.error.unwrap_or_default()),
+        };
+        let number = ended.fetch_add(1, Ordering::Relaxed) + 1;
+        bar.suspend(|| note(format!("{number}/{}  {}  {outcome}", trials.len(), trial.folder)));
+    };
+    run_trials(trials, jobs, roster, interrupt::is_requested, |steps| bar.inc(steps), on_end);
 }
 
-fn forfeit_note(games: u64, first_reason: Option<&str>) -> Option<String> {
-    first_reason
-        .map(|reason| format!("{games} of its closing games were forfeited; first: {reason}"))
+fn forfeit_note(trial: &Outcome) -> Option<String> {
+    let reason = trial.first_forfeit.as_ref()?;
+    Some(format!("{} of its closing games were forfeited; first: {reason}", trial.forfeits))
 }
 
 fn print_pending(path: &Path, trials: &[&Trial], limits: Limits) -> Result<()> {
@@ -179,7 +165,7 @@ fn print_ranking(ranking: &Ranking) -> Result<()> {
         if let Some(error) = &trial.error {
             print(format!("{} failed: {error}", trial.folder))?;
         }
-        if let Some(forfeits) = forfeit_note(trial.forfeits, trial.first_forfeit.as_deref()) {
+        if let Some(forfeits) = forfeit_note(trial) {
             print(format!("{}: {forfeits}", trial.folder))?;
         }
     }

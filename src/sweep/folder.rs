@@ -14,6 +14,7 @@ use snake_env::{Error, GameKind};
 use snake_train::{Config, EvalRow, Provenance, RunFolder, lock_folder, read_json, write_json};
 
 use super::Plan;
+use crate::files::make_and_list;
 use crate::roster::input_checksums;
 
 const FORMAT_VERSION: u32 = 2;
@@ -53,8 +54,11 @@ impl Manifest {
 
     /// Whether one of its trials in `folder` has a result.
     pub fn has_results(&self, folder: &Path) -> bool {
-        let mut trials = self.settings.iter().flat_map(|listing| &listing.trials);
-        trials.any(|name| folder.join(name).join(RESULT).exists())
+        self.trials().any(|name| folder.join(name).join(RESULT).exists())
+    }
+
+    fn trials(&self) -> impl Iterator<Item = &String> {
+        self.settings.iter().flat_map(|listing| &listing.trials)
     }
 }
 
@@ -65,30 +69,33 @@ pub struct Trial {
     pub config: Config,
 }
 
-pub enum State {
-    Pending,
-    Failed(String),
-    Finished(Closing),
-}
-
-/// How a trial's best model did on fresh games.
-pub struct Closing {
-    /// The score, averaged over the opponents, or solo's mean food.
-    pub result: f64,
+/// What has come of a trial. One that is pending has neither a result nor an error.
+#[derive(Clone, Default, Serialize)]
+pub struct Outcome {
+    pub folder: String,
+    seed: u64,
+    /// How its best model did on fresh games: the score, averaged over the opponents, or solo's
+    /// mean food.
+    pub result: Option<f64>,
+    pub(super) last_result: Option<f64>,
     /// The score against each opponent.
-    pub scores: BTreeMap<String, f64>,
+    pub(super) scores: BTreeMap<String, f64>,
+    pub error: Option<String>,
     /// The games that ended in a forfeit.
     pub forfeits: u64,
     pub first_forfeit: Option<String>,
 }
 
 impl Trial {
-    pub fn state(&self) -> State {
-        match (self.closing_result(), read_text(&self.error_file(), MAX_ERROR_BYTES)) {
-            (Some(result), _) => State::Finished(result),
-            (None, Ok(error)) => State::Failed(error.trim().replace(char::is_control, " ")),
-            (None, Err(_)) => State::Pending,
-        }
+    pub(super) fn outcome(&self) -> Outcome {
+        self.finished().unwrap_or_else(|| {
+            let error = read_text(&self.error_file(), MAX_ERROR_BYTES).ok();
+            self.unfinished(error.map(|error| error.trim().replace(char::is_control, " ")))
+        })
+    }
+
+    pub(super) fn unfinished(&self, error: Option<String>) -> Outcome {
+        Outcome { folder: self.name.clone(), seed: self.config.seed, error, ..Outcome::default() }
     }
 
     pub(super) fn error_file(&self) -> PathBuf {
@@ -113,9 +120,9 @@ impl Trial {
         _ = fs::remove_file(self.path.join("checkpoint.bin"));
     }
 
-    /// Like [`Closing::result`], for the last model of a finished trial. Its evaluation has chosen
+    /// Like [`Outcome::result`], for the last model of a finished trial. Its evaluation has chosen
     /// nothing, so it needs no fresh games.
-    pub(super) fn last_result(&self) -> Option<f64> {
+    fn last_result(&self) -> Option<f64> {
         let mut log = csv::Reader::from_path(self.path.join("eval.csv")).ok()?;
         let last =
             log.deserialize::<EvalRow>().flatten().filter(|row| row.step >= self.config.steps);
@@ -125,7 +132,7 @@ impl Trial {
         (!results.is_empty()).then(|| results.iter().sum::<f64>() / results.len() as f64)
     }
 
-    fn closing_result(&self) -> Option<Closing> {
+    fn finished(&self) -> Option<Outcome> {
         let report: Value = read_json(&self.path.join(RESULT), 1).ok()??;
         let results = report["results"].as_array().filter(|results| !results.is_empty())?;
         let measure = crate::plot::measure(self.config.game);
@@ -135,14 +142,14 @@ impl Trial {
             let opponent = one["opponent"].as_str().filter(|name| !name.is_empty())?;
             Some((opponent.to_owned(), one["score"].as_f64()?))
         };
-        Some(Closing {
-            result: sum? / results.len() as f64,
+        let first_forfeit = results.iter().find_map(|one| one["first_forfeit"].as_str());
+        Some(Outcome {
+            result: Some(sum? / results.len() as f64),
+            last_result: self.last_result(),
             scores: results.iter().filter_map(score).collect(),
             forfeits: forfeits.filter_map(Value::as_u64).sum(),
-            first_forfeit: results
-                .iter()
-                .find_map(|one| one["first_forfeit"].as_str())
-                .map(Into::into),
+            first_forfeit: first_forfeit.map(Into::into),
+            ..self.unfinished(None)
         })
     }
 }
@@ -159,11 +166,7 @@ pub struct SweepFolder {
 impl SweepFolder {
     /// Claims `path`, which must be new, empty or a sweep's, for the trials of `plan`.
     pub fn open(path: &Path, plan: &Plan, limits: Limits) -> Result<Self> {
-        let unusable = |cause| Error::file(path, format!("cannot be used as a folder: {cause}"));
-        fs::create_dir_all(path).map_err(unusable)?;
-        let entries = fs::read_dir(path).map_err(unusable)?.flatten();
-        let present: Vec<String> =
-            entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+        let present = make_and_list(path)?;
         let is_foreign = |name: &String| name != LOCK && !name.starts_with(MANIFEST);
         let earlier = Manifest::read(path)?;
         if earlier.is_none() && present.iter().any(is_foreign) {
@@ -175,17 +178,13 @@ impl SweepFolder {
             lay_out(path, plan, StoredTrials::read(path, present, earlier.as_ref())?)?;
         let format = earlier.map_or(FORMAT_VERSION, |manifest| manifest.format);
         let manifest = Manifest { format, limits: Some(limits), settings };
-        for trial in &trials {
-            if let State::Finished(_) = trial.state() {
-                trial.drop_checkpoint();
-            }
-        }
+        trials.iter().filter(|trial| trial.finished().is_some()).for_each(Trial::drop_checkpoint);
         write_json(&path.join(MANIFEST), &manifest)?;
         Ok(Self { manifest, trials, _lock: lock })
     }
 
     pub fn unfinished(&self) -> Vec<&Trial> {
-        self.trials.iter().filter(|trial| !matches!(trial.state(), State::Finished(_))).collect()
+        self.trials.iter().filter(|trial| trial.finished().is_none()).collect()
     }
 }
 
@@ -204,11 +203,7 @@ impl StoredTrials {
         };
         names.retain(|name| is_trial(name) && path.join(name).join(CONFIG).exists());
         // Of several with unknown inputs, the one in use has the latest.
-        let listed: Vec<_> = earlier
-            .iter()
-            .flat_map(|manifest| &manifest.settings)
-            .flat_map(|listing| &listing.trials)
-            .collect();
+        let listed: Vec<_> = earlier.into_iter().flat_map(Manifest::trials).collect();
         names.sort_by_cached_key(|name| (!listed.contains(&name), name.clone()));
         let mut begun = Self::default();
         for name in names {

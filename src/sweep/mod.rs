@@ -7,7 +7,7 @@ mod ranking;
 mod runner;
 mod space;
 
-pub use folder::{Manifest, State, SweepFolder, Trial};
+pub use folder::{Manifest, Outcome, SweepFolder, Trial};
 pub use plan::Plan;
 pub use ranking::Ranking;
-pub use runner::{TrialEvent, run_trials, trials_that_fit};
+pub use runner::{run_trials, trials_that_fit};

@@ -1,5 +1,6 @@
 //! Reads a sweep file into checked settings and seeds.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -33,16 +34,14 @@ struct SweepFile {
 pub struct Plan {
     pub game: GameKind,
     pub settings: Vec<Setting>,
-    /// The keys that `variants`, `grid` and `random` set.
-    pub varied: Vec<String>,
     pub seeds: Vec<u64>,
 }
 
 pub struct Setting {
     pub name: String,
     pub config: Config,
-    /// Its value for each of the plan's varied keys.
-    pub values: Vec<Option<Value>>,
+    /// Its value for each of the keys that `variants`, `grid` and `random` set.
+    pub values: BTreeMap<String, Option<Value>>,
 }
 
 impl Plan {
@@ -93,7 +92,7 @@ impl Plan {
         if settings.iter().any(|setting| setting.config.game != game) {
             return Err(Error::setting("game", "must be the same in all of a sweep's settings"));
         }
-        Ok(Self { game, settings, varied, seeds })
+        Ok(Self { game, settings, seeds })
     }
 }
 
@@ -131,7 +130,8 @@ impl Setting {
             let used = key.split('.').try_fold(&resolved, |table, part| table.get(part));
             used.filter(|it| !it.is_array() && !it.is_table()).or(written).or(used).cloned()
         };
-        Ok(Self { name, config, values: varied.iter().map(value).collect() })
+        let values = varied.iter().map(|key| (key.clone(), value(key))).collect();
+        Ok(Self { name, config, values })
     }
 }
 
@@ -173,7 +173,7 @@ fn seeds(written: Option<Value>) -> Result<Vec<u64>, Error> {
 
 /// A key on two axes is refused: one would win, and the setting's name would not tell which.
 fn varied_keys(axes: &[Vec<Choice>]) -> Result<Vec<String>, Error> {
-    let mut axis_of = std::collections::BTreeMap::new();
+    let mut axis_of = BTreeMap::new();
     for (index, axis) in axes.iter().enumerate() {
         for (key, _) in axis.iter().flat_map(|choice| &choice.values) {
             if *axis_of.entry(key).or_insert(index) != index {

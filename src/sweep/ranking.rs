@@ -7,8 +7,8 @@ use snake_env::GameKind;
 use snake_eval::{bootstrap_interval, interquartile_mean, spreadsheet_text};
 use toml::Value;
 
-use super::folder::Closing;
-use super::{Plan, State, SweepFolder, Trial};
+use super::plan::Setting;
+use super::{Outcome, Plan, SweepFolder};
 
 const FORMAT_VERSION: u32 = 1;
 const BOOTSTRAP_SEED: u64 = 0;
@@ -40,32 +40,18 @@ pub struct Standing {
     scores: BTreeMap<String, f64>,
     /// Its value for each varied key.
     values: BTreeMap<String, Option<Value>>,
-    pub trials: Vec<TrialResult>,
-}
-
-#[derive(Clone, Default, Serialize)]
-pub struct TrialResult {
-    pub folder: String,
-    seed: u64,
-    result: Option<f64>,
-    last_result: Option<f64>,
-    scores: BTreeMap<String, f64>,
-    pub error: Option<String>,
-    pub forfeits: u64,
-    pub first_forfeit: Option<String>,
+    pub trials: Vec<Outcome>,
 }
 
 impl Ranking {
     pub fn of(folder: &SweepFolder, plan: &Plan) -> Self {
-        let results = folder.trials.iter().map(|trial| (&trial.name, TrialResult::of(trial)));
-        let results: HashMap<_, _> = results.collect();
-        let standings =
-            folder.manifest.settings.iter().zip(&plan.settings).map(|(listing, setting)| {
-                let trials = listing.trials.iter().map(|name| results[name].clone());
-                let values = plan.varied.iter().cloned().zip(setting.values.clone());
-                Standing::new(&listing.name, values.collect(), trials.collect(), plan.game)
-            });
-        let mut settings: Vec<_> = standings.collect();
+        let outcomes: HashMap<_, _> =
+            folder.trials.iter().map(|trial| (&trial.name, trial.outcome())).collect();
+        let mut settings = Vec::new();
+        for (listing, setting) in folder.manifest.settings.iter().zip(&plan.settings) {
+            let trials = listing.trials.iter().map(|name| outcomes[name].clone());
+            settings.push(Standing::new(setting, trials.collect()));
+        }
         settings.sort_by(|a, b| b.iqm.unwrap_or(-1.0).total_cmp(&a.iqm.unwrap_or(-1.0)));
         for (standing, rank) in settings.iter_mut().zip(1..) {
             standing.rank = standing.iqm.map(|_| rank);
@@ -101,38 +87,20 @@ fn cell(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| spreadsheet_text(text).into())
 }
 
-impl TrialResult {
-    fn of(trial: &Trial) -> Self {
-        let blank = Self { folder: trial.name.clone(), seed: trial.config.seed, ..Self::default() };
-        match trial.state() {
-            State::Finished(Closing { result, scores, forfeits, first_forfeit }) => {
-                let (result, last_result) = (Some(result), trial.last_result());
-                Self { result, last_result, scores, forfeits, first_forfeit, ..blank }
-            }
-            State::Failed(error) => Self { error: Some(error), ..blank },
-            State::Pending => blank,
-        }
-    }
-}
-
 impl Standing {
-    fn new(
-        name: &str,
-        values: BTreeMap<String, Option<Value>>,
-        trials: Vec<TrialResult>,
-        game: GameKind,
-    ) -> Self {
+    fn new(setting: &Setting, trials: Vec<Outcome>) -> Self {
         let results: Vec<f64> = trials.iter().filter_map(|trial| trial.result).collect();
         let interval = bootstrap_interval(&results, BOOTSTRAP_SEED);
-        let most = if game == GameKind::Duel { 1.0 } else { f64::INFINITY };
-        let iqm_of = |read: &dyn Fn(&TrialResult) -> Option<f64>| {
+        let most = if setting.config.game == GameKind::Duel { 1.0 } else { f64::INFINITY };
+        let iqm_of = |read: &dyn Fn(&Outcome) -> Option<f64>| {
             interquartile_mean(&Vec::from_iter(trials.iter().filter_map(read)))
         };
+        let opponents = trials.iter().flat_map(|trial| trial.scores.keys());
         let against =
             |name: &String| Some((name.clone(), iqm_of(&|it| it.scores.get(name).copied())?));
         Self {
             rank: None,
-            setting: name.into(),
+            setting: setting.name.clone(),
             iqm: interquartile_mean(&results),
             iqm_low: interval.map(|interval| interval.low.max(0.0)),
             iqm_high: interval.map(|interval| interval.high.min(most)),
@@ -142,12 +110,8 @@ impl Standing {
             failed: trials.iter().filter(|trial| trial.error.is_some()).count(),
             forfeits: trials.iter().map(|trial| trial.forfeits).sum(),
             last_iqm: iqm_of(&|trial| trial.last_result),
-            scores: trials
-                .iter()
-                .flat_map(|trial| trial.scores.keys())
-                .filter_map(against)
-                .collect(),
-            values,
+            scores: opponents.filter_map(against).collect(),
+            values: setting.values.clone(),
             trials,
         }
     }

@@ -10,16 +10,8 @@ use snake_env::{Error, with_game};
 use snake_train::{Config, Event};
 
 use super::plan::fault_of;
-use super::{Plan, State, Trial};
+use super::{Outcome, Plan, Trial};
 use crate::{Roster, Run};
-
-/// What a running sweep tells its caller.
-pub enum TrialEvent<'a> {
-    /// A trial has this many more steps behind it.
-    Stepped(u64),
-    /// A trial finished or failed.
-    Ended(&'a Trial, State),
-}
 
 /// Sets every setting up once, which refuses all that cannot work, and returns how many of the
 /// largest the machine's memory holds.
@@ -39,13 +31,15 @@ pub fn trials_that_fit(plan: &Plan, roster: &Roster) -> Result<usize, Error> {
 }
 
 /// Runs `trials`, `jobs` at a time, sharing out the current pool's number of threads. Once
-/// `must_stop` holds, those under way are saved and no more begin.
+/// `must_stop` holds, those under way are saved and no more begin. `on_steps` is told how many
+/// more steps a trial has behind it, and `on_end` when one has finished or failed.
 pub fn run_trials(
     trials: &[&Trial],
     jobs: usize,
     roster: &Roster,
     must_stop: impl Fn() -> bool + Sync,
-    tell: impl Fn(TrialEvent<'_>) + Sync,
+    on_steps: impl Fn(u64) + Sync,
+    on_end: impl Fn(Outcome) + Sync,
 ) {
     let threads = (rayon::current_num_threads() / jobs.max(1)).max(1);
     let queue = Mutex::new(trials.iter());
@@ -53,30 +47,30 @@ pub fn run_trials(
     let work = || {
         while let Some(trial) = next() {
             let mut done = 0;
-            let outcome = run_apart(trial, threads, roster, |event| {
+            let ran = run_apart(trial, threads, roster, |event| {
                 if let Event::Stepped(step) = event {
                     let step = step.min(trial.config.steps);
-                    tell(TrialEvent::Stepped(step - std::mem::replace(&mut done, step)));
+                    on_steps(step - std::mem::replace(&mut done, step));
                 }
                 if must_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
-            let state =
-                outcome.map_or_else(|error| record_failure(trial, &error), |()| trial.state());
-            if !matches!(state, State::Pending) {
-                tell(TrialEvent::Stepped(trial.config.steps - done));
-                tell(TrialEvent::Ended(trial, state));
+            let outcome =
+                ran.map_or_else(|error| record_failure(trial, &error), |()| trial.outcome());
+            if outcome.result.is_some() || outcome.error.is_some() {
+                on_steps(trial.config.steps - done);
+                on_end(outcome);
             }
         }
     };
     std::thread::scope(|scope| (0..jobs).for_each(|_| _ = scope.spawn(work)));
 }
 
-fn record_failure(trial: &Trial, error: &anyhow::Error) -> State {
+fn record_failure(trial: &Trial, error: &anyhow::Error) -> Outcome {
     let message = format!("{error:#}").replace(char::is_control, " ");
     // If even this cannot be written, the trial stays pending and is tried again all the same.
     _ = fs::create_dir_all(&trial.path)
         .and_then(|()| fs::write(trial.error_file(), format!("{message}\n")));
-    State::Failed(message)
+    trial.unfinished(Some(message))
 }
 
 /// Runs a trial on a new pool, and turns its panic into an error.

@@ -76,66 +76,50 @@ impl Random {
         check_range("random.samples", self.samples, 1..=MAX_TRIALS as u64)?;
         let mut samples = vec![Choice::default(); self.samples as usize];
         for (path, value) in leaves(self.settings) {
-            let (key, distribution) = Distribution::parse(&path, value)
-                .map_err(|error| error.within("random.settings"))?;
+            let (key, draw) =
+                distribution(&path, value).map_err(|error| error.within("random.settings"))?;
             // With a stream for each key, more samples or more keys leave earlier draws alone.
             let mut rng = Rng::new(derive_seed(self.seed, crc32fast::hash(key.as_bytes()).into()));
             for sample in &mut samples {
-                *sample = sample.and(&Choice::of(key, distribution.draw(&mut rng)));
+                *sample = sample.and(&Choice::of(key, draw(&mut rng)));
             }
         }
         Ok(samples)
     }
 }
 
-enum Distribution {
-    OneOf(Vec<Value>),
-    Uniform(f64, f64),
-    LogUniform(f64, f64),
-    Integers(i64, i64),
-}
+/// It draws a value.
+type Distribution = Box<dyn Fn(&mut Rng) -> Value>;
 
-impl Distribution {
-    /// `path` is a setting's key, followed by the name of a distribution unless it has a list.
-    fn parse(path: &str, value: Value) -> Result<(&str, Self), Error> {
-        let (key, kind) = path.rsplit_once('.').unwrap_or_default();
-        if !DISTRIBUTIONS.contains(&kind) {
-            let advice = suggest(kind, DISTRIBUTIONS);
-            return match advice.starts_with("did you mean") {
-                true => Err(Error::setting(path, format!("is not a distribution; {advice}"))),
-                false => Ok((path, Self::OneOf(options(path, value)?))),
-            };
+/// `path` is a setting's key, followed by the name of a distribution unless it has a list.
+fn distribution(path: &str, value: Value) -> Result<(&str, Distribution), Error> {
+    let (key, kind) = path.rsplit_once('.').unwrap_or_default();
+    if !DISTRIBUTIONS.contains(&kind) {
+        let advice = suggest(kind, DISTRIBUTIONS);
+        if advice.starts_with("did you mean") {
+            return Err(Error::setting(path, format!("is not a distribution; {advice}")));
         }
-        let number = |end: &Value| end.as_float().or(end.as_integer().map(|end| end as f64));
-        let ends: Option<Vec<f64>> =
-            value.as_array().and_then(|ends| ends.iter().map(number).collect());
-        let wrong = |wanted| Error::setting(path, format!("is {value}, but must be {wanted}"));
-        let (low, high) = match ends.as_deref() {
-            Some(&[low, high]) if -1e15 <= low && low <= high && high <= 1e15 => (low, high),
-            _ => return Err(wrong("[LOW, HIGH]")),
-        };
-        let distribution = match kind {
-            "uniform" => Self::Uniform(low, high),
-            "log_uniform" if low > 0.0 => Self::LogUniform(low, high),
-            "log_uniform" => return Err(wrong("above 0")),
-            _ if low.fract() == 0.0 && high.fract() == 0.0 => Self::Integers(low as _, high as _),
-            _ => return Err(wrong("whole numbers")),
-        };
-        Ok((key, distribution))
+        let values = options(path, value)?;
+        return Ok((path, Box::new(move |rng| values[rng.below(values.len())].clone())));
     }
-
-    fn draw(&self, rng: &mut Rng) -> Value {
-        // Four digits keep names short, and hide the last bits in which platforms' powers differ.
-        let short = |value: f64| format!("{value:.3e}").parse().unwrap_or(value);
-        match *self {
-            Self::OneOf(ref values) => values[rng.below(values.len())].clone(),
-            Self::Uniform(low, high) => {
-                short(low + (high - low) * rng.unit()).clamp(low, high).into()
-            }
-            Self::LogUniform(low, high) => {
-                short(low * (high / low).powf(rng.unit())).clamp(low, high).into()
-            }
-            Self::Integers(low, high) => (low + rng.below((high - low + 1) as usize) as i64).into(),
-        }
-    }
+    let number = |end: &Value| end.as_float().or(end.as_integer().map(|end| end as f64));
+    let ends: Option<Vec<f64>> =
+        value.as_array().and_then(|ends| ends.iter().map(number).collect());
+    let wrong = |wanted| Error::setting(path, format!("is {value}, but must be {wanted}"));
+    let (low, high) = match ends.as_deref() {
+        Some(&[low, high]) if -1e15 <= low && low <= high && high <= 1e15 => (low, high),
+        _ => return Err(wrong("[LOW, HIGH]")),
+    };
+    // Four digits keep names short, and hide the last bits in which platforms' powers differ.
+    let short = move |value: f64| {
+        Value::Float(format!("{value:.3e}").parse().unwrap_or(value).clamp(low, high))
+    };
+    let draw: Distribution = match kind {
+        "uniform" => Box::new(move |rng| short(low + (high - low) * rng.unit())),
+        "log_uniform" if low <= 0.0 => return Err(wrong("above 0")),
+        "log_uniform" => Box::new(move |rng| short(low * (high / low).powf(rng.unit()))),
+        _ if low.fract() != 0.0 || high.fract() != 0.0 => return Err(wrong("whole numbers")),
+        _ => Box::new(move |rng| (low as i64 + rng.below((high - low) as usize + 1) as i64).into()),
+    };
+    Ok((key, draw))
 }
