@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use snake_env::Error;
 
 use super::output::{note, print};
 use super::outputs;
-use crate::plot::{self, Across, Baseline, Chart, Format, Request};
+use crate::plot::{self, Across, Baseline, Chart, Request};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +43,10 @@ fn baseline(text: &str) -> Result<Baseline, String> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let format = Format::of(&args.out)?;
+    let extension = args.out.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension != "svg" && extension != "png" {
+        bail!(Error::file(&args.out, "must end in .svg or .png"));
+    }
     let baseline = args.baseline.unwrap_or_default();
     let request = Request { column: args.column, across: args.against, baseline };
     let mut chart = Chart::of(&args.sources, &request)?;
@@ -53,8 +57,10 @@ pub fn run(args: Args) -> Result<()> {
     // Writing reports a folder that could not be made.
     _ = args.out.parent().map(std::fs::create_dir_all);
     outputs::check_apart(&args.out, &[&args.sources[..], &chart.files].concat())?;
-    outputs::write(&args.out, format.encode(&chart)?)?;
-    if format == Format::Png {
+    if extension == "svg" {
+        outputs::write(&args.out, chart.to_svg()?)?;
+    } else {
+        outputs::write(&args.out, chart.to_png()?)?;
         outputs::warn_of_missing_letters(&chart.words(), "SVG");
     }
     print(args.out.display())

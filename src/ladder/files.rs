@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Anchor, RatedModel, RatedRun, Results};
 use crate::files::replace;
-use crate::plot::{ANCHOR_COLUMN, Chart, Format, LADDER_CSV, Request};
+use crate::plot::{ANCHOR_COLUMN, Chart, LADDER_CSV, Request};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -18,7 +18,7 @@ impl Results {
         for (run, path) in self.runs.iter().zip(&sheets) {
             replace(path, sheet(run, &self.anchors)?)?;
         }
-        let picture = Format::Svg.encode(&Chart::of(&sheets, &Request::default())?)?;
+        let picture = Chart::of(&sheets, &Request::default())?.to_svg()?;
         pictures.iter().try_for_each(|path| replace(path, &picture))?;
         Ok([sheets, pictures].concat())
     }

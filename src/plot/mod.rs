@@ -18,7 +18,6 @@ use snake_train::write_atomically;
 
 pub use axis::compact;
 pub use chart::{Across, Chart, Request};
-pub use export::Format;
 pub use reference::Baseline;
 
 /// A run's ratings.
@@ -39,6 +38,6 @@ pub fn measure(game: GameKind) -> &'static str {
 
 /// Draws `curve.svg` in the folder of a run or a sweep; with bare axes if nothing is logged yet.
 pub fn leave_curve(folder: &Path) -> anyhow::Result<()> {
-    let svg = Format::Svg.encode(&Chart::even_if_empty(&[folder.into()], &Request::default())?)?;
-    Ok(write_atomically(&folder.join("curve.svg"), |file| file.write_all(&svg))?)
+    let svg = Chart::even_if_empty(&[folder.into()], &Request::default())?.to_svg()?;
+    Ok(write_atomically(&folder.join("curve.svg"), |file| file.write_all(svg.as_bytes()))?)
 }

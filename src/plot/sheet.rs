@@ -1,7 +1,7 @@
 //! A curve's CSV file, as the program wrote it or as a spreadsheet saved it.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use csv::StringRecord;
@@ -52,7 +52,7 @@ impl Sheet {
             may_group_digits: false,
             rows_by_opponent: BTreeMap::new(),
         };
-        sheet.columns = sheet.header()?.iter().map(plain).collect();
+        sheet.columns = sheet.header().iter().map(plain).collect();
         if sheet.columns.len() == 1 {
             let problem = "has only one column, since each row is in quotes; in the spreadsheet, \
                            use Text to Columns and save it again";
@@ -68,54 +68,48 @@ impl Sheet {
         let (opponent, step) = (self.index("opponent"), self.index("step"));
         let (mut has_points, mut has_commas, mut has_grouped_steps) =
             (self.separator == ',', false, false);
-        self.for_each_row(|row| {
+        for row in self.rows() {
             if row.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty()) {
-                return Err("has more cells than the header; save the file with semicolons".into());
+                let problem = "has more cells than the header; save the file with semicolons";
+                return Err(self.fault_in(&row, problem));
             }
             for number in row.iter().filter(|cell| !cell.contains(char::is_alphabetic)) {
                 has_points |= number.contains('.');
                 has_commas |= number.contains(',');
             }
-            has_grouped_steps |= step.is_some_and(|step| looks_grouped(cell(row, step)));
-            match counts.get_mut(opponent_of(row, opponent)) {
-                Some(count) => *count += 1,
-                None => _ = counts.insert(opponent_of(row, opponent).into(), 1),
+            has_grouped_steps |= step.is_some_and(|step| looks_grouped(cell(&row, step)));
+            *counts.entry(opponent_of(&row, opponent).into()).or_default() += 1;
+            if counts.len() > MAX_OPPONENTS {
+                let problem = format!("a file is limited to {MAX_OPPONENTS} opponents");
+                return Err(self.fault_in(&row, problem));
             }
-            match counts.len() {
-                ..=MAX_OPPONENTS => Ok(ControlFlow::Continue(())),
-                _ => Err(format!("a file is limited to {MAX_OPPONENTS} opponents")),
-            }
-        })?;
+        }
         self.may_group_digits = has_grouped_steps || has_points && has_commas;
         self.rows_by_opponent = counts;
         Ok(())
     }
 
+    /// It cannot fail: the text is in memory and valid, and rows may have any length.
     fn reader(&self) -> csv::Reader<&[u8]> {
         let table = self.text.splitn(self.above + 1, '\n').last().unwrap_or_default();
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(self.separator as u8).flexible(true).from_reader(table.as_bytes())
     }
 
-    fn header(&self) -> Result<StringRecord, Error> {
-        self.reader().headers().cloned().map_err(|cause| Error::file(&self.path, cause))
+    fn header(&self) -> StringRecord {
+        self.reader().headers().cloned().unwrap_or_default()
     }
 
-    /// Visits the rows, apart from repeats of the header. A problem is given its file and line.
-    fn for_each_row(
-        &self,
-        mut visit: impl FnMut(&StringRecord) -> Result<ControlFlow<()>, String>,
-    ) -> Result<(), Error> {
-        let (header, mut reader, mut row) = (self.header()?, self.reader(), StringRecord::new());
-        while reader.read_record(&mut row).map_err(|cause| Error::file(&self.path, cause))? {
-            let line = self.above + row.position().map_or(0, |position| position.line() as usize);
-            let at_line = |problem| Error::file(&self.path, Error::line(line, problem));
-            let is_header = row.iter().map(str::trim).eq(header.iter().map(str::trim));
-            if !is_header && visit(&row).map_err(at_line)?.is_break() {
-                break;
-            }
-        }
-        Ok(())
+    /// The rows, apart from repeats of the header.
+    fn rows(&self) -> impl Iterator<Item = StringRecord> {
+        let (header, rows) = (self.header(), self.reader().into_records().flatten());
+        rows.filter(move |row| row.iter().map(str::trim).ne(header.iter().map(str::trim)))
+    }
+
+    /// Gives a problem its file and line.
+    fn fault_in(&self, row: &StringRecord, problem: impl Display) -> Error {
+        let line = self.above + row.position().map_or(0, |position| position.line() as usize);
+        Error::file(&self.path, Error::line(line, problem))
     }
 
     /// The name of the file without its extension, such as `eval`.
@@ -134,18 +128,14 @@ impl Sheet {
 
     /// The first row's values in column `x` and column `y`, of those that have both.
     pub fn first_point(&self, x: &str, y: usize) -> Result<Option<Point>, Error> {
-        let mut first = None;
-        self.for_each_point(x, y, |_, point| {
-            first = Some(point);
-            ControlFlow::Break(())
-        })?;
-        Ok(first)
+        let x = self.required(x)?;
+        self.rows().find_map(|row| self.point(&row, x, y).transpose()).transpose()
     }
 
     /// A ladder's anchors, by their names as written.
     pub fn anchors(&self) -> Result<Vec<Reference>, Error> {
         let mut anchors = Vec::new();
-        for (index, heading) in self.header()?.iter().enumerate() {
+        for (index, heading) in self.header().iter().enumerate() {
             if let Some(name) = self.columns[index].strip_prefix(ANCHOR_COLUMN) {
                 let name = heading.split_once(':').map_or(name, |(_, name)| name.trim());
                 anchors.extend(self.first_point("step", index)?.map(|(_, elo)| (name.into(), elo)));
@@ -173,37 +163,35 @@ impl Sheet {
         let counts = self.rows_by_opponent.iter();
         let mut series: BTreeMap<&str, Series> =
             counts.map(|(name, &rows)| (name.as_str(), Series::of_at_most(rows))).collect();
-        self.for_each_point(x, y, |opponent, point| {
-            series.get_mut(opponent).expect("every row was surveyed").push(point);
-            ControlFlow::Continue(())
-        })?;
+        let (x, opponent) = (self.required(x)?, self.index("opponent"));
+        for row in self.rows() {
+            let own = series.get_mut(opponent_of(&row, opponent)).expect("every row was surveyed");
+            if let Some(point) = self.point(&row, x, y)? {
+                own.push(point);
+            }
+        }
         let thinned = series.into_iter().map(|(name, series)| (name.into(), series.thinned()));
         Ok(thinned.filter(|(_, points)| !points.is_empty()).collect())
     }
 
-    fn for_each_point(
-        &self,
-        x: &str,
-        y: usize,
-        mut visit: impl FnMut(&str, Point) -> ControlFlow<()>,
-    ) -> Result<(), Error> {
-        let absent = || Error::file(&self.path, format!("has no `{x}` column"));
-        let (x, opponent) = (self.index(x).ok_or_else(absent)?, self.index("opponent"));
-        self.for_each_row(|row| {
-            let number = |index: usize| self.number(&self.columns[index], cell(row, index));
-            Ok(match number(x)?.zip(number(y)?) {
-                Some(point) => visit(opponent_of(row, opponent), point),
-                None => ControlFlow::Continue(()),
-            })
-        })
+    fn required(&self, column: &str) -> Result<usize, Error> {
+        self.index(column)
+            .ok_or_else(|| Error::file(&self.path, format!("has no `{column}` column")))
+    }
+
+    fn point(&self, row: &StringRecord, x: usize, y: usize) -> Result<Option<Point>, Error> {
+        Ok(self.number(row, x)?.zip(self.number(row, y)?))
     }
 
     /// A point or a comma is the decimal mark, except in a count of steps.
-    fn number(&self, column: &str, cell: &str) -> Result<Option<f64>, String> {
+    fn number(&self, row: &StringRecord, index: usize) -> Result<Option<f64>, Error> {
+        let (column, cell) = (&self.columns[index], cell(row, index));
         if MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) {
             return Ok(None);
         }
-        let refusal = |problem| format!("`{column}` is `{}`, {problem}", cell.escape_debug());
+        let refusal = |problem| {
+            self.fault_in(row, format!("`{column}` is `{}`, {problem}", cell.escape_debug()))
+        };
         let (text, scale) = cell.strip_suffix('%').map_or((cell, 1.0), |share| (share, 0.01));
         let text = match looks_grouped(text) {
             true if column == "step" => text.matches(char::is_numeric).collect(),
@@ -215,10 +203,8 @@ impl Sheet {
             }
             _ => text.trim().replace(',', "."),
         };
-        let value = scale
-            * text
-                .parse::<f64>()
-                .map_err(|_| refusal("but must be a plain number, such as 1234.5"))?;
+        let not_plain = |_| refusal("but must be a plain number, such as 1234.5");
+        let value = scale * text.parse::<f64>().map_err(not_plain)?;
         Ok((value.abs() <= MAX_VALUE).then_some(value))
     }
 }
