@@ -45,7 +45,7 @@ pub fn run(Args { file, games, json, roster }: Args) -> Result<()> {
         print_json(&report)?;
     } else {
         report.findings.iter().try_for_each(|finding| print(describe(&file, finding)))?;
-        summary(&file, &report).into_iter().try_for_each(print)?;
+        print_summary(&file, &report)?;
     }
     match report.problems() {
         0 => Ok(()),
@@ -115,20 +115,18 @@ fn describe(file: &Path, finding: &Finding) -> String {
     format!("{}{line}: {kind}: {message}", file.display())
 }
 
-fn summary(file: &Path, report: &Report) -> Vec<String> {
-    let mut lines = Vec::new();
+fn print_summary(file: &Path, report: &Report) -> Result<()> {
     if report.moves > 0 {
-        lines.push(format!(
+        print(format!(
             "games played: {}; a move took {:.2} ms on average and {:.2} ms at most",
             report.games,
             1000.0 * report.seconds / f64::from(report.moves),
             1000.0 * report.slowest_move_seconds
-        ));
+        ))?;
     }
     if report.problems() == 0 {
-        lines
-            .push(format!("its check follows the rules in {} positions", report.positions_checked));
-        lines.push(format!("{} is ready to hand in", file.display()));
+        print(format!("its check follows the rules in {} positions", report.positions_checked))?;
+        print(format!("{} is ready to hand in", file.display()))?;
     }
-    lines
+    Ok(())
 }

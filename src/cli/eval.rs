@@ -5,7 +5,7 @@ use std::io::{self, Stdout};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use snake_env::input::check_range;
 use snake_env::{AnyRules, Error, GameKind, Position, Seat, with_game};
@@ -72,7 +72,7 @@ struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     sprt: Option<Sprt>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    from: Option<&'a StartArgs>,
+    from: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     aids: Option<Aids>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,25 +85,19 @@ type Examples = BTreeMap<LossCause, String>;
 pub fn run(args: Args) -> Result<()> {
     let agent: AgentSpec = args.agent.parse()?;
     let named_opponent: Option<AgentSpec> = args.vs.as_deref().map(str::parse).transpose()?;
-    let rules = args
-        .start
-        .rules(&args.game, &[&agent].into_iter().chain(&named_opponent).collect::<Vec<_>>())?;
+    let named: Vec<_> = [&agent].into_iter().chain(&named_opponent).collect();
+    let rules = args.start.rules(&args.game, &named)?;
     let opponent = match (rules.kind(), named_opponent) {
         (GameKind::Duel, None) => Some("heuristic".parse()?),
         (GameKind::Solo, Some(_)) => {
-            return Err(Error::Invalid(
-                "this is solo, which has no opponent; leave out --vs, or use duel agents".into(),
-            )
-            .into());
+            let problem = "this is solo, which has no opponent; leave out --vs, or use duel agents";
+            bail!(Error::Invalid(problem.into()));
         }
         (_, opponent) => opponent,
     };
     let is_csv_printed = args.csv.as_deref() == Some(Path::new("-"));
     if is_csv_printed && args.json {
-        return Err(Error::Invalid(
-            "--json and --csv cannot both be printed; give --csv a file".into(),
-        )
-        .into());
+        bail!(Error::Invalid("--json and --csv cannot both be printed; give --csv a file".into()));
     }
 
     let mut sprt = args.sprt.map(|margin| Sprt::new(margin, args.sprt_error)).transpose()?;
@@ -126,7 +120,7 @@ pub fn run(args: Args) -> Result<()> {
             rules,
             summary: &summary,
             sprt,
-            from: args.start.from.is_some().then_some(&args.start),
+            from: args.start.json(),
             aids,
             loss_examples: args.records.is_some().then_some(&examples),
         });
@@ -176,12 +170,32 @@ fn play<P: Playable>(
     }
 
     let _records = args.records.as_deref().map(claim_records_folder).transpose()?;
-    let mut log = Log::open(args, names, games, &inputs)?;
+    let mut rows = args.csv.as_deref().map(|path| Rows::open(path, &inputs)).transpose()?;
+    let mut examples = Examples::new();
+    // What is kept of each game: a row of CSV, a record, both or neither.
+    let mut keep = |number, seat: Seat, game: &PlayedGame| -> Result<()> {
+        if let Some(rows) = &mut rows {
+            rows.add(GameRow::new(number, names, seat, game))?;
+        }
+        let loss = game.loss_cause.filter(|_| game.score(seat) == 0.0);
+        let is_wanted = !args.only_losses || loss.is_some();
+        if let Some(folder) = args.records.as_ref().filter(|_| is_wanted) {
+            let players = [seat, seat.other()].map(|side| names[side.index()]);
+            let path = folder.join(record_name(number, games, players));
+            std::fs::write(&path, game.record(template, players).to_string())
+                .with_context(|| writing(&path))?;
+            if let Some(cause) = loss {
+                examples.entry(cause).or_insert_with(|| path.display().to_string());
+            }
+        }
+        Ok(())
+    };
+
     let progress = progress_bar(games, "games");
     let (mut written, mut scores) = (Ok(()), [0.0; 2]);
     let summary = series.play(|seat, game| {
         progress.inc(1);
-        written = log.add(progress.position(), template, seat, game);
+        written = keep(progress.position(), seat, game);
         scores[seat.index()] = game.score(seat);
         // The game as pink completes a seed's pair.
         let test = sprt.as_mut().filter(|_| seat == Seat::Pink);
@@ -193,54 +207,8 @@ fn play<P: Playable>(
         }
     })?;
     written?;
-    log.rows.map(Rows::finish).transpose()?;
-    Ok((summary, log.examples))
-}
-
-/// What is kept of each game: a row of CSV, a record, both or neither.
-struct Log<'a> {
-    args: &'a Args,
-    /// The agent's and its opponent's.
-    names: [&'a str; 2],
-    games: u64,
-    rows: Option<Rows<'a>>,
-    examples: Examples,
-}
-
-impl<'a> Log<'a> {
-    fn open(
-        args: &'a Args,
-        names: [&'a str; 2],
-        games: u64,
-        inputs: &[PathBuf],
-    ) -> Result<Self, Error> {
-        let rows = args.csv.as_deref().map(|path| Rows::open(path, inputs)).transpose()?;
-        Ok(Self { args, names, games, rows, examples: Examples::new() })
-    }
-
-    fn add(
-        &mut self,
-        number: u64,
-        template: &impl Playable,
-        seat: Seat,
-        game: &PlayedGame,
-    ) -> Result<()> {
-        if let Some(rows) = &mut self.rows {
-            rows.add(GameRow::new(number, self.names, seat, game))?;
-        }
-        let loss = game.loss_cause.filter(|_| game.score(seat) == 0.0);
-        let is_wanted = !self.args.only_losses || loss.is_some();
-        if let Some(folder) = self.args.records.as_ref().filter(|_| is_wanted) {
-            let players = [seat, seat.other()].map(|side| self.names[side.index()]);
-            let path = folder.join(record_name(number, self.games, players));
-            std::fs::write(&path, game.record(template, players).to_string())
-                .with_context(|| writing(&path))?;
-            if let Some(cause) = loss {
-                self.examples.entry(cause).or_insert_with(|| path.display().to_string());
-            }
-        }
-        Ok(())
-    }
+    rows.map(Rows::finish).transpose()?;
+    Ok((summary, examples))
 }
 
 /// Where `--csv` goes.

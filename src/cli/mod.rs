@@ -16,7 +16,7 @@ mod options;
 mod output;
 mod outputs;
 mod play;
-pub mod plot;
+mod plot;
 mod replay;
 mod start;
 mod summary;

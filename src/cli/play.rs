@@ -96,7 +96,20 @@ fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) ->
         let problem = "`play` needs a terminal; without one, use `eval` to play games";
         return Err(Error::Invalid(problem.into()).into());
     }
-    let setup = setup(args, &template, players)?;
+    let roster = args.roster.roster()?;
+    let build = |spec| roster.build(spec, &template);
+    let agents = players.iter().map(|player| player.as_ref().map(build).transpose());
+    let name = |player: &Option<AgentSpec>| player.as_ref().map_or("you", AgentSpec::label).into();
+    let has_person = players.iter().any(Option::is_none);
+    let setup = Setup {
+        template: template.clone(),
+        is_resumed: args.start.from.is_some(),
+        agents: agents.collect::<Result<_, _>>()?,
+        names: [0, 1].map(|seat| players.get(seat).map(name).unwrap_or_default()),
+        seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(())),
+        speed: args.speed.unwrap_or(if has_person { PLAYING_SPEED } else { WATCHING_SPEED }),
+        is_turn_based: args.turns,
+    };
     if let Some(path) = &args.record {
         // Better to fail now than after a good game.
         setup.record(0, &[], None).text_for(path)?;
@@ -118,27 +131,6 @@ fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) ->
         message.inspect(|message| note(message));
     }
     kept.and(watched)
-}
-
-fn setup<P: Playable>(
-    args: &Args,
-    template: &P,
-    players: &[Option<AgentSpec>],
-) -> Result<Setup<P>> {
-    let roster = args.roster.roster()?;
-    let build = |spec| roster.build(spec, template);
-    let agents = players.iter().map(|player| player.as_ref().map(build).transpose());
-    let name = |player: &Option<AgentSpec>| player.as_ref().map_or("you", AgentSpec::label).into();
-    let has_person = players.iter().any(Option::is_none);
-    Ok(Setup {
-        template: template.clone(),
-        is_resumed: args.start.from.is_some(),
-        agents: agents.collect::<Result<_, _>>()?,
-        names: [0, 1].map(|seat| players.get(seat).map(name).unwrap_or_default()),
-        seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(())),
-        speed: args.speed.unwrap_or(if has_person { PLAYING_SPEED } else { WATCHING_SPEED }),
-        is_turn_based: args.turns,
-    })
 }
 
 fn save(record: &Record, wanted: &Path) -> Result<PathBuf> {

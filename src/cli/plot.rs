@@ -1,6 +1,6 @@
 //! `plot`: learning curves as a picture.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use snake_env::Error;
@@ -64,11 +64,4 @@ pub fn run(args: Args) -> Result<()> {
         outputs::warn_of_missing_letters(&chart.words(), "SVG");
     }
     print(args.out.display())
-}
-
-/// Draws the curve of a run or a sweep into its folder. The work is saved, so a failure only warns.
-pub fn leave_curve(folder: &Path) {
-    if let Err(error) = plot::leave_curve(folder) {
-        note(format!("warning: no curve was drawn: {error:#}"));
-    }
 }

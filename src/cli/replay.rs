@@ -18,7 +18,7 @@ use crate::view::terminal::{self, Exit, Playback, View};
 use crate::view::timeline::Timeline;
 use crate::view::wording::{self, Verdict};
 use crate::view::{animation, page};
-use crate::{AgentSpec, Playable, render};
+use crate::{AgentSpec, render};
 
 /// The side of a cell in a PNG, in pixels.
 const CELL_SIZE: usize = 24;
@@ -77,8 +77,13 @@ pub fn run(args: Args) -> Result<()> {
     let record = Record::read(&args.file)?;
     let model: Option<AgentSpec> = args.model.as_deref().map(str::parse).transpose()?;
     check_exports(&args, model.as_ref())?;
-    let timeline =
-        with_game!(record.rules(), |template| timeline(&args, &record, template, model.as_ref())?);
+    let timeline = with_game!(record.rules(), |template| {
+        let model = match &model {
+            Some(spec) => Some((spec.label(), args.roster.roster()?.network(spec, &template)?)),
+            None => None,
+        };
+        Timeline::new(&record, template, model)?
+    });
     let moves = args.round.map_or(Ok(timeline.last), |round| moves_before(&record, round));
     let moves = moves.map_err(|cause| Error::file(&args.file, cause))?;
     write_exports(&args, &timeline, moves)?;
@@ -140,19 +145,6 @@ fn check_exports(args: &Args, model: Option<&AgentSpec>) -> Result<(), Error> {
         taken.push(path.clone());
     }
     Ok(())
-}
-
-fn timeline<'a, P: Playable>(
-    args: &Args,
-    record: &'a Record,
-    template: P,
-    model: Option<&'a AgentSpec>,
-) -> Result<Timeline<'a>, Error> {
-    let load = |spec: &'a AgentSpec| -> Result<_, Error> {
-        Ok((spec.label(), args.roster.roster()?.network(spec, &template)?))
-    };
-    let model = model.map(load).transpose()?;
-    Timeline::new(record, template, model)
 }
 
 fn write_exports(args: &Args, timeline: &Timeline, moves: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde_json::{Value, json};
 use snake_env::input::read_text;
 use snake_env::{AnyRules, Error, Position, Record, with_game};
 
@@ -12,11 +12,10 @@ use crate::AgentSpec;
 const MAX_BOARD_BYTES: u64 = 1 << 20;
 
 /// Where games start.
-#[derive(clap::Args, Serialize)]
+#[derive(clap::Args)]
 pub struct StartArgs {
     /// Start every game from this text board, or from this record at --round
     #[arg(long, value_name = "FILE")]
-    #[serde(rename = "file", serialize_with = "as_text")]
     pub from: Option<PathBuf>,
     /// The round of that record, from its first move; the record also gives the rules
     #[arg(long, value_name = "N", requires = "from", conflicts_with = "game")]
@@ -33,6 +32,11 @@ impl StartArgs {
             }
             _ => game.rules(agents),
         }
+    }
+
+    /// The start that was asked for, if any. A path need not be Unicode, which JSON must be.
+    pub fn json(&self) -> Option<Value> {
+        Some(json!({ "file": self.from.as_ref()?.to_string_lossy(), "round": self.round }))
     }
 
     /// The position that was asked for, or else `template` itself.
@@ -80,9 +84,4 @@ fn read_board<P: Position>(path: &Path, template: &P) -> Result<P, Error> {
     P::parse(&board_text(path)?, *template.rules()).map_err(|cause| {
         Error::file(path, format!("{cause} (it was read as a board of --game {})", P::KIND))
     })
-}
-
-/// A path need not be Unicode, which JSON must be.
-fn as_text<S: serde::Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(Path::to_string_lossy).serialize(to)
 }

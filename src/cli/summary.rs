@@ -11,23 +11,12 @@ use super::output::table;
 
 /// The one figure that matters most, with its interval and any forfeits.
 pub fn headline(summary: &Summary, opponent: &str) -> String {
-    let Summary {
-        games,
-        score,
-        score_low,
-        score_high,
-        mean_food,
-        mean_food_low,
-        mean_food_high,
-        ..
-    } = summary;
-    let figure = match summary.game {
-        GameKind::Duel => {
-            format!(
-                "score {score:.3} against {opponent} (95% interval {score_low:.3} to {score_high:.3}, {games} games)"
-            )
-        }
-        GameKind::Solo => format!(
+    let Summary { games, score, .. } = *summary;
+    let figure = match *summary {
+        Summary { game: GameKind::Duel, score_low: low, score_high: high, .. } => format!(
+            "score {score:.3} against {opponent} (95% interval {low:.3} to {high:.3}, {games} games)"
+        ),
+        Summary { game: GameKind::Solo, mean_food, mean_food_low, mean_food_high, .. } => format!(
             "mean food {mean_food:.2} (95% interval {mean_food_low:.2} to {mean_food_high:.2}, {games} games), {:.1}% of boards filled",
             100.0 * score
         ),
@@ -62,23 +51,20 @@ pub fn details(summary: &Summary) -> String {
             pace(summary.seconds_per_move),
             pace(summary.opponent_seconds_per_move)
         ),
-        GameKind::Solo => format!(
-            "{}\n\n{:.1} moves a game{}, {} a move",
-            table(
-                &["ending", "games"],
-                1,
-                summary
-                    .endings
-                    .iter()
-                    .map(|(ending, results)| vec![ending.to_string(), results.games().to_string()])
-            ),
-            summary.mean_moves,
-            summary
-                .mean_moves_to_win
-                .map(|moves| format!(", {moves:.1} to fill the board"))
-                .unwrap_or_default(),
-            pace(summary.seconds_per_move)
-        ),
+        GameKind::Solo => {
+            let endings = summary.endings.iter();
+            let rows =
+                endings.map(|(ending, all)| vec![ending.to_string(), all.games().to_string()]);
+            let to_fill =
+                summary.mean_moves_to_win.map(|moves| format!(", {moves:.1} to fill the board"));
+            format!(
+                "{}\n\n{:.1} moves a game{}, {} a move",
+                table(&["ending", "games"], 1, rows),
+                summary.mean_moves,
+                to_fill.unwrap_or_default(),
+                pace(summary.seconds_per_move)
+            )
+        }
     };
     let sides =
         [("agent", &summary.forfeit_reasons), ("opponent", &summary.opponent_forfeit_reasons)];

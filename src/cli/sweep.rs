@@ -74,7 +74,10 @@ pub fn run(args: Args) -> Result<()> {
 
     let ranking = Ranking::of(&folder, &plan);
     write_atomically(&summary, |file| ranking.write_csv(file))?;
-    super::plot::leave_curve(&path);
+    // The work is saved, so a failure only warns.
+    if let Err(error) = plot::leave_curve(&path) {
+        note(format!("warning: no curve was drawn: {error:#}"));
+    }
     // A closed pipe must not hide how the sweep went.
     let printed = if args.json { print_json(&ranking) } else { print_ranking(&ranking) };
     if interrupt::is_requested() {

@@ -176,7 +176,21 @@ impl<'a> Ladder<'a> {
             let below_last = &ratings.elo_above(own.end - 1)[own.clone()];
             let last_is_above =
                 below_last.iter().take_while(|it| it.high < 0.0).count().checked_sub(1);
-            results.runs.push(RatedRun::new(run, &elo[own.clone()], last_is_above, upsets));
+            let trend = match last_is_above {
+                _ if !upsets.is_empty() => Trend::Circles,
+                Some(model) if 2 * (model + 1) >= own.len() => Trend::Climbs,
+                Some(_) => Trend::LevelsOff,
+                None => Trend::Flat,
+            };
+            let models = run.models.iter().zip(&elo[first..]);
+            results.runs.push(RatedRun {
+                folder: run.folder.clone(),
+                run: run.folder.display().to_string(),
+                models: models.map(|(&(step, _), &rating)| RatedModel { step, rating }).collect(),
+                trend,
+                last_is_above: last_is_above.map(|model| run.models[model].0),
+                upsets,
+            });
             first = own.end;
         }
         Ok(results)
@@ -232,12 +246,8 @@ impl<'a> Ladder<'a> {
             let (_, Summary { score, games, .. }) =
                 self.play_pair(players(pair), REMATCH_GAMES, seed, is_decided)?;
             let [earlier, later] = pair.map(|model| run.models[model].0);
-            Ok((test.verdict == Verdict::Stronger).then_some(Upset {
-                earlier,
-                later,
-                score,
-                games,
-            }))
+            let holds = test.verdict == Verdict::Stronger;
+            Ok(holds.then_some(Upset { earlier, later, score, games }))
         };
         suspects.into_par_iter().map(rematch).filter_map(Result::transpose).collect()
     }
@@ -267,31 +277,6 @@ impl<'a> Ladder<'a> {
             ControlFlow::Continue(())
         })?;
         Ok((deals, summary))
-    }
-}
-
-impl RatedRun {
-    fn new(
-        run: &KeptModels,
-        ratings: &[Rating],
-        last_is_above: Option<usize>,
-        upsets: Vec<Upset>,
-    ) -> Self {
-        let trend = match last_is_above {
-            _ if !upsets.is_empty() => Trend::Circles,
-            Some(model) if 2 * (model + 1) >= ratings.len() => Trend::Climbs,
-            Some(_) => Trend::LevelsOff,
-            None => Trend::Flat,
-        };
-        let models = run.models.iter().zip(ratings);
-        Self {
-            folder: run.folder.clone(),
-            run: run.folder.display().to_string(),
-            models: models.map(|(&(step, _), &rating)| RatedModel { step, rating }).collect(),
-            trend,
-            last_is_above: last_is_above.map(|model| run.models[model].0),
-            upsets,
-        }
     }
 }
 

@@ -2,14 +2,7 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command, Error, FromArgMatches};
 
-pub struct Groups(Vec<Vec<String>>);
-
-impl Groups {
-    /// The groups that were given, or else `agents` as the only one.
-    pub fn or_one_of(&self, agents: &[String]) -> Vec<Vec<String>> {
-        if self.0.is_empty() { vec![agents.to_vec()] } else { self.0.clone() }
-    }
-}
+pub struct Groups(pub Vec<Vec<String>>);
 
 impl clap::Args for Groups {
     fn augment_args(command: Command) -> Command {

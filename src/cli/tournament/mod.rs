@@ -126,7 +126,9 @@ fn begin(args: &Args, roster: Roster) -> Result<(Folder, Field), Error> {
         (None, Some(path)) => Claim::new(path),
         (None, None) => Claim::new(&claim_default_folder("tournament")?),
     };
-    let entrants = Entrants::read(&args.groups.or_one_of(&args.agents), |index| {
+    let Groups(groups) = &args.groups;
+    let groups = if groups.is_empty() { std::slice::from_ref(&args.agents) } else { groups };
+    let entrants = Entrants::read(groups, |index| {
         let claim = claim(early.take())?;
         Ok(early.insert(claim).scratch(index))
     })?;
@@ -182,11 +184,8 @@ fn play(folder: &mut Folder, field: &mut Field) -> Result<TournamentResults> {
     };
     let watcher = Watcher { should_stop: &interrupt::is_requested, on_progress: &on_progress };
     to_the_end(folder, field, watcher)?.ok_or_else(|| {
-        progress.suspend(|| note(how_to_resume(folder.path())));
+        let command = format!("snake-arena tournament --resume {}", quoted(folder.path()));
+        progress.suspend(|| note(format!("stopped and saved; go on with `{command}`")));
         Interrupted.into()
     })
-}
-
-fn how_to_resume(folder: &Path) -> String {
-    format!("stopped and saved; go on with `snake-arena tournament --resume {}`", quoted(folder))
 }
