@@ -202,11 +202,8 @@ impl Engine {
     /// A seat's `info` of the only game.
     fn info<'py>(&self, py: Python<'py>, seat: usize) -> PyResult<Info<'py>> {
         let outcome = self.games.steps()[0].info.outcome.filter(|_| self.ended[0]);
-        Standing { outcome, ..self.games.standing(0, Seat::BOTH[seat % 2]) }.info(
-            py,
-            self.rules.kind(),
-            self.forfeits.reason(0),
-        )
+        let standing = Standing { outcome, ..self.games.standing(0, Seat::BOTH[seat % 2]) };
+        standing.info(py, self.rules.kind(), self.forfeits.reason(0))
     }
 
     /// Moves in every game but those that ended in the last step, which start anew.
@@ -250,12 +247,8 @@ impl Engine {
         {
             standing.outcome = step.info.outcome.filter(|_| ended);
         }
-        batched(
-            &standings,
-            &vector(py, standings.iter().map(|_| true))?,
-            self.rules.kind(),
-            &self.forfeits,
-        )
+        let present = vector(py, standings.iter().map(|_| true))?;
+        batched(&standings, &present, self.rules.kind(), &self.forfeits)
     }
 
     /// For the games that `step_and_restart` restarted: their last observations, and an `info` of
@@ -271,11 +264,8 @@ impl Engine {
     /// The action masks of all games, as booleans.
     fn masks<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
         let masks = self.games.standings().into_iter().map(|standing| standing.mask);
-        array(
-            py,
-            &[self.count(), self.rules.kind().actions()],
-            &flags::<bool>(masks, self.rules.kind()),
-        )
+        let flags = flags::<bool>(masks, self.rules.kind());
+        array(py, &[self.count(), self.actions()], &flags)
     }
 
     /// The position of each game.
@@ -452,12 +442,12 @@ impl Engine {
 
     fn report_forfeits(&mut self, py: Python<'_>, are_restarted: bool) -> Result<()> {
         let forfeited = self.games.forfeited(are_restarted);
-        if let Err(dead) = self.forfeits.count(self.games.steps(), &forfeited) {
+        if let Err(dead) = self.forfeits.count(self.games.steps(), forfeited) {
             self.games.dismiss_opponents();
             self.needs_reset = Some("an opponent no longer plays".into());
             return Err(dead.into());
         }
-        Ok(self.forfeits.warn(py, &forfeited)?)
+        Ok(self.forfeits.warn(py, self.games.steps())?)
     }
 
     fn results<'py>(&self, py: Python<'py>) -> PyResult<Results<'py>> {

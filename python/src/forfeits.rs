@@ -1,10 +1,9 @@
 //! Forfeits are told to the user, since the wins that they bring say nothing about the winner.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::mem::take;
 
 use pyo3::prelude::*;
-use snake_arena::agents::Forfeit;
 use snake_arena::env::{Error, Step};
 use snake_arena::eval::{WATCHED_GAMES, check_still_plays};
 
@@ -14,7 +13,7 @@ use crate::warnings::{ForfeitWarning, warn};
 pub struct Forfeits {
     opponents: Vec<Watched>,
     /// The reason for each game that the last step reported as forfeited.
-    reasons: HashMap<usize, String>,
+    reasons: BTreeMap<usize, String>,
 }
 
 /// An opponent, with its latest games.
@@ -27,30 +26,24 @@ struct Watched {
     last_reason: String,
 }
 
-/// A game that the opponent `member` forfeited.
-pub struct Forfeited {
-    pub game: usize,
-    pub member: usize,
-    pub forfeit: Forfeit,
-}
-
 impl Forfeits {
     pub fn new(labels: impl Iterator<Item = String>) -> Self {
         let opponents = labels.map(|label| Watched { label, ..Watched::default() }).collect();
-        Self { opponents, reasons: HashMap::new() }
+        Self { opponents, reasons: BTreeMap::new() }
     }
 
     pub fn reason(&self, game: usize) -> Option<&str> {
         self.reasons.get(&game).map(String::as_str)
     }
 
-    /// Takes in the endings of a step. It fails if an opponent no longer plays.
-    pub fn count(&mut self, steps: &[Step], forfeited: &[Forfeited]) -> Result<(), Error> {
-        self.reasons.clear();
-        for Forfeited { game, member, forfeit } in forfeited {
-            self.reasons.insert(*game, forfeit.to_string());
-            self.opponents[*member].forfeits += 1;
-            self.opponents[*member].last_reason = forfeit.to_string();
+    /// Takes in the endings of a step, with the `reasons` of the games that were forfeited. It
+    /// fails if an opponent no longer plays.
+    pub fn count(&mut self, steps: &[Step], reasons: BTreeMap<usize, String>) -> Result<(), Error> {
+        self.reasons = reasons;
+        for (&game, reason) in &self.reasons {
+            let opponent = &mut self.opponents[steps[game].info.opponent];
+            opponent.forfeits += 1;
+            opponent.last_reason.clone_from(reason);
         }
         for step in steps.iter().filter(|step| step.is_last()) {
             if let Some(opponent) = self.opponents.get_mut(step.info.opponent) {
@@ -67,9 +60,10 @@ impl Forfeits {
     }
 
     /// Warns of each opponent's first forfeit.
-    pub fn warn(&mut self, py: Python<'_>, forfeited: &[Forfeited]) -> PyResult<()> {
-        for Forfeited { member, forfeit, .. } in forfeited {
-            let Watched { label, is_warned_of, .. } = &mut self.opponents[*member];
+    pub fn warn(&mut self, py: Python<'_>, steps: &[Step]) -> PyResult<()> {
+        for (&game, forfeit) in &self.reasons {
+            let Watched { label, is_warned_of, .. } =
+                &mut self.opponents[steps[game].info.opponent];
             if !*is_warned_of {
                 let message = format!(
                     "the opponent `{label}` forfeited a game, which pays as a win: {forfeit}. \

@@ -1,11 +1,12 @@
 //! A batch of either game.
 
+use std::collections::BTreeMap;
+
 use snake_arena::Playable;
 use snake_arena::agents::Lineup;
 use snake_arena::env::{AnyRules, Batch, Duel, Error, Observer, Position as _, Seat, Solo, Step};
 use snake_arena::train::Config;
 
-use crate::forfeits::Forfeited;
 use crate::infos::Standing;
 use crate::player::Player;
 use crate::position::Position;
@@ -60,14 +61,13 @@ impl Games {
             .fold(None, |first, one| first.or(one.take_failure())))
     }
 
-    /// The games that the last step reported as forfeited, which it may have restarted.
-    pub fn forfeited(&self, are_restarted: bool) -> Vec<Forfeited> {
+    /// The games that the last step reported as forfeited, which it may have restarted, and why.
+    pub fn forfeited(&self, are_restarted: bool) -> BTreeMap<usize, String> {
         let forfeited = |(game, step): (usize, &Step)| {
-            let forfeit = with_batch!(self, |batch| {
+            with_batch!(self, |batch| {
                 let (lineup, table) = batch.opponent(game).filter(|_| step.terminated)?;
-                lineup.forfeit(table, are_restarted)?.clone()
-            });
-            Some(Forfeited { game, member: step.info.opponent, forfeit })
+                Some((game, lineup.forfeit(table, are_restarted)?.to_string()))
+            })
         };
         self.steps().iter().enumerate().filter_map(forfeited).collect()
     }

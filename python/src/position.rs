@@ -1,15 +1,13 @@
 //! A position of either game, as a Python object.
 
 use std::any::Any;
-use std::fmt::Display;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::VERSION;
 use snake_arena::env::{
-    self, AnyRules, Direction, Duel, EnvSettings, Error, GameKind, Moves, Observe, Outcome, Rng,
-    Scene, Seat, Solo, Symmetry, with_game,
+    self, AnyRules, Direction, Duel, Error, GameKind, Observe, Outcome, Position as _, Rng, Seat,
+    Solo, Symmetry, with_game,
 };
 use snake_arena::train::config::rules_table;
 
@@ -21,9 +19,20 @@ use crate::settings;
 /// A position that never changes.
 #[pyclass(frozen, module = "snake_arena._native")]
 pub struct Position {
-    inner: Arc<dyn AnyPosition>,
+    inner: Box<dyn Any + Send + Sync>,
     /// How the actions of the environment that it came from are turned.
     view: Symmetry,
+}
+
+/// Runs `$body` on the position itself, whichever game it is of.
+macro_rules! with_position {
+    ($any:expr, |$position:ident| $body:expr) => {
+        match ($any.get::<Duel>(), $any.get::<Solo>()) {
+            (Some($position), _) => $body,
+            (_, Some($position)) => $body,
+            _ => unreachable!("there are two games"),
+        }
+    };
 }
 
 /// The program's version, the game, the position and the number of its view.
@@ -56,26 +65,29 @@ impl Position {
         let noted = AnyRules::noted_on(text)?.filter(|rules| rules.kind() == game);
         let noted = noted.map(rules_table).unwrap_or_default();
         Ok(match settings::read_over(noted, game, false, keywords)?.0 {
-            AnyRules::Duel(rules) => Self::unturned(<Duel as env::Position>::parse(text, rules)?),
-            AnyRules::Solo(rules) => Self::unturned(<Solo as env::Position>::parse(text, rules)?),
+            AnyRules::Duel(rules) => Self::unturned(Duel::parse(text, rules)?),
+            AnyRules::Solo(rules) => Self::unturned(Solo::parse(text, rules)?),
         })
     }
 
     pub fn text(&self) -> String {
-        self.inner.to_string()
+        with_position!(self, |position| position.to_string())
     }
 
     pub fn mover(&self) -> usize {
-        self.inner.any_mover().index()
+        with_position!(self, |position| position.mover().index())
     }
 
     fn safe_moves(&self) -> Vec<usize> {
-        self.inner.any_safe_moves().iter().map(Direction::index).collect()
+        with_position!(self, |position| match position.outcome() {
+            Some(_) => Vec::new(),
+            None => position.safe_moves().iter().map(Direction::index).collect(),
+        })
     }
 
     /// The winner, the ending and each seat's score, once the game is over.
     fn outcome(&self) -> Option<(Option<usize>, String, Vec<f64>)> {
-        let outcome = self.inner.any_outcome()?;
+        let outcome = with_position!(self, |position| position.outcome())?;
         let scores = self.rules().kind().seats().iter().map(|&seat| outcome.score(seat));
         Some((outcome.winner.map(Seat::index), outcome.ending.to_string(), scores.collect()))
     }
@@ -83,23 +95,28 @@ impl Position {
     /// The position after the mover has gone in `direction`, with any deal drawn from `seed`.
     fn play(&self, direction: &Bound<'_, PyAny>, seed: &Bound<'_, PyAny>) -> Result<Self> {
         let direction = arguments::action("direction", direction, self.rules().kind())?;
-        if let Some(Outcome { ending, .. }) = self.inner.any_outcome() {
+        if let Some(Outcome { ending, .. }) = with_position!(self, |position| position.outcome()) {
             let message = format!("the game is over ({ending}), so no move can be played");
             return Err(Error::Invalid(message).into());
         }
-        Ok(self.inner.after(direction, arguments::seed(seed)?))
+        with_position!(self, |position| {
+            let mut next = position.clone();
+            next.play(direction, &mut Rng::new(arguments::seed(seed)?));
+            Ok(Self::unturned(next))
+        })
     }
 
     /// For each direction on the board, the action that names it in the mover's view.
     fn actions(&self, keywords: &Bound<'_, PyDict>) -> Result<Vec<usize>> {
         let game = self.rules().kind();
-        let view = self.inner.view(&settings::read(game, false, keywords)?.1)?;
+        let (_, settings) = settings::read(game, false, keywords)?;
+        let view = with_position!(self, |it| settings.observer(it)?.symmetry(it, it.mover()));
         Ok(Direction::ALL[..game.actions()].iter().map(|&way| view.apply(way).index()).collect())
     }
 
     /// Its scene and its rules as JSON, with each cell as a row and a column.
     fn describe(&self) -> String {
-        let scene = self.inner.any_scene();
+        let scene = with_position!(self, |position| position.scene());
         let pair = |cell: &env::Cell| [cell.row(), cell.column()];
         let mut json = serde_json::json!(scene);
         for (index, snake) in scene.snakes.iter().enumerate() {
@@ -113,20 +130,32 @@ impl Position {
 
     /// The mover's observation and mask, and the move on the board that each action stands for.
     fn observe<'py>(&self, keywords: &Bound<'py, PyDict>) -> Result<View<'py>> {
-        let (_, settings) = settings::read(self.rules().kind(), false, keywords)?;
-        self.inner.observe(keywords.py(), &settings)
+        let (py, game) = (keywords.py(), self.rules().kind());
+        let (_, settings) = settings::read(game, false, keywords)?;
+        with_position!(self, |position| {
+            let observer = settings.observer(position)?;
+            let (seat, mut floats) = (position.mover(), vec![0.0; observer.len()]);
+            observer.write(position, seat, &mut floats);
+            let mask = flags::<bool>([observer.mask(position, seat)].into_iter(), game);
+            let actions = Direction::ALL[..mask.len()].iter();
+            let moves = actions.map(|&action| observer.board_move(position, seat, action).index());
+            let observation = array(py, observer.shape(), &floats)?;
+            Ok((observation, array(py, &[mask.len()], &mask)?, moves.collect()))
+        })
     }
 
     fn __getnewargs__(&self) -> (Vec<u8>,) {
         let view = Symmetry::ALL.iter().position(|&view| view == self.view).unwrap_or_default();
-        let stored: Stored = (VERSION.into(), self.rules().kind(), self.inner.store(), view);
+        let bytes = with_position!(self, |position| postcard::to_stdvec(position));
+        let bytes = bytes.expect("a position is plain data");
+        let stored: Stored = (VERSION.into(), self.rules().kind(), bytes, view);
         (postcard::to_stdvec(&stored).expect("a position is plain data"),)
     }
 }
 
 impl Position {
     pub fn of(position: impl Observe, view: Symmetry) -> Self {
-        Self { inner: Arc::new(position), view }
+        Self { inner: Box::new(position), view }
     }
 
     pub fn unturned(position: impl Observe) -> Self {
@@ -134,12 +163,12 @@ impl Position {
     }
 
     pub fn rules(&self) -> AnyRules {
-        self.inner.any_rules()
+        with_position!(self, |position| (*position.rules()).into())
     }
 
     /// The position itself, if it is of the game `P`.
     pub fn get<P: Observe>(&self) -> Option<&P> {
-        (&*self.inner as &dyn Any).downcast_ref()
+        self.inner.downcast_ref()
     }
 
     /// The action that makes the move `direction` in the environment that it came from.
@@ -191,65 +220,3 @@ pub fn as_taken(position: &impl env::Position, direction: Direction) -> Directio
 }
 
 type View<'py> = (Array<'py>, Array<'py>, Vec<usize>);
-
-trait AnyPosition: Any + Display + Send + Sync {
-    fn any_rules(&self) -> AnyRules;
-    fn any_scene(&self) -> Scene;
-    fn any_mover(&self) -> Seat;
-    fn any_safe_moves(&self) -> Moves;
-    fn any_outcome(&self) -> Option<Outcome>;
-    fn after(&self, direction: Direction, seed: u64) -> Position;
-    fn view(&self, settings: &EnvSettings) -> Result<Symmetry>;
-    fn store(&self) -> Vec<u8>;
-    fn observe<'py>(&self, py: Python<'py>, settings: &EnvSettings) -> Result<View<'py>>;
-}
-
-impl<P: Observe> AnyPosition for P {
-    fn any_rules(&self) -> AnyRules {
-        (*self.rules()).into()
-    }
-
-    fn any_scene(&self) -> Scene {
-        self.scene()
-    }
-
-    fn any_mover(&self) -> Seat {
-        self.mover()
-    }
-
-    fn any_safe_moves(&self) -> Moves {
-        if self.outcome().is_some() { Moves::default() } else { self.safe_moves() }
-    }
-
-    fn any_outcome(&self) -> Option<Outcome> {
-        self.outcome()
-    }
-
-    fn after(&self, direction: Direction, seed: u64) -> Position {
-        let mut next = self.clone();
-        next.play(direction, &mut Rng::new(seed));
-        Position::unturned(next)
-    }
-
-    fn view(&self, settings: &EnvSettings) -> Result<Symmetry> {
-        Ok(settings.observer(self)?.symmetry(self, self.mover()))
-    }
-
-    fn store(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("a position is plain data")
-    }
-
-    fn observe<'py>(&self, py: Python<'py>, settings: &EnvSettings) -> Result<View<'py>> {
-        let observer = settings.observer(self)?;
-        let (seat, mut floats) = (self.mover(), vec![0.0; observer.len()]);
-        observer.write(self, seat, &mut floats);
-        let mask = flags::<bool>([observer.mask(self, seat)].into_iter(), P::KIND);
-        let actions = Direction::ALL[..mask.len()].iter();
-        let moves = actions.map(|&action| observer.board_move(self, seat, action).index());
-        Ok((
-            array(py, observer.shape(), &floats)?,
-            array(py, &[mask.len()], &mask)?,
-            moves.collect(),
-        ))
-    }
-}

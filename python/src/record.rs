@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::env::{
-    self, Direction, Ending, EnvSettings, Error, Moves, Observe, Outcome, Position as _, Rewards,
-    Seat, with_game,
+    self, Direction, Ending, EnvSettings, Error, Moves, Observe, Observer, Outcome, Position as _,
+    Rewards, Seat, with_game,
 };
 
 use crate::arguments::whole;
@@ -112,12 +112,7 @@ struct Example {
     action: Direction,
     seat: Seat,
     game: usize,
-    pay: Pay,
-}
-
-/// What a move brought its player by the time of that player's next.
-#[derive(Clone, Copy, Default)]
-struct Pay {
+    /// What the move brought its player by the time of that player's next.
     reward: f64,
     terminated: bool,
     truncated: bool,
@@ -132,18 +127,7 @@ fn arrays<'py, P: Observe>(
     let observer = settings.observer(template)?;
     let mut examples = Vec::new();
     for (number, game) in games.iter().enumerate() {
-        let mut pays = game.pays(template, &settings.rewards)?.map(Vec::into_iter);
-        game.each_turn(template, |position, direction| {
-            let (seat, taken) = (position.mover(), as_taken(position, direction));
-            let action = observer.symmetry(position, seat).apply(taken);
-            examples.push(Example {
-                mask: observer.mask(position, seat),
-                action,
-                seat,
-                game: number,
-                pay: pays[seat.index()].next().expect("every move is paid"),
-            });
-        })?;
+        game.add_examples(number, template, &observer, &settings.rewards, &mut examples)?;
     }
 
     // The observations can take gigabytes, so they are counted first and written in place.
@@ -151,9 +135,15 @@ fn arrays<'py, P: Observe>(
     fill(&observations, examples.len() * observer.len(), |out| {
         let mut rows = out.chunks_exact_mut(observer.len());
         games.iter().try_for_each(|game| {
-            game.each_turn(template, |position, _| {
-                observer.write(position, position.mover(), rows.next().expect("it was counted"));
-            })
+            let mut replay = game.record.replay(template.clone())?;
+            while replay.next_move().is_some() {
+                let (position, seat) = (replay.position(), replay.position().mover());
+                if game.counts(seat) {
+                    observer.write(position, seat, rows.next().expect("it was counted"));
+                }
+                replay.advance();
+            }
+            Ok::<_, Error>(())
         })
     })??;
 
@@ -166,57 +156,60 @@ fn arrays<'py, P: Observe>(
         vector(py, all().map(|example| games[example.game].score(example.seat)))?,
         vector(py, all().map(|example| example.seat.index() as i64))?,
         vector(py, all().map(|example| example.game as i64))?,
-        vector(py, all().map(|example| example.pay.reward as f32))?,
-        vector(py, all().map(|example| example.pay.terminated))?,
-        vector(py, all().map(|example| example.pay.truncated))?,
+        vector(py, all().map(|example| example.reward as f32))?,
+        vector(py, all().map(|example| example.terminated))?,
+        vector(py, all().map(|example| example.truncated))?,
     ])
 }
 
 impl Game<'_> {
-    /// Shows `visit` each position in which a seat that counts moved, and its move.
-    fn each_turn<P: Observe>(
-        &self,
-        template: &P,
-        mut visit: impl FnMut(&P, Direction),
-    ) -> Result<(), Error> {
-        let mut replay = self.record.replay(template.clone())?;
-        while let Some(direction) = replay.next_move() {
-            if self.seat.is_none_or(|seat| seat == replay.position().mover().index()) {
-                visit(replay.position(), direction);
-            }
-            replay.advance();
-        }
-        Ok(())
+    fn counts(&self, seat: Seat) -> bool {
+        self.seat.is_none_or(|own| own == seat.index())
     }
 
-    /// For each seat, what an environment would have paid for each of its moves.
-    fn pays<P: Observe>(&self, template: &P, rewards: &Rewards) -> Result<[Vec<Pay>; 2], Error> {
+    /// Adds each move of a seat that counts, with what an environment would have paid for it.
+    fn add_examples<P: Observe>(
+        &self,
+        game: usize,
+        template: &P,
+        observer: &Observer,
+        rewards: &Rewards,
+        examples: &mut Vec<Example>,
+    ) -> Result<(), Error> {
         let mut replay = self.record.replay(template.clone())?;
         // What happens before a seat's first move is paid with that move.
-        let (mut pays, mut unpaid) = ([Vec::<Pay>::new(), Vec::new()], [0.0; 2]);
+        let (mut latest, mut unpaid) = ([None::<usize>; 2], [0.0; 2]);
         while let Some(direction) = replay.next_move() {
-            let mover = replay.position().mover();
-            let bill = rewards.before(
-                replay.position(),
-                Seat::BOTH.map(|seat| (seat == mover).then_some(direction)),
-            );
+            let (position, mover) = (replay.position(), replay.position().mover());
+            if self.counts(mover) {
+                latest[mover] = Some(examples.len());
+                examples.push(Example {
+                    mask: observer.mask(position, mover),
+                    action: observer.symmetry(position, mover).apply(as_taken(position, direction)),
+                    seat: mover,
+                    game,
+                    reward: take(&mut unpaid[mover]),
+                    terminated: false,
+                    truncated: false,
+                });
+            }
+            let moves = Seat::BOTH.map(|seat| (seat == mover).then_some(direction));
+            let bill = rewards.before(position, moves);
             replay.advance();
-            pays[mover].push(Pay { reward: take(&mut unpaid[mover]), ..Pay::default() });
             for (seat, paid) in Seat::BOTH.into_iter().zip(bill.settle(replay.position(), None)) {
-                *pays[seat].last_mut().map_or(&mut unpaid[seat], |pay| &mut pay.reward) +=
-                    f64::from(paid);
+                let sum = latest[seat].map_or(&mut unpaid[seat], |at| &mut examples[at].reward);
+                *sum += f64::from(paid);
             }
         }
         let outcome = self.outcome();
         let is_cut =
             outcome.is_none_or(|end| end.ending == Ending::Starved && rewards.starved.is_none());
-        for (seat, pays) in Seat::BOTH.into_iter().zip(&mut pays) {
-            if let Some(last) = pays.last_mut() {
-                last.reward += outcome.map_or(0.0, |outcome| rewards.for_outcome(outcome, seat));
-                (last.terminated, last.truncated) = (!is_cut, is_cut);
-            }
+        for at in latest.into_iter().flatten() {
+            let last = &mut examples[at];
+            last.reward += outcome.map_or(0.0, |outcome| rewards.for_outcome(outcome, last.seat));
+            (last.terminated, last.truncated) = (!is_cut, is_cut);
         }
-        Ok(pays)
+        Ok(())
     }
 
     fn outcome(&self) -> Option<Outcome> {
