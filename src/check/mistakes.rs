@@ -7,41 +7,28 @@ use snake_env::{Cell, Direction, Duel, Item, Moves, Position};
 
 use super::picture;
 
-/// By what the move does.
-#[derive(Default)]
-pub struct Mistakes<'a>(BTreeMap<&'static str, Mistake<'a>>);
-
-struct Mistake<'a> {
-    count: usize,
-    /// The first example.
-    position: &'a Duel,
-    direction: Direction,
-}
-
-impl<'a> Mistakes<'a> {
-    /// Compares the moves that were `said` to be survivable with those that are.
-    pub fn note(&mut self, position: &'a Duel, said: Moves) {
-        let wrong = Moves::from_bits(said.bits() ^ position.safe_moves().bits());
-        for direction in wrong.iter() {
-            let first = Mistake { count: 0, position, direction };
-            self.0.entry(describe(position, direction)).or_insert(first).count += 1;
+/// Compares the moves that the function called `name` said to be survivable with those that are.
+/// There is one finding for each kind of mistake, by what the move does, with its first example.
+pub fn findings(name: &str, answers: &[(&Duel, Moves)]) -> Vec<Finding> {
+    let mut mistakes = BTreeMap::<_, Vec<_>>::new();
+    for &(position, said) in answers {
+        for direction in Moves::from_bits(said.bits() ^ position.safe_moves().bits()).iter() {
+            mistakes.entry(describe(position, direction)).or_default().push((position, direction));
         }
     }
-
-    /// One for each kind, for the function called `name`.
-    pub fn findings(&self, name: &str) -> impl Iterator<Item = Finding> {
-        self.0.iter().map(move |(deed, &Mistake { count, position, direction })| {
-            let is_safe = position.safe_moves().contains(direction);
-            Finding::problem(format!(
-                "`{name}` returns {} for a move that {deed}, which is {} (wrong answers: {count})\n\
-                 One is for direction {} ({direction}). {}",
-                !is_safe,
-                if is_safe { "safe" } else { "fatal" },
-                direction.index(),
-                picture(position),
-            ))
-        })
-    }
+    let finding = |(deed, examples): (&str, Vec<(&Duel, Direction)>)| {
+        let ((position, direction), count) = (examples[0], examples.len());
+        let is_safe = position.safe_moves().contains(direction);
+        Finding::problem(format!(
+            "`{name}` returns {} for a move that {deed}, which is {} (wrong answers: {count})\n\
+             One is for direction {} ({direction}). {}",
+            !is_safe,
+            if is_safe { "safe" } else { "fatal" },
+            direction.index(),
+            picture(position),
+        ))
+    };
+    mistakes.into_iter().map(finding).collect()
 }
 
 fn describe(duel: &Duel, direction: Direction) -> &'static str {

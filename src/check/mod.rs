@@ -10,8 +10,6 @@ use serde::Serialize;
 use snake_agents::{Agent, Entry, Finding, Forfeit, Greedy, Heuristic, Limits, TestBuild};
 use snake_env::{Direction, Duel, Error, Game, Position, Rng, Seat};
 
-use mistakes::Mistakes;
-
 /// The course states no limit, but at this pace one game takes half a minute.
 const SLOW_MOVE: Duration = Duration::from_millis(100);
 /// No game begins once the entry has thought for this long.
@@ -82,18 +80,14 @@ impl Report {
         let played = self.play(&mut entry, games).and_then(|()| {
             boxed_in.take(BOXED_IN_POSITIONS).try_for_each(|position| {
                 let answer = entry.choose(position).map(drop);
-                answer.map_err(|forfeit| Fault::of("with no safe move, it", &forfeit, position))
+                answer.map_err(|forfeit| Fault::of("with no safe move, it", forfeit, position))
             })
         });
         let checked = check.map_or(Ok(()), |name| self.test_check(&mut entry, name, positions));
-        for fault in [played, checked].into_iter().filter_map(Result::err) {
-            match fault {
-                Fault::Entry { finding, is_crash } => {
-                    self.findings.push(finding);
-                    self.has_crashed |= is_crash;
-                }
-                Fault::Machine(error) => return Err(error),
-            }
+        for Fault { forfeit, message } in [played, checked].into_iter().filter_map(Result::err) {
+            forfeit.failure().map_or(Ok(()), Err)?;
+            self.has_crashed |= forfeit.to_string().contains("crashed");
+            self.findings.push(Finding::problem(message));
         }
 
         if self.slowest_move_seconds > SLOW_MOVE.as_secs_f64() {
@@ -128,7 +122,7 @@ impl Report {
 
     fn timed_move(&mut self, entry: &mut TestBuild, position: &Duel) -> Result<Direction, Fault> {
         let (direction, time) = entry.choose(position).map_err(|forfeit| {
-            Fault::of(&format!("in game {}, it", self.games + 1), &forfeit, position)
+            Fault::of(&format!("in game {}, it", self.games + 1), forfeit, position)
         })?;
         self.moves += 1;
         self.seconds += time.as_secs_f64();
@@ -142,16 +136,16 @@ impl Report {
         name: &str,
         positions: &[Duel],
     ) -> Result<(), Fault> {
-        let mut mistakes = Mistakes::default();
+        let mut answers = Vec::new();
         let asked = positions.iter().try_for_each(|position| {
             let answer = entry.survivable(position);
             let said =
-                answer.map_err(|forfeit| Fault::of(&format!("`{name}`"), &forfeit, position))?;
+                answer.map_err(|forfeit| Fault::of(&format!("`{name}`"), forfeit, position))?;
             self.positions_checked += usize::from(said == position.safe_moves());
-            mistakes.note(position, said);
+            answers.push((position, said));
             Ok(())
         });
-        self.findings.extend(mistakes.findings(name));
+        self.findings.extend(mistakes::findings(name, &answers));
         asked
     }
 }
@@ -170,21 +164,18 @@ fn crash_site(entry: &Entry, games: u64, limits: Limits) -> Option<Finding> {
 }
 
 /// Why a trial ended early.
-enum Fault {
-    Entry { finding: Finding, is_crash: bool },
-    Machine(Error),
+struct Fault {
+    forfeit: Forfeit,
+    message: String,
 }
 
 impl Fault {
-    fn of(subject: &str, forfeit: &Forfeit, position: &Duel) -> Self {
+    fn of(subject: &str, forfeit: Forfeit, position: &Duel) -> Self {
         let hint = match forfeit.to_string().contains("segmentation") {
             true => "; look for an index out of range, or for more than 1 MiB on the stack",
             false => "",
         };
-        let message = format!("{subject} {forfeit}{hint}\n{}", picture(position));
-        let is_crash = forfeit.to_string().contains("crashed");
-        let own = Self::Entry { finding: Finding::problem(message), is_crash };
-        forfeit.failure().map_or(own, Self::Machine)
+        Self { message: format!("{subject} {forfeit}{hint}\n{}", picture(position)), forfeit }
     }
 }
 
