@@ -7,6 +7,7 @@ use snake_agents::{Agent, Forfeit};
 use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult};
 
+use super::Contender;
 use super::folder::Folder;
 use super::setup::{Setup, inputs_checksum};
 use crate::{AgentSpec, Roster};
@@ -24,26 +25,26 @@ impl Field {
         Self { roster, agents: HashMap::new(), errors: Vec::new() }
     }
 
-    /// Takes the agent of entrant `index` as it is.
-    pub fn admit(&mut self, index: usize, agent: Box<dyn Agent<Duel>>) {
-        self.agents.insert(index, agent);
-    }
-
-    /// Builds the named entrants of a new tournament, on all threads since headers are compiled.
-    /// Only an outside bot may fail to build.
-    pub fn enrol(&mut self, named: &[(usize, AgentSpec)], setup: &mut Setup) -> Result<(), Error> {
+    /// Builds the named entrants of a new tournament, on all threads since headers are compiled,
+    /// and takes the others as they are. Only an outside bot may fail to build.
+    pub(super) fn enrol(&mut self, all: Vec<Contender>, setup: &mut Setup) -> Result<(), Error> {
         let template = Duel::new(setup.plan.rules)?;
-        let built: Vec<_> =
-            named.par_iter().map(|(_, spec)| self.roster.build(spec, &template)).collect();
-        for (&(index, ref spec), agent) in named.iter().zip(built) {
+        let build = |contender| match contender {
+            Contender::Made(_, agent) => Ok(agent),
+            Contender::Named(spec, _) => {
+                self.roster.build(&spec, &template).map_err(|error| (error, Box::new(spec)))
+            }
+        };
+        let built: Vec<_> = all.into_par_iter().map(build).collect();
+        for (index, agent) in built.into_iter().enumerate() {
             match agent {
-                Ok(agent) => self.admit(index, agent),
-                Err(failure @ Error::Machine(_)) => return Err(failure),
-                Err(error) if self.is_own_fault(spec, &template) => {
+                Ok(agent) => _ = self.agents.insert(index, agent),
+                Err((failure @ Error::Machine(_), _)) => return Err(failure),
+                Err((error, spec)) if self.is_own_fault(&spec, &template) => {
                     self.errors.push((index, error));
                     setup.cannot_run.push(index);
                 }
-                Err(error) => return Err(error),
+                Err((error, _)) => return Err(error),
             }
         }
         Ok(())

@@ -184,14 +184,7 @@ impl<'a> Tournament<'a> {
         let inputs = self.groups.iter().flatten().map(|one| one.spec().map_or(0, inputs_checksum));
         let mut setup = Setup::new(plan, self.roster.limits, inputs.collect());
         let mut field = Field::new(self.roster);
-        let mut named = Vec::new();
-        for (index, contender) in self.groups.into_iter().flatten().enumerate() {
-            match contender {
-                Contender::Made(_, agent) => field.admit(index, agent),
-                Contender::Named(spec, _) => named.push((index, spec)),
-            }
-        }
-        field.enrol(&named, &mut setup)?;
+        field.enrol(self.groups.into_iter().flatten().collect(), &mut setup)?;
         Ok((setup, self.register, field))
     }
 
