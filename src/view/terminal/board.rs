@@ -3,7 +3,6 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 use ratatui::style::{Color, Style};
-use ratatui::widgets::Widget;
 use snake_env::{Cell, Item, Scene, Seat};
 
 use crate::view::frame::Frame;
@@ -43,50 +42,41 @@ impl Zoom {
     }
 }
 
-pub struct Board<'a> {
-    pub frame: &'a Frame,
-    pub zoom: Zoom,
-}
-
-impl Board<'_> {
-    /// The paint of each cell by row and column, the wall included.
-    fn paints(&self) -> Vec<Vec<Paint>> {
-        let scene = &self.frame.scene;
-        let mut paints = vec![vec![Paint::Wall; scene.columns + 2]; scene.rows + 2];
-        for row in &mut paints[1..=scene.rows] {
-            row[1..=scene.columns].fill(Paint::Floor);
-        }
-        let mut put = |cell: Cell, paint| paints[cell.row()][cell.column()] = paint;
-        scene.items.iter().for_each(|&(item, cell)| put(cell, Paint::item(item)));
-        for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
-            snake.cells.iter().for_each(|&cell| put(cell, Paint::body(seat)));
-            put(snake.cells[0], Paint::head(seat));
-        }
-        self.frame.crash().into_iter().for_each(|cell| put(cell, Paint::Crash));
-        paints
+/// The paint of each cell by row and column, the wall included.
+fn paints(frame: &Frame) -> Vec<Vec<Paint>> {
+    let scene = &frame.scene;
+    let mut paints = vec![vec![Paint::Wall; scene.columns + 2]; scene.rows + 2];
+    for row in &mut paints[1..=scene.rows] {
+        row[1..=scene.columns].fill(Paint::Floor);
     }
+    let mut put = |cell: Cell, paint| paints[cell.row()][cell.column()] = paint;
+    scene.items.iter().for_each(|&(item, cell)| put(cell, Paint::item(item)));
+    for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
+        snake.cells.iter().for_each(|&cell| put(cell, Paint::body(seat)));
+        put(snake.cells[0], Paint::head(seat));
+    }
+    frame.crash().into_iter().for_each(|cell| put(cell, Paint::Crash));
+    paints
 }
 
-impl Widget for Board<'_> {
-    fn render(self, area: Rect, buffer: &mut Buffer) {
-        let paints = self.paints();
-        let mut put = |x: usize, y: usize, text, ink: Paint, paper: Paint| {
-            let style = Style::new().fg(ink.into()).bg(paper.into());
-            buffer.set_string(area.x + x as u16, area.y + y as u16, text, style);
-        };
-        for (y, row) in paints.iter().enumerate() {
-            for (x, &paint) in row.iter().enumerate() {
-                match (self.zoom, paint) {
-                    (Zoom::Large, Paint::WhiteHead | Paint::PinkHead | Paint::Crash) => {
-                        put(2 * x, y, symbol(paint), Paint::Floor, paint);
-                    }
-                    (Zoom::Large, _) => put(2 * x, y, symbol(paint), paint, Paint::Floor),
-                    (Zoom::Small, _) if y % 2 == 0 => {
-                        let below = paints.get(y + 1).map_or(Paint::Floor, |row| row[x]);
-                        put(x, y / 2, if below == paint { " " } else { "▄" }, below, paint);
-                    }
-                    (Zoom::Small, _) => {}
+pub fn draw(frame: &Frame, zoom: Zoom, area: Rect, buffer: &mut Buffer) {
+    let paints = paints(frame);
+    let mut put = |x: usize, y: usize, text, ink: Paint, paper: Paint| {
+        let style = Style::new().fg(ink.into()).bg(paper.into());
+        buffer.set_string(area.x + x as u16, area.y + y as u16, text, style);
+    };
+    for (y, row) in paints.iter().enumerate() {
+        for (x, &paint) in row.iter().enumerate() {
+            match (zoom, paint) {
+                (Zoom::Large, Paint::WhiteHead | Paint::PinkHead | Paint::Crash) => {
+                    put(2 * x, y, symbol(paint), Paint::Floor, paint);
                 }
+                (Zoom::Large, _) => put(2 * x, y, symbol(paint), paint, Paint::Floor),
+                (Zoom::Small, _) if y % 2 == 0 => {
+                    let below = paints.get(y + 1).map_or(Paint::Floor, |row| row[x]);
+                    put(x, y / 2, if below == paint { " " } else { "▄" }, below, paint);
+                }
+                (Zoom::Small, _) => {}
             }
         }
     }

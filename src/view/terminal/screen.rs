@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget, Wrap};
 use snake_env::{AnyRules, Direction, GameKind, Item, Seat};
 
-use super::board::{Board, Zoom};
+use super::board::{self, Zoom};
 use crate::view::frame::Frame;
 use crate::view::palette::Paint;
 use crate::view::wording;
@@ -59,7 +59,7 @@ impl Widget for Screen<'_> {
         if message.height == MESSAGE_LINES.1 {
             (message.y, message.height) = (message.y + 1, message.height - 1);
         }
-        Board { frame: self.frame, zoom }.render(left, buffer);
+        board::draw(self.frame, zoom, left, buffer);
         Paragraph::new(self.panel(zoom)).render(right, buffer);
         Paragraph::new(self.message).bold().wrap(Wrap { trim: true }).render(message, buffer);
         Paragraph::new(Vec::from(self.keys.map(|keys| key_line(&keys)))).render(keys, buffer);
