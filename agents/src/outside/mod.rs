@@ -127,8 +127,7 @@ impl OutsideBot {
     ) -> Result<(), Failure> {
         let Recipe { launch, interface, limits, .. } = &*self.recipe;
         if let Interface::Header = interface {
-            let process = self.process.insert(header::load(launch, limits, should_stop)?);
-            return header::initialise(process, self.seed, limits, should_stop);
+            return header::start(&mut self.process, launch, self.seed, limits, should_stop);
         }
         let greeting = protocol::greeting(position, self.seed, limits.move_time);
         let process = self.process.insert(Process::start(launch, limits)?);

@@ -142,7 +142,8 @@ impl Compiler<'_> {
         }
 
         // A compiler that is broken or given bad flags fails on any header.
-        sources::replace_with_empty_bot(folder).map_err(|cause| cache::unusable(folder, cause))?;
+        fs::write(folder.join(UNITS[0]), include_str!("cpp/empty-bot.cpp"))
+            .map_err(|cause| cache::unusable(folder, cause))?;
         let empty = attempt(dialect.standards[0], SURROUNDINGS[0])?;
         if !empty.has_passed {
             return Err(self.unable(format!(

@@ -40,31 +40,29 @@ pub(super) fn check_rules(rules: AnyRules) -> Result<(), String> {
     }
 }
 
-/// Starts a compiled header, and holds it before any of its author's code has run.
-pub(super) fn load(
+/// Starts a compiled header in `slot`, where it stays even if its author's code fails.
+pub(super) fn start(
+    slot: &mut Option<Process>,
     launch: &Launch,
-    limits: &Limits,
-    should_stop: &dyn Fn() -> bool,
-) -> Result<Process, Failure> {
-    let load = || {
-        let mut process = Process::start(launch, limits)?;
-        parse_ready(&process.ask(&0_i32.to_ne_bytes(), limits.start_time, should_stop)?)?;
-        Ok(process)
-    };
-    load().map_err(|failure| match failure {
-        Failure::CannotStart(cause) => Failure::Machine(format!("it cannot be loaded: {cause}")),
-        _ => failure,
-    })
-}
-
-/// Lets a loaded header run the initialisers of its globals.
-pub(super) fn initialise(
-    process: &mut Process,
     seed: i32,
     limits: &Limits,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<(), Failure> {
-    parse_ready(&process.ask(&seed.to_ne_bytes(), limits.start_time, should_stop)?)
+    let send = |process: &mut Process, number: i32| {
+        parse_ready(&process.ask(&number.to_ne_bytes(), limits.start_time, should_stop)?)
+    };
+    // It is held before any of its author's code has run.
+    let load = || {
+        let mut process = Process::start(launch, limits)?;
+        send(&mut process, 0)?;
+        Ok(process)
+    };
+    let process = load().map_err(|failure| match failure {
+        Failure::CannotStart(cause) => Failure::Machine(format!("it cannot be loaded: {cause}")),
+        _ => failure,
+    })?;
+    // The seed lets it run the initialisers of its globals.
+    send(slot.insert(process), seed)
 }
 
 /// Writes the native `int`s that `cpp/channel.h` reads, in its order.

@@ -140,11 +140,6 @@ impl Sources {
     }
 }
 
-/// Turns the gathered files in `folder` into a bot that any sound compiler can build.
-pub(super) fn replace_with_empty_bot(folder: &Path) -> std::io::Result<()> {
-    std::fs::write(folder.join("bot.cpp"), include_str!("cpp/empty-bot.cpp"))
-}
-
 fn copy_name(index: usize) -> String {
     format!("source-{index}.h")
 }

@@ -131,7 +131,7 @@ impl Process {
     fn exchange(&mut self, request: &mut &[u8], time: Duration) -> Result<(), Failure> {
         self.child.exchange(request, &mut self.inbox, time);
         let Limits { output_mib, .. } = self.limits;
-        if self.inbox.printed.total() + self.inbox.answers.len() as u64 > bytes(output_mib) {
+        if self.inbox.printed.total + self.inbox.answers.len() as u64 > bytes(output_mib) {
             return Err(Failure::Broke(format!("printed more than {output_mib} MiB")));
         }
         Ok(())

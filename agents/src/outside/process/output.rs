@@ -11,7 +11,8 @@ const TAIL: usize = 48 << 10;
 pub(super) struct Output {
     head: Vec<u8>,
     tail: VecDeque<u8>,
-    total: u64,
+    /// The bytes printed, kept or not.
+    pub(super) total: u64,
 }
 
 impl Output {
@@ -21,11 +22,6 @@ impl Output {
         self.head.extend(first);
         self.tail.extend(rest);
         self.tail.drain(..self.tail.len().saturating_sub(TAIL));
-    }
-
-    /// The bytes printed, kept or not.
-    pub(super) fn total(&self) -> u64 {
-        self.total
     }
 
     /// What is kept, without the control characters that would drive a terminal.

@@ -6,13 +6,31 @@ use regex::{Captures, Regex};
 
 use super::super::sources::{COMMENT_OR_LITERAL, DISABLED, INCLUDE, pattern};
 use super::names::{Global, globals};
-use super::token::Token;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let directive = r"#(\\\n|[^\n])*";
     pattern(&format!(r"{directive}|{}|\w+|::|->|\S", COMMENT_OR_LITERAL.as_str()))
 });
 static MACRO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#\s*(define|undef)\s+(\w+)"));
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([0-7]{1,3}|x[0-9a-fA-F]+|.)"));
+
+/// A word, a literal or a mark of C++.
+pub struct Token {
+    pub text: String,
+    pub line: usize,
+}
+
+impl Token {
+    pub fn is_word(&self) -> bool {
+        self.text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
+    }
+
+    /// The bytes that it stands for, if it is a string literal.
+    pub fn string_bytes(&self) -> Option<usize> {
+        let inside = self.text.trim_start_matches('R').strip_prefix('"')?.strip_suffix('"')?;
+        Some(ESCAPE.replace_all(inside, " ").len())
+    }
+}
 
 pub struct Code {
     /// All but the comments and directives.

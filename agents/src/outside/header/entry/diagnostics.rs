@@ -40,14 +40,9 @@ const ALLOWED: [&str; 6] = [
     "does not declare anything",
 ];
 
-struct Diagnostic {
-    line: usize,
-    text: String,
-    is_error: bool,
-}
-
-/// Those about the `header`. GCC places one inside a macro, and then notes where that was used.
-fn diagnostics(header: &str, message: &str) -> Vec<Diagnostic> {
+/// The line and the text of each message about the `header`, and whether it is an error. GCC places
+/// one inside a macro, and then notes where that was used.
+fn diagnostics(header: &str, message: &str) -> Vec<(usize, String, bool)> {
     let (mut found, mut unplaced) = (Vec::new(), None);
     for parts in DIAGNOSTIC.captures_iter(message) {
         let (_, [file, line, kind, said]) = parts.extract();
@@ -60,11 +55,7 @@ fn diagnostics(header: &str, message: &str) -> Vec<Diagnostic> {
             }
         };
         if let Some((text, is_error)) = unplaced.take_if(|_| file == header) {
-            found.push(Diagnostic {
-                line: line.parse().unwrap_or(1),
-                text: place + text,
-                is_error,
-            });
+            found.push((line.parse().unwrap_or(1), place + text, is_error));
         }
     }
     found
@@ -74,7 +65,7 @@ fn diagnostics(header: &str, message: &str) -> Vec<Diagnostic> {
 pub fn findings(header: &Path, run: &Run) -> Vec<Finding> {
     let (header, mut found) = (header.to_string_lossy(), Vec::<Finding>::new());
     let mut is_explained = run.has_passed;
-    for Diagnostic { line, text, is_error } in diagnostics(&header, &run.message) {
+    for (line, text, is_error) in diagnostics(&header, &run.message) {
         let (line, text) = (Some(line), text.as_str());
         let has = |words: &[&str]| words.iter().any(|it| text.contains(it));
         let finding = if has(&["[-Wvla"]) {

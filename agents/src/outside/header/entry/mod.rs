@@ -6,7 +6,6 @@ mod names;
 mod normal;
 mod rules;
 mod test_build;
-mod token;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -67,16 +66,6 @@ impl Entry {
         let names = [choose_entry(path, &entries).unwrap_or_default(), &stem.to_string_lossy()];
         let number = names.into_iter().map(number_of).find(|digits| !digits.is_empty());
         Ok(Self { path: path.into(), code: Code::of(&text), number: number.map(Into::into) })
-    }
-
-    /// Where its text breaks the rules for handing in. This needs no compiler.
-    pub fn breaches(&self) -> Vec<Finding> {
-        rules::breaches(self)
-    }
-
-    /// Those of its [`Entry::breaches`] that concern the rule that names end in its number.
-    pub fn naming_breaches(&self) -> Vec<Finding> {
-        rules::numbering(self)
     }
 
     /// Its number in the class, if its move function or its file's name has one.

@@ -1,6 +1,6 @@
 //! Finds the global names in C++, by the punctuation round them.
 
-use super::token::Token;
+use super::code::Token;
 
 /// Words that can stand where a declared name does.
 const KEYWORDS: &str = "alignas bool char class const decltype double enum final float int long \

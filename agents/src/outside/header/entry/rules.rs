@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use super::super::sources::OUR_FILES;
-use super::token::Token;
+use super::code::Token;
 use super::{Entry, Finding, number_of};
 
 /// The bytes that Visual Studio allows in one pair of quotes, and in adjacent ones together.
@@ -21,58 +21,63 @@ static WINDOWS_MACROS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 const GNU_WORDS: [&str; 8] =
     ["__builtin_", "__attribute", "__typeof", "__int128", "__float128", "__gcd", "__lg", "__gnu"];
 
-pub fn breaches(entry: &Entry) -> Vec<Finding> {
-    let mut found = numbering(entry);
-    let mut has_course_header = false;
-    for Token { text, line } in &entry.code.includes {
-        let message = if !text.eq_ignore_ascii_case("snake.h") {
-            format!("it includes `{text}`, but an entry may include only \"snake.h\"")
-        } else if std::mem::replace(&mut has_course_header, true) {
-            "it includes \"snake.h\" again, which has no guard against that in the course".into()
-        } else {
-            continue;
-        };
-        found.push(Finding::problem(message).at(*line));
-    }
-    found.extend(reserved_words(entry).chain(gnu_words(entry)));
-    found.extend(long_strings(&entry.code.tokens));
-    found
-}
-
-pub fn numbering(entry: &Entry) -> Vec<Finding> {
-    let Some(number) = &entry.number else {
-        return vec![Finding::problem(
-            "it has no number; name it machineN.h and end every global name in N, your number",
-        )];
-    };
-    let mut found = Vec::new();
-    let file_name = format!("machine{number}.h");
-    if !entry.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(&file_name)) {
-        found.push(Finding::problem(format!("the file must be named {file_name}")));
-    }
-    for function in ["machine_move", "check"].map(|name| format!("{name}{number}")) {
-        if !entry.code.globals.iter().any(|global| global.name == function) {
-            found.push(Finding::problem(format!("it must define `{function}`")));
+impl Entry {
+    /// Where its text breaks the rules for handing in. This needs no compiler.
+    pub fn breaches(&self) -> Vec<Finding> {
+        let mut found = self.naming_breaches();
+        let mut has_course_header = false;
+        for Token { text, line } in &self.code.includes {
+            let message = if !text.eq_ignore_ascii_case("snake.h") {
+                format!("it includes `{text}`, but an entry may include only \"snake.h\"")
+            } else if std::mem::replace(&mut has_course_header, true) {
+                "it includes \"snake.h\" again, which has no guard against that in the course"
+                    .into()
+            } else {
+                continue;
+            };
+            found.push(Finding::problem(message).at(*line));
         }
+        found.extend(reserved_words(self).chain(gnu_words(self)));
+        found.extend(long_strings(&self.code.tokens));
+        found
     }
-    let mut seen = BTreeSet::new();
-    for global in entry.code.globals.iter().filter(|global| seen.insert(&global.name)) {
-        let (name, digits) = (&global.name, number_of(&global.name));
-        let message = match name.strip_suffix(number) {
-            _ if digits == number => continue,
-            _ if name == "main" => "an entry may not define `main`".into(),
-            Some(start) => format!(
-                "`{name}` could be a name of entry {digits} too; call it `{start}_{number}`"
-            ),
-            None => format!(
-                "`{name}` could be a classmate's name too, as it lacks the number; \
-                 call it `{name}{}{number}`",
-                if digits.is_empty() { "" } else { "_" }
-            ),
+
+    /// Those of its [`Entry::breaches`] that concern the rule that names end in its number.
+    pub fn naming_breaches(&self) -> Vec<Finding> {
+        let Some(number) = &self.number else {
+            return vec![Finding::problem(
+                "it has no number; name it machineN.h and end every global name in N, your number",
+            )];
         };
-        found.push(Finding::problem(message).at(global.line));
+        let mut found = Vec::new();
+        let file_name = format!("machine{number}.h");
+        if !self.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(&file_name)) {
+            found.push(Finding::problem(format!("the file must be named {file_name}")));
+        }
+        for function in ["machine_move", "check"].map(|name| format!("{name}{number}")) {
+            if !self.code.globals.iter().any(|global| global.name == function) {
+                found.push(Finding::problem(format!("it must define `{function}`")));
+            }
+        }
+        let mut seen = BTreeSet::new();
+        for global in self.code.globals.iter().filter(|global| seen.insert(&global.name)) {
+            let (name, digits) = (&global.name, number_of(&global.name));
+            let message = match name.strip_suffix(number) {
+                _ if digits == number => continue,
+                _ if name == "main" => "an entry may not define `main`".into(),
+                Some(start) => format!(
+                    "`{name}` could be a name of entry {digits} too; call it `{start}_{number}`"
+                ),
+                None => format!(
+                    "`{name}` could be a classmate's name too, as it lacks the number; \
+                     call it `{name}{}{number}`",
+                    if digits.is_empty() { "" } else { "_" }
+                ),
+            };
+            found.push(Finding::problem(message).at(global.line));
+        }
+        found
     }
-    found
 }
 
 /// The first use of each word that the contest's program has taken, or may lack.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use snake_env::{Direction, Duel, GameKind, Moves, Position};
 
-use super::super::{check_rules, initialise, load, write_turn};
+use super::super::{check_rules, start, write_turn};
 use crate::outside::process::{Failure, Launch, Process, Watch};
 use crate::outside::protocol::parse_move;
 use crate::{Forfeit, Limits};
@@ -60,10 +60,8 @@ impl TestBuild {
 
     /// Those of the mover's available directions that the entry's `check` calls survivable.
     pub fn survivable(&mut self, duel: &Duel) -> Result<Moves, Forfeit> {
-        let answer = self.ask(Question::Survivable, duel);
-        answer
-            .map(|(bits, _)| Moves::from_bits(bits as u8))
-            .map_err(|failure| self.forfeit(failure))
+        let (bits, _) = self.ask(Question::Survivable, duel).map_err(|it| self.forfeit(it))?;
+        Ok(Moves::from_bits(bits as u8))
     }
 
     /// Ends it, and returns what it has printed.
@@ -75,7 +73,8 @@ impl TestBuild {
     fn ask(&mut self, question: Question, duel: &Duel) -> Result<(i32, Duration), Failure> {
         check_rules((*duel.rules()).into()).map_err(Failure::Broke)?;
         if self.process.is_none() {
-            self.start().map_err(Failure::at_start)?;
+            start(&mut self.process, &self.launch, SEED, &self.limits, &|| false)
+                .map_err(Failure::at_start)?;
         }
         let mut request = (question as i32).to_ne_bytes().to_vec();
         write_turn(duel, &mut request);
@@ -86,11 +85,6 @@ impl TestBuild {
             Some((answer.parse().ok()?, Duration::from_micros(microseconds.parse().ok()?)))
         };
         parse().ok_or_else(|| Failure::Broke("wrote over the harness's answer".into()))
-    }
-
-    fn start(&mut self) -> Result<(), Failure> {
-        let process = self.process.insert(load(&self.launch, &self.limits, &|| false)?);
-        initialise(process, SEED, &self.limits, &|| false)
     }
 
     fn stop(&mut self) {
