@@ -74,23 +74,6 @@ impl Default for Heuristic {
 }
 
 impl Heuristic {
-    fn duel_move(self, duel: &Duel, rng: &mut Rng) -> Direction {
-        if let Some(way) = self.winning_move(duel) {
-            return way;
-        }
-        let head = duel.snake(duel.mover()).head();
-        let flaws = |way| self.flaws(duel, way);
-        if self.encircle
-            && let Some(waypoint) = encircle::waypoint(duel)
-        {
-            // Growing would spoil the ring's length.
-            let detour = |cell| if duel.food().contains(&cell) { u32::MAX / 2 } else { 0 };
-            let cost = |way| remoteness(head.step(way), waypoint) + detour(head.step(way));
-            return tactics::soundest(duel.safe_moves(), cost, flaws);
-        }
-        self.head_for(self.duel_target(duel), duel, rng, flaws)
-    }
-
     fn winning_move(self, duel: &Duel) -> Option<Direction> {
         if self.encircle
             && let Some(way) = encircle::holding_move(duel)
@@ -118,24 +101,6 @@ impl Heuristic {
         flaws
     }
 
-    fn solo_move(self, solo: &Solo, rng: &mut Rng) -> Direction {
-        let (rows, columns) = solo.size();
-        let is_last_food = solo.snake(Seat::White).len() + 1 == rows * columns;
-        let flaws = |way| match self.tail && !is_last_food {
-            true => Flaws::of_space(solo, way, solo.rules().follow_tail),
-            false => Flaws::NONE,
-        };
-        // A long snake that may not take the food yet would circle the same way until it starved.
-        let is_circling = solo.idle() as usize > rows + columns;
-        if is_circling && rng.chance(0.5) {
-            let head = solo.snake(Seat::White).head();
-            let eats = |way| solo.food().contains(&head.step(way));
-            let cost = |way| if eats(way) { 0 } else { rng.next_seed() as u32 };
-            return tactics::soundest(solo.safe_moves(), cost, flaws);
-        }
-        self.head_for(solo.food().first().copied(), solo, rng, flaws)
-    }
-
     /// With no target it waits near the centre, which is nearest to the next deal.
     fn head_for<P: Position>(
         self,
@@ -156,13 +121,40 @@ impl Heuristic {
 
 impl Agent<Duel> for Heuristic {
     fn choose(&mut self, duel: &Duel, rng: &mut Rng) -> Result<Direction, Forfeit> {
-        Ok(self.duel_move(duel, rng))
+        if let Some(way) = self.winning_move(duel) {
+            return Ok(way);
+        }
+        let head = duel.snake(duel.mover()).head();
+        let flaws = |way| self.flaws(duel, way);
+        if self.encircle
+            && let Some(waypoint) = encircle::waypoint(duel)
+        {
+            // Growing would spoil the ring's length.
+            let detour = |cell| if duel.food().contains(&cell) { u32::MAX / 2 } else { 0 };
+            let cost = |way| remoteness(head.step(way), waypoint) + detour(head.step(way));
+            return Ok(tactics::soundest(duel.safe_moves(), cost, flaws));
+        }
+        Ok(self.head_for(self.duel_target(duel), duel, rng, flaws))
     }
 }
 
 impl Agent<Solo> for Heuristic {
     fn choose(&mut self, solo: &Solo, rng: &mut Rng) -> Result<Direction, Forfeit> {
-        Ok(self.solo_move(solo, rng))
+        let (rows, columns) = solo.size();
+        let is_last_food = solo.snake(Seat::White).len() + 1 == rows * columns;
+        let flaws = |way| match self.tail && !is_last_food {
+            true => Flaws::of_space(solo, way, solo.rules().follow_tail),
+            false => Flaws::NONE,
+        };
+        // A long snake that may not take the food yet would circle the same way until it starved.
+        let is_circling = solo.idle() as usize > rows + columns;
+        if is_circling && rng.chance(0.5) {
+            let head = solo.snake(Seat::White).head();
+            let eats = |way| solo.food().contains(&head.step(way));
+            let cost = |way| if eats(way) { 0 } else { rng.next_seed() as u32 };
+            return Ok(tactics::soundest(solo.safe_moves(), cost, flaws));
+        }
+        Ok(self.head_for(solo.food().first().copied(), solo, rng, flaws))
     }
 }
 

@@ -47,57 +47,47 @@ fn potential(duel: &Duel, way: Direction, waypoint: Option<Cell>) -> f32 {
     let (seat, after) = (duel.mover(), duel.preview(duel.mover(), way));
     let length = duel.snake(seat).len() as u32;
     let needed = 2 * length + 4;
-    let share = Share::new(duel, &after, needed);
-    let attraction = waypoint.map_or(share.attraction, |waypoint| {
+    let (pull, ground) = share(duel, &after, needed);
+    let attraction = waypoint.map_or(pull, |waypoint| {
         RING / (duel.distance(seat, after.head, waypoint) + 2 * u32::from(after.eats) + 1) as f32
     });
-    let lack = needed.saturating_sub(share.ground) as f32 / needed as f32;
+    let lack = needed.saturating_sub(ground) as f32 / needed as f32;
     let is_sealed = after.blocked.room(after.head, length) < length && !after.reaches_tail();
-    attraction + CRAMP * (f32::from(share.kills) - lack - f32::from(is_sealed))
+    let rival = duel.snake(seat.other());
+    let kills = after.blocked.safe_moves(rival.head(), rival.tail()).is_empty();
+    attraction + CRAMP * (f32::from(kills) - lack - f32::from(is_sealed))
 }
 
-/// The mover's side of the split.
-struct Share {
-    /// The pull of the items, each divided by the rounds to it.
-    attraction: f32,
-    /// Its cells, counted until there are enough.
-    ground: u32,
-    /// Whether the other snake is left no cell.
-    kills: bool,
-}
+/// The mover's side of the split: the pull of the items, each divided by the rounds to it, and its
+/// cells, counted until there are `enough`.
+fn share(duel: &Duel, after: &Preview, enough: u32) -> (f32, u32) {
+    let (seat, rival) = (duel.mover(), duel.mover().other());
+    let mut free = std::array::from_fn(|row| !after.blocked.row(row));
+    free[after.tail.row()] |= 1 << after.tail.column();
+    let mut ours = Reach::new(duel, seat, after.head);
+    let mut theirs = Reach::new(duel, rival, duel.snake(rival).head());
+    let of_kind = |(kind, pull)| duel.items(kind).iter().map(move |&cell| (cell, pull));
+    let mut items: Vec<(Cell, f32)> = PULLS.into_iter().flat_map(of_kind).collect();
+    let foreign = |&(cell, pull): &(Cell, f32)| {
+        FOREIGN * pull / (duel.distance(seat, after.head, cell) + 1) as f32
+    };
 
-impl Share {
-    fn new(duel: &Duel, after: &Preview, enough: u32) -> Self {
-        let (seat, rival) = (duel.mover(), duel.mover().other());
-        let mut free = std::array::from_fn(|row| !after.blocked.row(row));
-        free[after.tail.row()] |= 1 << after.tail.column();
-        let mut ours = Reach::new(duel, seat, after.head);
-        let mut theirs = Reach::new(duel, rival, duel.snake(rival).head());
-        let of_kind = |(kind, pull)| duel.items(kind).iter().map(move |&cell| (cell, pull));
-        let mut items: Vec<(Cell, f32)> = PULLS.into_iter().flat_map(of_kind).collect();
-        let foreign = |&(cell, pull): &(Cell, f32)| {
-            FOREIGN * pull / (duel.distance(seat, after.head, cell) + 1) as f32
-        };
-
-        let (mut attraction, mut ground) = (items.iter().map(foreign).sum(), 0);
-        for rounds in 1.. {
-            for (cell, pull) in
-                items.extract_if(.., |(cell, _)| ours.holds(*cell) || theirs.holds(*cell))
-            {
-                attraction += if ours.holds(cell) { pull / rounds as f32 } else { 0.0 };
-            }
-            theirs.advance(&mut free);
-            if !ours.advance(&mut free) || (items.is_empty() && ground >= enough) {
-                break;
-            }
-            if ground < enough {
-                ground = ours.count() - 1;
-            }
+    let (mut attraction, mut ground) = (items.iter().map(foreign).sum(), 0);
+    for rounds in 1.. {
+        for (cell, pull) in
+            items.extract_if(.., |(cell, _)| ours.holds(*cell) || theirs.holds(*cell))
+        {
+            attraction += if ours.holds(cell) { pull / rounds as f32 } else { 0.0 };
         }
-        let kills =
-            after.blocked.safe_moves(duel.snake(rival).head(), duel.snake(rival).tail()).is_empty();
-        Self { attraction, ground, kills }
+        theirs.advance(&mut free);
+        if !ours.advance(&mut free) || (items.is_empty() && ground >= enough) {
+            break;
+        }
+        if ground < enough {
+            ground = ours.count() - 1;
+        }
     }
+    (attraction, ground)
 }
 
 /// A breadth-first search from one head, a round at a time.

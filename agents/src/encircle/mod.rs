@@ -33,7 +33,7 @@ pub(crate) fn routes(duel: &Duel, seat: Seat) -> Vec<(Cell, Route)> {
         return Vec::new();
     }
     let planner = Planner::new(duel, seat);
-    duel.food().iter().filter_map(|&food| Some((food, planner.quickest(food)?))).collect()
+    duel.food().iter().filter_map(|&food| Some((food, planner.quickest(food, |_| true)?))).collect()
 }
 
 /// Whether a snake of this length can close a ring. A loop of straight moves has an even length,
@@ -74,29 +74,25 @@ impl<'a> Planner<'a> {
     }
 
     fn best(&self) -> Option<Cell> {
-        let perimeter = self.snake.len().next_multiple_of(2);
-        let rival = self.duel.snake(self.seat.other()).head();
         let (mut least, mut best) = (u32::MAX, None);
         for &food in self.duel.food() {
             let rival_moves = self.rival_moves_to(food);
             let cost = |moves: u32| moves + 2 * moves.saturating_sub(rival_moves);
-            Rectangle::around(food, perimeter, self.duel.size()).for_each(|ring| {
-                if let Some(route) = self.route(ring, |moves| cost(moves) < least)
-                    && !ring.covers(rival)
-                {
-                    (least, best) = (cost(route.moves), Some(route.waypoint));
-                }
-            });
+            if let Some(route) = self.quickest(food, |moves| cost(moves) < least) {
+                (least, best) = (cost(route.moves), Some(route.waypoint));
+            }
         }
         best
     }
 
-    fn quickest(&self, food: Cell) -> Option<Route> {
+    /// The quickest route round `food` whose number of moves `is_wanted`.
+    fn quickest(&self, food: Cell, is_wanted: impl Fn(u32) -> bool) -> Option<Route> {
         let perimeter = self.snake.len().next_multiple_of(2);
         let rival = self.duel.snake(self.seat.other()).head();
         Rectangle::around(food, perimeter, self.duel.size()).fold(None, |best, ring| {
             let least = best.map_or(u32::MAX, |best: Route| best.moves);
-            self.route(ring, |moves| moves < least).filter(|_| !ring.covers(rival)).or(best)
+            let route = self.route(ring, |moves| moves < least && is_wanted(moves));
+            route.filter(|_| !ring.covers(rival)).or(best)
         })
     }
 

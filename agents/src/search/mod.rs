@@ -131,9 +131,7 @@ impl Goal {
 /// Every item that the mover can get, every ring that it can lay, and the centre.
 fn goals(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> Vec<Goal> {
     let (duel, seat) = (board.duel, board.duel.mover());
-    let (race, head) = (Race::new(duel), board.head(seat));
-    let rival_distances = board.distances(seat.other(), &race.cells, HORIZON);
-    let start = race.start(&rival_distances);
+    let (race, head) = (Race::new(board), board.head(seat));
     let measure = |board: &mut Board<'_>| board.distances(seat, &race.cells, HORIZON);
     let distances: Vec<_> = ways.iter().map(|&way| board.with_move(seat, way, measure)).collect();
     let moves_to = |item: usize| distances.iter().map(move |after| 1 + after[item]);
@@ -149,7 +147,7 @@ fn goals(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> Vec<Goal> {
     let nodes_per_weight = nodes as f32 / (0..race.cells.len()).map(weight).sum::<f32>();
 
     let meals = race.cells.iter().enumerate().filter_map(|(item, &cell)| {
-        let value = start.pursue(item, least(item), nodes_per_weight * weight(item))?;
+        let value = race.eat_first(item, least(item), nodes_per_weight * weight(item))?;
         Some(Goal::new(cell, value, DETOUR, moves_to(item)))
     });
     // A bite on the way would spoil a ring's length.
@@ -158,10 +156,10 @@ fn goals(board: &mut Board<'_>, ways: &[Direction], nodes: u32) -> Vec<Goal> {
         ways.iter().map(move |&way| duel.distance(seat, head.step(way), to) + bite(head.step(way)))
     };
     let rings = encircle::routes(duel, seat).into_iter().filter_map(|(food, route)| {
-        let value = start.ring(food, route)?;
+        let value = race.ring_now(food, route)?;
         Some(Goal::new(route.waypoint, value, URGENT_DETOUR, fasting(route.waypoint)))
     });
-    let centre = Goal::new(race.centre, start.wait(), DETOUR, fasting(race.centre));
+    let centre = Goal::new(race.centre, race.wait(race.now), DETOUR, fasting(race.centre));
     meals.chain(rings).chain([centre]).collect()
 }
 

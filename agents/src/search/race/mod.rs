@@ -9,6 +9,8 @@ mod runner;
 use arrayvec::ArrayVec;
 use snake_env::{Cell, Duel, Item, Position};
 
+use super::HORIZON;
+use super::board::Board;
 use crate::encircle::{self, Route};
 use runner::Runner;
 
@@ -37,7 +39,7 @@ struct Errand {
 
 /// A moment of the race.
 #[derive(Clone, Copy)]
-struct Line {
+pub(super) struct Line {
     us: Runner,
     rival: Runner,
     errand: Errand,
@@ -57,25 +59,24 @@ pub(super) struct Race<'a> {
     /// The food that did not fit in.
     unseen_food: i32,
     pub centre: Cell,
-}
-
-/// The race as it stands now.
-pub(super) struct Start<'a> {
-    race: &'a Race<'a>,
-    line: Line,
-    rival_distances: &'a [u32],
+    /// The race as it stands now.
+    pub now: Line,
+    /// The rival's true distance to each item.
+    rival_distances: Vec<u32>,
 }
 
 impl<'a> Race<'a> {
-    pub fn new(duel: &'a Duel) -> Self {
+    pub fn new(board: &Board<'a>) -> Self {
         const KINDS: [Item; 3] = [Item::Speed, Item::Star, Item::Food];
-        let head = duel.snake(duel.mover()).head();
+        let (duel, seat) = (board.duel, board.duel.mover());
+        let head = board.head(seat);
         let of_kind = |kind| duel.items(kind).iter().map(move |&cell| (cell, kind));
         let mut items: Vec<_> = KINDS.into_iter().flat_map(of_kind).collect();
         if items.len() > MAX_ITEMS {
             items.sort_by_key(|&(cell, _)| head.manhattan(cell));
         }
-        let (cells, kinds): (_, ArrayVec<_, _>) = items.into_iter().take(MAX_ITEMS).unzip();
+        let (cells, kinds): (ArrayVec<_, _>, ArrayVec<_, _>) =
+            items.into_iter().take(MAX_ITEMS).unzip();
         let groups = KINDS.map(|kind| {
             (0..kinds.len())
                 .filter(|&item| kinds[item] == kind)
@@ -85,34 +86,35 @@ impl<'a> Race<'a> {
         let (rows, columns) = duel.size();
         let centre = Cell::new(rows.div_ceil(2), columns.div_ceil(2));
         let unseen_food = duel.food().len() as i32 - groups[2].count_ones() as i32;
-        Self { duel, cells, kinds, groups, unseen_food, centre }
-    }
-
-    /// The present moment, given the rival's true distance to each item.
-    pub fn start(&'a self, rival_distances: &'a [u32]) -> Start<'a> {
-        let seat = self.duel.mover();
-        let (us, rival) = (Runner::new(self.duel, seat), Runner::new(self.duel, seat.other()));
-        let errand = Errand { item: 0, is_ring: false, done_at: i32::MAX };
-        let mut line = Line {
-            us,
-            rival,
-            errand,
-            left: (1 << self.cells.len()) - 1,
+        let rival_distances = board.distances(seat.other(), &cells, HORIZON);
+        let now = Line {
+            us: Runner::new(duel, seat),
+            rival: Runner::new(duel, seat.other()),
+            errand: Errand { item: 0, is_ring: false, done_at: i32::MAX },
+            left: (1 << cells.len()) - 1,
             is_wise: false,
             bonus: 0.0,
         };
-        let routes = encircle::routes(self.duel, seat.other());
+        let mut race =
+            Self { duel, cells, kinds, groups, unseen_food, centre, now, rival_distances };
+        race.now.errand = race.first_errand().unwrap_or(now.errand);
+        race
+    }
+
+    /// What the rival is doing now, timed by its true routes.
+    fn first_errand(&self) -> Option<Errand> {
+        let routes = encircle::routes(self.duel, self.duel.mover().other());
         let ring_moves = |item: usize| {
             let route = routes.iter().find(|(food, _)| *food == self.cells[item]);
             route.map(|(_, route)| route.moves as i32)
         };
-        if let Some(mut errand) = self.ring_errand(&line, ring_moves).or(self.meal_errand(&line)) {
-            if !errand.is_ring {
-                errand.done_at = rival.time_after(rival_distances[errand.item] as i32);
-            }
-            line.errand = errand;
-        }
-        Start { race: self, line, rival_distances }
+        let retimed = |meal: Errand| Errand { done_at: self.rushed(meal.item), ..meal };
+        self.ring_errand(&self.now, ring_moves).or(self.meal_errand(&self.now).map(retimed))
+    }
+
+    /// When the rival gets to `item` if it goes there now.
+    fn rushed(&self, item: usize) -> i32 {
+        self.now.rival.time_after(self.rival_distances[item] as i32)
     }
 
     #[inline]
@@ -263,28 +265,19 @@ impl<'a> Race<'a> {
         }
         best.unwrap_or_else(|| self.wait(*line))
     }
-}
 
-impl Start<'_> {
     /// The value of going first for `item`, `moves` away, found in about `nodes` bites.
-    pub fn pursue(&self, item: usize, moves: u32, nodes: f32) -> Option<f32> {
-        let lines = nodes / (1.0 + self.race.cells.len() as f32 / 2.0);
-        let time = self.line.us.time_after(moves as i32);
-        let against =
-            |is_wise| self.race.pursue(Line { is_wise, ..self.line }, item, time, lines / 2.0);
+    pub fn eat_first(&self, item: usize, moves: u32, nodes: f32) -> Option<f32> {
+        let lines = nodes / (1.0 + self.cells.len() as f32 / 2.0);
+        let time = self.now.us.time_after(moves as i32);
+        let against = |is_wise| self.pursue(Line { is_wise, ..self.now }, item, time, lines / 2.0);
         Some((1.0 - WISDOM) * against(false)? + WISDOM * against(true)?)
     }
 
     /// The value of laying a ring round `food` now.
-    pub fn ring(&self, food: Cell, route: Route) -> Option<f32> {
-        let item = self.race.cells.iter().position(|&cell| cell == food)?;
-        let rushed = self.line.rival.time_after(self.rival_distances[item] as i32);
-        Some(self.race.ring(&self.line, item, route.moves as i32, rushed))
-    }
-
-    /// The value of going to the centre.
-    pub fn wait(&self) -> f32 {
-        self.race.wait(self.line)
+    pub fn ring_now(&self, food: Cell, route: Route) -> Option<f32> {
+        let item = self.cells.iter().position(|&cell| cell == food)?;
+        Some(self.ring(&self.now, item, route.moves as i32, self.rushed(item)))
     }
 }
 

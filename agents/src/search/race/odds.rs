@@ -16,7 +16,7 @@ const REPRIEVE: f32 = 0.2;
 
 impl Race<'_> {
     /// The value of leaving the rest to the rival, and waiting in the centre for the next deal.
-    pub(super) fn wait(&self, mut line: Line) -> f32 {
+    pub fn wait(&self, mut line: Line) -> f32 {
         while !self.is_over(&line) {
             if line.errand.is_ring {
                 return self.encircled(&line, line.us);
