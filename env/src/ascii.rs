@@ -28,11 +28,9 @@ pub(crate) fn draw(scene: &Scene, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     let mut rows = vec![vec![EMPTY; scene.columns]; scene.rows];
     let mut put = |cell: Cell, symbol| rows[cell.row() - 1][cell.column() - 1] = symbol;
     for (item, symbol) in ITEMS {
-        scene
-            .items
-            .iter()
-            .filter(|placed| placed.0 == item)
-            .for_each(|placed| put(placed.1, symbol));
+        for &(_, cell) in scene.items.iter().filter(|placed| placed.0 == item) {
+            put(cell, symbol);
+        }
     }
     for (snake, head) in scene.snakes.iter().zip(HEADS) {
         put(snake.cells[0], head);
@@ -85,10 +83,11 @@ impl Drawing {
     pub(crate) fn read(text: &str) -> Result<Self, Error> {
         let mut drawing = Self { rows: Vec::new(), notes: Vec::new() };
         for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+            let at_line = |problem| Error::line(line, problem);
             if content.contains('=') {
-                drawing.read_notes(line, &content.to_lowercase())?;
+                drawing.read_notes(line, &content.to_lowercase()).map_err(at_line)?;
             } else if !content.trim().is_empty() {
-                drawing.read_row(line, content)?;
+                drawing.read_row(line, content).map_err(at_line)?;
             }
         }
         if drawing.rows.is_empty() {
@@ -97,13 +96,10 @@ impl Drawing {
         Ok(drawing)
     }
 
-    fn read_notes(&mut self, line: usize, content: &str) -> Result<(), Error> {
+    fn read_notes(&mut self, line: usize, content: &str) -> Result<(), String> {
         for note in content.split_whitespace() {
             let Some((key, value)) = note.split_once('=') else {
-                return Err(Error::line(
-                    line,
-                    format!("`{note}` is not key=value, without spaces"),
-                ));
+                return Err(format!("`{note}` is not key=value, without spaces"));
             };
             self.notes.push((line, key.into(), value.into()));
         }
@@ -136,7 +132,7 @@ impl Drawing {
         R::deserialize(&rules).map_err(|cause| Error::Invalid(cause.to_string()))
     }
 
-    fn read_row(&mut self, line: usize, content: &str) -> Result<(), Error> {
+    fn read_row(&mut self, line: usize, content: &str) -> Result<(), String> {
         let usual_case = |symbol: char| match symbol.to_ascii_uppercase() {
             'V' => 'v',
             upper => upper,
@@ -150,19 +146,13 @@ impl Drawing {
             .chain(ITEMS.map(|item| item.1))
             .collect();
         if let Some(stranger) = row.iter().find(|&&symbol| !known.contains(symbol)) {
-            return Err(Error::line(
-                line,
-                format!("unknown symbol {stranger:?}; use one of {known}"),
-            ));
+            return Err(format!("unknown symbol {stranger:?}; use one of {known}"));
         }
         if row.len() > MAX_SIDE || self.rows.len() == MAX_SIDE {
-            return Err(Error::line(line, format!("a board is at most {MAX_SIDE} by {MAX_SIDE}")));
+            return Err(format!("a board is at most {MAX_SIDE} by {MAX_SIDE}"));
         }
         if let Some((_, first)) = self.rows.first().filter(|(_, first)| first.len() != row.len()) {
-            return Err(Error::line(
-                line,
-                format!("has {} cells, but the first row has {}", row.len(), first.len()),
-            ));
+            return Err(format!("has {} cells, but the first row has {}", row.len(), first.len()));
         }
         self.rows.push((line, row));
         Ok(())
@@ -221,13 +211,11 @@ impl Drawing {
             self.error_at(head, format!("is the head of a snake of length {len}, but {allowed}"))
         };
         for (snake, seat) in snakes.iter_mut().zip(Seat::BOTH) {
-            let head = self.head(seat)?;
-            let (tail, links) = self.trace(head)?;
-            if links.len() >= *lengths.end() {
-                return Err(wrong_length(head, links.len() + 1));
+            let body = self.trace(self.head(seat)?)?;
+            if body.len() > *lengths.end() {
+                return Err(wrong_length(body[0], body.len()));
             }
-            snake.lay_tail(tail);
-            links.into_iter().rev().for_each(|direction| snake.advance(direction, true));
+            snake.lay(&body);
             snake.cells().for_each(|cell| blocked.insert(cell));
         }
         let is_snake = |symbol| ARROWS.contains(&symbol) || HEADS.contains(&symbol);
@@ -250,19 +238,16 @@ impl Drawing {
         }
     }
 
-    /// The tail of the snake with this head, and its links from the head backwards.
-    fn trace(&self, head: Cell) -> Result<(Cell, Vec<Direction>), Error> {
-        let mut last = head;
-        let mut links = Vec::new();
+    /// The cells of the snake with this head, head first.
+    fn trace(&self, head: Cell) -> Result<Vec<Cell>, Error> {
+        let mut body = vec![head];
         loop {
+            let last = body[body.len() - 1];
             let points_here =
                 |way: &Direction| self.at(last.step(way.opposite())) == Some(ARROWS[way.index()]);
             match Direction::ALL.into_iter().filter(points_here).collect::<Vec<_>>()[..] {
-                [] => return Ok((last, links)),
-                [link] => {
-                    links.push(link);
-                    last = last.step(link.opposite());
-                }
+                [] => return Ok(body),
+                [link] => body.push(last.step(link.opposite())),
                 _ => return Err(self.error_at(last, "has more than one body cell pointing at it")),
             }
         }

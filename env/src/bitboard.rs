@@ -23,6 +23,24 @@ impl Bitboard {
         walls
     }
 
+    /// The cells that a ring encloses. Its own cells may fall on either side.
+    ///
+    /// The even-odd rule for a whole row at once: each link between two rows flips everything to
+    /// its right in the upper one.
+    #[inline]
+    pub(crate) fn enclosed_by(ring: impl Iterator<Item = Cell> + Clone) -> Self {
+        let mut rows = [0; 64];
+        let mut last = ring.clone().last().unwrap_or(Cell::new(0, 0));
+        for cell in ring {
+            let upper = last.min(cell);
+            if last.row() != cell.row() {
+                rows[upper.row()] ^= u64::MAX << upper.column();
+            }
+            last = cell;
+        }
+        Self(rows)
+    }
+
     /// Frees every cell of the board, and leaves the rows outside it alone.
     #[inline]
     pub(crate) fn keep_only_walls(&mut self, rows: usize, columns: usize) {

@@ -49,7 +49,7 @@ impl Snake {
 
     /// Makes it one cell long, ready to be grown with [`Self::advance`].
     #[inline]
-    pub(crate) fn lay_tail(&mut self, tail: Cell) {
+    fn lay_tail(&mut self, tail: Cell) {
         self.ring[0] = tail;
         (self.head_slot, self.len, self.head, self.tail) = (0, 1, tail, tail);
         self.heading = Direction::Right;

@@ -68,16 +68,8 @@ impl<const CAPACITY: usize> Pile<CAPACITY> {
 
     /// Removes the item on `cell`, and tells whether there was one.
     fn take(&mut self, cell: Cell) -> bool {
-        self.left
-            .iter()
-            .position(|&item| item == cell)
-            .map(|index| self.left.remove(index))
-            .is_some()
-    }
-
-    fn clear(&mut self) {
-        self.left.clear();
-        self.dealt.clear();
+        let found = self.left.iter().position(|&item| item == cell);
+        found.map(|index| self.left.remove(index)).is_some()
     }
 }
 
@@ -209,7 +201,7 @@ impl Duel {
     fn refill(&mut self, dealer: &mut impl Dealer) {
         if self.food.left.is_empty() {
             self.level += 1;
-            self.food.clear();
+            self.food = Pile::default();
             self.deal(Item::Food, self.rules.food_per_level, dealer);
         }
     }
@@ -316,9 +308,9 @@ impl Duel {
     fn clear_board(&mut self) {
         self.blocked = Bitboard::walls(self.rules.rows, self.rules.columns);
         self.edible = Bitboard::EMPTY;
-        self.food.clear();
-        self.speed_props.clear();
-        self.stars.clear();
+        self.food = Pile::default();
+        self.speed_props = Pile::default();
+        self.stars = Pile::default();
         self.obstacles.clear();
     }
 }
@@ -506,6 +498,10 @@ impl Position for Duel {
     }
 
     fn ringed_food(&self, seat: Seat) -> Vec<Cell> {
-        self.guarded_cells(seat)
+        if self.guarded_food(seat) == 0 {
+            return Vec::new();
+        }
+        let inside = Bitboard::enclosed_by(self.snake(seat).cells());
+        self.food().iter().copied().filter(|&food| inside.contains(food)).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Encircling: a snake that follows its own tail round a food keeps it from ever being eaten.
 
 use super::Duel;
-use crate::{Cell, Direction, Position, Seat};
+use crate::{Bitboard, Cell, Direction, Position, Seat};
 
 impl Duel {
     /// How many foods the other snake can never reach while `seat` follows its tail. It is 0
@@ -15,15 +15,6 @@ impl Duel {
             return 0;
         }
         self.food_inside(seat, snake.cells())
-    }
-
-    /// The foods that [`Duel::guarded_food`] counts.
-    pub(super) fn guarded_cells(&self, seat: Seat) -> Vec<Cell> {
-        if self.guarded_food(seat) == 0 {
-            return Vec::new();
-        }
-        let inside = Inside::of(self.snake(seat).cells());
-        self.food().iter().copied().filter(|&food| inside.contains(food)).collect()
     }
 
     /// What [`Duel::guarded_food`] would be after a safe move of `seat` that does not eat.
@@ -52,7 +43,7 @@ impl Duel {
     #[inline(never)]
     pub(super) fn can_hold_loop(&self, seat: Seat) -> bool {
         let ring = self.snake(seat).cells();
-        let inside = Inside::of(ring.clone());
+        let inside = Bitboard::enclosed_by(ring.clone());
         let stays_free = |cell| inside.contains(cell) && !self.blocked.contains(cell);
         ring.clone().zip(ring.cycle().skip(1)).all(|(from, to)| {
             let sides = [Cell::new(from.row(), to.column()), Cell::new(to.row(), from.column())];
@@ -63,36 +54,10 @@ impl Duel {
     /// The foods inside `ring`, or none if the other snake is inside too.
     #[inline]
     fn food_inside(&self, seat: Seat, ring: impl Iterator<Item = Cell> + Clone) -> usize {
-        let inside = Inside::of(ring);
+        let inside = Bitboard::enclosed_by(ring);
         if inside.contains(self.snake(seat.other()).head()) {
             return 0;
         }
         self.food().iter().filter(|&&food| inside.contains(food)).count()
-    }
-}
-
-/// The cells that a ring encloses, a row in each word. Its own cells may fall on either side.
-struct Inside([u64; 64]);
-
-impl Inside {
-    /// The even-odd rule for a whole row at once: each link between two rows flips everything to
-    /// its right in the upper one.
-    #[inline]
-    fn of(ring: impl Iterator<Item = Cell> + Clone) -> Self {
-        let mut rows = [0; 64];
-        let mut last = ring.clone().last().unwrap_or(Cell::new(0, 0));
-        for cell in ring {
-            let upper = last.min(cell);
-            if last.row() != cell.row() {
-                rows[upper.row()] ^= u64::MAX << upper.column();
-            }
-            last = cell;
-        }
-        Self(rows)
-    }
-
-    #[inline]
-    fn contains(&self, cell: Cell) -> bool {
-        self.0[cell.row()] >> cell.column() & 1 == 1
     }
 }

@@ -266,12 +266,7 @@ impl Record {
         if (*template.rules()).into() != self.rules {
             return Err(Error::Invalid("the record is of another game or has other rules".into()));
         }
-        Replay::start(
-            template,
-            self.notes.start.as_deref(),
-            &self.events,
-            self.notes.forfeit.is_some(),
-        )
+        Replay::start(template, &self.notes, &self.events)
     }
 
     /// The first position and the one after each move, made as they are asked for.

@@ -1,6 +1,6 @@
 //! Playing a record's events through the rules.
 
-use super::Event;
+use super::{Event, Notes};
 use crate::{Cell, Dealer, Direction, Error, Item, Position, Vacancies};
 
 /// A place in a [`crate::Record`], with the real position there. It only goes forwards; to come
@@ -13,19 +13,18 @@ pub struct Replay<'a, P> {
 }
 
 impl<'a, P: Position> Replay<'a, P> {
-    /// Begins at the text `board`, or else with a new game by the rules of `position`.
+    /// Begins at the text board of `notes`, or else with a new game by the rules of `position`.
     pub(super) fn start(
         mut position: P,
-        board: Option<&str>,
+        notes: &Notes,
         events: &'a [Event],
-        ends_in_forfeit: bool,
     ) -> Result<Self, Error> {
         let mut script = Script { rest: events, unmet: None };
-        match board {
+        match &notes.start {
             Some(board) => position = read_start(board, position.rules())?,
             None => position.restart(&mut script),
         }
-        let mut replay = Self { position, script, ends_in_forfeit };
+        let mut replay = Self { position, script, ends_in_forfeit: notes.forfeit.is_some() };
         replay.forfeit_if_due();
         Ok(replay)
     }
@@ -51,6 +50,12 @@ impl<'a, P: Position> Replay<'a, P> {
         self.position.play(direction, &mut self.script);
         self.forfeit_if_due();
         Some(direction)
+    }
+
+    /// Advances as far as it can.
+    pub(super) fn played_out(mut self) -> Self {
+        while self.advance().is_some() {}
+        self
     }
 
     /// Once it cannot advance: how many events are left over, and why the first does not fit.

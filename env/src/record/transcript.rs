@@ -71,13 +71,14 @@ impl Transcript {
     }
 
     fn replay<P: Position>(&mut self, template: P, notes: &Notes) -> Result<RecordResult, Error> {
-        let start = notes.start.as_deref();
         if let Some(cut) = self.cut
-            && play_out(template.clone(), start, &self.events[..cut], false)?.awaits_deal()
+            && Replay::start(template.clone(), notes, &self.events[..cut])?
+                .played_out()
+                .awaits_deal()
         {
             self.events.truncate(cut);
         }
-        let replay = play_out(template, start, &self.events, notes.forfeit.is_some())?;
+        let replay = Replay::start(template, notes, &self.events)?.played_out();
         match replay.misfit() {
             Some((left, problem)) => {
                 Err(Error::line(self.line_of(self.events.len() - left), problem))
@@ -89,15 +90,4 @@ impl Transcript {
     fn line_of(&self, event: usize) -> usize {
         self.line_starts[self.line_starts.partition_point(|start| start.0 <= event) - 1].1
     }
-}
-
-fn play_out<'a, P: Position>(
-    template: P,
-    start: Option<&str>,
-    events: &'a [Event],
-    forfeit: bool,
-) -> Result<Replay<'a, P>, Error> {
-    let mut replay = Replay::start(template, start, events, forfeit)?;
-    while replay.advance().is_some() {}
-    Ok(replay)
 }

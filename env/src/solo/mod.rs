@@ -1,6 +1,5 @@
 //! Classic snake, to the letter of `docs/rules.md`.
 
-mod random;
 mod rules;
 mod text;
 
@@ -8,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use rules::SoloRules;
 
+use crate::starts::{extend_walk, random_cell};
 use crate::{
     Bitboard, Cell, Dealer, Direction, Ending, Error, GameKind, Item, Moves, NoDeals, Outcome,
     Position, Rng, Scene, Seat, Snake, Vacancies,
@@ -103,7 +103,24 @@ impl Position for Solo {
     }
 
     fn randomize(&mut self, rng: &mut Rng) {
-        random::randomize(self, rng);
+        let rules = self.rules;
+        self.restart(rng);
+        let length = rules.start_length + rng.below(rules.cells() - rules.start_length);
+        // The walk begins one cell ahead of the snake, which leaves the head a safe move.
+        let mut path = vec![random_cell(self.size(), rng)];
+        let mut taken = Bitboard::walls(rules.rows, rules.columns);
+        taken.insert(path[0]);
+        extend_walk(&mut path, 1 + length, &mut taken, rng);
+        if path.len() <= rules.start_length {
+            return;
+        }
+        taken.remove(path[0]);
+        self.blocked = taken;
+        self.snake.lay(&path[1..]);
+        self.deal(rng);
+        self.idle = rng.below(self.snake.len().min(rules.moves_to_starve() as usize)) as u32;
+        let moves_per_food = (rules.rows + rules.columns) as u32 / 2;
+        self.round = 1 + self.idle + self.score(self.mover()) * moves_per_food;
     }
 
     /// Solo has no stars, so a diagonal goes sideways.

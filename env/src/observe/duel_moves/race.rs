@@ -1,6 +1,6 @@
 //! The race for the food.
 
-use super::tours::{FAR, FOODS, Foods, PerFood, Tour, least, per_food, total};
+use super::tours::{FAR, FOODS, Foods, PerFood, Tour, least, per_food};
 use crate::observe::table::Features;
 use crate::{Cell, Duel, Position, Preview, Seat};
 
@@ -21,8 +21,8 @@ pub(super) struct Race {
     their_tour: PerFood,
     /// The length of that tour after each food.
     their_route: [i32; ROUTE],
-    /// The first foods of that tour.
-    their_targets: [usize; RIVAL_TARGETS],
+    /// The foods in the order of that tour.
+    their_order: [usize; FOODS],
     /// The other snake's shortest route through each number of foods, if the viewer tours too.
     their_best_route: [i32; ROUTE],
     /// For each number of foods and each first food, the length of the nearest-first tour through
@@ -47,7 +47,6 @@ impl Race {
             true => their_tour[their_order[place]].into(),
             false => FAR,
         });
-        let their_targets = std::array::from_fn(|place| their_order[place]);
         let their_routes: [PerFood; ROUTE] = Tour::from_each_food(&their_gaps, &theirs, my_tour);
         let mut their_best_route = [FAR; ROUTE];
         for (length, lengths) in their_best_route.iter_mut().zip(&their_routes) {
@@ -63,7 +62,7 @@ impl Race {
             gaps,
             their_tour,
             their_route,
-            their_targets,
+            their_order,
             their_best_route,
             routes,
             needed,
@@ -129,7 +128,7 @@ impl Race {
             features.ratio(claim, 40);
             features.ratio(claim - self.claim(&self.mine, rival), 4);
         }
-        for &food in &self.their_targets[..self.foods.count.min(RIVAL_TARGETS)] {
+        for &food in &self.their_order[..self.foods.count.min(RIVAL_TARGETS)] {
             features.ratio((self.their_tour[food] - distances[food]).into(), 8);
             features.ratio(change[food].into(), 1);
         }
@@ -139,10 +138,11 @@ impl Race {
     /// The sum of the viewer's leads to the foods, in which only the contested ones vary.
     #[inline(always)]
     fn claim(&self, mine: &PerFood, theirs: &PerFood) -> i32 {
-        total(&per_food(|food| {
+        let leads = per_food(|food| {
             let lead = (theirs[food] - mine[food]).clamp(-SURE_LEAD, SURE_LEAD);
             if (food as i16) < self.foods.count as i16 { lead } else { 0 }
-        }))
+        });
+        leads.iter().sum::<i16>().into()
     }
 
     /// The viewer's shortest route through `mine` foods, against the other's tour of `theirs`.

@@ -31,12 +31,6 @@ pub(super) fn least(values: &PerFood) -> i32 {
     least.into()
 }
 
-/// The sum of `values`.
-#[inline(always)]
-pub(super) fn total(values: &PerFood) -> i32 {
-    values.iter().sum::<i16>().into()
-}
-
 /// The described foods, nearest first.
 pub(super) struct Foods {
     pub(super) cells: [Cell; FOODS],
