@@ -25,7 +25,7 @@ fn a_climb_is_told_from_a_circle() {
     let sandbox = Sandbox::new();
     make_run(&sandbox, "up", &[900], &[1000]);
     make_run(&sandbox, "down", &[20], &[3]);
-    let command = "ladder up down ./up --anchor greedy --anchor heuristic --games 20";
+    let command = "ladder up down ./up --anchor greedy --anchor heuristic --games 400";
     let results = sandbox.json(&format!("{command} --json"));
     let [up, down] = &results["runs"].as_array().unwrap()[..] else { panic!("{results}") };
     assert_eq!((&up["trend"], &up["last_is_above"]), (&"climbs".into(), &900.into()));

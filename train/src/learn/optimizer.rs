@@ -136,7 +136,9 @@ impl Optimizer {
         let scale = (self.settings.max_gradient_norm / norm).min(1.0) / samples as f64;
 
         let decay = self.settings.weight_decay as f32;
-        let adam = AdamWConfig::new().with_epsilon(1e-7).with_weight_decay(decay).build();
+        // Epsilon stands beside the second moment as it is, and burn adds it to the corrected one.
+        let epsilon = 1e-7 / (1.0 - 0.999f32.powf(self.updates as f32 + 1.0)).sqrt();
+        let adam = AdamWConfig::new().with_epsilon(epsilon).with_weight_decay(decay).build();
         let muon = MuonConfig::new()
             .with_momentum(MomentumConfig { momentum: 0.9, dampening: 0.0, nesterov: true })
             .with_weight_decay(Some(WeightDecayConfig::new(decay)))
