@@ -102,7 +102,7 @@ impl Reader {
                 Ok(bytes) if is_archive => {
                     self.spend(open(item, &bytes, STUDENT, self.depth + 1))?
                 }
-                Ok(bytes) => item.kind = Kind::Packed { bytes, modified: modified(file) },
+                Ok(bytes) => (item.kind, item.modified) = (Kind::Packed(bytes), modified(file)),
             }
         }
         Ok(())

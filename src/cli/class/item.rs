@@ -26,24 +26,19 @@ const DEVICES: &str = "con prn aux nul com0 com1 com2 com3 com4 com5 com6 com7 c
 pub struct Item {
     pub name: String,
     pub kind: Kind,
+    /// In seconds since 1970.
+    pub modified: i64,
     /// By their names as they were stored.
     pub children: BTreeMap<Vec<u8>, Item>,
 }
 
-/// Times are seconds since 1970.
 #[derive(Default)]
 pub enum Kind {
     #[default]
     Folder,
-    File {
-        path: PathBuf,
-        modified: i64,
-    },
+    File(PathBuf),
     /// A file of an archive, until it is unpacked.
-    Packed {
-        bytes: Vec<u8>,
-        modified: i64,
-    },
+    Packed(Vec<u8>),
     /// It can be no part of an entry.
     Stray,
     /// It may hold an entry, but cannot be read for this reason.
@@ -74,8 +69,8 @@ impl Item {
     /// Whether a file is in an archive, or has a path that cannot be stored as text.
     pub fn needs_unpacking(&self) -> bool {
         match &self.kind {
-            Kind::Packed { .. } => true,
-            Kind::File { path, .. } => path.to_str().is_none(),
+            Kind::Packed(_) => true,
+            Kind::File(path) => path.to_str().is_none(),
             _ => self.children.values().any(Self::needs_unpacking),
         }
     }
@@ -89,7 +84,7 @@ impl Item {
     }
 
     fn copy_to(&mut self, path: PathBuf) -> Result<(), Error> {
-        let (bytes, modified) = match &mut self.kind {
+        let bytes = match &mut self.kind {
             Kind::Folder => {
                 fs::create_dir_all(&path).map_err(cannot_write(&path))?;
                 let mut taken = HashSet::new();
@@ -97,16 +92,14 @@ impl Item {
                     child.copy_to(path.join(portable_name(&child.name, &mut taken)))
                 });
             }
-            Kind::Packed { bytes, modified } => (Ok(std::mem::take(bytes)), *modified),
-            Kind::File { path, modified } if may_be_source(path) => {
-                (read_bytes(path, MAX_SOURCE_BYTES), *modified)
-            }
+            Kind::Packed(bytes) => Ok(std::mem::take(bytes)),
+            Kind::File(path) if may_be_source(path) => read_bytes(path, MAX_SOURCE_BYTES),
             _ => return Ok(()),
         };
         match bytes {
             Ok(bytes) => {
                 fs::write(&path, bytes).map_err(cannot_write(&path))?;
-                self.kind = Kind::File { path, modified };
+                self.kind = Kind::File(path);
             }
             Err(cause) => self.leave_unread(cause),
         }

@@ -111,7 +111,7 @@ impl Class {
 /// The headers that may be or serve an entry.
 fn find_headers<'a>(item: &'a Item, headers: &mut Vec<&'a Path>) {
     match &item.kind {
-        Kind::File { path, .. } if is_header(item) && !is_course_header(item) => headers.push(path),
+        Kind::File(path) if is_header(item) && !is_course_header(item) => headers.push(path),
         _ => item.children.values().for_each(|child| find_headers(child, headers)),
     }
 }
@@ -174,8 +174,8 @@ impl Finder<'_> {
     fn student_of_file(&mut self, item: &Item, shown: String) -> Option<Student> {
         let (mut student, name) = (Student::new(item, &shown), Path::new(&item.name));
         let (reason, is_attempt) = match &item.kind {
-            Kind::File { .. } if is_course_header(item) => ("the course's own header", false),
-            &Kind::File { ref path, modified } if is_header(item) => {
+            Kind::File(_) if is_course_header(item) => ("the course's own header", false),
+            Kind::File(path) if is_header(item) => {
                 let defines_move = self.outlines[&**path].defines_move;
                 let is_included =
                     path.canonicalize().is_ok_and(|real| self.included.contains(&real));
@@ -188,13 +188,13 @@ impl Finder<'_> {
                 } else {
                     let entry = Entry::read(path).ok();
                     let number = entry.as_ref().and_then(Entry::number).map(Into::into);
-                    let path = path.clone();
+                    let (path, modified) = (path.clone(), item.modified);
                     student.headers =
                         vec![Header { path, shown, number, defines_move, is_included, modified }];
                     return Some(student);
                 }
             }
-            Kind::File { path, .. }
+            Kind::File(path)
                 if has_extension(name, SOURCES) && HeaderOutline::of(path).defines_move =>
             {
                 ("it has a `machine_move`; end its name in .h to enter it", true)

@@ -49,7 +49,7 @@ impl Item {
                     Ok(bytes) => _ = archive::open(item, &bytes, archive::STUDENT, 1),
                     Err(cause) => item.leave_unread(cause),
                 },
-                Ok(it) => item.kind = Kind::File { path: path.into(), modified: modified(it) },
+                Ok(it) => (item.kind, item.modified) = (Kind::File(path.into()), modified(it)),
                 Err(cause) => {
                     let cause = cause.io_error().map(ToString::to_string);
                     let cause = cause.as_deref().unwrap_or("it is a loop of links");
