@@ -134,8 +134,8 @@ impl Ratings {
         // Four ordinary pairs are added, so that a handful of games cannot sway it.
         let (mut seen, mut expected) = (2.0, 2.0);
         for (_, pairs, chance) in self.predictions(strengths) {
-            seen += pairs.count() * (pairs.variance() + (pairs.mean() - 2.0 * chance).powi(2));
-            expected += pairs.count() * 2.0 * chance * (1.0 - chance);
+            seen += pairs.count * (pairs.variance() + (pairs.mean() - 2.0 * chance).powi(2));
+            expected += pairs.count * 2.0 * chance * (1.0 - chance);
         }
         f64::max(seen / expected, 1.0)
     }
@@ -143,7 +143,7 @@ impl Ratings {
     fn log_posterior(&self, strengths: &Strengths) -> f64 {
         let of_pairing = |(&[a, b], pairs): (&[usize; 2], &Moments)| {
             let lead = strengths[a] - strengths[b];
-            pairs.count() * (pairs.mean() * lead - 2.0 * lead.exp().ln_1p())
+            pairs.count * (pairs.mean() * lead - 2.0 * lead.exp().ln_1p())
         };
         let squares = strengths.norm_squared();
         self.pairings.iter().map(of_pairing).sum::<f64>() - PRIOR_PRECISION * squares / 2.0
@@ -152,7 +152,7 @@ impl Ratings {
     fn slope(&self, strengths: &Strengths) -> Strengths {
         let mut slope = strengths * -PRIOR_PRECISION;
         for ([a, b], pairs, chance) in self.predictions(strengths) {
-            let surplus = pairs.count() * (pairs.mean() - 2.0 * chance);
+            let surplus = pairs.count * (pairs.mean() - 2.0 * chance);
             slope[a] += surplus;
             slope[b] -= surplus;
         }
@@ -164,7 +164,7 @@ impl Ratings {
         let mut matrix =
             DMatrix::from_diagonal_element(self.players, self.players, PRIOR_PRECISION);
         for ([a, b], pairs, chance) in self.predictions(strengths) {
-            let information = 2.0 * pairs.count() * chance * (1.0 - chance);
+            let information = 2.0 * pairs.count * chance * (1.0 - chance);
             for (one, other) in [(a, b), (b, a)] {
                 matrix[(one, one)] += information;
                 matrix[(one, other)] -= information;

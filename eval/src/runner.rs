@@ -102,64 +102,46 @@ pub(crate) fn play_leg<P: Judged>(
     leg: u64,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Option<Vec<PlayedGame<P::Seat>>>, Error> {
-    assert_eq!(
-        agents.len(),
-        opening.template.seats().len(),
-        "a game needs one agent for each seat"
-    );
+    let seats = opening.template.seats();
+    assert_eq!(agents.len(), seats.len(), "a game needs one agent for each seat");
     let mut lineups: Vec<_> =
         agents.iter().map(|&agent| Lineup::of(dyn_clone::clone_box(agent))).collect();
     let is_batched = agents.iter().any(|agent| agent.style() == AgentStyle::Batched);
     let at_once = if is_batched { seeds.len().max(1) } else { 1 };
-    let tables = |seeds: &[u64]| {
-        seeds.iter().map(|&seed| Table::new(opening.game(seed), seed, leg)).collect()
-    };
     let mut played = Vec::with_capacity(seeds.len());
     for seeds in seeds.chunks(at_once) {
-        let Some(games) = play_in_step(opening, &mut lineups, tables(seeds), should_stop)? else {
-            return Ok(None);
-        };
-        played.extend(games);
-    }
-    Ok(Some(played))
-}
-
-fn play_in_step<P: Judged>(
-    opening: &Opening<'_, P>,
-    lineups: &mut [Lineup<P>],
-    mut tables: Vec<Table<P>>,
-    should_stop: &dyn Fn() -> bool,
-) -> Result<Option<Vec<PlayedGame<P::Seat>>>, Error> {
-    for lineup in lineups.iter_mut() {
-        (0..tables.len()).for_each(|table| lineup.start(table, 0));
-    }
-    let mut answers = Vec::with_capacity(tables.len());
-    let mut clock = Instant::now();
-    while tables.iter().any(|table| table.game.position().ending().is_none()) {
-        for (number, (lineup, &seat)) in
-            lineups.iter_mut().zip(opening.template.seats()).enumerate()
-        {
-            let waiting = tables.iter_mut().enumerate().filter(|(_, table)| table.awaits(seat));
-            let turns = waiting.map(|(index, table)| {
-                (index, table.game.shown_to(seat), &mut table.rngs[number], index)
-            });
-            lineup.ask_until(turns, |index, answer| answers.push((index, answer)), should_stop);
-            lineup.take_failure().map_or(Ok(()), Err)?;
-            if should_stop() {
-                return Ok(None);
+        let mut tables: Vec<_> =
+            seeds.iter().map(|&seed| Table::new(opening.game(seed), seed, leg)).collect();
+        for lineup in lineups.iter_mut() {
+            (0..tables.len()).for_each(|table| lineup.start(table, 0));
+        }
+        let mut answers = Vec::with_capacity(tables.len());
+        let mut clock = Instant::now();
+        while tables.iter().any(|table| table.game.position().ending().is_none()) {
+            for (number, (lineup, &seat)) in lineups.iter_mut().zip(seats).enumerate() {
+                let waiting = tables.iter_mut().enumerate().filter(|(_, table)| table.awaits(seat));
+                let turns = waiting.map(|(index, table)| {
+                    (index, table.game.shown_to(seat), &mut table.rngs[number], index)
+                });
+                lineup.ask_until(turns, |index, answer| answers.push((index, answer)), should_stop);
+                lineup.take_failure().map_or(Ok(()), Err)?;
+                if should_stop() {
+                    return Ok(None);
+                }
+                // Reading the clock costs more than a move does, so one reading serves two seats.
+                let started = std::mem::replace(&mut clock, Instant::now());
+                let thinking = (clock - started) / answers.len().max(1) as u32;
+                answers
+                    .drain(..)
+                    .for_each(|(index, answer)| tables[index].answer(seat, answer, thinking));
             }
-            // Reading the clock costs more than a move does, so one reading serves two seats.
-            let started = std::mem::replace(&mut clock, Instant::now());
-            let thinking = (clock - started) / answers.len().max(1) as u32;
-            answers
-                .drain(..)
-                .for_each(|(index, answer)| tables[index].answer(seat, answer, thinking));
+        }
+        for (index, table) in tables.into_iter().enumerate() {
+            let output = lineups.iter_mut().map(|lineup| lineup.finish(index)).collect();
+            played.push(table.finish(opening, output));
         }
     }
-    let finish = |(index, table): (usize, Table<P>)| {
-        table.finish(opening, lineups.iter_mut().map(|lineup| lineup.finish(index)).collect())
-    };
-    Ok(Some(tables.into_iter().enumerate().map(finish).collect()))
+    Ok(Some(played))
 }
 
 /// A game in progress.

@@ -37,7 +37,7 @@ impl Interval {
 /// Weighted running sums, for a mean and its standard error.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Moments {
-    count: f64,
+    pub(crate) count: f64,
     sum: f64,
     squares: f64,
 }
@@ -47,10 +47,6 @@ impl Moments {
         self.count += weight;
         self.sum += weight * value;
         self.squares += weight * value * value;
-    }
-
-    pub(crate) fn count(&self) -> f64 {
-        self.count
     }
 
     pub(crate) fn mean(&self) -> f64 {
