@@ -8,7 +8,6 @@ use snake_env::{Direction, Duel, Error, Position, Rng};
 use snake_eval::tournament::{Job, JobResult};
 
 use super::Contender;
-use super::folder::Folder;
 use super::setup::{Setup, inputs_checksum};
 use crate::{AgentSpec, Roster};
 
@@ -17,7 +16,7 @@ pub struct Field {
     roster: Roster,
     agents: HashMap<usize, Box<dyn Agent<Duel>>>,
     /// Why the others could not be built.
-    errors: Vec<(usize, Error)>,
+    pub errors: Vec<(usize, Error)>,
 }
 
 impl Field {
@@ -48,11 +47,6 @@ impl Field {
             }
         }
         Ok(())
-    }
-
-    /// Saves why entrants could not be built, and returns each with its reason.
-    pub fn save_errors(&self, folder: &Folder) -> Result<Vec<(usize, String)>, Error> {
-        self.errors.iter().map(|(one, error)| Ok((*one, folder.save_error(*one, error)?))).collect()
     }
 
     /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.
@@ -95,7 +89,7 @@ impl Field {
         should_stop: &dyn Fn() -> bool,
     ) -> Result<Option<JobResult>, Error> {
         let agent = |index| self.agents.get(&index).map_or(&Absent as &dyn Agent<_>, |one| &**one);
-        job.play_until(&setup.plan, job.entrants.map(agent), should_stop)
+        job.play(&setup.plan, job.entrants.map(agent), should_stop)
     }
 
     /// An outside bot answers for its failure to build, unless the organiser's rules caused it.

@@ -95,14 +95,15 @@ impl Claim {
     pub fn begin(
         self,
         setup: Setup,
-        register: Register,
-    ) -> Result<(Folder, Option<Changes>), Error> {
+        mut register: Register,
+    ) -> Result<((Folder, Ledger), Option<Changes>), Error> {
+        register.complete(&setup.plan);
         let (mut new, file) = (Stored { setup, register, kept: Vec::new() }, self.path.join(SETUP));
         let Ok(stored_at) = file.metadata().and_then(|file| file.modified()) else {
             new.write(&self.path)?;
             return Ok((self.open()?, None));
         };
-        let folder = self.open()?;
+        let (folder, ledger) = self.open()?;
         let (path, old) = (folder.path(), &folder.stored);
         let changes = old.setup.changes(&new.setup, stored_at).map_err(|keys| {
             let problem = format!(
@@ -121,18 +122,18 @@ impl Claim {
         if is_same {
             (*now, new.kept) = (before.clone(), old.kept.clone());
         } else {
-            new.kept = folder.ledger.revise(now, &changes.places);
+            new.kept = ledger.revise(now, &changes.places);
             old.write(&folder.set_aside(&RESULTS)?)?;
         }
         if new == *old {
-            return Ok((folder, None));
+            return Ok(((folder, ledger), None));
         }
         new.write(path)?;
         Ok((folder.claim.open()?, (!is_same).then_some(changes)))
     }
 
     /// Counts what the folder's tournament has played.
-    fn open(self) -> Result<Folder, Error> {
+    fn open(self) -> Result<(Folder, Ledger), Error> {
         let path = &self.path;
         let mut stored = Stored::read(path)?.ok_or_else(|| no_tournament(path))?;
         let plan = &stored.setup.plan;
@@ -153,7 +154,8 @@ impl Claim {
         let earlier_records = numbered.collect();
         // The journal's name is part of the folder, which not every system can sync.
         _ = File::open(path).and_then(|folder| folder.sync_all());
-        Ok(Folder { claim: self, stored, ledger, earlier_records, journal, synced: Instant::now() })
+        let synced = Instant::now();
+        Ok((Folder { claim: self, stored, earlier_records, journal, synced }, ledger))
     }
 }
 
@@ -165,7 +167,6 @@ fn no_tournament(path: &Path) -> Error {
 pub struct Folder {
     claim: Claim,
     stored: Stored,
-    ledger: Ledger,
     /// A record keeps its name, even if its players get others.
     earlier_records: HashMap<u64, String>,
     journal: File,
@@ -173,8 +174,8 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Opens the folder of an earlier tournament.
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    /// Opens the folder of an earlier tournament, and counts what it has played.
+    pub fn open(path: &Path) -> Result<(Self, Ledger), Error> {
         match path.join(SETUP).is_file() {
             true => Claim::new(path)?.open(),
             false => Err(no_tournament(path)),
@@ -195,7 +196,10 @@ impl Folder {
 
     /// What people call round robin `stage`.
     pub fn title(&self, stage: usize) -> String {
-        self.register().title(self.ledger.plan(), stage)
+        let titles = &self.register().titles;
+        let is_own = |title: &&String| titles.iter().filter(|it| it == title).count() == 1;
+        let title = titles.get(stage).filter(|title| !title.is_empty()).filter(is_own);
+        title.cloned().unwrap_or_else(|| self.setup().plan.stage_name(stage))
     }
 
     /// Each class that is unpacked here, with the place of its files.
@@ -221,10 +225,6 @@ impl Folder {
             }
         }
         Ok(folder)
-    }
-
-    pub fn ledger(&self) -> &Ledger {
-        &self.ledger
     }
 
     /// Where a game's record is, within the folder.
@@ -255,24 +255,20 @@ impl Folder {
         self.path().join(ERRORS).join(format!("{}-{name}.txt", entrant + 1))
     }
 
-    /// Stores and counts `result`, unless its job is done already.
-    pub fn accept(&mut self, mut result: JobResult) -> Result<(), Error> {
-        if !self.ledger.wants(&result)? {
-            return Ok(());
-        }
+    /// Moves the records out of `result` into their files, and adds the rest to the journal.
+    pub fn store(&mut self, result: &mut JobResult) -> Result<(), Error> {
         // Records go first, so that a job in the journal has them all.
         for ((game, seated), text) in result.job.seatings().zip(result.records.drain(..)) {
             let path = self.path().join(self.record_path(game, seated));
             fs::write(&path, text).map_err(cannot_write(&path))?;
         }
         let mut append = || {
-            let line = serde_json::to_string(&result)? + "\n";
+            let line = serde_json::to_string(result)? + "\n";
             let (length, journal) = (self.journal.seek(SeekFrom::End(0))?, &mut self.journal);
             // Another thread may append next, which must not be to half a line.
             journal.write_all(line.as_bytes()).inspect_err(|_| _ = journal.set_len(length))
         };
         append().map_err(cannot_write(&self.path().join(JOURNAL)))?;
-        self.ledger.accept(result)?;
         if self.synced.elapsed() >= SYNC_EVERY { self.sync() } else { Ok(()) }
     }
 
@@ -305,16 +301,13 @@ fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
             let advice = format!("{cause}; delete the line to play its games again");
             Error::file(path, Error::line(number, advice))
         };
-        match parse_result(&line) {
-            Err(_) if end == length => {
-                journal.set_len(start).map_err(cannot_write(path))?;
-                return Ok(journal);
-            }
-            result => {
-                _ = result
-                    .and_then(|one| one.map(|one| ledger.accept(one)).transpose())
-                    .map_err(damaged)?
-            }
+        let result = parse_result(&line);
+        if result.is_err() && end == length {
+            journal.set_len(start).map_err(cannot_write(path))?;
+            return Ok(journal);
+        }
+        if let Some(result) = result.map_err(damaged)? {
+            ledger.accept(result).map_err(damaged)?;
         }
         start = end + 1;
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use snake_env::{Error, Outcome, Record, Seat};
-use snake_eval::tournament::{GameResult, Ledger, Table};
+use snake_eval::tournament::{GameResult, Ledger, Standing, Table};
 
 use super::folder::{COURSE_RECORDS, Folder};
 use crate::files::{cannot_write, replace};
@@ -23,15 +23,12 @@ pub struct Game<'a> {
 
 impl<'a> Game<'a> {
     pub fn all(ledger: &'a Ledger, tables: &'a [Table]) -> Vec<Self> {
-        let broken = tables.iter().enumerate().flat_map(|(stage, table)| {
-            let broken = table.standings.iter().filter(|one| one.cannot_run);
-            broken
-                .filter_map(move |one| Some(((stage, one.entrant), one.first_forfeit.as_deref()?)))
-        });
-        let reasons: HashMap<_, _> = broken.collect();
-        let game = |(stage, number, seated, result): (_, _, [usize; 2], &'a GameResult)| {
-            let winner = result.outcome.winner.map(|seat| seated[seat.index()]);
-            let annulment = winner.and_then(|winner| reasons.get(&(stage, winner)).copied());
+        let game = |(stage, number, seated, result): (usize, _, [usize; 2], &'a GameResult)| {
+            let annulment = winner_without_a_move(result).and_then(|seat| {
+                let is_winner = |one: &&Standing| one.entrant == seated[seat.index()];
+                let winner = tables[stage].standings.iter().find(is_winner)?;
+                winner.first_forfeit.as_deref().filter(|_| winner.cannot_run)
+            });
             Self { stage, number, seated, result, annulment }
         };
         ledger.games().map(game).collect()
@@ -55,12 +52,13 @@ impl<'a> Game<'a> {
     }
 }
 
+fn winner_without_a_move(game: &GameResult) -> Option<Seat> {
+    game.outcome.winner.filter(|seat| game.moves[seat.index()] == 0)
+}
+
 /// Notes in the records who lost by never moving, which only all games together can show.
 pub fn annul_records(folder: &Folder, games: &[Game<'_>]) -> Result<(), Error> {
-    let won_without_moving = |game: &&Game<'_>| {
-        game.result.outcome.winner.is_some_and(|seat| game.result.moves[seat.index()] == 0)
-    };
-    for game in games.iter().filter(won_without_moving) {
+    for game in games.iter().filter(|game| winner_without_a_move(game.result).is_some()) {
         let path = game.record_path(folder);
         if let Ok(record) = Record::read(&path)
             && record.annulment() != game.annulment
@@ -73,7 +71,7 @@ pub fn annul_records(folder: &Folder, games: &[Game<'_>]) -> Result<(), Error> {
 
 /// Writes every game as a `.rec` file, and returns how many ended in a forfeit. The format has no
 /// place for that, so the file's name tells.
-pub fn write_course_records(folder: &Folder, tables: &[Table]) -> Result<usize, Error> {
+pub fn write_course_records(folder: &Folder, games: &[Game<'_>]) -> Result<usize, Error> {
     let destination = folder.path().join(COURSE_RECORDS);
     fs::create_dir_all(&destination).map_err(cannot_write(&destination))?;
     let rows = folder.register().rows.iter();
@@ -95,7 +93,6 @@ pub fn write_course_records(folder: &Folder, tables: &[Table]) -> Result<usize, 
         Ok(usize::from(!ending.is_empty()))
     };
     // A record that was deleted fails the command, but only after the others are written.
-    let written: Vec<Result<_, Error>> =
-        Game::all(folder.ledger(), tables).par_iter().map(write).collect();
+    let written: Vec<Result<_, Error>> = games.par_iter().map(write).collect();
     written.into_iter().sum()
 }

@@ -54,10 +54,9 @@ pub struct Tournament<'a> {
     roster: Roster,
     out: Option<PathBuf>,
     watcher: Watcher<'a>,
-    register: Register,
 }
 
-enum Contender {
+pub(crate) enum Contender {
     Made(String, Box<dyn Agent<Duel>>),
     /// With its [`Entrant::id`], if it was found in a class.
     Named(AgentSpec, Option<String>),
@@ -66,15 +65,18 @@ enum Contender {
 impl<'a> Tournament<'a> {
     /// No entrants yet. Each pair will play 2 games by the standard rules, from seed 0.
     pub fn new() -> Self {
+        Self::between(vec![Vec::new()])
+    }
+
+    pub(crate) fn between(groups: Vec<Vec<Contender>>) -> Self {
         Self {
-            groups: vec![Vec::new()],
+            groups,
             rules: DuelRules::default(),
             games: 2,
             seed: 0,
             roster: Roster::default(),
             out: None,
             watcher: Watcher { should_stop: &|| false, on_progress: &|_, _| () },
-            register: Register::default(),
         }
     }
 
@@ -87,20 +89,6 @@ impl<'a> Tournament<'a> {
     /// loses all its games. Any other agent that cannot be built is an error.
     pub fn named(self, spec: AgentSpec) -> Self {
         self.enter(Contender::Named(spec, None))
-    }
-
-    /// Enters a student's entry, which is known by `id` whatever it is called.
-    pub(crate) fn handed_in(self, spec: AgentSpec, id: String) -> Self {
-        self.enter(Contender::Named(spec, Some(id)))
-    }
-
-    /// How many have entered so far.
-    pub(crate) fn entrants(&self) -> usize {
-        self.groups.iter().map(Vec::len).sum()
-    }
-
-    pub(crate) fn register(self, register: Register) -> Self {
-        Self { register, ..self }
     }
 
     /// Puts the entrants that follow into a new group. The groups' champions play a final.
@@ -158,34 +146,35 @@ impl<'a> Tournament<'a> {
     pub fn play(mut self) -> Result<Option<TournamentResults>, Error> {
         let (out, watcher) = (self.out.take(), self.watcher);
         let has_made = self.groups.iter().flatten().any(|one| matches!(one, Contender::Made(..)));
-        let (setup, register, mut field) = self.enrol()?;
+        let (setup, mut field) = self.enrol()?;
         let Some(out) = out else {
             let mut ledger = Ledger::new(setup.plan.clone())?;
-            let is_over = play::pending_jobs(&setup, &mut ledger, &mut field, watcher)?;
+            let is_over = play::pending_jobs(&setup, &mut ledger, &mut field, watcher, |_| Ok(()))?;
             return Ok(is_over.then(|| TournamentResults::new(&ledger)));
         };
         if has_made {
             claim_empty_folder(&out, &[], "name another folder for the tournament")?;
         }
-        let (mut folder, _) = Claim::new(&out)?.begin(setup, register)?;
-        field.save_errors(&folder)?;
-        play::to_the_end(&mut folder, &mut field, watcher)
+        let ((mut folder, mut ledger), _) = Claim::new(&out)?.begin(setup, Register::default())?;
+        for (entrant, error) in &field.errors {
+            folder.save_error(*entrant, error)?;
+        }
+        play::to_the_end(&mut folder, &mut ledger, &mut field, watcher)
     }
 
     /// Fixes the plan and builds every named entrant.
-    pub(crate) fn enrol(mut self) -> Result<(Setup, Register, Field), Error> {
+    pub(crate) fn enrol(self) -> Result<(Setup, Field), Error> {
         let entrants =
             self.groups.iter().map(|group| group.iter().map(Contender::entrant).collect());
         let mut plan = Plan::new(entrants.collect(), self.rules, self.games, self.seed)?;
         if self.groups.iter().flatten().any(Contender::is_outside) {
             plan.games_per_job = 2;
         }
-        self.register.complete(&plan);
         let inputs = self.groups.iter().flatten().map(|one| one.spec().map_or(0, inputs_checksum));
         let mut setup = Setup::new(plan, self.roster.limits, inputs.collect());
         let mut field = Field::new(self.roster);
         field.enrol(self.groups.into_iter().flatten().collect(), &mut setup)?;
-        Ok((setup, self.register, field))
+        Ok((setup, field))
     }
 
     fn enter(mut self, contender: Contender) -> Self {

@@ -21,45 +21,21 @@ pub struct Watcher<'a> {
     pub on_progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
-/// Where the results of jobs go: a ledger in memory, or a folder.
-pub trait Store: Send {
-    fn ledger(&self) -> &Ledger;
-    fn accept(&mut self, result: JobResult) -> Result<(), Error>;
-}
-
-impl Store for Ledger {
-    fn ledger(&self) -> &Ledger {
-        self
-    }
-
-    fn accept(&mut self, result: JobResult) -> Result<(), Error> {
-        Ledger::accept(self, result).map(drop)
-    }
-}
-
-impl Store for Folder {
-    fn ledger(&self) -> &Ledger {
-        Folder::ledger(self)
-    }
-
-    fn accept(&mut self, result: JobResult) -> Result<(), Error> {
-        Folder::accept(self, result)
-    }
-}
-
-/// Plays what `folder` lacks and writes the results there, unless it is stopped.
+/// Plays what `ledger` lacks and writes the results to `folder`, unless it is stopped.
 pub fn to_the_end(
     folder: &mut Folder,
+    ledger: &mut Ledger,
     field: &mut Field,
     watcher: Watcher<'_>,
 ) -> Result<Option<TournamentResults>, Error> {
-    let is_over = pending_jobs(&folder.setup().clone(), folder, field, watcher);
+    let setup = folder.setup().clone();
+    let is_over = pending_jobs(&setup, ledger, field, watcher, |result| folder.store(result));
     folder.sync()?;
     if !is_over? {
         return Ok(None);
     }
-    let results = TournamentResults::new(folder.ledger());
-    let games = Game::all(folder.ledger(), &results.tables);
+    let results = TournamentResults::new(ledger);
+    let games = Game::all(ledger, &results.tables);
     annul_records(folder, &games)?;
     sheets::write(folder, &results, &games)?;
     site::write(folder, &results, &games)?;
@@ -67,24 +43,27 @@ pub fn to_the_end(
     Ok(Some(results))
 }
 
-/// Plays what `store` lacks, and returns whether it got to the end.
+/// Plays what `ledger` lacks, and returns whether it got to the end. Each result goes to `store`
+/// before it counts.
 pub fn pending_jobs(
     setup: &Setup,
-    store: &mut impl Store,
+    ledger: &mut Ledger,
     field: &mut Field,
     watcher: Watcher<'_>,
+    mut store: impl FnMut(&mut JobResult) -> Result<(), Error> + Send,
 ) -> Result<bool, Error> {
     let total = setup.plan.total_games();
-    while let jobs @ [_, ..] = &store.ledger().pending()[..] {
+    while let jobs @ [_, ..] = &ledger.pending()[..] {
         field.prepare(setup, jobs)?;
-        let played = store.ledger().games().count() as u64;
+        let played = ledger.games().count() as u64;
         (watcher.on_progress)(played, total);
-        let shared = Mutex::new((&mut *store, played));
+        let shared = Mutex::new((&mut store, &mut *ledger, played));
         // A stop is an `Err(None)`.
         let outcome = jobs.iter().par_bridge().try_for_each(|job| -> Result<(), Option<Error>> {
-            let result = field.play(setup, job, watcher.should_stop)?.ok_or(None)?;
-            let (store, played) = &mut *shared.lock().expect("no thread panics");
-            store.accept(result)?;
+            let mut result = field.play(setup, job, watcher.should_stop)?.ok_or(None)?;
+            let (store, ledger, played) = &mut *shared.lock().expect("no thread panics");
+            store(&mut result)?;
+            ledger.accept(result)?;
             *played += job.games;
             (watcher.on_progress)(*played, total);
             Ok(())

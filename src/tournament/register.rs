@@ -58,13 +58,6 @@ impl Register {
                 .extend(few_of(&names, 3).map(|names| format!("{remark} {names}")));
         }
     }
-
-    /// What people call round robin `stage`.
-    pub fn title(&self, plan: &Plan, stage: usize) -> String {
-        let is_own = |title: &&String| self.titles.iter().filter(|it| it == title).count() == 1;
-        let title = self.titles.get(stage).filter(|title| !title.is_empty()).filter(is_own);
-        title.cloned().unwrap_or_else(|| plan.stage_name(stage))
-    }
 }
 
 impl Row {

@@ -1,6 +1,6 @@
 //! A tournament's results, as JSON and CSV.
 
-use std::{fs, io};
+use std::fs;
 
 use serde::Serialize;
 use snake_env::{DuelRules, Error};
@@ -10,7 +10,7 @@ use snake_eval::tournament::{Ledger, Standing, Table};
 use super::folder::Folder;
 use super::games::Game;
 use super::register::Row;
-use crate::files::{cannot_write, replace};
+use crate::files::replace;
 
 const GRADES: &str = "grades.csv";
 
@@ -54,23 +54,21 @@ pub fn write(
     results: &TournamentResults,
     played: &[Game<'_>],
 ) -> Result<(), Error> {
-    let save = |name: &str, contents: io::Result<Vec<u8>>| {
-        let path = folder.path().join(name);
-        replace(&path, contents.map_err(cannot_write(&path))?)
-    };
-    save("results.json", json(results))?;
-    save("standings.csv", standings(&results.tables))?;
-    save("cross-table.csv", cross_tables(&results.tables))?;
-    save("games.csv", games(folder, played))?;
+    let within = |name| folder.path().join(name);
+    let json = serde_json::to_string_pretty(results).expect("results are plain data");
+    replace(&within("results.json"), json + "\n")?;
+    replace(&within("standings.csv"), standings(&results.tables))?;
+    replace(&within("cross-table.csv"), cross_tables(&results.tables))?;
+    replace(&within("games.csv"), games(folder, played))?;
     let grades = grades(folder, &results.tables);
     // The teacher may have written in the old one.
-    if fs::read(folder.path().join(GRADES)).is_ok_and(|old| Some(&old) != grades.as_ref().ok()) {
+    if fs::read(within(GRADES)).is_ok_and(|old| old != grades) {
         folder.set_aside(&[GRADES])?;
     }
-    save(GRADES, grades)
+    replace(&within(GRADES), grades)
 }
 
-fn grades(folder: &Folder, tables: &[Table]) -> io::Result<Vec<u8>> {
+fn grades(folder: &Folder, tables: &[Table]) -> Vec<u8> {
     let standing = |row: &Row| {
         tables.get(row.group)?.standings.iter().find(|one| Some(one.entrant) == row.entrant)
     };
@@ -89,9 +87,9 @@ fn grades(folder: &Folder, tables: &[Table]) -> io::Result<Vec<u8>> {
         let (rank, points) = standing.map(|one| (one.rank, one.points)).unzip();
         (class, name, file, row.number, rank, points, grade, remarks)
     });
-    let sheet = sheet("class,name,file,number,rank,points,grade,remarks", rows)?;
+    let sheet = sheet("class,name,file,number,rank,points,grade,remarks", rows);
     // Without a byte order mark, Excel reads the file in the system's own encoding.
-    Ok(["\u{feff}".as_bytes(), &sheet].concat())
+    ["\u{feff}".as_bytes(), &sheet].concat()
 }
 
 fn forfeits(one: &Standing) -> Option<String> {
@@ -99,11 +97,7 @@ fn forfeits(one: &Standing) -> Option<String> {
     Some(format!("forfeited {forfeits} of {games} games: {reason}"))
 }
 
-fn json(results: &TournamentResults) -> io::Result<Vec<u8>> {
-    Ok((serde_json::to_string_pretty(results)? + "\n").into())
-}
-
-fn standings(tables: &[Table]) -> io::Result<Vec<u8>> {
+fn standings(tables: &[Table]) -> Vec<u8> {
     let rows = tables.iter().flat_map(|table| {
         table.standings.iter().map(|one| {
             let who = (&table.name, one.rank, spreadsheet_text(&one.name));
@@ -117,7 +111,7 @@ fn standings(tables: &[Table]) -> io::Result<Vec<u8>> {
     sheet(header, rows)
 }
 
-fn cross_tables(tables: &[Table]) -> io::Result<Vec<u8>> {
+fn cross_tables(tables: &[Table]) -> Vec<u8> {
     let rows = tables.iter().flat_map(|table| {
         table.standings.iter().zip(&table.cross_table).flat_map(move |(one, row)| {
             let met = table.standings.iter().zip(row).filter(|(_, results)| results.games() > 0);
@@ -130,8 +124,8 @@ fn cross_tables(tables: &[Table]) -> io::Result<Vec<u8>> {
     sheet("table,name,opponent,points,wins,draws,losses", rows)
 }
 
-fn games(folder: &Folder, games: &[Game<'_>]) -> io::Result<Vec<u8>> {
-    let plan = folder.ledger().plan();
+fn games(folder: &Folder, games: &[Game<'_>]) -> Vec<u8> {
+    let plan = &folder.setup().plan;
     let rows = games.iter().map(|game| {
         let Game { stage, number, seated, result, .. } = *game;
         let names = seated.map(|entrant| spreadsheet_text(&plan.entrants[entrant].name));
@@ -146,9 +140,11 @@ fn games(folder: &Folder, games: &[Game<'_>]) -> io::Result<Vec<u8>> {
 }
 
 /// Tuples, arrays and structs within a row spread over several columns.
-fn sheet(header: &str, mut rows: impl Iterator<Item = impl Serialize>) -> io::Result<Vec<u8>> {
+fn sheet(header: &str, mut rows: impl Iterator<Item = impl Serialize>) -> Vec<u8> {
     let mut sheet = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    sheet.write_record(header.split(','))?;
-    rows.try_for_each(|row| sheet.serialize(row))?;
-    sheet.into_inner().map_err(|unwritten| unwritten.into_error())
+    let written = sheet.write_record(header.split(','));
+    written
+        .and_then(|()| rows.try_for_each(|row| sheet.serialize(row)))
+        .expect("rows fit the header");
+    sheet.into_inner().expect("writing to memory cannot fail")
 }

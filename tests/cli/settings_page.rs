@@ -103,7 +103,8 @@ fn the_meanings_are_the_fields_own_help() {
         };
         let (_, body) = sources.split_once(&format!("pub struct {name} {{")).unwrap();
         let (above, _) = body.split_once(&format!("pub {field}:")).unwrap();
-        let lines = above.trim_end().lines().rev().map(str::trim).filter(|line| !line.starts_with('#'));
+        let lines =
+            above.trim_end().lines().rev().map(str::trim).filter(|line| !line.starts_with('#'));
         let mut help: Vec<_> = lines.map_while(|line| line.strip_prefix("/// ")).collect();
         help.reverse();
         assert_eq!(cells[2].to_lowercase(), help.join(" "), "{key}");

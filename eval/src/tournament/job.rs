@@ -62,17 +62,9 @@ pub struct GameResult {
 
 impl Job {
     /// Plays its games on the calling thread. `agents` are those of [`Job::entrants`].
+    /// It gives up and returns `None` once `should_stop` is true.
     /// It fails with an [`Error::Machine`] if we or the machine keep a bot from playing.
     pub fn play(
-        &self,
-        plan: &Plan,
-        agents: [&(dyn Agent<Duel> + 'static); 2],
-    ) -> Result<JobResult, Error> {
-        Ok(self.play_until(plan, agents, &|| false)?.expect("nothing asked for a stop"))
-    }
-
-    /// Like [`Job::play`], but gives up and returns `None` once `should_stop` is true.
-    pub fn play_until(
         &self,
         plan: &Plan,
         agents: [&(dyn Agent<Duel> + 'static); 2],
@@ -91,7 +83,10 @@ impl Job {
         let report = |(game, (_, seated)): (&PlayedGame, (u64, [usize; 2]))| {
             let seated = seated.map(|entrant| &plan.entrants[entrant]);
             let record = game.record(&template, seated.map(|one| one.name.as_str()));
-            (GameResult::of(game), record.with_numbers(seated.map(|one| one.number)).to_string())
+            let PlayedGame { outcome, food, move_counts: moves, rounds, .. } = *game;
+            let forfeit = game.forfeit.as_ref().map(ToString::to_string);
+            let result = GameResult { outcome, food, moves, rounds, forfeit };
+            (result, record.with_numbers(seated.map(|one| one.number)).to_string())
         };
         let (games, records) = played.zip(self.seatings()).map(report).unzip();
         Ok(Some(JobResult { plan: plan.checksum(), job: *self, games, records }))
@@ -150,16 +145,6 @@ impl JobResult {
 }
 
 impl GameResult {
-    fn of(game: &PlayedGame) -> Self {
-        Self {
-            outcome: game.outcome,
-            food: game.food,
-            moves: game.move_counts,
-            rounds: game.rounds,
-            forfeit: game.forfeit.as_ref().map(ToString::to_string),
-        }
-    }
-
     pub(super) fn score(&self, seat: Seat) -> f64 {
         self.outcome.winner.map_or(0.5, |winner| f64::from(winner == seat))
     }

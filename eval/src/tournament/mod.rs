@@ -13,8 +13,8 @@
 //! let entrants = vec![Entrant::new("random"), Entrant::new("heuristic")];
 //! let mut ledger = Ledger::new(Plan::new(vec![entrants], DuelRules::default(), 10, 0)?)?;
 //! while let Some(job) = ledger.pending().pop() {
-//!     let result = job.play(ledger.plan(), job.entrants.map(|entrant| agents[entrant]))?;
-//!     ledger.accept(result)?;
+//!     let result = job.play(ledger.plan(), job.entrants.map(|one| agents[one]), &|| false)?;
+//!     ledger.accept(result.expect("nothing asks for a stop"))?;
 //! }
 //! assert_eq!(ledger.tables()[0].standings[0].name, "heuristic");
 //! # Ok::<(), snake_env::Error>(())

@@ -31,7 +31,7 @@ fn play(ledger: &Ledger, job: Job) -> JobResult {
             round => Box::new(Lasts(round.parse().unwrap())),
         }
     });
-    job.play(ledger.plan(), [&*a, &*b]).unwrap()
+    job.play(ledger.plan(), [&*a, &*b], &|| false).unwrap().unwrap()
 }
 
 fn finished(mut ledger: Ledger) -> Ledger {

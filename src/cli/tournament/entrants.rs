@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use snake_agents::HeaderOutline;
 use snake_env::Error;
 
-use crate::cli::class::Class;
+use crate::AgentSpec;
+use crate::cli::class::{Class, Student};
 use crate::cli::output::note;
+use crate::tournament::Contender;
 use crate::tournament::register::{Register, Row};
-use crate::{AgentSpec, Tournament};
 
 /// What each word of the command stands for, by group.
 pub struct Entrants {
@@ -64,39 +65,40 @@ impl Entrants {
         self.groups.iter().flatten().flat_map(of_word).collect()
     }
 
-    /// Enters everyone in `tournament`, and registers the students.
-    pub fn enter(self, mut tournament: Tournament<'_>) -> Tournament<'_> {
+    /// The contenders of each group, and the register of the students.
+    pub fn enter(self) -> (Vec<Vec<Contender>>, Register) {
         let mut register = Register { unpacked: self.unpacked, ..Register::default() };
+        let mut groups = Vec::<Vec<Contender>>::new();
         for (group, words) in self.groups.into_iter().enumerate() {
-            if group > 0 {
-                tournament = tournament.next_group();
-            }
             let titles: Vec<_> = words.iter().filter_map(Named::class).map(Class::title).collect();
             register.titles.push(titles.join(", "));
+            let (first, mut members) = (groups.iter().map(Vec::len).sum::<usize>(), Vec::new());
             for word in words {
                 match word {
-                    Named::Agent(spec) => tournament = tournament.named(spec),
+                    Named::Agent(spec) => members.push(Contender::Named(spec, None)),
                     Named::Class(class) => {
                         for student in class.students {
                             let (file, agent) = (student.file().into(), student.agent());
-                            register.rows.push(Row {
+                            let Student { id, name, remarks, is_unread, .. } = student;
+                            let entrant = agent.is_some().then_some(first + members.len());
+                            let row = Row {
                                 group,
-                                entrant: agent.is_some().then(|| tournament.entrants()),
-                                name: student.name,
+                                entrant,
+                                name,
                                 file,
                                 number: None,
-                                remarks: student.remarks,
-                                is_unread: student.is_unread,
-                            });
-                            if let Some(agent) = agent {
-                                tournament = tournament.handed_in(agent, student.id);
-                            }
+                                remarks,
+                                is_unread,
+                            };
+                            register.rows.push(row);
+                            members.extend(agent.map(|spec| Contender::Named(spec, Some(id))));
                         }
                     }
                 }
             }
+            groups.push(members);
         }
-        tournament.register(register)
+        (groups, register)
     }
 
     /// A pattern such as `class/*.h` also matches the headers that the entries include. Those are

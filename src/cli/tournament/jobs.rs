@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use snake_env::Error;
 use snake_env::input::{decode_text, read_text};
-use snake_eval::tournament::Job;
+use snake_eval::tournament::{Job, Ledger};
 
 use crate::VERSION;
 use crate::cli::interrupt::{self, Interrupted};
@@ -33,13 +33,13 @@ struct JobList {
     jobs: Vec<Job>,
 }
 
-pub fn list(folder: &Folder) -> Result<()> {
+pub fn list(folder: &Folder, ledger: &Ledger) -> Result<()> {
     print_json(&JobList {
         version: VERSION.into(),
         folder: folder.path().display().to_string(),
         plan: folder.setup().plan.checksum(),
         setup: folder.setup().clone(),
-        jobs: folder.ledger().pending(),
+        jobs: ledger.pending(),
     })
 }
 
@@ -57,12 +57,15 @@ pub fn play(path: &Path, roster: &RosterArgs) -> Result<()> {
     jobs.iter().par_bridge().try_for_each(play_one)
 }
 
-pub fn accept(path: &Path, folder: &mut Folder) -> Result<()> {
+pub fn accept(path: &Path, folder: &mut Folder, ledger: &mut Ledger) -> Result<()> {
     for (line, number) in read_input(path, MAX_RESULT_BYTES)?.lines().zip(1..) {
         let at_line = |cause| Error::file(path, Error::line(number, cause));
-        if let Some(result) = parse_result(line.as_bytes()).map_err(at_line)? {
-            folder.ledger().wants(&result).and(result.check_records()).map_err(at_line)?;
-            folder.accept(result)?;
+        let Some(mut result) = parse_result(line.as_bytes()).map_err(at_line)? else { continue };
+        let is_wanted = ledger.wants(&result).map_err(at_line)?;
+        result.check_records().map_err(at_line)?;
+        if is_wanted {
+            folder.store(&mut result)?;
+            ledger.accept(result)?;
         }
     }
     Ok(folder.sync()?)

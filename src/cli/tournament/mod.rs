@@ -10,6 +10,7 @@ use std::sync::Once;
 
 use anyhow::Result;
 use snake_env::{AnyRules, DuelRules, Error};
+use snake_eval::tournament::Ledger;
 
 use super::class::Class;
 use super::game::GameArgs;
@@ -19,7 +20,7 @@ use super::output::{note, print, print_json, progress_bar, quoted};
 use crate::files::claim_default_folder;
 use crate::tournament::field::Field;
 use crate::tournament::folder::{Claim, Folder, Stored};
-use crate::tournament::games::write_course_records;
+use crate::tournament::games::{Game, write_course_records};
 use crate::tournament::play::{Watcher, to_the_end};
 use crate::{Roster, Tournament, TournamentResults};
 use entrants::Entrants;
@@ -83,18 +84,18 @@ pub fn run(args: Args) -> Result<()> {
         Some(stored) => args.roster.roster_keeping(stored.setup.limits)?,
         None => args.roster.roster()?,
     };
-    let (mut folder, mut field) = match &args.resume {
+    let ((mut folder, mut ledger), mut field) = match &args.resume {
         Some(path) => (resume(path, &args)?, Field::new(roster)),
         None => begin(&args, roster)?,
     };
     if let Some(results) = &args.accept {
-        jobs::accept(results, &mut folder)?;
+        jobs::accept(results, &mut folder, &mut ledger)?;
     }
     if args.list_jobs || args.accept.is_some() {
-        return jobs::list(&folder);
+        return jobs::list(&folder, &ledger);
     }
 
-    let results = play(&mut folder, &mut field)?;
+    let results = play(&mut folder, &mut ledger, &mut field)?;
     if args.json {
         print_json(&results)?
     } else {
@@ -102,11 +103,13 @@ pub fn run(args: Args) -> Result<()> {
     }
     let within = |name| folder.path().join(name).display().to_string();
     if args.grades {
-        report::remarks(&folder).for_each(note);
+        for row in &folder.register().rows {
+            row.remarks.iter().for_each(|remark| note(format!("{}: {remark}", row.name)));
+        }
         note(format!("the grades are in {}, which is for your eyes only", within("grades.csv")));
     }
     if args.rec {
-        let forfeits = write_course_records(&folder, &results.tables)?;
+        let forfeits = write_course_records(&folder, &Game::all(&ledger, &results.tables))?;
         note(format!("every game is in {} as a .rec file", within("rec")));
         if forfeits > 0 {
             note(format!("{forfeits} of them stop at a forfeit, which only their names can tell"));
@@ -118,7 +121,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// Starts the tournament that the command describes, or brings its folder up to date with it.
-fn begin(args: &Args, roster: Roster) -> Result<(Folder, Field), Error> {
+fn begin(args: &Args, roster: Roster) -> Result<((Folder, Ledger), Field), Error> {
     // Bad input leaves no folder behind, unless something had to be unpacked to see it.
     let mut early = None;
     let claim = |early: Option<Claim>| match (early, &args.out) {
@@ -140,25 +143,27 @@ fn begin(args: &Args, roster: Roster) -> Result<(Folder, Field), Error> {
         ));
     };
     check_rec(args, rules)?;
-    let tournament = Tournament::new().rules(rules).games(args.games).seed(args.seed);
-    let (setup, register, field) = entrants.enter(tournament.roster(roster)).enrol()?;
-    let (folder, changes) = claim(early)?.begin(setup, register)?;
-    for (entrant, error) in field.save_errors(&folder)? {
+    let (groups, register) = entrants.enter();
+    let tournament = Tournament::between(groups).rules(rules).games(args.games).seed(args.seed);
+    let (setup, field) = tournament.roster(roster).enrol()?;
+    let ((folder, ledger), changes) = claim(early)?.begin(setup, register)?;
+    for &(entrant, ref error) in &field.errors {
+        let error = folder.save_error(entrant, error)?;
         let (name, path) =
             (&folder.setup().plan.entrants[entrant].name, folder.error_path(entrant));
         note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
     }
-    changes.inspect(|changes| note(report::changes(&folder, changes)));
-    Ok((folder, field))
+    changes.inspect(|changes| note(report::changes(&folder, &ledger, changes)));
+    Ok(((folder, ledger), field))
 }
 
-fn resume(path: &Path, args: &Args) -> Result<Folder, Error> {
-    let folder = Folder::open(path)?;
+fn resume(path: &Path, args: &Args) -> Result<(Folder, Ledger), Error> {
+    let (folder, ledger) = Folder::open(path)?;
     check_rec(args, folder.setup().plan.rules)?;
-    if args.accept.is_none() && !folder.ledger().pending().is_empty() {
+    if args.accept.is_none() && !ledger.pending().is_empty() {
         folder.unpacked().try_for_each(|(root, scratch)| Class::unpack(root, &scratch))?;
     }
-    Ok(folder)
+    Ok((folder, ledger))
 }
 
 fn check_rec(args: &Args, rules: DuelRules) -> Result<(), Error> {
@@ -171,7 +176,7 @@ fn check_rec(args: &Args, rules: DuelRules) -> Result<(), Error> {
 }
 
 /// Plays whatever is missing, with a progress bar.
-fn play(folder: &mut Folder, field: &mut Field) -> Result<TournamentResults> {
+fn play(folder: &mut Folder, ledger: &mut Ledger, field: &mut Field) -> Result<TournamentResults> {
     let progress = progress_bar(folder.setup().plan.total_games(), "games");
     let begin = Once::new();
     let on_progress = |played, _| {
@@ -183,7 +188,7 @@ fn play(folder: &mut Folder, field: &mut Field) -> Result<TournamentResults> {
         });
     };
     let watcher = Watcher { should_stop: &interrupt::is_requested, on_progress: &on_progress };
-    to_the_end(folder, field, watcher)?.ok_or_else(|| {
+    to_the_end(folder, ledger, field, watcher)?.ok_or_else(|| {
         let command = format!("snake-arena tournament --resume {}", quoted(folder.path()));
         progress.suspend(|| note(format!("stopped and saved; go on with `{command}`")));
         Interrupted.into()

@@ -1,6 +1,6 @@
 //! A tournament's results, for people.
 
-use snake_eval::tournament::{Standing, Table};
+use snake_eval::tournament::{Ledger, Standing, Table};
 
 use crate::cli::output::table;
 use crate::tournament::folder::Folder;
@@ -25,13 +25,12 @@ pub fn tables(folder: &Folder, tables: &[Table], with_grades: bool) -> String {
 }
 
 /// Whose games are played now that the entrants have changed.
-pub fn changes(folder: &Folder, changes: &Changes) -> String {
+pub fn changes(folder: &Folder, ledger: &Ledger, changes: &Changes) -> String {
     let lists =
         [("new", &changes.added), ("changed", &changes.changed), ("removed", &changes.removed)];
     let lists = lists.iter().filter(|(_, names)| !names.is_empty());
     let lines: String =
         lists.map(|(what, names)| format!("{what}: {}\n", names.join(", "))).collect();
-    let ledger = folder.ledger();
     let (kept, missing) =
         (ledger.games().count(), ledger.pending().iter().map(|job| job.games).sum::<u64>());
     let earlier = folder.path().join("earlier");
@@ -39,12 +38,6 @@ pub fn changes(folder: &Folder, changes: &Changes) -> String {
         "{lines}{kept} games are kept and {missing} are to be played; the last results are in {}",
         earlier.display()
     )
-}
-
-/// What the teacher should look into, a line for each remark.
-pub fn remarks(folder: &Folder) -> impl Iterator<Item = String> {
-    let rows = folder.register().rows.iter();
-    rows.flat_map(|row| row.remarks.iter().map(|remark| format!("{}: {remark}", row.name)))
 }
 
 fn standings(standings: &[Standing], with_grades: bool) -> String {
