@@ -4,15 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use snake_env::Error;
 use snake_env::input::{decode_handed_in, read_bytes};
+use walkdir::{DirEntry, WalkDir};
 
+use super::archive;
 use crate::AgentSpec;
 use crate::files::cannot_write;
 
 /// No larger file is compiled.
 pub const MAX_SOURCE_BYTES: u64 = 8 << 20;
+const MAX_FILES: usize = 100_000;
 const MAX_NAME_CHARS: usize = 60;
 /// What a build leaves, and what a report is made of. A header may include anything else.
 const NEVER_INCLUDED: &str = "exe obj pdb ilk idb pch ipch iobj ipdb db sdf tlog doc docx pdf ppt \
@@ -46,6 +50,53 @@ pub enum Kind {
 }
 
 impl Item {
+    /// The folder or the zip archive at `root`.
+    pub fn read(root: &Path) -> Result<Self, Error> {
+        let mut tree = Self::default();
+        if root.is_dir() {
+            tree.walk(root)?;
+        } else {
+            archive::open(&mut tree, &read_bytes(root, archive::MAX_BYTES)?, archive::CLASS, 0);
+        }
+        match &tree.kind {
+            Kind::Unread(reason) => Err(Error::file(root, format!("is {reason}"))),
+            _ => Ok(tree),
+        }
+    }
+
+    fn walk(&mut self, root: &Path) -> Result<(), Error> {
+        let walk = WalkDir::new(root).min_depth(1).follow_links(true);
+        for (count, found) in walk.into_iter().filter_entry(|it| !is_ignored(it)).enumerate() {
+            if count == MAX_FILES {
+                let problem =
+                    format!("holds over {MAX_FILES} files; name the folder of the entries");
+                return Err(Error::file(root, problem));
+            }
+            let path = match &found {
+                Err(cause) if cause.depth() == 0 => return Err(Error::file(root, cause)),
+                Err(cause) => cause.path().unwrap_or(root),
+                Ok(it) => it.path(),
+            };
+            let parts = path.strip_prefix(root).unwrap_or(path).iter();
+            let item = self.insert(parts.map(|part| part.as_encoded_bytes()));
+            match &found {
+                Ok(it) if it.file_type().is_dir() => {}
+                Ok(it) if !it.file_type().is_file() => item.kind = Kind::Stray,
+                Ok(_) if is_zip(path) => match read_bytes(path, archive::MAX_BYTES) {
+                    Ok(bytes) => _ = archive::open(item, &bytes, archive::STUDENT, 1),
+                    Err(cause) => item.leave_unread(cause),
+                },
+                Ok(it) => (item.kind, item.modified) = (Kind::File(path.into()), modified(it)),
+                Err(cause) => {
+                    let cause = cause.io_error().map(ToString::to_string);
+                    let cause = cause.as_deref().unwrap_or("it is a loop of links");
+                    item.kind = Kind::Unread(format!("cannot be read: {cause}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The item at a path below this one, which is made as a folder if it is new.
     pub fn insert<'a>(&mut self, path: impl Iterator<Item = &'a [u8]>) -> &mut Self {
         path.fold(self, |folder, raw| {
@@ -140,6 +191,16 @@ pub fn may_be_source(path: &Path) -> bool {
 /// Hidden files, and what macOS adds to an archive.
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name == "__MACOSX"
+}
+
+/// Hidden files, and the results of an earlier tournament.
+fn is_ignored(found: &DirEntry) -> bool {
+    is_hidden(&found.file_name().to_string_lossy()) || found.path().join("tournament.json").exists()
+}
+
+fn modified(file: &DirEntry) -> i64 {
+    let age = || file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok();
+    age().map_or(0, |age| age.as_secs() as i64)
 }
 
 #[cfg(test)]

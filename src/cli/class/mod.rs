@@ -2,7 +2,6 @@
 
 mod archive;
 mod item;
-mod read;
 mod student;
 
 use std::collections::{HashMap, HashSet};
