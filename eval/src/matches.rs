@@ -99,11 +99,8 @@ impl<'a, P: Position> Match<'a, P> {
             (GameKind::Solo, Some(_)) => return Err(Error::Invalid("solo has no opponent".into())),
             _ => {}
         }
-        let is_slow = self
-            .opponent
-            .into_iter()
-            .chain([self.agent])
-            .any(|agent| agent.style() == AgentStyle::Outside);
+        let is_outside = |agent: &(dyn Agent<P> + 'static)| agent.style() == AgentStyle::Outside;
+        let is_slow = is_outside(self.agent) || self.opponent.is_some_and(is_outside);
         let per_task = if is_slow { 1 } else { SEEDS_PER_TASK };
         let seeds = self.games.div_ceil(P::KIND.seats().len() as u64);
         let (threads, tasks) = (rayon::current_num_threads() as u64, seeds.div_ceil(per_task));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use snake_agents::Agent;
-use snake_env::{Duel, Ending, Error, Outcome, Position, Record, Seat, derive_seed};
+use snake_env::{Duel, Error, Outcome, Position, Record, derive_seed};
 
 use super::Plan;
 use crate::PlayedGame;
@@ -141,15 +141,5 @@ impl JobResult {
         is_sound.then_some(()).ok_or_else(|| {
             Error::Invalid(format!("the records of job {} do not show its games", self.job.number))
         })
-    }
-}
-
-impl GameResult {
-    pub(super) fn score(&self, seat: Seat) -> f64 {
-        self.outcome.winner.map_or(0.5, |winner| f64::from(winner == seat))
-    }
-
-    pub(super) fn is_forfeit_of(&self, seat: Seat) -> bool {
-        self.outcome.ending == Ending::Forfeit && self.outcome.winner != Some(seat)
     }
 }

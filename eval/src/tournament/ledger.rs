@@ -132,8 +132,9 @@ impl Ledger {
         self.unplayed -= usize::from(self.jobs.contains_key(&first_game));
         let groups = self.plan.groups.len();
         if groups > 1 && self.stages.len() == groups && self.unplayed == 0 {
-            let champions = self.tables().iter().flat_map(Table::champions).collect();
-            self.begin_stage(champions);
+            let standings = self.tables().into_iter().flat_map(|table| table.standings);
+            let champions = standings.filter(|one| one.rank == 1 && !one.cannot_run);
+            self.begin_stage(champions.map(|one| one.entrant).collect());
         }
         Ok(true)
     }

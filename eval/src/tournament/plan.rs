@@ -101,25 +101,13 @@ impl Plan {
             deals_by_pair: true,
             earlier_games: 0,
         };
-        plan.check_sizes()?;
-        plan.make_names_unique();
         plan.validate()?;
+        plan.make_names_unique();
         Ok(plan)
     }
 
     /// Refuses a plan that cannot be played, such as one from a damaged file.
     pub fn validate(&self) -> Result<(), Error> {
-        self.check_sizes()?;
-        Duel::new(self.rules)?;
-        match self.entrants.iter().find(|entrant| entrant.name.contains(char::is_control)) {
-            Some(Entrant { name, .. }) => {
-                Err(Error::Invalid(format!("the name {name:?} has control characters")))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn check_sizes(&self) -> Result<(), Error> {
         check_range("groups", self.groups.len(), 1..=Self::MAX_GROUPS)?;
         if let Some(size) = self.groups.iter().find(|size| !(2..=Self::MAX_GROUP).contains(size)) {
             return Err(Error::Invalid(format!(
@@ -138,12 +126,18 @@ impl Plan {
             }
         }
         check_range("earlier_games", self.earlier_games, 0..=u64::from(u32::MAX))?;
-        match self.total_games() {
-            ..=Self::MAX_GAMES => Ok(()),
-            total => Err(Error::Invalid(format!(
-                "that makes {total} games, but the limit is {}; lower `games`",
-                Self::MAX_GAMES
-            ))),
+        let (total, limit) = (self.total_games(), Self::MAX_GAMES);
+        if total > limit {
+            let problem =
+                format!("that makes {total} games, but the limit is {limit}; lower `games`");
+            return Err(Error::Invalid(problem));
+        }
+        Duel::new(self.rules)?;
+        match self.entrants.iter().find(|entrant| entrant.name.contains(char::is_control)) {
+            Some(Entrant { name, .. }) => {
+                Err(Error::Invalid(format!("the name {name:?} has control characters")))
+            }
+            None => Ok(()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use serde::Serialize;
-use snake_env::Seat;
+use snake_env::{Ending, Seat};
 
 use super::{GameResult, Plan};
 use crate::{Interval, Ratings, WinsDrawsLosses};
@@ -78,12 +78,6 @@ impl Table {
         let cross_table = standings.iter().map(row).collect();
         Self { name: plan.stage_name(stage), standings, cross_table }
     }
-
-    /// The entrants that ran and have rank 1.
-    pub fn champions(&self) -> impl Iterator<Item = usize> {
-        let best = self.standings.iter().filter(|one| one.rank == 1 && !one.cannot_run);
-        best.map(|one| one.entrant)
-    }
 }
 
 impl Standing {
@@ -99,19 +93,20 @@ impl Standing {
             Some((seat, seated[seat.other().index()], game))
         });
         let own: Vec<_> = own.collect();
-        let forfeited = || own.iter().filter(|(seat, _, game)| game.is_forfeit_of(*seat));
-        let forfeits = forfeited().count();
+        let not_won = own.iter().filter(|(seat, _, game)| game.outcome.winner != Some(*seat));
+        let forfeited = not_won.filter(|(.., game)| game.outcome.ending == Ending::Forfeit);
+        let forfeits = forfeited.clone().count();
         let has_moved = own.iter().any(|(seat, _, game)| game.moves[seat.index()] > 0);
         let mut line = Self {
             entrant,
             name: plan.entrants[entrant].name.clone(),
             games: own.len() as u64,
-            first_forfeit: forfeited().find_map(|(.., game)| game.forfeit.clone()),
+            first_forfeit: forfeited.clone().find_map(|(.., game)| game.forfeit.clone()),
             cannot_run: forfeits > 0 && !has_moved,
             ..Self::default()
         };
         for (seat, opponent, game) in own {
-            let score = if line.cannot_run { 0.0 } else { game.score(seat) };
+            let score = if line.cannot_run { 0.0 } else { game.outcome.score(seat) };
             line.results.add(score);
             line.food += u64::from(game.food[seat.index()]);
             against.entry([entrant, opponent]).or_default().add(score);
@@ -132,7 +127,8 @@ fn rate(standings: &mut [Standing], games: &[Seated<'_>]) {
     let mut ratings = Ratings::new(rated.len());
     for [([a, b], first), (_, second)] in games.as_chunks().0 {
         if let (Some(&a), Some(&b)) = (places.get(a), places.get(b)) {
-            ratings.add_pair([a, b], [first.score(Seat::White), second.score(Seat::Pink)]);
+            let scores = [first.outcome.score(Seat::White), second.outcome.score(Seat::Pink)];
+            ratings.add_pair([a, b], scores);
         }
     }
     for (one, elo) in rated.into_iter().zip(ratings.elo().into_iter().map(Interval::in_tenths)) {
