@@ -131,13 +131,9 @@ fn compare(
             Ok(None)
         }
         header => {
-            let template = Duel::new(rules)?;
-            Ok(Some(Fidelity::measure(
-                &header?,
-                &roster.network(spec, &template)?,
-                &template,
-                games,
-            )?))
+            let (template, header) = (Duel::new(rules)?, header?);
+            let model = roster.network(spec, &template)?;
+            Ok(Some(Fidelity::measure(&header, &model, &template, games)?))
         }
     }
 }

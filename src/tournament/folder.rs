@@ -96,12 +96,12 @@ impl Claim {
         self,
         setup: Setup,
         mut register: Register,
-    ) -> Result<((Folder, Ledger), Option<Changes>), Error> {
+    ) -> Result<(Folder, Ledger, Option<Changes>), Error> {
         register.complete(&setup.plan);
         let (mut new, file) = (Stored { setup, register, kept: Vec::new() }, self.path.join(SETUP));
         let Ok(stored_at) = file.metadata().and_then(|file| file.modified()) else {
             new.write(&self.path)?;
-            return Ok((self.open()?, None));
+            return self.open().map(|(folder, ledger)| (folder, ledger, None));
         };
         let (folder, ledger) = self.open()?;
         let (path, old) = (folder.path(), &folder.stored);
@@ -126,10 +126,11 @@ impl Claim {
             old.write(&folder.set_aside(&RESULTS)?)?;
         }
         if new == *old {
-            return Ok(((folder, ledger), None));
+            return Ok((folder, ledger, None));
         }
         new.write(path)?;
-        Ok((folder.claim.open()?, (!is_same).then_some(changes)))
+        let (folder, ledger) = folder.claim.open()?;
+        Ok((folder, ledger, (!is_same).then_some(changes)))
     }
 
     /// Counts what the folder's tournament has played.

@@ -155,7 +155,7 @@ impl<'a> Tournament<'a> {
         if has_made {
             claim_empty_folder(&out, &[], "name another folder for the tournament")?;
         }
-        let ((mut folder, mut ledger), _) = Claim::new(&out)?.begin(setup, Register::default())?;
+        let (mut folder, mut ledger, _) = Claim::new(&out)?.begin(setup, Register::default())?;
         for (entrant, error) in &field.errors {
             folder.save_error(*entrant, error)?;
         }

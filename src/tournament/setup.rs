@@ -32,7 +32,6 @@ pub struct Setup {
 }
 
 /// How the entrants of two setups differ.
-#[derive(Default)]
 pub struct Changes {
     /// Where each old entrant stands among the new ones, unless it has changed or left.
     pub places: Vec<Option<usize>>,

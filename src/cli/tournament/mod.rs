@@ -84,8 +84,8 @@ pub fn run(args: Args) -> Result<()> {
         Some(stored) => args.roster.roster_keeping(stored.setup.limits)?,
         None => args.roster.roster()?,
     };
-    let ((mut folder, mut ledger), mut field) = match &args.resume {
-        Some(path) => (resume(path, &args)?, Field::new(roster)),
+    let (mut folder, mut ledger, mut field) = match &args.resume {
+        Some(path) => resume(path, &args, roster)?,
         None => begin(&args, roster)?,
     };
     if let Some(results) = &args.accept {
@@ -121,7 +121,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// Starts the tournament that the command describes, or brings its folder up to date with it.
-fn begin(args: &Args, roster: Roster) -> Result<((Folder, Ledger), Field), Error> {
+fn begin(args: &Args, roster: Roster) -> Result<(Folder, Ledger, Field), Error> {
     // Bad input leaves no folder behind, unless something had to be unpacked to see it.
     let mut early = None;
     let claim = |early: Option<Claim>| match (early, &args.out) {
@@ -146,7 +146,7 @@ fn begin(args: &Args, roster: Roster) -> Result<((Folder, Ledger), Field), Error
     let (groups, register) = entrants.enter();
     let tournament = Tournament::between(groups).rules(rules).games(args.games).seed(args.seed);
     let (setup, field) = tournament.roster(roster).enrol()?;
-    let ((folder, ledger), changes) = claim(early)?.begin(setup, register)?;
+    let (folder, ledger, changes) = claim(early)?.begin(setup, register)?;
     for &(entrant, ref error) in &field.errors {
         let error = folder.save_error(entrant, error)?;
         let (name, path) =
@@ -154,16 +154,16 @@ fn begin(args: &Args, roster: Roster) -> Result<((Folder, Ledger), Field), Error
         note(format!("{name} forfeits its games: {error}\n(saved in {})", path.display()));
     }
     changes.inspect(|changes| note(report::changes(&folder, &ledger, changes)));
-    Ok(((folder, ledger), field))
+    Ok((folder, ledger, field))
 }
 
-fn resume(path: &Path, args: &Args) -> Result<(Folder, Ledger), Error> {
+fn resume(path: &Path, args: &Args, roster: Roster) -> Result<(Folder, Ledger, Field), Error> {
     let (folder, ledger) = Folder::open(path)?;
     check_rec(args, folder.setup().plan.rules)?;
     if args.accept.is_none() && !ledger.pending().is_empty() {
         folder.unpacked().try_for_each(|(root, scratch)| Class::unpack(root, &scratch))?;
     }
-    Ok((folder, ledger))
+    Ok((folder, ledger, Field::new(roster)))
 }
 
 fn check_rec(args: &Args, rules: DuelRules) -> Result<(), Error> {
