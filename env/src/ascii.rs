@@ -83,27 +83,21 @@ impl Drawing {
     pub(crate) fn read(text: &str) -> Result<Self, Error> {
         let mut drawing = Self { rows: Vec::new(), notes: Vec::new() };
         for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-            let at_line = |problem| Error::line(line, problem);
             if content.contains('=') {
-                drawing.read_notes(line, &content.to_lowercase()).map_err(at_line)?;
+                for note in content.to_lowercase().split_whitespace() {
+                    let unfit =
+                        || Error::line(line, format!("`{note}` is not key=value, without spaces"));
+                    let (key, value) = note.split_once('=').ok_or_else(unfit)?;
+                    drawing.notes.push((line, key.into(), value.into()));
+                }
             } else if !content.trim().is_empty() {
-                drawing.read_row(line, content).map_err(at_line)?;
+                drawing.read_row(line, content).map_err(|problem| Error::line(line, problem))?;
             }
         }
         if drawing.rows.is_empty() {
             return Err(Error::Invalid("the drawing has no rows".into()));
         }
         Ok(drawing)
-    }
-
-    fn read_notes(&mut self, line: usize, content: &str) -> Result<(), String> {
-        for note in content.split_whitespace() {
-            let Some((key, value)) = note.split_once('=') else {
-                return Err(format!("`{note}` is not key=value, without spaces"));
-            };
-            self.notes.push((line, key.into(), value.into()));
-        }
-        Ok(())
     }
 
     /// Refuses a note that is neither a rule nor one of `known`.

@@ -109,6 +109,12 @@ pub trait Position:
         self.safe_moves_of(self.mover())
     }
 
+    /// Where the mover goes when it asks for `direction`: without a star, a diagonal goes sideways.
+    fn move_taken(&self, direction: Direction) -> Direction {
+        let is_available = self.available_moves(self.mover()).contains(direction);
+        if is_available { direction } else { direction.sideways() }
+    }
+
     /// The action mask of `seat`. A snake must move, so with no safe move it is all available ones.
     #[inline]
     fn mask(&self, seat: Seat) -> Moves {
@@ -118,7 +124,16 @@ pub trait Position:
     /// The board just after a safe move of `seat`, before anything is dealt.
     #[inline(always)]
     fn preview(&self, seat: Seat, direction: Direction) -> Preview {
-        Preview::new(self.blocked(), self.snake(seat), direction, self.food())
+        let snake = self.snake(seat);
+        let head = snake.head().step(direction);
+        let eats = self.food().contains(&head);
+        let mut after = Preview { blocked: self.blocked().clone(), head, tail: snake.tail(), eats };
+        if !eats {
+            after.blocked.remove(snake.tail());
+            after.tail = snake.len().checked_sub(2).map_or(head, |index| snake.cell(index));
+        }
+        after.blocked.insert(head);
+        after
     }
 }
 

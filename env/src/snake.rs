@@ -30,7 +30,7 @@ impl Snake {
     /// Lays the snake out straight from `tail`.
     #[inline]
     pub(crate) fn lay_straight(&mut self, tail: Cell, heading: Direction, len: usize) {
-        self.lay_tail(tail);
+        (self.ring[0], self.tail) = (tail, tail);
         let mut head = tail;
         for slot in &mut self.ring[1..len] {
             head = head.step(heading);
@@ -41,18 +41,10 @@ impl Snake {
 
     /// Lays the snake on `cells`, head first, each a neighbour of the next.
     pub(crate) fn lay(&mut self, cells: &[Cell]) {
-        self.lay_tail(cells[cells.len() - 1]);
+        self.lay_straight(cells[cells.len() - 1], Direction::Right, 1);
         for link in cells.windows(2).rev() {
             self.advance(link[1].direction_to(link[0]).expect("the cells are neighbours"), true);
         }
-    }
-
-    /// Makes it one cell long, ready to be grown with [`Self::advance`].
-    #[inline]
-    fn lay_tail(&mut self, tail: Cell) {
-        self.ring[0] = tail;
-        (self.head_slot, self.len, self.head, self.tail) = (0, 1, tail, tail);
-        self.heading = Direction::Right;
     }
 
     /// Moves the head on. The tail follows unless the snake `grows`.

@@ -6,11 +6,10 @@ use super::transcript::{self, Line, Transcript};
 use super::{Event, Notes, Record};
 use crate::{AnyRules, Direction, Error, GameKind};
 
-pub(super) fn read(text: &str) -> Result<Record, Error> {
-    let mut lines = transcript::lines(text);
-    let players = lines.next().map(|line| read_players(&line)).transpose()?.unwrap_or_default();
+pub(super) fn read<'a>(head: &Line, rest: impl Iterator<Item = Line<'a>>) -> Result<Record, Error> {
+    let players = read_players(head)?;
     let mut transcript = Transcript::default();
-    for line in lines {
+    for line in rest {
         if line.is_open {
             transcript.mark_cut();
         }

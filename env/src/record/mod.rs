@@ -16,8 +16,8 @@ pub use replay::Replay;
 
 use crate::input::read_text;
 use crate::{
-    AnyRules, Cell, Dealer, Direction, Duel, Ending, Error, Item, Position, Rng, Scene, Seat, Solo,
-    Vacancies,
+    AnyRules, Cell, Dealer, Direction, Ending, Error, Item, Position, Rng, Scene, Seat, Vacancies,
+    with_game,
 };
 
 /// One game of either kind: every dealt cell and every move, checked against the rules.
@@ -109,10 +109,7 @@ impl Record {
         moves: &[Direction],
         forfeit: Option<&str>,
     ) -> Self {
-        let mut position = template.clone();
-        let mut scribe = Scribe { deals: Rng::new(seed), events: Vec::new() };
-        position.restart(&mut scribe);
-        Self::played_on(position, scribe, seed, moves, forfeit)
+        Self::played(template.clone(), None, seed, moves, forfeit)
     }
 
     /// Like [`Record::of_game`], for the game that goes on from `start` as
@@ -128,19 +125,21 @@ impl Record {
         forfeit: Option<&str>,
     ) -> Self {
         assert!(start.outcome().is_none(), "a game cannot go on after its end");
-        let scribe = Scribe { deals: Rng::new(seed), events: Vec::new() };
-        let mut record = Self::played_on(start.clone(), scribe, seed, moves, forfeit);
-        record.notes.start = Some(start.to_string());
-        record
+        Self::played(start.clone(), Some(start.to_string()), seed, moves, forfeit)
     }
 
-    fn played_on<P: Position>(
+    /// Without the text of its `start`, the game begins anew.
+    fn played<P: Position>(
         mut position: P,
-        mut scribe: Scribe,
+        start: Option<String>,
         seed: u64,
         moves: &[Direction],
         forfeit: Option<&str>,
     ) -> Self {
+        let mut scribe = Scribe { deals: Rng::new(seed), events: Vec::new() };
+        if start.is_none() {
+            position.restart(&mut scribe);
+        }
         for &direction in moves {
             if position.outcome().is_some() {
                 break;
@@ -154,7 +153,7 @@ impl Record {
         }
         Self {
             rules: (*position.rules()).into(),
-            notes: Notes { seed: Some(seed), forfeit, ..Notes::default() },
+            notes: Notes { seed: Some(seed), start, forfeit, ..Notes::default() },
             events: scribe.events,
             result: RecordResult::of(&position),
         }
@@ -271,18 +270,12 @@ impl Record {
 
     /// The first position and the one after each move, made as they are asked for.
     pub fn scenes(&self) -> Box<dyn Iterator<Item = Scene> + '_> {
-        match self.rules {
-            AnyRules::Duel(rules) => Box::new(self.scenes_of::<Duel>(rules)),
-            AnyRules::Solo(rules) => Box::new(self.scenes_of::<Solo>(rules)),
-        }
-    }
-
-    fn scenes_of<P: Position>(&self, rules: P::Rules) -> impl Iterator<Item = Scene> + use<'_, P> {
-        let replay = P::new(rules).and_then(|template| self.replay(template));
-        let mut replay = replay.expect("a record's rules and start were checked when it was made");
-        let first = replay.position().scene();
-        let rest = std::iter::from_fn(move || replay.advance().map(|_| replay.position().scene()));
-        std::iter::once(first).chain(rest)
+        let scenes = || -> Result<Box<dyn Iterator<Item = Scene>>, Error> {
+            with_game!(self.rules, |template| {
+                Ok(Box::new(self.replay(template)?.at_each(|at| at.position().scene())))
+            })
+        };
+        scenes().expect("a record's rules and start were checked when it was made")
     }
 }
 
@@ -290,10 +283,10 @@ impl FromStr for Record {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let text = text.trim_start_matches('\u{feff}');
-        match transcript::lines(text).next() {
-            Some(line) if native::is_header(line.text) => native::read(text),
-            Some(_) => course::read(text),
+        let mut lines = transcript::lines(text.trim_start_matches('\u{feff}'));
+        match lines.next() {
+            Some(first) if native::is_header(first.text) => native::read(&first, lines),
+            Some(first) => course::read(&first, lines),
             None => Err(Error::Invalid("is empty, so it is no game record".into())),
         }
     }

@@ -69,13 +69,12 @@ pub(super) fn is_header(line: &str) -> bool {
     split_key(line).0.eq_ignore_ascii_case(MAGIC)
 }
 
-pub(super) fn read(text: &str) -> Result<Record, Error> {
-    let mut lines = transcript::lines(text);
-    if let Some(header) = lines.next().filter(|line| !VERSIONS.contains(&split_key(line.text).1)) {
-        return Err(header.is_not("version 1, 2 or 3; a newer release may read it"));
+pub(super) fn read<'a>(head: &Line, rest: impl Iterator<Item = Line<'a>>) -> Result<Record, Error> {
+    if !VERSIONS.contains(&split_key(head.text).1) {
+        return Err(head.is_not("version 1, 2 or 3; a newer release may read it"));
     }
     let (mut rules, mut notes, mut transcript) = (None, Notes::default(), Transcript::default());
-    for line in lines {
+    for line in rest {
         match split_key(line.text).0.to_lowercase().as_str() {
             "rules" => rules = Some(read_rules(&line)?),
             "players" => notes.players = read_value(&line)?,

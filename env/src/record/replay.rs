@@ -52,10 +52,17 @@ impl<'a, P: Position> Replay<'a, P> {
         Some(direction)
     }
 
-    /// Advances as far as it can.
-    pub(super) fn played_out(mut self) -> Self {
-        while self.advance().is_some() {}
+    /// The place `moves` further on, or the end of the record if that comes first.
+    #[must_use]
+    pub fn after(mut self, moves: usize) -> Self {
+        std::iter::from_fn(|| self.advance()).take(moves).for_each(drop);
         self
+    }
+
+    /// What `look` sees here and after each move, as it is asked for.
+    pub fn at_each<T>(mut self, mut look: impl FnMut(&Self) -> T) -> impl Iterator<Item = T> {
+        let first = std::iter::once(look(&self));
+        first.chain(std::iter::from_fn(move || self.advance().map(|_| look(&self))))
     }
 
     /// Once it cannot advance: how many events are left over, and why the first does not fit.

@@ -1,7 +1,7 @@
 //! What the readers of both formats share: lines, and the check of events against the rules.
 
 use super::{Event, Notes, Record, RecordResult, Replay};
-use crate::{AnyRules, Cell, Ending, Error, MAX_SIDE, Position, with_game};
+use crate::{AnyRules, Cell, Ending, Error, MAX_SIDE, with_game};
 
 /// A line that is not blank, trimmed.
 pub(super) struct Line<'a> {
@@ -65,26 +65,22 @@ impl Transcript {
 
     /// Replays the events, and names the line of the first that breaks the rules.
     pub(super) fn check(mut self, rules: AnyRules, mut notes: Notes) -> Result<Record, Error> {
-        let result = with_game!(rules, |template| self.replay(template, &notes))?;
+        let result = with_game!(rules, |template| {
+            if let Some(cut) = self.cut
+                && Replay::start(template.clone(), &notes, &self.events[..cut])?
+                    .after(cut)
+                    .awaits_deal()
+            {
+                self.events.truncate(cut);
+            }
+            let end = Replay::start(template, &notes, &self.events)?.after(self.events.len());
+            if let Some((left, problem)) = end.misfit() {
+                return Err(Error::line(self.line_of(self.events.len() - left), problem));
+            }
+            RecordResult::of(end.position())
+        });
         notes.forfeit.take_if(|_| result.ending != Some(Ending::Forfeit));
         Ok(Record { rules, notes, events: self.events, result })
-    }
-
-    fn replay<P: Position>(&mut self, template: P, notes: &Notes) -> Result<RecordResult, Error> {
-        if let Some(cut) = self.cut
-            && Replay::start(template.clone(), notes, &self.events[..cut])?
-                .played_out()
-                .awaits_deal()
-        {
-            self.events.truncate(cut);
-        }
-        let replay = Replay::start(template, notes, &self.events)?.played_out();
-        match replay.misfit() {
-            Some((left, problem)) => {
-                Err(Error::line(self.line_of(self.events.len() - left), problem))
-            }
-            None => Ok(RecordResult::of(replay.position())),
-        }
     }
 
     fn line_of(&self, event: usize) -> usize {

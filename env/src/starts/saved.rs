@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Starts;
 use crate::input::read_text;
-use crate::{Error, Position, Record, Rng};
+use crate::{Error, Position, Record, Replay, Rng};
 
 const BOARD: &str = "txt";
 const EXTENSIONS: [&str; 3] = [BOARD, Record::EXTENSION, "rec"];
@@ -100,11 +100,8 @@ impl<P: Position> Starts<P> for SavedStarts<P> {
         match saved {
             Saved::Board(position) => position.clone(),
             Saved::Record(record) => {
-                let mut replay = record.replay(template.clone()).expect("it was replayed before");
-                for _ in *before..index {
-                    replay.advance();
-                }
-                replay.position().clone()
+                let replay = record.replay(template.clone()).expect("it was replayed before");
+                replay.after(index - before).position().clone()
             }
         }
     }
@@ -128,14 +125,8 @@ fn read_board<P: Position>(text: &str, template: &P) -> Result<(Saved<P>, usize)
 
 fn read_record<P: Position>(text: &str, template: &P) -> Result<(Saved<P>, usize), Error> {
     let record: Record = text.parse()?;
-    let mut replay = record.replay(template.clone())?;
-    let mut count = 0;
     // A record that was cut in the middle of a deal ends in a position that never stood.
-    while replay.position().outcome().is_none() && !replay.awaits_deal() {
-        count += 1;
-        if replay.advance().is_none() {
-            break;
-        }
-    }
+    let is_start = |at: &Replay<'_, P>| at.position().outcome().is_none() && !at.awaits_deal();
+    let count = record.replay(template.clone())?.at_each(is_start).take_while(|&is| is).count();
     Ok((Saved::Record(Box::new(record)), count))
 }
