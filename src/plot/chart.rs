@@ -65,7 +65,12 @@ impl Chart {
             None => usual_column(&runs, x)?.into(),
         };
         if !runs.is_empty() && runs.iter().all(|run| run.find(&column).is_none()) {
-            return Err(unknown_column(&column, runs[0]));
+            let known: BTreeSet<_> =
+                runs[0].sheets.iter().flat_map(|sheet| &sheet.columns).collect();
+            let advice = suggest(&column, known);
+            return Err(Error::Invalid(format!(
+                "there is no column `{column}` for --column; {advice}"
+            )));
         }
         let series: Vec<_> =
             groups.iter().map(|group| by_opponent(group, x, &column)).collect::<Result<_, _>>()?;
@@ -146,13 +151,6 @@ fn usual_column(runs: &[&Run], x: &str) -> Result<&'static str, Error> {
         }
     }
     Ok(usual)
-}
-
-fn unknown_column(column: &str, run: &Run) -> Error {
-    let known = run.sheets.iter().flat_map(|sheet| &sheet.columns);
-    let known: BTreeSet<_> = known.collect();
-    let advice = suggest(column, known);
-    Error::Invalid(format!("there is no column `{column}` for --column; {advice}"))
 }
 
 fn possible_values(column: &str) -> RangeInclusive<f64> {

@@ -5,14 +5,14 @@ use plotters::prelude::{BitMapBackend, SVGBackend};
 
 use super::Chart;
 use super::layout::Layout;
-use super::surface::{SCALE, Surface};
+use super::surface::SCALE;
 
 impl Chart {
     pub fn to_svg(&self) -> Result<String> {
         let layout = Layout::new(self);
         let ((width, height), mut text) = (layout.size(), String::new());
         let large = (width * SCALE, height * SCALE);
-        Surface::paint(SVGBackend::with_string(&mut text, large), true, |on| layout.draw(on))?;
+        layout.draw(SVGBackend::with_string(&mut text, large), true)?;
         let size = |(width, height)| format!(r#"width="{width}" height="{height}""#);
         let shown = format!(r#"{} stroke-linejoin="round""#, size((width, height)));
         Ok(text.replacen(&size(large), &shown, 1))
@@ -24,8 +24,7 @@ impl Chart {
         let (width, height) = (layout.size().0 * SCALE, layout.size().1 * SCALE);
         let row = 3 * width as usize;
         let mut large = vec![0; row * height as usize];
-        let backend = BitMapBackend::with_buffer(&mut large, (width, height));
-        Surface::paint(backend, false, |on| layout.draw(on))?;
+        layout.draw(BitMapBackend::with_buffer(&mut large, (width, height)), false)?;
         let halve = |rows: &[u8]| -> Vec<u8> {
             let mean = |at| {
                 [0, 3, row, row + 3].map(|by| u16::from(rows[at + by])).iter().sum::<u16>() / 4

@@ -1,6 +1,6 @@
 //! Places a chart's parts: the heading above, the legend below, and nothing over the data.
 
-use plotters::prelude::{DrawingBackend, RGBColor};
+use plotters::prelude::{DrawingBackend, IntoDrawingArea, RGBColor, WHITE};
 
 use super::Chart;
 use super::axis::{Axis, compact};
@@ -74,7 +74,9 @@ impl<'a> Layout<'a> {
         (WIDTH as u32, (last_row + MARGIN) as u32)
     }
 
-    pub fn draw<B: DrawingBackend>(&self, surface: &Surface<B>) -> Drawn<B> {
+    pub fn draw<B: DrawingBackend>(&self, backend: B, is_vector: bool) -> Drawn<B> {
+        let surface = &Surface { area: backend.into_drawing_area(), is_vector };
+        surface.area.fill(&WHITE)?;
         let title = fit(HEADING, &self.chart.title, (RIGHT - LEFT) as f32);
         surface.text((LEFT, MARGIN + 2.0), 0.0, HEADING, &title, INK)?;
         if let Some(key) = self.key_to_bands() {
@@ -96,10 +98,11 @@ impl<'a> Layout<'a> {
                 places.iter().try_for_each(|&place| surface.dot(place, 3.0, pen.colour))?;
             }
         }
-        self.legend.iter().try_for_each(|&((x, y), ref name, pen)| {
+        for &((x, y), ref name, pen) in &self.legend {
             surface.stroke(&[(x, y), (x + SAMPLE - 6.0, y)], pen)?;
-            surface.text((x + SAMPLE, y), 0.0, TEXT, name, INK)
-        })
+            surface.text((x + SAMPLE, y), 0.0, TEXT, name, INK)?;
+        }
+        surface.area.present()
     }
 
     fn key_to_bands(&self) -> Option<&'static str> {

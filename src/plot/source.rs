@@ -36,7 +36,11 @@ impl Group {
 
     /// A run with a seed that is here already is a copy or a repeat, and no further evidence.
     fn takes(&self, run: &Run) -> bool {
-        self.runs.iter().any(|other| run.is_like(other))
+        let is_like = |other: &Run| {
+            run.config == other.config && run.sheets[0].stem() == other.sheets[0].stem()
+        };
+        run.config.is_some()
+            && self.runs.iter().any(is_like)
             && self.runs.iter().all(|other| other.seed != run.seed)
     }
 }
@@ -77,13 +81,6 @@ impl Run {
             let name = column.strip_prefix(&format!("{}.", sheet.stem())).unwrap_or(column);
             Some((sheet, sheet.index(name)?))
         })
-    }
-
-    fn is_like(&self, other: &Self) -> bool {
-        let first_file = |run: &Self| run.sheets[0].stem();
-        self.config.is_some()
-            && self.config == other.config
-            && first_file(self) == first_file(other)
     }
 }
 

@@ -22,18 +22,11 @@ pub struct Pen {
 }
 
 pub struct Surface<B: DrawingBackend> {
-    area: DrawingArea<B, Shift>,
-    is_vector: bool,
+    pub area: DrawingArea<B, Shift>,
+    pub is_vector: bool,
 }
 
 impl<B: DrawingBackend> Surface<B> {
-    pub fn paint(backend: B, is_vector: bool, draw: impl FnOnce(&Self) -> Drawn<B>) -> Drawn<B> {
-        let surface = Self { area: backend.into_drawing_area(), is_vector };
-        surface.area.fill(&WHITE)?;
-        draw(&surface)?;
-        surface.area.present()
-    }
-
     pub fn stroke(&self, points: &[Point], pen: Pen) -> Drawn<B> {
         let style = pen.colour.stroke_width(scaled(pen.width) as u32);
         let mut path: Vec<_> = points.iter().map(pixel).collect();

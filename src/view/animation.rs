@@ -38,30 +38,30 @@ pub fn write(
     on_move: impl Fn(),
 ) -> Result<(), EncodingError> {
     let (record, end) = (timeline.record, timeline.frame(timeline.last));
-    let stage = Stage::new(&end.scene, wording::names(record));
+    let backdrop = backdrop(&end.scene, wording::names(record));
     let rounds_per_frame =
         end.scene.round.div_ceil(MAX_FRAMES).max((speed / MAX_FRAMES_PER_SECOND).ceil() as u32);
     let delay = (100.0 * f64::from(rounds_per_frame) / speed).round() as u16;
 
-    let mut film = Film::new(to, &stage.backdrop)?;
+    let mut film = Film::new(to, &backdrop.canvas)?;
     let mut next_round = 1;
     for scene in record.scenes().take(timeline.last) {
         if scene.round >= next_round {
             next_round += rounds_per_frame;
-            let mut canvas = stage.draw(&scene);
-            stage.caption(&mut canvas, 0, &wording::progress(&scene), Paint::Muted);
+            let mut canvas = draw(backdrop.clone(), &scene).canvas;
+            caption(&mut canvas, 0, &wording::progress(&scene), Paint::Muted);
             film.add(canvas, delay)?;
         }
         on_move();
     }
 
-    let (mut canvas, verdict) = (stage.draw(&end.scene), Verdict::of(record, &end));
+    let (mut board, verdict) = (draw(backdrop, &end.scene), Verdict::of(record, &end));
     if let Some(cell) = end.crash() {
-        stage.board.draw_crash(&mut canvas, cell);
+        board.draw_crash(cell);
     }
-    stage.caption(&mut canvas, 0, &verdict.result, Paint::Text);
-    stage.caption(&mut canvas, 1, &verdict.cause, Paint::Muted);
-    film.add(canvas, FINAL_DELAY)?;
+    caption(&mut board.canvas, 0, &verdict.result, Paint::Text);
+    caption(&mut board.canvas, 1, &verdict.cause, Paint::Muted);
+    film.add(board.canvas, FINAL_DELAY)?;
     Ok(film.encoder.into_inner()?.flush()?)
 }
 
@@ -71,54 +71,42 @@ pub fn words(timeline: &Timeline) -> String {
 }
 
 /// What stays the same in every frame.
-struct Stage {
-    backdrop: Canvas,
-    board: Board,
+fn backdrop(scene: &Scene, names: [String; 2]) -> Board {
+    let cell_size = (BOARD_SIZE / (scene.rows.max(scene.columns) + 2)).min(32);
+    let mut board = Board::walled(scene, cell_size, MIN_WIDTH, (HEADER, FOOTER));
+    let width = board.canvas.width as f32;
+    for (&seat, name) in scene.game.seats().iter().zip(names) {
+        let name = fit(TEXT, &name, width / 2.0 - 110.0);
+        let from_right = width - MARGIN - text_width(TEXT, &name);
+        let left = [MARGIN, from_right][seat.index()];
+        board.canvas.text((left, 27.0), TEXT, &name, Paint::body(seat));
+    }
+    board
 }
 
-impl Stage {
-    fn new(scene: &Scene, names: [String; 2]) -> Self {
-        let (rows, columns) = (scene.rows + 2, scene.columns + 2);
-        let cell_size = (BOARD_SIZE / rows.max(columns)).min(32);
-        let width = (columns * cell_size).max(MIN_WIDTH);
-        let corner = (((width - columns * cell_size) / 2) as f32, HEADER as f32);
-        let board = Board { corner, cell_size: cell_size as f32 };
-        let mut backdrop = Canvas::new(width, HEADER + rows * cell_size + FOOTER);
-        board.draw_wall(&mut backdrop, scene);
-        for (&seat, name) in scene.game.seats().iter().zip(names) {
-            let name = fit(TEXT, &name, width as f32 / 2.0 - 110.0);
-            let from_right = width as f32 - MARGIN - text_width(TEXT, &name);
-            let left = [MARGIN, from_right][seat.index()];
-            backdrop.text((left, 27.0), TEXT, &name, Paint::body(seat));
+fn draw(mut board: Board, scene: &Scene) -> Board {
+    board.draw_pieces(scene);
+    let middle = board.canvas.width as f32 / 2.0;
+    // Scores, and then props, stand outwards from the middle.
+    for ((snake, seat), side) in scene.snakes.iter().zip(Seat::BOTH).zip([-1.0, 1.0]) {
+        let score = snake.score.to_string();
+        let width = text_width(SCORE, &score);
+        let gap = if scene.snakes.len() == 1 { -width / 2.0 } else { 12.0 };
+        let left = middle + side * (gap + width / 2.0) - width / 2.0;
+        board.canvas.text((left, 30.0), SCORE, &score, Paint::head(seat));
+        let props = [(Item::Star, snake.has_star), (Item::Speed, snake.speed_rounds > 0)];
+        for (slot, &(item, _)) in props.iter().filter(|(_, is_held)| *is_held).enumerate() {
+            let x = middle + side * (gap + width + 16.0 + 18.0 * slot as f32);
+            draw_item(&mut board.canvas, item, (x, 22.0), 15.0);
         }
-        Self { backdrop, board }
     }
+    board
+}
 
-    fn draw(&self, scene: &Scene) -> Canvas {
-        let mut canvas = self.backdrop.clone();
-        self.board.draw_pieces(&mut canvas, scene);
-        let middle = canvas.width as f32 / 2.0;
-        // Scores, and then props, stand outwards from the middle.
-        for ((snake, seat), side) in scene.snakes.iter().zip(Seat::BOTH).zip([-1.0, 1.0]) {
-            let score = snake.score.to_string();
-            let width = text_width(SCORE, &score);
-            let gap = if scene.snakes.len() == 1 { -width / 2.0 } else { 12.0 };
-            let left = middle + side * (gap + width / 2.0) - width / 2.0;
-            canvas.text((left, 30.0), SCORE, &score, Paint::head(seat));
-            let props = [(Item::Star, snake.has_star), (Item::Speed, snake.speed_rounds > 0)];
-            for (slot, &(item, _)) in props.iter().filter(|(_, is_held)| *is_held).enumerate() {
-                let x = middle + side * (gap + width + 16.0 + 18.0 * slot as f32);
-                draw_item(&mut canvas, item, (x, 22.0), 15.0);
-            }
-        }
-        canvas
-    }
-
-    fn caption(&self, canvas: &mut Canvas, line: usize, text: &str, paint: Paint) {
-        let text = fit(TEXT, text, canvas.width as f32 - 2.0 * MARGIN);
-        let baseline = canvas.height - FOOTER + 13 + 19 * line;
-        canvas.text((MARGIN, baseline as f32), TEXT, &text, paint);
-    }
+fn caption(canvas: &mut Canvas, line: usize, text: &str, paint: Paint) {
+    let text = fit(TEXT, text, canvas.width as f32 - 2.0 * MARGIN);
+    let baseline = canvas.height - FOOTER + 13 + 19 * line;
+    canvas.text((MARGIN, baseline as f32), TEXT, &text, paint);
 }
 
 /// Stores only the pixels in which a frame differs from the one before.
@@ -129,14 +117,14 @@ struct Film<W: Write> {
 }
 
 impl<W: Write> Film<W> {
-    fn new(to: W, stage: &Canvas) -> Result<Self, EncodingError> {
+    fn new(to: W, canvas: &Canvas) -> Result<Self, EncodingError> {
         let mut palette = colours();
         let transparent = palette.len() as u8;
         palette.push(Paint::Floor.rgb());
-        let (width, height) = (stage.width as u16, stage.height as u16);
+        let (width, height) = (canvas.width as u16, canvas.height as u16);
         let mut encoder = Encoder::new(to, width, height, palette.as_flattened())?;
         encoder.set_repeat(Repeat::Infinite)?;
-        Ok(Self { encoder, shown: vec![transparent; stage.pixels.len()], transparent })
+        Ok(Self { encoder, shown: vec![transparent; canvas.pixels.len()], transparent })
     }
 
     fn add(&mut self, canvas: Canvas, delay: u16) -> Result<(), EncodingError> {

@@ -27,8 +27,8 @@ impl Frame {
         let is_death = position.outcome().is_some_and(|outcome| outcome.ending == Ending::Death);
         Self {
             scene: position.scene(),
-            next_move: next_move.map(|asked| as_taken(position, asked)),
-            fatal_move: last_move.filter(|_| is_death).map(|asked| as_taken(position, asked)),
+            next_move: next_move.map(|asked| position.move_taken(asked)),
+            fatal_move: last_move.filter(|_| is_death).map(|asked| position.move_taken(asked)),
             values: Vec::new(),
             has_chances: false,
             value: None,
@@ -51,15 +51,11 @@ impl Frame {
     }
 }
 
-/// Where the mover goes when it asks for `direction`.
-fn as_taken(position: &impl Position, direction: Direction) -> Direction {
-    let is_available = position.available_moves(position.mover()).contains(direction);
-    if is_available { direction } else { direction.sideways() }
-}
-
 /// The person's move: straight on without a key, or for one that would reverse the snake.
 pub fn steer(position: &impl Position, key: Option<Direction>) -> Direction {
     let snake = position.snake(position.mover());
     let is_reverse = |way: &Direction| snake.len() > 1 && *way == snake.heading().opposite();
-    key.map(|way| as_taken(position, way)).filter(|way| !is_reverse(way)).unwrap_or(snake.heading())
+    key.map(|way| position.move_taken(way))
+        .filter(|way| !is_reverse(way))
+        .unwrap_or(snake.heading())
 }

@@ -50,65 +50,76 @@ impl Image {
 /// ```
 pub fn render(scene: &Scene, cell_size: usize) -> Result<Image, Error> {
     check_range("cell_size", cell_size, 1..=MAX_CELL_SIZE)?;
-    let mut canvas = Canvas::new((scene.columns + 2) * cell_size, (scene.rows + 2) * cell_size);
-    let board = Board { corner: (0.0, 0.0), cell_size: cell_size as f32 };
-    board.draw_wall(&mut canvas, scene);
-    board.draw_pieces(&mut canvas, scene);
-    Ok(Image::of(&canvas))
+    let mut board = Board::walled(scene, cell_size, 0, (0, 0));
+    board.draw_pieces(scene);
+    Ok(Image::of(&board.canvas))
 }
 
-/// Where a board lies on a canvas.
+/// A canvas, and where a board lies on it.
+#[derive(Clone)]
 pub struct Board {
+    pub canvas: Canvas,
     /// The top left of the wall.
-    pub corner: Point,
-    pub cell_size: f32,
+    corner: Point,
+    cell_size: f32,
 }
 
 impl Board {
-    pub fn draw_wall(&self, canvas: &mut Canvas, scene: &Scene) {
+    /// The empty board of `scene`, centred in at least `min_width`, with `room` above and below.
+    pub fn walled(scene: &Scene, cell_size: usize, min_width: usize, room: (usize, usize)) -> Self {
+        let (across, down) = ((scene.columns + 2) * cell_size, (scene.rows + 2) * cell_size);
+        let canvas = Canvas::new(across.max(min_width), room.0 + down + room.1);
+        let corner = (((canvas.width - across) / 2) as f32, room.0 as f32);
+        let mut board = Self { canvas, corner, cell_size: cell_size as f32 };
+        board.draw_wall(scene);
+        board
+    }
+
+    fn draw_wall(&mut self, scene: &Scene) {
         let (size, half) = (self.cell_size, self.cell_size / 2.0);
         let inner = (scene.columns as f32 * half, scene.rows as f32 * half);
         let centre = (self.corner.0 + size + inner.0, self.corner.1 + size + inner.1);
         let thickness = (size * 0.4).ceil();
-        canvas.fill(centre, (inner.0 + thickness, inner.1 + thickness), Paint::Wall, |(x, y)| {
-            x.abs() > inner.0 || y.abs() > inner.1
-        });
+        let outer = (inner.0 + thickness, inner.1 + thickness);
+        let is_wall = |(x, y): Point| x.abs() > inner.0 || y.abs() > inner.1;
+        self.canvas.fill(centre, outer, Paint::Wall, is_wall);
         for row in 1..=scene.rows {
             for column in 1..=scene.columns {
                 let centre = self.centre(Cell::new(row, column));
-                canvas.line(centre, centre, size * 0.06, Paint::Wall);
+                self.canvas.line(centre, centre, size * 0.06, Paint::Wall);
             }
         }
     }
 
-    pub fn draw_pieces(&self, canvas: &mut Canvas, scene: &Scene) {
+    pub fn draw_pieces(&mut self, scene: &Scene) {
         for &(item, cell) in &scene.items {
-            draw_item(canvas, item, self.centre(cell), self.cell_size);
+            let centre = self.centre(cell);
+            draw_item(&mut self.canvas, item, centre, self.cell_size);
         }
         for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
             for pair in snake.cells.windows(2) {
                 let (from, to) = (self.centre(pair[0]), self.centre(pair[1]));
-                canvas.line(from, to, self.cell_size * 0.33, Paint::body(seat));
+                self.canvas.line(from, to, self.cell_size * 0.33, Paint::body(seat));
             }
-            self.draw_head(canvas, &snake.cells, seat);
+            self.draw_head(&snake.cells, seat);
         }
     }
 
-    pub fn draw_crash(&self, canvas: &mut Canvas, cell: Cell) {
+    pub fn draw_crash(&mut self, cell: Cell) {
         let ((x, y), arm) = (self.centre(cell), self.cell_size * 0.36);
         for slope in [arm, -arm] {
-            canvas.line((x - arm, y - slope), (x + arm, y + slope), arm * 0.4, Paint::Crash);
+            self.canvas.line((x - arm, y - slope), (x + arm, y + slope), arm * 0.4, Paint::Crash);
         }
     }
 
-    fn draw_head(&self, canvas: &mut Canvas, cells: &[Cell], seat: Seat) {
+    fn draw_head(&mut self, cells: &[Cell], seat: Seat) {
         let (head, size) = (self.centre(cells[0]), self.cell_size);
-        canvas.line(head, head, size * 0.48, Paint::head(seat));
+        self.canvas.line(head, head, size * 0.48, Paint::head(seat));
         let (down, right) = cells.get(1).map_or((0, 1), |neck| neck.offset_to(cells[0]));
         let heading = (down as f32).atan2(right as f32);
         for angle in [heading - 0.95, heading + 0.95] {
             let eye = (head.0 + angle.cos() * size * 0.25, head.1 + angle.sin() * size * 0.25);
-            canvas.line(eye, eye, size * 0.1, Paint::Floor);
+            self.canvas.line(eye, eye, size * 0.1, Paint::Floor);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use snake_env::{Cell, GameKind, Position, Replay, Seat};
+use snake_env::{GameKind, Position, Replay, Seat};
 
 use super::wording::subject;
 
@@ -31,10 +31,17 @@ impl Ring {
             let position = replay.position();
             for seat in Seat::BOTH {
                 for cell in position.ringed_food(seat) {
-                    let new = Self::new(seat, cell, position.round(), at);
-                    match closed.iter_mut().find(|old| (old.seat, old.food) == (seat, new.food)) {
-                        Some(old) => (old.last_round, old.moves[1]) = (new.last_round, at),
-                        None => closed.push(new),
+                    let (food, round) = ([cell.row(), cell.column()], position.round());
+                    match closed.iter_mut().find(|old| (old.seat, old.food) == (seat, food)) {
+                        Some(old) => (old.last_round, old.moves[1]) = (round, at),
+                        None => closed.push(Self {
+                            seat,
+                            food,
+                            first_round: round,
+                            last_round: round,
+                            moves: [at; 2],
+                            is_held_to_the_end: false,
+                        }),
                     }
                 }
             }
@@ -49,17 +56,6 @@ impl Ring {
         rings.extend(closed.into_iter().map(|ring| Self { is_held_to_the_end: true, ..ring }));
         rings.sort_by_key(|ring| ring.moves[0]);
         rings
-    }
-
-    fn new(seat: Seat, food: Cell, round: u32, at: usize) -> Self {
-        Self {
-            seat,
-            food: [food.row(), food.column()],
-            first_round: round,
-            last_round: round,
-            moves: [at; 2],
-            is_held_to_the_end: false,
-        }
     }
 
     pub fn is_closed_at(&self, moves: usize) -> bool {

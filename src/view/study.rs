@@ -6,7 +6,6 @@ use serde::Serialize;
 use snake_env::{Direction, Seat};
 
 use super::Image;
-use super::canvas::Canvas;
 use super::font::text_width;
 use super::frame::Frame;
 use super::palette::Paint;
@@ -52,14 +51,11 @@ impl<'a> Study<'a> {
     /// The board, above a compass of the moves. The best is green, and the played one bracketed.
     pub fn picture(&self, cell_size: usize) -> Image {
         let Self { frame: Frame { scene, .. }, round, value, .. } = self;
-        let (across, down) = ((scene.columns + 2) * cell_size, (scene.rows + 2) * cell_size);
-        let mut canvas = Canvas::new(across.max(MIN_WIDTH), down + PANEL);
-        let corner = (((canvas.width - across) / 2) as f32, 0.0);
-        let board = Board { corner, cell_size: cell_size as f32 };
-        board.draw_wall(&mut canvas, scene);
-        board.draw_pieces(&mut canvas, scene);
+        let mut board = Board::walled(scene, cell_size, MIN_WIDTH, (0, PANEL));
+        board.draw_pieces(scene);
 
-        let middle = (canvas.width as f32 / 2.0, down as f32 + 3.0 * SLOT.1);
+        let mut canvas = board.canvas;
+        let middle = (canvas.width as f32 / 2.0, (canvas.height - PANEL) as f32 + 3.0 * SLOT.1);
         let mut write = |(row, column): (f32, f32), text: &str, paint| {
             let left = middle.0 + column * SLOT.0 - text_width(TEXT, text) / 2.0;
             canvas.text((left, middle.1 + row * SLOT.1), TEXT, text, paint);

@@ -1,82 +1,60 @@
 //! A game's frames, packed for the page.
 
-use serde::Serialize;
+use serde_json::{Value, json};
 use snake_env::{Cell, Item, Scene};
 
 use crate::view::frame::Frame;
 use crate::view::timeline::Timeline;
 
 /// A whole game in about a byte for each move, from which `history.js` rebuilds any frame.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct History {
-    /// See [`move_code`].
-    moves: String,
-    marks: Vec<Mark>,
-    /// The different notes that the marks have, as [`steady_notes`] gives them.
-    notes: Vec<String>,
-    /// The model's number for each move, in thousandths.
-    values: Vec<Vec<Option<i32>>>,
-    /// Its value of each position, in thousandths.
-    position_values: Vec<Option<i32>>,
+pub fn history(timeline: &Timeline) -> Value {
+    let (mut moves, mut marks, mut notes) = (String::new(), Vec::new(), Vec::new());
+    // The model's number for each move, and its value of each position.
+    let (mut values, mut position_values) = (Vec::<Vec<_>>::new(), Vec::new());
+    let mut before: Option<Frame> = None;
+    for at in 0..=timeline.last {
+        let frame = timeline.frame(at);
+        moves.extend(before.as_ref().and_then(|before| move_code(before, &frame)));
+        let old_items = before.as_ref().map_or(&[][..], |before| &before.scene.items);
+        if at == 0 || at == timeline.last || old_items != frame.scene.items {
+            // Marks in a row share their notes if those are the same.
+            let own = steady_notes(&timeline.board(at));
+            if notes.last() != Some(&own) {
+                notes.push(own);
+            }
+            marks.push(mark(at, &frame.scene, old_items, notes.len() - 1));
+        }
+        if timeline.model.is_some() {
+            let thousandths = |value: &Option<f32>| Some(((*value)? * 1000.0).round() as i32);
+            values.push(frame.values.iter().map(thousandths).collect());
+            position_values.push(thousandths(&frame.value));
+        }
+        before = Some(frame);
+    }
+    json!({
+        "moves": moves,
+        "marks": marks,
+        "notes": notes,
+        "values": values,
+        "positionValues": position_values,
+    })
 }
 
 /// A frame in which the items changed, or the last one. Until the next mark, only the snakes move
-/// and the counters follow the round.
-#[derive(Serialize)]
-struct Mark {
-    at: usize,
-    level: u32,
-    idle: u32,
-    /// Each snake's score, star and rounds of double speed.
-    snakes: Vec<(u32, bool, u32)>,
-    /// The items that came or went. Each has three letters: its kind, row and column.
-    items: String,
-    /// An index into the history's notes.
-    notes: usize,
-}
-
-impl History {
-    pub fn of(timeline: &Timeline) -> Self {
-        let mut history = Self::default();
-        let mut before: Option<Frame> = None;
-        for at in 0..=timeline.last {
-            let frame = timeline.frame(at);
-            history.moves.extend(before.as_ref().and_then(|before| move_code(before, &frame)));
-            let old_items = before.as_ref().map_or(&[][..], |before| &before.scene.items);
-            if at == 0 || at == timeline.last || old_items != frame.scene.items {
-                let notes = steady_notes(&timeline.board(at));
-                if history.notes.last() != Some(&notes) {
-                    history.notes.push(notes);
-                }
-                history.marks.push(Mark::new(at, &frame.scene, old_items, history.notes.len() - 1));
-            }
-            if timeline.model.is_some() {
-                let thousandths = |value: &Option<f32>| Some(((*value)? * 1000.0).round() as i32);
-                history.values.push(frame.values.iter().map(thousandths).collect());
-                history.position_values.push(thousandths(&frame.value));
-            }
-            before = Some(frame);
-        }
-        history
-    }
-}
-
-impl Mark {
-    fn new(at: usize, scene: &Scene, old_items: &[(Item, Cell)], notes: usize) -> Self {
-        let gone = old_items.iter().filter(|item| !scene.items.contains(item));
-        let new = scene.items.iter().filter(|item| !old_items.contains(item));
-        let snakes = scene.snakes.iter();
-        let code = |&(item, cell): &(Item, Cell)| [item as usize, cell.row(), cell.column()];
-        Self {
-            at,
-            level: scene.level,
-            idle: scene.idle,
-            snakes: snakes.map(|snake| (snake.score, snake.has_star, snake.speed_rounds)).collect(),
-            items: gone.chain(new).flat_map(code).map(letter).collect(),
-            notes,
-        }
-    }
+/// and the counters follow the round. `notes` is an index into the history's.
+fn mark(at: usize, scene: &Scene, old_items: &[(Item, Cell)], notes: usize) -> Value {
+    let Scene { level, idle, .. } = scene;
+    let snakes: Vec<_> = scene
+        .snakes
+        .iter()
+        .map(|snake| (snake.score, snake.has_star, snake.speed_rounds))
+        .collect();
+    let gone = old_items.iter().filter(|item| !scene.items.contains(item));
+    let new = scene.items.iter().filter(|item| !old_items.contains(item));
+    // Each item that came or went has three letters: its kind, row and column.
+    let code = |&(item, cell): &(Item, Cell)| [item as usize, cell.row(), cell.column()];
+    let items: String = gone.chain(new).flat_map(code).map(letter).collect();
+    json!({ "at": at, "level": level, "idle": idle, "snakes": snakes, "items": items, "notes": notes })
 }
 
 /// The notes of a text board, without those that change in every round.

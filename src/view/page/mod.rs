@@ -11,7 +11,7 @@ use super::terminal::SPEEDS;
 use super::timeline::Timeline;
 use super::wording::{self, Verdict};
 use crate::files::plain_name;
-use history::History;
+use history::history;
 
 /// Rounds a second.
 pub const USUAL_SPEED: f64 = 15.0;
@@ -64,7 +64,7 @@ pub fn data(timeline: &Timeline, speed: f64) -> String {
         "fileName": names.iter().map(|name| plain_name(name)).collect::<Vec<_>>().join("-vs-"),
         "output": Seat::BOTH.map(|seat| record.output(seat)),
         "snakes": start.snakes.iter().map(|snake| &snake.cells).collect::<Vec<_>>(),
-        "history": History::of(timeline),
+        "history": history(timeline),
         "verdict": Verdict::of(record, &end),
         "winner": record.result().winner.map(Seat::index),
         "isAnnulled": record.annulment().is_some(),

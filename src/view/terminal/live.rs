@@ -37,11 +37,6 @@ pub struct Setup<P> {
 }
 
 impl<P: Position> Setup<P> {
-    fn game(&self, seed: u64) -> Game<P> {
-        let begin = if self.is_resumed { Game::resume } else { Game::start };
-        begin(self.template.clone(), seed)
-    }
-
     /// The record of the game that `moves` make from `seed`.
     pub fn record(&self, seed: u64, moves: &[Direction], forfeit: Option<&str>) -> Record {
         let record = if self.is_resumed { Record::of_game_from } else { Record::of_game };
@@ -64,9 +59,10 @@ impl<P: Position> Session<P> {
         let thinkers = (0..).zip(setup.agents.clone()).map(|(seat, agent)| {
             agent.map(|agent| Thinker::start(agent, Rng::new(derive_seed(seed, seat)))).transpose()
         });
+        let begin = if setup.is_resumed { Game::resume } else { Game::start };
         Ok(Self {
             seed,
-            game: setup.game(seed),
+            game: begin(setup.template.clone(), seed),
             thinkers: thinkers.collect::<Result<_>>()?,
             moves: Vec::new(),
             forfeit: None,
@@ -93,7 +89,7 @@ impl<P: Position> Session<P> {
     }
 
     fn awaits_agent(&self) -> bool {
-        self.thinkers.iter().flatten().any(Thinker::is_thinking)
+        self.thinkers.iter().flatten().any(|thinker| thinker.is_thinking)
     }
 }
 

@@ -65,11 +65,6 @@ impl<'a> Playback<'a> {
         }
     }
 
-    fn save_position(&mut self) {
-        self.pace.is_paused = true;
-        self.notice = Some((self.save)(self.at).unwrap_or_else(|error| format!("{error:#}")));
-    }
-
     /// What there is to say of the position in view.
     fn message(&self, frame: &Frame) -> String {
         let Timeline { record, last, rings, .. } = self.timeline;
@@ -126,7 +121,11 @@ impl View for Playback<'_> {
             KeyCode::Home => self.seek(0),
             KeyCode::End => self.seek(self.timeline.last),
             KeyCode::Char('d') => self.seek_next_drop(),
-            KeyCode::Char('s') => self.save_position(),
+            KeyCode::Char('s') => {
+                self.pace.is_paused = true;
+                self.notice =
+                    Some((self.save)(self.at).unwrap_or_else(|error| format!("{error:#}")));
+            }
             KeyCode::Char('o') => self.shows_output = self.output.is_some(),
             _ if !self.pace.press(key) => return Ok(false),
             // Playing from the end starts over.

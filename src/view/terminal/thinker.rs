@@ -21,7 +21,7 @@ pub struct Thinker<P> {
     questions: Sender<P>,
     answers: Receiver<Result<Direction, Forfeit>>,
     output: Receiver<String>,
-    is_thinking: bool,
+    pub is_thinking: bool,
     is_dismissed: Arc<AtomicBool>,
 }
 
@@ -45,10 +45,6 @@ impl<P: Position> Thinker<P> {
             _ = farewell.send(printed);
         })?;
         Ok(Self { questions, answers, output, is_thinking: false, is_dismissed })
-    }
-
-    pub fn is_thinking(&self) -> bool {
-        self.is_thinking
     }
 
     /// Its answer to `position`. Until there is one, ask again with the same position.
