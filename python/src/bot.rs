@@ -15,7 +15,7 @@ use crate::arguments;
 use crate::arrays::{Array, vector};
 use crate::error::{Exception, Result};
 use crate::player::Player;
-use crate::position::{Position, as_taken};
+use crate::position::Position;
 
 /// An agent that is built for whatever rules its positions have.
 #[pyclass(module = "snake_arena._native")]
@@ -33,8 +33,7 @@ impl Bot {
     fn new(agent: &Bound<'_, PyAny>, game: Option<&str>, seed: &Bound<'_, PyAny>) -> Result<Self> {
         let player = Player::native("agent", agent, "an agent's name or a `Model`")?;
         let game: Option<GameKind> = game.map(str::parse).transpose()?;
-        let own = player.claim()?.map(|claim| claim.rules);
-        let rules = own.filter(|own| game.is_none_or(|game| game == own.kind()));
+        let rules = player.own_rules()?.filter(|own| game.is_none_or(|game| game == own.kind()));
         let rules = rules.unwrap_or(AnyRules::standard(game.unwrap_or_default()));
         let mut bot = Self { player, game, seed: arguments::seed(seed)?, tables: None };
         // A wrong name, option or game is refused now rather than at the first move.
@@ -65,8 +64,8 @@ impl Bot {
                 self.tables(&template)?.choose(&games).map_err(exception)
             })
         })?;
-        let actions = positions.iter().zip(moves).map(|(one, way)| one.action(way).index() as i64);
-        Ok(vector(py, actions)?)
+        let actions = positions.iter().zip(moves).map(|(one, way)| one.view.apply(way));
+        Ok(vector(py, actions.map(|action| action.index() as i64))?)
     }
 
     /// Forgets its games, which ends the processes of an outside bot.
@@ -132,7 +131,7 @@ impl<P: env::Position> Tables<P> {
         // A vector environment ignores the action of a game that has ended.
         let mut answers = vec![Ok(Direction::Down); positions.len()];
         self.lineup.ask(turns.into_iter(), |game, answer| {
-            answers[game] = answer.map(|direction| as_taken(positions[game], direction));
+            answers[game] = answer.map(|direction| positions[game].move_taken(direction));
         });
         let moves: Result<Vec<_>, _> = answers.into_iter().collect();
         moves.inspect_err(|_| self.seats.iter_mut().for_each(|seat| seat.last_turn = None))

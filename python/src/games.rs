@@ -96,11 +96,10 @@ impl Games {
 
     /// Writes the observation on which a restarted game ended, and tells how it stood then.
     pub fn ending(&self, game: usize, out: &mut [f32]) -> Standing {
-        let (info, mask) = (
-            self.steps()[game].info,
-            with_batch!(self, |batch| batch.final_observation(game, out)),
-        );
-        Standing { seat: info.next_seat, mask, food: info.scores, outcome: info.outcome }
+        let info = self.steps()[game].info;
+        let mask = with_batch!(self, |batch| batch.final_observation(game, out));
+        let food = [info.next_seat, info.next_seat.other()].map(|seat| info.scores[seat.index()]);
+        Standing { seat: info.next_seat, mask, food, outcome: info.outcome }
     }
 
     pub fn snapshot(&self, game: usize) -> Position {

@@ -13,7 +13,7 @@ use crate::forfeits::Forfeits;
 pub struct Standing {
     pub seat: Seat,
     pub mask: Moves,
-    /// What each seat has eaten.
+    /// What that seat has eaten, and what the other has.
     pub food: [u32; 2],
     /// Set only by the step that reports the ending.
     pub outcome: Option<Outcome>,
@@ -25,15 +25,8 @@ impl Standing {
         Self { seat: Seat::White, mask: Moves::from_bits(0), food: [0; 2], outcome: None };
 
     pub fn of(position: &impl Position, seat: Seat, mask: Moves) -> Self {
-        Self { seat, mask, food: Seat::BOTH.map(|seat| position.score(seat)), outcome: None }
-    }
-
-    fn own_food(&self) -> i64 {
-        self.food[self.seat.index()].into()
-    }
-
-    fn opponent_food(&self) -> i64 {
-        self.food[self.seat.other().index()].into()
+        let food = [position.score(seat), position.score(seat.other())];
+        Self { seat, mask, food, outcome: None }
     }
 
     fn score(&self) -> f32 {
@@ -49,9 +42,9 @@ impl Standing {
         let info = PyDict::new(py);
         let mask = flags::<i8>([self.mask].into_iter(), game);
         info.set_item(intern!(py, "action_mask"), array(py, &[mask.len()], &mask)?)?;
-        info.set_item(intern!(py, "food"), self.own_food())?;
+        info.set_item(intern!(py, "food"), self.food[0])?;
         if game == GameKind::Duel {
-            info.set_item(intern!(py, "opponent_food"), self.opponent_food())?;
+            info.set_item(intern!(py, "opponent_food"), self.food[1])?;
             info.set_item(intern!(py, "seat"), self.seat.index())?;
         }
         if let Some(outcome) = self.outcome {
@@ -85,11 +78,12 @@ pub fn batched<'py>(
         };
     }
 
+    let food = |side: usize| vector(py, all().map(|standing| i64::from(standing.food[side])));
     let masks = flags::<i8>(all().map(|standing| standing.mask), game);
     add(keys!("action_mask"), array(py, &[standings.len(), game.actions()], &masks)?, present)?;
-    add(keys!("food"), vector(py, all().map(Standing::own_food))?, present)?;
+    add(keys!("food"), food(0)?, present)?;
     if game == GameKind::Duel {
-        add(keys!("opponent_food"), vector(py, all().map(Standing::opponent_food))?, present)?;
+        add(keys!("opponent_food"), food(1)?, present)?;
         let seats = all().map(|standing| standing.seat.index() as i64);
         add(keys!("seat"), vector(py, seats)?, present)?;
     }

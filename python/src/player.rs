@@ -19,27 +19,18 @@ use crate::warnings::warn;
 pub enum Player {
     Named(AgentSpec),
     Model(Box<Model>),
-    Callable(Callback),
-    OnPositions(Callback),
-}
-
-/// The rules that a player was made for.
-pub struct Claim {
-    pub rules: AnyRules,
-    /// Whether it is a model or a header. A built-in agent only chooses between the games.
-    is_firm: bool,
+    Callable { callback: Callback, sees_positions: bool },
 }
 
 impl Player {
     /// The argument `key`. A callable is left with `caller`.
     pub fn new(key: &str, value: &Bound<'_, PyAny>, caller: &mut Caller) -> Result<Self> {
-        if let Ok(callable) = value.cast::<OnPositions>() {
-            return Ok(Self::OnPositions(caller.register(callable.get().0.bind(value.py()))));
-        }
-        match value.is_callable() {
-            true => Ok(Self::Callable(caller.register(value))),
-            false => Self::native(key, value, "an agent's name or a callable"),
-        }
+        let (callable, sees_positions) = match value.cast::<OnPositions>() {
+            Ok(wrapper) => (wrapper.get().0.bind(value.py()), true),
+            Err(_) if value.is_callable() => (value, false),
+            Err(_) => return Self::native(key, value, "an agent's name or a callable"),
+        };
+        Ok(Self::Callable { callback: caller.register(callable), sees_positions })
     }
 
     /// A model or a named agent. `wanted` says what else the argument could have been.
@@ -63,7 +54,7 @@ impl Player {
         mix.items()?.into_iter().map(member).collect()
     }
 
-    pub fn spec(&self) -> Option<&AgentSpec> {
+    fn spec(&self) -> Option<&AgentSpec> {
         if let Self::Named(spec) = self { Some(spec) } else { None }
     }
 
@@ -75,14 +66,12 @@ impl Player {
         self.spec().is_some_and(AgentSpec::is_outside)
     }
 
-    pub fn claim(&self) -> Result<Option<Claim>> {
+    /// The rules that it was made for.
+    pub fn own_rules(&self) -> Result<Option<AnyRules>> {
         Ok(match self {
-            Self::Named(spec) => spec.own_rules()?.map(|rules| Claim {
-                rules,
-                is_firm: spec.is_outside() || spec.model(rules.kind()).is_ok(),
-            }),
-            Self::Model(model) => Some(Claim { rules: model.info().rules, is_firm: true }),
-            Self::Callable(_) | Self::OnPositions(_) => None,
+            Self::Named(spec) => spec.own_rules()?,
+            Self::Model(model) => Some(model.info().rules),
+            Self::Callable { .. } => None,
         })
     }
 
@@ -96,13 +85,10 @@ impl Player {
         Ok(match self {
             Self::Named(spec) => roster.build(spec, template)?,
             Self::Model(model) => Box::new(NeuralAgent::new(model, template, &roster.device)?),
-            Self::Callable(callback) => Box::new(Policy {
+            Self::Callable { callback, sees_positions } => Box::new(Policy {
                 callback: callback.clone(),
-                observer: Some(settings.observer(template)?),
+                observer: (!sees_positions).then(|| settings.observer(template)).transpose()?,
             }),
-            Self::OnPositions(callback) => {
-                Box::new(Policy { callback: callback.clone(), observer: None })
-            }
         })
     }
 }
@@ -113,28 +99,32 @@ pub fn choose_rules(
     players: &[Player],
     keywords: &Bound<'_, PyDict>,
 ) -> Result<(AnyRules, EnvSettings)> {
-    let claims: Vec<Claim> = match game {
-        Some(_) => Vec::new(),
-        None => players.iter().filter_map(|one| one.claim().transpose()).collect::<Result<_>>()?,
-    };
-    let claimed = claims.first().map_or(GameKind::Duel, |claim| claim.rules.kind());
+    let mut claims = Vec::new();
+    for player in players.iter().filter(|_| game.is_none()) {
+        claims.extend(player.own_rules()?.map(|rules| (player, rules)));
+    }
+    let claimed = claims.first().map_or(GameKind::Duel, |(_, rules)| rules.kind());
     let kind = game.map_or(Ok(claimed), str::parse)?;
     let (rules, settings) = settings::read(kind, false, keywords)?;
     let has_rules = keywords.get_item("rules")?.is_some_and(|rules| !rules.is_none());
+    // A model or a header has firm rules. A built-in agent only chooses between the games.
+    let is_firm = |spec: &AgentSpec| spec.is_outside() || spec.model(kind).is_ok();
     // An agent of the other game is refused when it is built.
-    let mut claims = claims.iter().filter(|claim| claim.is_firm && claim.rules.kind() == kind);
-    let Some(first) = claims.next().filter(|_| !has_rules) else { return Ok((rules, settings)) };
-    if claims.any(|other| other.rules != first.rules) {
+    claims.retain(|(player, own)| own.kind() == kind && player.spec().is_none_or(is_firm));
+    let Some(&(_, first)) = claims.first().filter(|_| !has_rules) else {
+        return Ok((rules, settings));
+    };
+    if claims.iter().any(|&(_, other)| other != first) {
         let problem = "must be given, or `game`: the players were made for different rules";
         return Err(Error::setting("rules", problem).into());
     }
-    if !is_standard(first.rules) {
-        let own = serde_json::json!(first.rules);
+    if !is_standard(first) {
+        let own = serde_json::json!(first);
         let message =
             format!("the rules come from the model: {own}; `game` or `rules` chooses others");
         warn::<PyUserWarning>(keywords.py(), &message)?;
     }
-    Ok((first.rules, settings))
+    Ok((first, settings))
 }
 
 fn is_standard(mut rules: AnyRules) -> bool {

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use snake_arena::agents::{Agent, AgentStyle, Forfeit};
-use snake_arena::env::{Direction, Observe, Observer, Rng};
+use snake_arena::env::{Direction, Moves, Observe, Observer, Rng};
 
 use crate::arguments;
 use crate::arrays::{array, flags};
@@ -29,22 +29,21 @@ pub struct Policy {
     pub observer: Option<Observer>,
 }
 
-enum Shown {
-    Observations(Vec<usize>, Vec<f32>),
-    Positions(Vec<Position>),
-}
-
 impl Policy {
-    fn show<'a, P: Observe>(&self, positions: impl ExactSizeIterator<Item = &'a P>) -> Shown {
-        let Some(observer) = &self.observer else {
-            return Shown::Positions(positions.cloned().map(Position::unturned).collect());
-        };
-        let shape = [&[positions.len()], observer.shape()].concat();
-        let mut observations = vec![0.0; positions.len() * observer.len()];
-        for (position, out) in positions.zip(observations.chunks_exact_mut(observer.len())) {
-            observer.write(position, position.mover(), out);
-        }
-        Shown::Observations(shape, observations)
+    /// Calls the callable with what `show` makes of the games, and with their `masks`.
+    fn ask<P: Observe>(
+        &self,
+        masks: impl ExactSizeIterator<Item = Moves>,
+        show: impl FnOnce(Python<'_>) -> PyResult<Bound<'_, PyAny>> + Send + 'static,
+    ) -> Vec<Result<Direction, Forfeit>> {
+        let (count, masks) = (masks.len(), flags::<bool>(masks, P::KIND));
+        let actions = self.callback.call(move |callable| {
+            let shown = show(callable.py())?;
+            let masks = array(callable.py(), &[count, P::KIND.actions()], &masks)?;
+            arguments::actions(&callable.call1((shown, masks))?, count, P::KIND)
+        });
+        let failures = || vec![Err(Forfeit::machine("the policy failed")); count];
+        actions.map_or_else(failures, |actions| actions.into_iter().map(Ok).collect())
     }
 }
 
@@ -54,28 +53,21 @@ impl<P: Observe> Agent<P> for Policy {
     }
 
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
-        let (observer, count) = (self.observer.as_ref(), turns.len());
         let positions = || turns.iter().map(|turn| turn.0);
-        let mask = |one: &P| {
-            observer.map_or_else(|| one.mask(one.mover()), |it| it.mask(one, one.mover()))
+        let Some(observer) = &self.observer else {
+            let shown: Vec<_> = positions().cloned().map(Position::unturned).collect();
+            let masks = positions().map(|one| one.mask(one.mover()));
+            return self.ask::<P>(masks, |py| shown.into_pyobject(py));
         };
-        let (shown, masks) =
-            (self.show(positions()), flags::<bool>(positions().map(mask), P::KIND));
-
-        let actions = self.callback.call(move |callable| {
-            let shown = match shown {
-                Shown::Observations(shape, floats) => array(callable.py(), &shape, &floats)?,
-                Shown::Positions(positions) => positions.into_pyobject(callable.py())?,
-            };
-            let masks = array(callable.py(), &[count, P::KIND.actions()], &masks)?;
-            arguments::actions(&callable.call1((shown, masks))?, count, P::KIND)
-        });
-        let Some(actions) = actions else {
-            return vec![Err(Forfeit::machine("the policy failed")); count];
-        };
-        let on_board = |(one, action): (&P, _)| {
-            Ok(observer.map_or(action, |it| it.board_move(one, one.mover(), action)))
-        };
+        let shape = [&[turns.len()], observer.shape()].concat();
+        let mut floats = vec![0.0; turns.len() * observer.len()];
+        for (position, out) in positions().zip(floats.chunks_exact_mut(observer.len())) {
+            observer.write(position, position.mover(), out);
+        }
+        let masks = positions().map(|one| observer.mask(one, one.mover()));
+        let actions = self.ask::<P>(masks, move |py| array(py, &shape, &floats));
+        let on_board =
+            |(one, action): (&P, Result<_, _>)| Ok(observer.board_move(one, one.mover(), action?));
         positions().zip(actions).map(on_board).collect()
     }
 

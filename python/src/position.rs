@@ -21,7 +21,7 @@ use crate::settings;
 pub struct Position {
     inner: Box<dyn Any + Send + Sync>,
     /// How the actions of the environment that it came from are turned.
-    view: Symmetry,
+    pub view: Symmetry,
 }
 
 /// Runs `$body` on the position itself, whichever game it is of.
@@ -171,11 +171,6 @@ impl Position {
         self.inner.downcast_ref()
     }
 
-    /// The action that makes the move `direction` in the environment that it came from.
-    pub fn action(&self, direction: Direction) -> Direction {
-        self.view.apply(direction)
-    }
-
     /// `value`, a position or its text, as the start of a game by `rules`.
     pub fn start(value: &Bound<'_, PyAny>, rules: AnyRules) -> Result<Self> {
         let (given, text) = match value.cast::<Self>() {
@@ -212,11 +207,6 @@ fn start_like<P: Observe>(template: &P, given: Option<&Position>, text: &str) ->
         ));
     }
     Ok(position)
-}
-
-/// Where the mover goes when it asks for `direction`: without a star, a diagonal goes sideways.
-pub fn as_taken(position: &impl env::Position, direction: Direction) -> Direction {
-    Symmetry::IDENTITY.board_move(direction, position.available_moves(position.mover()))
 }
 
 type View<'py> = (Array<'py>, Array<'py>, Vec<usize>);

@@ -13,7 +13,7 @@ use snake_arena::env::{
 use crate::arguments::whole;
 use crate::arrays::{Array, array, empty, fill, flags, vector};
 use crate::error::Result;
-use crate::position::{Position, as_taken};
+use crate::position::Position;
 use crate::settings;
 
 /// One game, with every deal and move.
@@ -62,12 +62,8 @@ impl Record {
     /// The position before each move, and the last one.
     fn positions(&self) -> Result<Vec<Position>> {
         with_game!(self.0.rules(), |template| {
-            let mut replay = self.0.replay(template)?;
-            let mut positions = vec![Position::unturned(replay.position().clone())];
-            while replay.advance().is_some() {
-                positions.push(Position::unturned(replay.position().clone()));
-            }
-            Ok(positions)
+            let replay = self.0.replay(template)?;
+            Ok(replay.at_each(|at| Position::unturned(at.position().clone())).collect())
         })
     }
 
@@ -185,7 +181,9 @@ impl Game<'_> {
                 latest[mover] = Some(examples.len());
                 examples.push(Example {
                     mask: observer.mask(position, mover),
-                    action: observer.symmetry(position, mover).apply(as_taken(position, direction)),
+                    action: observer
+                        .symmetry(position, mover)
+                        .apply(position.move_taken(direction)),
                     seat: mover,
                     game,
                     reward: take(&mut unpaid[mover]),
