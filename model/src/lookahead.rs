@@ -35,7 +35,6 @@ pub struct Lookahead<P: Observe> {
 /// One way the game may go on.
 struct Line<P> {
     position: P,
-    first_move: Direction,
     opponent: usize,
     /// The rewards so far, and what a later one is worth.
     earned: f32,
@@ -60,13 +59,8 @@ impl<P: Observe> Lookahead<P> {
         if P::KIND == GameKind::Duel && expected.is_empty() {
             return Err(Error::setting("expect", "needs an opponent"));
         }
-        Ok(Self {
-            network,
-            expected,
-            depth,
-            gamma: model.info().gamma as f32,
-            rewards: model.info().rewards,
-        })
+        let info = model.info();
+        Ok(Self { network, expected, depth, gamma: info.gamma as f32, rewards: info.rewards })
     }
 
     /// Lets the expected opponents move until each open line is back at `me`.
@@ -82,18 +76,11 @@ impl<P: Observe> Lookahead<P> {
                 }
                 // The same luck in every line keeps the comparison fair.
                 let mut rngs = vec![Rng::new(rng.next_seed()); waiting.len()];
-                let answers = opponent.choose_many(
-                    &mut waiting
-                        .iter()
-                        .map(|line| &line.position)
-                        .zip(&mut rngs)
-                        .collect::<Vec<_>>(),
-                );
-                for (line, answer) in waiting
-                    .into_iter()
-                    .zip(answers.into_iter().map(Result::ok).chain(std::iter::repeat(None)))
-                {
-                    line.play(answer, me, &self.rewards);
+                let positions = waiting.iter().map(|line| &line.position);
+                let mut turns: Vec<_> = positions.zip(&mut rngs).collect();
+                let mut answers = opponent.choose_many(&mut turns).into_iter();
+                for line in waiting {
+                    line.play(answers.next().and_then(Result::ok), me, &self.rewards);
                 }
             }
         }
@@ -129,15 +116,15 @@ impl<P: Observe> Agent<P> for Lookahead<P> {
                 prediction.value() + DOUBT * gap / scores.temperature()
             }
         };
-        let starts = moves
-            .iter()
-            .flat_map(|first_move| (0..opponents).map(move |opponent| (first_move, opponent)));
-        let mut lines: Vec<_> = starts
-            .map(|(first_move, opponent)| {
-                Line::new(position, first_move, opponent, first_estimate(first_move))
-            })
-            .collect();
-        lines.iter_mut().for_each(|line| line.play(Some(line.first_move), me, &self.rewards));
+        // The lines of each first move lie together, one for each opponent.
+        let mut lines = Vec::with_capacity(moves.len() * opponents);
+        for first_move in moves.iter() {
+            for opponent in 0..opponents {
+                let mut line = Line::new(position, opponent, first_estimate(first_move));
+                line.play(Some(first_move), me, &self.rewards);
+                lines.push(line);
+            }
+        }
         for _ in 0..self.depth {
             self.reply(&mut lines, me, rng);
             self.extend(&mut lines, me);
@@ -146,23 +133,18 @@ impl<P: Observe> Agent<P> for Lookahead<P> {
             }
         }
 
-        let worth = |first_move| {
-            let total: f32 = lines
-                .iter()
-                .filter(|line| line.first_move == first_move)
-                .map(|line| line.average)
-                .sum();
-            total / opponents as f32 + if first_move == own_choice { MARGIN } else { 0.0 }
-        };
-        Ok(moves.iter().max_by(|&a, &b| worth(a).total_cmp(&worth(b))).unwrap_or(own_choice))
+        let worths = moves.iter().zip(lines.chunks(opponents)).map(|(first_move, lines)| {
+            let mean = lines.iter().map(|line| line.average).sum::<f32>() / opponents as f32;
+            (first_move, mean + if first_move == own_choice { MARGIN } else { 0.0 })
+        });
+        Ok(worths.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(own_choice, |(best, _)| best))
     }
 }
 
 impl<P: Observe> Line<P> {
-    fn new(position: &P, first_move: Direction, opponent: usize, value: f32) -> Self {
+    fn new(position: &P, opponent: usize, value: f32) -> Self {
         Self {
             position: position.clone(),
-            first_move,
             opponent,
             earned: 0.0,
             discount: 1.0,

@@ -52,11 +52,10 @@ impl Roster {
                 Source::BuiltIn(_) | Source::Model(_) => {
                     self.model_agent(spec, options, template)?
                 }
-                Source::Header(path) => Written(options).none_for(OutsideBot::header(
-                    path,
-                    (*template.rules()).into(),
-                    self.limits,
-                )?)?,
+                Source::Header(path) => {
+                    let bot = OutsideBot::header(path, (*template.rules()).into(), self.limits)?;
+                    Written(options).none_for(bot)?
+                }
                 Source::Program(line) => {
                     Box::new(OutsideBot::program(line, template, self.limits)?)
                 }

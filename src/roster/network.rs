@@ -76,12 +76,11 @@ impl Roster {
             if name == "self" {
                 return Ok(Box::new(network.clone()));
             }
-            match name.parse::<AgentSpec>()? {
-                spec if spec.is_outside() => {
-                    Err(Error::setting("expect", "cannot be an outside bot"))
-                }
-                spec => self.build(&spec, template),
+            let spec: AgentSpec = name.parse()?;
+            if spec.is_outside() {
+                return Err(Error::setting("expect", "cannot be an outside bot"));
             }
+            self.build(&spec, template)
         };
         let expected = expect
             .iter()

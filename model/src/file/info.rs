@@ -27,7 +27,6 @@ pub struct ModelInfo {
     #[serde(default)]
     pub scores: Scores,
     /// The name of its learner, if that is known.
-    #[serde(default)]
     pub algorithm: Option<String>,
     /// What helped it to learn.
     #[serde(default, flatten)]
@@ -137,10 +136,6 @@ impl ModelInfo {
             own_network: None,
             own_reward: None,
         }
-    }
-
-    pub(super) fn is_built_in(&self) -> bool {
-        self.own_encoder.is_none() && self.own_network.is_none()
     }
 
     /// Takes over the aids of the model that a run starts from, which must be of the same kind.

@@ -82,7 +82,7 @@ impl Model {
     /// for each tensor's numbers, in row-major order, by its name and shape.
     pub fn from_tensors(
         info: ModelInfo,
-        mut tensor: impl FnMut(&str, &[usize]) -> Result<Vec<f32>, Error>,
+        tensor: impl FnMut(&str, &[usize]) -> Result<Vec<f32>, Error>,
     ) -> Result<Self, Error> {
         info.check_own_parts((None, None))?;
         info.architecture
@@ -93,7 +93,7 @@ impl Model {
                 OwnParts::default().untrained(&info, &template, &Device::default(), 0)?;
             untrained.policy().specs().to_vec()
         });
-        Self::assemble(info, specs, &mut tensor)
+        Self::assemble(info, specs, tensor)
     }
 
     fn assemble(
@@ -128,13 +128,9 @@ impl Model {
         let find =
             |name: &str| tensors.tensor(name).map_err(|cause| Error::Invalid(cause.to_string()));
         let read = |name: &str, shape: &[usize]| match find(name)? {
-            tensor if tensor.dtype() == Dtype::F32 && tensor.shape() == shape => Ok(tensor
-                .data()
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&bytes| f32::from_le_bytes(bytes))
-                .collect()),
+            tensor if tensor.dtype() == Dtype::F32 && tensor.shape() == shape => {
+                Ok(tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
+            }
             _ => Err(Error::Invalid(format!("`{name}` is not f32 of shape {shape:?}"))),
         };
         let spec = |name: String| Ok(TensorSpec { shape: find(&name)?.shape().into(), name });
@@ -159,7 +155,7 @@ impl Model {
             game: self.info.rules.kind(),
             info: self.info.clone(),
             weights_crc32: crc32fast::hash(&bytes),
-            tensors: (!self.info.is_built_in())
+            tensors: (self.info.own_encoder.is_some() || self.info.own_network.is_some())
                 .then(|| self.specs.iter().map(|spec| spec.name.clone()).collect()),
         };
         let metadata = serde_json::to_string(&metadata).expect("the metadata is plain data");
@@ -200,18 +196,15 @@ fn read_metadata(bytes: &[u8]) -> Result<Metadata, Error> {
     let text = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
     let text = text.ok_or_else(|| damaged(format!("it has no `{METADATA_KEY}` metadata")))?;
     let json: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
-    match json["format"].as_u64() {
-        Some(format) if format > FORMAT_VERSION.into() => Err(Error::Invalid(format!(
-            "the model has format {format}, which needs a newer snake-arena"
-        ))),
-        _ => {
-            let mut metadata = Metadata::deserialize(&json).map_err(damaged)?;
-            if json.get("aids").is_none() {
-                metadata.info.aids = Aids::implied_by(&metadata.info);
-            }
-            Ok(metadata)
-        }
+    if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT_VERSION.into()) {
+        let problem = format!("the model has format {format}, which needs a newer snake-arena");
+        return Err(Error::Invalid(problem));
     }
+    let mut metadata = Metadata::deserialize(&json).map_err(damaged)?;
+    if json.get("aids").is_none() {
+        metadata.info.aids = Aids::implied_by(&metadata.info);
+    }
+    Ok(metadata)
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
