@@ -131,15 +131,11 @@ impl Config {
     /// Reads and checks the settings of `table`. What it leaves out has the default.
     pub fn from_table(table: Table) -> Result<Self, Error> {
         // A later format may have keys that this one lacks, so its version is the better error.
-        if let Some(version) = table
-            .get("version")
-            .and_then(Value::as_integer)
-            .filter(|&version| version > FORMAT_VERSION.into())
+        if let Some(&Value::Integer(version)) = table.get("version")
+            && version > FORMAT_VERSION.into()
         {
-            return Err(Error::setting(
-                "version",
-                format!("is {version}, which needs a newer snake-arena"),
-            ));
+            let problem = format!("is {version}, which needs a newer snake-arena");
+            return Err(Error::setting("version", problem));
         }
         let names_opponents = table.contains_key("opponents");
         let names_eval_opponents =
@@ -169,17 +165,16 @@ impl Config {
     }
 
     /// Checks the settings and writes their defaults out, which keeps a stored run independent of them.
-    pub(crate) fn resolved(self) -> Result<Self, Error> {
+    pub(crate) fn resolved(mut self) -> Result<Self, Error> {
         self.validate()?;
-        let mut config = self;
-        if config.game == GameKind::Duel && config.opponent_weight() == 0.0 {
-            config.opponents.push(OpponentEntry::new(BASELINE, 1.0));
+        if self.game == GameKind::Duel && self.opponent_weight() == 0.0 {
+            self.opponents.push(OpponentEntry::new(BASELINE, 1.0));
         }
-        if config.game == GameKind::Duel && config.eval.opponents.is_empty() {
-            config.eval.opponents.push(BASELINE.into());
+        if self.game == GameKind::Duel && self.eval.opponents.is_empty() {
+            self.eval.opponents.push(BASELINE.into());
         }
-        config.rules = rules_table(spelled_out(config.rules()?));
-        Ok(config)
+        self.rules = rules_table(spelled_out(self.rules()?));
+        Ok(self)
     }
 
     /// Every setting, as a file that [`Config::from_table`] reads back.
@@ -261,7 +256,12 @@ impl Config {
             self.rules_with(changes.clone())
                 .map_err(|error| error.within(&format!("starts.rules[{index}]")))?;
         }
-        self.validate_exploiter_styles()
+        // Refuses a bad style now, and not hours later when its turn comes.
+        for index in 0..self.league.exploiter_styles.len() {
+            self.for_exploiter(index as u64, 0)
+                .map_err(|error| error.within(&format!("league.exploiter_styles[{index}]")))?;
+        }
+        Ok(())
     }
 
     /// Refuses the dotted `key` if its value makes no difference to this run.

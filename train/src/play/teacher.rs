@@ -75,21 +75,19 @@ impl<P: GameState> Teacher<P> {
             if self.answers == WATCHED_ANSWERS {
                 (self.answers, self.forfeits) = (0, 0);
             }
-            (self.answers, self.forfeits) =
-                (self.answers + 1, self.forfeits + u32::from(answer.is_err()));
-            let (position, seat, symmetry) = &views[index];
-            moves[index] = match answer {
-                Ok(asked) => Some(Symmetry::IDENTITY.board_move(asked, position.legal_moves(*seat))),
-                Err(forfeit) if self.forfeits >= MAX_FORFEITS => {
-                    return Err(Error::setting(
-                        "teacher.agent",
-                        format!("keeps forfeiting, {MAX_FORFEITS} of its last {} moves ({forfeit}); mend it, or name another", self.answers),
-                    ));
-                }
-                Err(_) => None,
+            self.answers += 1;
+            self.forfeits += u32::from(answer.is_err());
+            if let (Err(forfeit), MAX_FORFEITS..) = (&answer, self.forfeits) {
+                let count = format!("{MAX_FORFEITS} of its last {} moves", self.answers);
+                let problem =
+                    format!("keeps forfeiting, {count} ({forfeit}); mend it, or name another");
+                return Err(Error::setting("teacher.agent", problem));
             }
-            .filter(|&direction| position.surviving_moves(*seat).contains(direction))
-.map(|direction| symmetry.apply(direction));
+            let (position, seat, symmetry) = &views[index];
+            let Ok(asked) = answer else { continue };
+            let taken = Symmetry::IDENTITY.board_move(asked, position.legal_moves(*seat));
+            moves[index] =
+                position.surviving_moves(*seat).contains(taken).then(|| symmetry.apply(taken));
         }
         Ok(moves)
     }
