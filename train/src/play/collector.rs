@@ -13,11 +13,11 @@ use super::rewinds::Bookmarks;
 use super::stored::{CollectorState, OpenStep};
 use super::teacher::Teacher;
 use super::{Environment, Games, Metrics, Reward, StreamStep, Tally, Transition, ending_columns};
-use crate::config::Rewinds;
+use crate::config::{Rewinds, StartPlan};
 use crate::{Config, Error, Observed};
 
 pub(crate) struct Collector<P: GameState> {
-    batch: Batch<P, Lineup<P>, u8, Arc<dyn Encoder<P>>>,
+    pub(crate) batch: Batch<P, Lineup<P>, u8, Arc<dyn Encoder<P>>>,
     /// A user's own, in place of the batch's.
     reward: Option<Arc<dyn Reward<P>>>,
     teacher: Option<Teacher<P>>,
@@ -57,14 +57,9 @@ impl<P: GameState> Games for Collector<P> {
         for ((&row, &stream), &action) in self.rows.iter().zip(&self.streams).zip(actions) {
             let (game, seat, symmetry) = self.batch.turn(row).expect("the learner moves there");
             let position = self.batch.position(game);
-            let before = |_| {
-                (
-                    Box::new(position.clone()),
-                    symmetry.board_move(action, position.legal_moves(seat)),
-                )
-            };
-            self.open[stream] =
-                Some(OpenStep { seat, reward: 0.0, before: self.reward.as_ref().map(before) });
+            let on_board = || symmetry.board_move(action, position.legal_moves(seat));
+            let before = self.reward.is_some().then(|| (Box::new(position.clone()), on_board()));
+            self.open[stream] = Some(OpenStep { seat, reward: 0.0, before });
             by_row[row] = action;
         }
         self.batch.step(&by_row);
@@ -99,12 +94,8 @@ impl<P: GameState> Games for Collector<P> {
     }
 
     fn teachers_moves(&mut self) -> Result<Vec<Option<Direction>>, Error> {
-        match &mut self.teacher {
-            Some(teacher) => {
-                Ok(teacher.ask(&self.batch, &self.rows, &mut self.rng, &mut self.metrics)?)
-            }
-            None => Ok(vec![None; self.rows.len()]),
-        }
+        let Some(teacher) = &mut self.teacher else { return Ok(vec![None; self.rows.len()]) };
+        Ok(teacher.ask(&self.batch, &self.rows, &mut self.rng, &mut self.metrics)?)
     }
 
     fn rng(&mut self) -> &mut Rng {
@@ -155,10 +146,8 @@ impl<P: GameState> Collector<P> {
         let turn = |row| {
             let (game, seat, _) = self.batch.turn(row)?;
             let number = self.batch.position(game).seats().iter().position(|&one| one == seat)?;
-            Some((
-                row,
-                game + if self.batch.has_opponent(game) { 0 } else { number * self.batch.games() },
-            ))
+            let number = if self.batch.has_opponent(game) { 0 } else { number };
+            Some((row, game + number * self.batch.games()))
         };
         (self.rows, self.streams) = (0..self.batch.masks().len()).filter_map(turn).unzip();
         self.batch.opponents_mut().find_map(Lineup::take_failure).map_or(Ok(()), Err)
@@ -198,15 +187,10 @@ impl<P: GameState> Collector<P> {
 
         let can_resume = last.terminated
             && self.batch.opponent(0).is_none_or(|(lineup, _)| lineup.can_resume(member));
-        let rewound =
-            bookmarks.zip(loser.filter(|_| can_resume)).and_then(|(bookmarks, &loser)| {
-                bookmarks.rewind(
-                    loser,
-                    outcome.and_then(|outcome| outcome.winner),
-                    &self.rewinds,
-                    &mut self.rng,
-                )
-            });
+        let winner = outcome.and_then(|outcome| outcome.winner);
+        let rewound = loser
+            .filter(|_| can_resume)
+            .and_then(|&loser| bookmarks?.rewind(loser, winner, &self.rewinds, &mut self.rng));
         let is_rewound = rewound.is_some();
         if let Some((position, seat)) = rewound {
             self.batch.start_from(game, position, seat, Some(member))?;
@@ -277,30 +261,19 @@ impl<P: GameState> Collector<P> {
         self.find_turns()
     }
 
-    pub(crate) fn opponents_mut(&mut self) -> impl Iterator<Item = &mut Lineup<P>> {
-        self.batch.opponents_mut()
-    }
-
     /// Makes the rewards, the starts and the teacher those of `step`.
-    pub(crate) fn follow_schedules(
-        &mut self,
-        config: &Config,
-        environment: &Environment<P>,
-        step: u64,
-    ) {
+    pub(crate) fn follow_schedules(&mut self, config: &Config, starts: &StartPlan<P>, step: u64) {
         self.batch.set_rewards(config.rewards_at(step));
-        self.batch.set_starts(environment.starts.at(config, step));
+        self.batch.set_starts(starts.at(config, step));
         self.teacher.take_if(|_| config.teacher_weight_at(step) == 0.0);
     }
 
     pub(crate) fn state(&self) -> CollectorState<P> {
-        let (rng, returns, bookmarks) =
-            (self.rng.clone(), self.returns.clone(), self.bookmarks.clone());
         CollectorState {
             games: self.batch.state(),
-            rng,
-            returns,
-            bookmarks,
+            rng: self.rng.clone(),
+            returns: self.returns.clone(),
+            bookmarks: self.bookmarks.clone(),
             open: self.open.clone(),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use snake_agents::Agent;
-use snake_env::{AnyRules, Encoder, Error as InputError, Observe, Starts, derive_seed};
+use snake_env::{Encoder, Error as InputError, Observe, Starts, derive_seed};
 
 use super::history::History;
 use super::league::League;
@@ -20,7 +20,7 @@ type NewLearner = dyn Fn(&Config) -> Box<dyn Learner> + Send + Sync;
 type FindAgent<'a, P> = dyn FnMut(&str) -> Result<Box<dyn Agent<P>>, InputError> + 'a;
 
 /// All of a run that its settings cannot name.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Overrides<P: Observe> {
     device: Device,
     own_parts: OwnParts<P>,
@@ -34,43 +34,32 @@ pub(super) struct Overrides<P: Observe> {
 pub struct TrainerBuilder<'a, P: Observe> {
     config: Config,
     template: P,
-    overrides: Overrides<P>,
+    pub(super) overrides: Overrides<P>,
     agents: Box<FindAgent<'a, P>>,
-    initial_model: Option<Model>,
+    pub(super) initial_model: Option<Model>,
     inputs: Checksums,
 }
 
 impl<P: Observe> Trainer<P> {
     /// Begins a trainer. `template` has the rules of `config`.
     pub fn builder<'a>(config: Config, template: P) -> TrainerBuilder<'a, P> {
-        let overrides = Overrides {
-            device: Device::default(),
-            own_parts: OwnParts::default(),
-            starts: Vec::new(),
-            reward: None,
-            learner: None,
-        };
-        TrainerBuilder::new(config, template, overrides)
-    }
-}
-
-impl<'a, P: Observe> TrainerBuilder<'a, P> {
-    pub(super) fn new(config: Config, template: P, overrides: Overrides<P>) -> Self {
         let nobody = |name: &str| {
             Err(InputError::Invalid(format!(
                 "the settings name the agent `{name}`; make it with `TrainerBuilder::agents`"
             )))
         };
-        Self {
+        TrainerBuilder {
             config,
             template,
-            overrides,
+            overrides: Overrides::default(),
             agents: Box::new(nobody),
             initial_model: None,
             inputs: Checksums::new(),
         }
     }
+}
 
+impl<'a, P: Observe> TrainerBuilder<'a, P> {
     /// Where the network runs. The default is the CPU.
     pub fn device(mut self, device: Device) -> Self {
         self.overrides.device = device;
@@ -143,27 +132,28 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         let config = config.resolved()?;
         let rules = spelled_out((*template.rules()).into());
         if rules != config.rules()? {
-            return Err(InputError::Invalid(
-                "the template has other rules than the settings".into(),
-            )
-            .into());
+            let problem = "the template has other rules than the settings";
+            return Err(InputError::Invalid(problem.into()).into());
         }
 
         let own_learner = overrides.learner.as_ref().map(|new| new(&config));
-        let mut info = overrides.describe(&config, rules, own_learner.as_deref());
+        let mut info = ModelInfo::new(rules, &config.env, config.network.clone(), config.gamma);
+        (info.scores, info.algorithm) = match &own_learner {
+            Some(learner) => (learner.scores(), Some(learner.name())),
+            None => (config.scores(), Some(config.algorithm.to_string())),
+        };
+        (info.own_encoder, info.own_network) = overrides.own_parts.names();
+        info.own_reward = overrides.reward.as_ref().map(|reward| reward.name());
+        let has_own_starts = overrides.starts.iter().any(|(_, weight)| !weight.is_zero());
+        info.aids = config.aids(&info).with("own starts", has_own_starts);
+
         let seed = Stream::Weights.of(&config);
         let player = overrides.own_parts.untrained(&info, &template, &overrides.device, seed)?;
         let (encoder, mut policy) = (player.encoder().clone(), player.policy().clone());
         memory::check(&config, &player)?;
 
-        let (model, missing_init) = match (initial_model, &config.init) {
-            (None, Some(path)) => {
-                Model::load(path).map_or_else(|why| (None, Some(why)), |model| (Some(model), None))
-            }
-            (model, _) => (model, None),
-        };
-        let is_fine_tuning = model.is_some() || missing_init.is_some();
-        if let Some(model) = model {
+        let init = initial_model.map(Ok).or_else(|| config.init.as_deref().map(Model::load));
+        if let Some(Ok(model)) = &init {
             let fitted = info.inherit(model.info()).and_then(|()| model.load_into(&policy));
             policy = fitted.map_err(|why| match &config.init {
                 Some(path) => InputError::file(path, why),
@@ -206,27 +196,9 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             learner,
             league,
             eval_opponents,
-            missing_init,
-            is_fine_tuning,
+            is_fine_tuning: init.is_some(),
+            missing_init: init.and_then(Result::err),
             inputs,
         })
-    }
-}
-
-impl<P: Observe> Overrides<P> {
-    fn describe(
-        &self,
-        config: &Config,
-        rules: AnyRules,
-        own_learner: Option<&dyn Learner>,
-    ) -> ModelInfo {
-        let mut info = ModelInfo::new(rules, &config.env, config.network.clone(), config.gamma);
-        info.scores = own_learner.map_or(config.scores(), Learner::scores);
-        info.algorithm = Some(own_learner.map_or(config.algorithm.to_string(), Learner::name));
-        (info.own_encoder, info.own_network) = self.own_parts.names();
-        info.own_reward = self.reward.as_ref().map(|reward| reward.name());
-        let has_own_starts = self.starts.iter().any(|(_, weight)| !weight.is_zero());
-        info.aids = config.aids(&info).with("own starts", has_own_starts);
-        info
     }
 }

@@ -38,23 +38,18 @@ pub struct RunFolder {
 impl RunFolder {
     /// Claims `path` for a new run, and writes its settings there. It must be absent or empty.
     pub fn create(path: &Path, config: &Config) -> Result<Self, Error> {
-        let unusable =
-            |cause| InputError::file(path, format!("cannot be used as a run's folder: {cause}"));
+        let unusable = |cause| refusal(path, &format!("cannot be used as a run's folder: {cause}"));
         let refuse_if_used = || {
             // A process that was killed before it wrote its settings leaves only these.
             let is_leftover = |file: PathBuf| {
                 file.ends_with(LOCK) || file.ends_with(format!("{CONFIG}.{PARTIAL}"))
             };
-            match fs::read_dir(path)
-                .map_err(unusable)?
-                .flatten()
-                .all(|entry| is_leftover(entry.path()))
-            {
-                true => Ok(()),
-                false => Err(InputError::file(
-                    path,
-                    "is not empty; name another folder, or continue its run with --resume",
-                )),
+            let mut files = fs::read_dir(path).map_err(unusable)?.flatten();
+            let problem = "is not empty; name another folder, or continue its run with --resume";
+            if files.all(|file| is_leftover(file.path())) {
+                Ok(())
+            } else {
+                Err(refusal(path, problem))
             }
         };
         fs::create_dir_all(path).map_err(unusable)?;
@@ -70,22 +65,15 @@ impl RunFolder {
     pub fn open(path: &Path) -> Result<(Self, Config), Error> {
         let file = path.join(CONFIG);
         if !file.is_file() {
-            return Err(InputError::file(
-                path,
-                format!("is not a run's folder: it has no {CONFIG}"),
-            )
-            .into());
+            return Err(refusal(path, &format!("is not a run's folder: it has no {CONFIG}")));
         }
         let config = Config::read_stored(&file)?;
         if !can_go_on(path, &config) {
-            return Err(InputError::file(
-                path,
-                format!(
-                    "has results but no {CHECKPOINT}, so it cannot be resumed; \
-                     start a new run from its best model with `--from`"
-                ),
-            )
-            .into());
+            let problem = format!(
+                "has results but no {CHECKPOINT}, so it cannot be resumed; \
+                 start a new run from its best model with `--from`"
+            );
+            return Err(refusal(path, &problem));
         }
         Ok((Self::lock(path)?, config))
     }
@@ -123,10 +111,8 @@ impl RunFolder {
 
     pub(super) fn write_device(&self, device: &Device) -> Result<(), Error> {
         let (name, adapter) = (device.to_string(), device.adapter());
-        write_json(
-            &self.path.join(DEVICE),
-            &json!({ "format": FORMAT_VERSION, "device": name, "adapter": adapter }),
-        )
+        let json = json!({ "format": FORMAT_VERSION, "device": name, "adapter": adapter });
+        write_json(&self.path.join(DEVICE), &json)
     }
 
     /// A sentence for each curve whose file was held by another program when the run left it.
@@ -170,11 +156,14 @@ pub fn lock_folder(path: &Path, kind: &str) -> Result<File, Error> {
     match lock.try_lock() {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => {
-            let problem = format!("another process is running this {kind}; stop it first");
-            Err(InputError::file(path, problem).into())
+            Err(refusal(path, &format!("another process is running this {kind}; stop it first")))
         }
         Err(TryLockError::Error(cause)) => Err(Error::Write { path: lock_path, cause }),
     }
+}
+
+fn refusal(folder: &Path, problem: &str) -> Error {
+    InputError::file(folder, problem).into()
 }
 
 /// Where a curve goes while its own file cannot be written.

@@ -1,17 +1,17 @@
 //! What a run has recorded so far: its curves and its best model.
 
+use std::mem::{replace, take};
+
 use serde::{Deserialize, Serialize};
 use snake_env::input::read_text;
-use snake_env::{Ending, GameKind};
+use snake_env::{Ending, GameKind, Observe};
 use snake_eval::spreadsheet_text;
 
 use super::folder::{EVAL_CSV, OPPONENTS_CSV, TRAIN_CSV};
-use super::league::League;
-use super::log::{Cells, FORMAT_VERSION, Log, cells, read_cells, rounded};
+use super::log::{Cells, FORMAT_VERSION, Log, cells, read_cells, reader, rounded};
 use super::rows::{EvalRow, OpponentRow, TrainRow};
 use super::tensorboard::EventFile;
-use super::{RunFolder, Verdict};
-use crate::learn::Progress;
+use super::{RunFolder, Trainer, Verdict};
 use crate::play::Tally;
 use crate::{Config, Error, Scores};
 
@@ -68,22 +68,15 @@ impl History {
         [(TRAIN_CSV, &mut self.train), (EVAL_CSV, &mut self.eval)].into_iter().chain(opponents)
     }
 
-    /// Makes the folder's curves hold these logs and nothing else.
-    pub(super) fn rewrite_logs(
-        &mut self,
-        folder: &RunFolder,
-        with_tensorboard: bool,
-    ) -> Result<(), Error> {
-        self.flush_logs(folder)?;
+    /// Begins an event file that holds these logs and nothing else.
+    pub(super) fn begin_events(&mut self, folder: &RunFolder) -> Result<(), Error> {
         let seconds = self.seconds;
-        let rows = self
-            .logs()
-            .flat_map(|(name, log)| read_cells(log.text()).into_iter().map(move |row| (name, row)));
-        self.events =
-            with_tensorboard.then(|| EventFile::create(folder, seconds, rows)).transpose()?;
+        let logs = self.logs().map(|(name, log)| (name, read_cells(&log.text)));
+        self.events = Some(EventFile::create(folder, seconds, logs)?);
         Ok(())
     }
 
+    /// Makes the folder's curves hold these logs and nothing else.
     pub(super) fn flush_logs(&mut self, folder: &RunFolder) -> Result<(), Error> {
         self.logs().try_for_each(|(name, log)| log.flush(folder, name))
     }
@@ -91,94 +84,15 @@ impl History {
     /// False if the folder's `train.csv` plainly began otherwise than this one.
     pub(super) fn agrees_with(&self, folder: &RunFolder) -> bool {
         let first_row = |text: &str| {
-            let row: TrainRow =
-                csv::Reader::from_reader(text.as_bytes()).deserialize().next()?.ok()?;
+            let row: TrainRow = reader(text).deserialize().next()?.ok()?;
             Some((row.step, row.episodes, row.episode_steps, row.loss))
         };
-        let found = read_text(&folder.path().join(TRAIN_CSV), u64::MAX)
-            .ok()
-            .and_then(|text| first_row(&text));
-        found.zip(first_row(self.train.text())).is_none_or(|(found, own)| found == own)
+        let found = read_text(&folder.path().join(TRAIN_CSV), u64::MAX).unwrap_or_default();
+        first_row(&found).zip(first_row(&self.train.text)).is_none_or(|(found, own)| found == own)
     }
 
     pub(super) fn evaluations(&self) -> Vec<EvalRow> {
-        self.eval.rows()
-    }
-
-    /// Takes the metrics of `progress`. `results` are the games since the last row, by opponent.
-    pub(super) fn log_training(
-        &mut self,
-        folder: &RunFolder,
-        config: &Config,
-        progress: &mut Progress,
-        results: &[Tally],
-    ) -> Result<TrainRow, Error> {
-        let (step, metrics, mut all) =
-            (progress.steps, std::mem::take(&mut progress.metrics), Tally::default());
-        results.iter().for_each(|tally| all.add(tally));
-        let per_episode = |total| all.episodes.mean(total).map(rounded);
-        let metric = |name: &str| match name {
-            TEACHER_WEIGHT => Some(rounded(config.teacher_weight_at(step))),
-            REWOUND_EPISODES => Some(all.rewound as f64),
-            _ => metrics.mean(name).map(rounded),
-        };
-        let explores = progress.policy.scores() != Scores::Logits;
-        let (last_step, last_seconds) =
-            std::mem::replace(&mut self.logged_at, (step, self.seconds));
-        let mut row = TrainRow {
-            step,
-            seconds: rounded(self.seconds),
-            steps_per_second: ((step - last_step) as f64 / (self.seconds - last_seconds).max(1e-9))
-                .round(),
-            updates: progress.optimizer.updates,
-            episodes: all.episodes.count,
-            episode_return: per_episode(all.episodes.reward),
-            episode_score: per_episode(all.episodes.score),
-            episode_food: per_episode(all.episodes.food),
-            episode_steps: per_episode(all.episodes.steps),
-            loss: metric("loss"),
-            mean_q: metric("mean_q"),
-            epsilon: if explores { rounded(config.epsilon_at(step)) } else { 0.0 },
-            learning_rate: rounded(config.learning_rate_at(step)),
-            forfeits: all.forfeits,
-            metrics: Vec::new(),
-            format: FORMAT_VERSION,
-        };
-
-        let mut cells = cells(&row);
-        let columns = self.train.columns();
-        let extra = columns.iter().filter(|&column| cells.iter().all(|(name, _)| name != column));
-        row.metrics = extra.map(|name| (name.into(), metric(name))).collect();
-        let text = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
-        cells.extend(row.metrics.iter().map(|(name, value)| (name.clone(), text(*value))));
-        append(&mut self.train, self.events.as_ref(), folder, TRAIN_CSV, &cells)?;
-        Ok(row)
-    }
-
-    pub(super) fn log_opponents(
-        &mut self,
-        folder: &RunFolder,
-        config: &Config,
-        league: &League,
-        results: &[Tally],
-    ) -> Result<(), Error> {
-        let Some(log) = &mut self.opponents else { return Ok(()) };
-        league.members.iter().zip(league.shares(config)).zip(results).try_for_each(
-            |((member, share), tally)| {
-                let row = OpponentRow {
-                    step: self.logged_at.0,
-                    seconds: rounded(self.seconds),
-                    opponent: spreadsheet_text(&member.name).into(),
-                    games: tally.episodes.count,
-                    score: tally.episodes.mean(tally.episodes.score).map(rounded),
-                    share: rounded(share),
-                    forfeits: tally.forfeits,
-                    forfeit_reason: spreadsheet_text(&tally.forfeit_reason).into(),
-                    format: FORMAT_VERSION,
-                };
-                append(log, self.events.as_ref(), folder, OPPONENTS_CSV, &cells(&row))
-            },
-        )
+        reader(&self.eval.text).deserialize().flatten().collect()
     }
 
     pub(super) fn log_evaluation(
@@ -213,19 +127,78 @@ impl History {
             forfeit_reason: spreadsheet_text(&summary.forfeit_note().unwrap_or_default()).into(),
             format: FORMAT_VERSION,
         };
-        append(&mut self.eval, self.events.as_ref(), folder, EVAL_CSV, &cells(&row))?;
+        self.append(folder, EVAL_CSV, &cells(&row))?;
         Ok(row)
+    }
+
+    /// Adds a row to the log `name` if the run has it, to its file, and to the event file.
+    fn append(&mut self, folder: &RunFolder, name: &str, row: &Cells) -> Result<(), Error> {
+        let Some((_, log)) = self.logs().find(|&(own, _)| own == name) else { return Ok(()) };
+        log.append(row, folder, name)?;
+        self.events.as_ref().map_or(Ok(()), |events| events.append(name, row))
     }
 }
 
-/// Adds a row to a log, to its file `name`, and to the event file.
-fn append(
-    log: &mut Log,
-    events: Option<&EventFile>,
-    folder: &RunFolder,
-    name: &str,
-    row: &Cells,
-) -> Result<(), Error> {
-    log.append(row, folder, name)?;
-    events.map_or(Ok(()), |events| events.append(name, row))
+impl<P: Observe> Trainer<P> {
+    /// Takes the metrics and the games since the last row, and logs them in all and by opponent.
+    pub(super) fn log_training(&mut self, folder: &RunFolder) -> Result<TrainRow, Error> {
+        let Self { config, progress, history, league, unlogged, .. } = self;
+        let (step, seconds, metrics) =
+            (progress.steps, history.seconds, take(&mut progress.metrics));
+        let mut all = Tally::default();
+        unlogged.iter().for_each(|tally| all.add(tally));
+        let per_episode = |total| all.episodes.mean(total).map(rounded);
+        let metric = |name: &str| match name {
+            TEACHER_WEIGHT => Some(rounded(config.teacher_weight_at(step))),
+            REWOUND_EPISODES => Some(all.rewound as f64),
+            _ => metrics.mean(name).map(rounded),
+        };
+        let explores = progress.policy.scores() != Scores::Logits;
+        let (last_step, last_seconds) = replace(&mut history.logged_at, (step, seconds));
+        let mut row = TrainRow {
+            step,
+            seconds: rounded(seconds),
+            steps_per_second: ((step - last_step) as f64 / (seconds - last_seconds).max(1e-9))
+                .round(),
+            updates: progress.optimizer.updates,
+            episodes: all.episodes.count,
+            episode_return: per_episode(all.episodes.reward),
+            episode_score: per_episode(all.episodes.score),
+            episode_food: per_episode(all.episodes.food),
+            episode_steps: per_episode(all.episodes.steps),
+            loss: metric("loss"),
+            mean_q: metric("mean_q"),
+            epsilon: if explores { rounded(config.epsilon_at(step)) } else { 0.0 },
+            learning_rate: rounded(config.learning_rate_at(step)),
+            forfeits: all.forfeits,
+            metrics: Vec::new(),
+            format: FORMAT_VERSION,
+        };
+
+        let mut line = cells(&row);
+        let columns = history.train.columns();
+        let extra = columns.iter().filter(|&column| line.iter().all(|(name, _)| name != column));
+        row.metrics = extra.map(|name| (name.into(), metric(name))).collect();
+        let text = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
+        line.extend(row.metrics.iter().map(|(name, value)| (name.clone(), text(*value))));
+        history.append(folder, TRAIN_CSV, &line)?;
+
+        let opponents = league.members.iter().zip(league.shares(config));
+        for (tally, (member, share)) in unlogged.iter().zip(opponents) {
+            let row = OpponentRow {
+                step,
+                seconds: row.seconds,
+                opponent: spreadsheet_text(&member.name).into(),
+                games: tally.episodes.count,
+                score: tally.episodes.mean(tally.episodes.score).map(rounded),
+                share: rounded(share),
+                forfeits: tally.forfeits,
+                forfeit_reason: spreadsheet_text(&tally.forfeit_reason).into(),
+                format: FORMAT_VERSION,
+            };
+            history.append(folder, OPPONENTS_CSV, &cells(&row))?;
+        }
+        unlogged.fill(Tally::default());
+        Ok(row)
+    }
 }

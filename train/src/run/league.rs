@@ -7,8 +7,9 @@ use snake_agents::{Agent, Lineup};
 use snake_env::{Error, Observe};
 use snake_eval::{WATCHED_GAMES, check_still_plays};
 
+use super::Trainer;
 use crate::play::{EpisodeTotals, Tally};
-use crate::{Checkpoint, Config, NeuralAgent, Parts, Policy, config};
+use crate::{Checkpoint, Config, NeuralAgent, Policy, config};
 
 /// An opponent's recent score forgets a game after about this many more.
 const MEMORY_GAMES: f64 = 2000.0;
@@ -46,6 +47,8 @@ enum Role {
 }
 
 impl League {
+    pub(super) const VERSION: u32 = 2;
+
     pub(super) fn new(config: &Config, policy: &Policy) -> Self {
         let league = &config.league;
         let named = (0..config.opponents.len()).map(Role::Named);
@@ -66,20 +69,14 @@ impl League {
             let weights = if has_weights { policy.weights().to_vec() } else { Vec::new() };
             Member { name, role, score: 0.5, weights }
         };
-        Self::of(
-            named.chain(both).chain(latest).chain(past).chain(exploiters).map(member).collect(),
-            0,
-        )
+        let roles = named.chain(both).chain(latest).chain(past).chain(exploiters);
+        Self::of(roles.map(member).collect(), 0)
     }
 
     fn of(members: Vec<Member>, snapshots_taken: u64) -> Self {
         let (recent, watched) =
             (vec![EpisodeTotals::default(); members.len()], vec![Tally::default(); members.len()]);
         Self { members, snapshots_taken, exploiters_trained: 0, recent, watched }
-    }
-
-    pub(super) fn save(&self, parts: &mut Parts<'_>) {
-        parts.add("league", 2, self);
     }
 
     pub(super) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), Error> {
@@ -90,7 +87,7 @@ impl League {
                 checkpoint.part_that("league", 1, |part: &(Vec<_>, _)| fits(&part.0))?;
             Self::of(members, snapshots)
         } else {
-            checkpoint.part_that("league", 2, |stored: &Self| fits(&stored.members))?
+            checkpoint.part_that("league", Self::VERSION, |stored: &Self| fits(&stored.members))?
         };
         Ok(())
     }
@@ -165,13 +162,11 @@ impl League {
                 member.score +=
                     games / (games + MEMORY_GAMES) * (1.0 - learners_score - member.score);
             }
-            if (refreshes && member.role == Role::Latest)
-                || (takes_snapshot && member.role == oldest)
-            {
-                member.weights = policy.weights().to_vec();
-            }
             if takes_snapshot && member.role == oldest {
+                member.weights = policy.weights().to_vec();
                 member.name = format!("snapshot-{}", steps.end);
+            } else if refreshes && member.role == Role::Latest {
+                member.weights = policy.weights().to_vec();
             }
         }
         takes_snapshot || refreshes
@@ -187,17 +182,15 @@ impl League {
             self.recent[index] = EpisodeTotals::default();
         }
     }
+}
 
-    /// Makes the collectors' `lineups` match the league.
-    pub(super) fn seat<P: Observe>(
-        &self,
-        config: &Config,
-        learner: &NeuralAgent<P>,
-        lineups: &mut [&mut Lineup<P>],
-    ) {
-        for (index, (member, share)) in self.members.iter().zip(self.shares(config)).enumerate() {
-            let network = member.network(learner);
-            for lineup in lineups.iter_mut() {
+impl<P: Observe> Trainer<P> {
+    /// Makes the collectors' lineups match the league.
+    pub(super) fn seat_league(&mut self) {
+        let members = self.league.members.iter().zip(self.league.shares(&self.config));
+        for (index, (member, share)) in members.enumerate() {
+            let network = member.network(&self.player);
+            for lineup in self.collectors.iter_mut().flat_map(|games| games.batch.opponents_mut()) {
                 lineup.set_weight(index, share);
                 if let Some(network) = &network {
                     lineup.replace(index, network.clone());

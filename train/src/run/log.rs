@@ -22,7 +22,7 @@ pub(super) type Cells = Vec<(String, String)>;
 /// written later and whatever a spreadsheet did to the file meanwhile.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Log {
-    text: String,
+    pub(super) text: String,
     /// Whether the file holds all of the text.
     #[serde(skip)]
     is_written: bool,
@@ -37,12 +37,8 @@ impl Log {
         Self { text: to_csv(|writer| writer.write_record(columns)), is_written: false }
     }
 
-    pub(super) fn text(&self) -> &str {
-        &self.text
-    }
-
     pub(super) fn columns(&self) -> StringRecord {
-        self.reader().headers().cloned().unwrap_or_default()
+        reader(&self.text).headers().cloned().unwrap_or_default()
     }
 
     /// Adds a row, here and to the file `name`. A run keeps the columns that it began with.
@@ -77,19 +73,15 @@ impl Log {
         }
         folder.write(&spare, self.text.as_bytes())
     }
+}
 
-    pub(super) fn rows<R: serde::de::DeserializeOwned>(&self) -> Vec<R> {
-        self.reader().deserialize().flatten().collect()
-    }
-
-    fn reader(&self) -> csv::Reader<&[u8]> {
-        csv::Reader::from_reader(self.text.as_bytes())
-    }
+pub(super) fn reader(text: &str) -> csv::Reader<&[u8]> {
+    csv::Reader::from_reader(text.as_bytes())
 }
 
 /// The cells of each row of CSV text. It stops at the first line that is no whole row.
 pub(super) fn read_cells(text: &str) -> Vec<Cells> {
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let mut reader = reader(text);
     let columns = reader.headers().cloned().unwrap_or_default();
     let by_name = |row: StringRecord| {
         columns.iter().zip(&row).map(|(name, cell)| (name.into(), cell.into())).collect()

@@ -10,7 +10,6 @@ use snake_env::Observe;
 use super::kept_models::parts_done;
 use super::{Event, Report, RunFolder, Trainer};
 use crate::Error;
-use crate::play::Tally;
 
 /// How often the caller is asked, during an evaluation, whether to go on.
 const ASK_EVERY: Duration = Duration::from_millis(200);
@@ -33,13 +32,10 @@ impl<P: Observe> Trainer<P> {
             self.prepare(folder)?;
             self.train(folder, &caller)?;
             self.save(folder)?;
-            match caller.has_stopped() {
-                true => Ok(None),
-                false => {
-                    let step = self.progress.steps;
-                    self.conclude(folder, &|| caller.wants_to_stop(step))
-                }
+            if caller.has_stopped() {
+                return Ok(None);
             }
+            self.conclude(folder, &|| caller.wants_to_stop(self.progress.steps))
         })
     }
 
@@ -74,11 +70,7 @@ impl<P: Observe> Trainer<P> {
         let is_due =
             |every: u64, last: u64| step / every > last / every || (step >= end && step > last);
         if is_due(self.config.log_every.of(end), self.history.logged_at.0) {
-            let results: Vec<Tally> = self.unlogged.iter_mut().map(std::mem::take).collect();
-            let row =
-                self.history.log_training(folder, &self.config, &mut self.progress, &results)?;
-            self.history.log_opponents(folder, &self.config, &self.league, &results)?;
-            caller.tell(Event::Logged(&row));
+            caller.tell(Event::Logged(&self.log_training(folder)?));
         }
         // Fine-tuning must beat the model that it starts from.
         let is_unjudged_start = self.is_fine_tuning && step == 0 && !self.history.has_best();

@@ -99,17 +99,15 @@ impl<P: Observe> Trainer<P> {
             return Ok(before);
         }
         for collector in &mut self.collectors {
-            collector.follow_schedules(&self.config, &self.environment, before);
+            collector.follow_schedules(&self.config, &self.environment.starts, before);
         }
         let (learner, mut training) = self.training();
         learner.advance(&mut training)?;
         let steps = self.progress.steps;
         if steps == before {
-            let name = self.learner.name();
-            return Err(InputError::Invalid(format!(
-                "the learner `{name}` made no move in `advance`"
-            ))
-            .into());
+            let problem =
+                format!("the learner `{}` made no move in `advance`", self.learner.name());
+            return Err(InputError::Invalid(problem).into());
         }
 
         for collector in &mut self.collectors {
@@ -146,23 +144,15 @@ impl<P: Observe> Trainer<P> {
     }
 
     fn training(&mut self) -> (&mut dyn Learner, Training<'_>) {
-        let shards =
-            self.collectors.iter_mut().map(|collector| collector as &mut dyn Games).collect();
-        (
-            &mut *self.learner,
-            Training { config: &self.config, progress: &mut self.progress, shards },
-        )
+        let Self { learner, config, progress, collectors, .. } = self;
+        let shards = collectors.iter_mut().map(|games| games as &mut dyn Games).collect();
+        (&mut **learner, Training { config, progress, shards })
     }
 
     fn model_of(&self, policy: &Policy, steps: u64) -> Model {
         let mut info = self.info.clone();
         (info.steps, info.rewards) = (steps, self.config.rewards_at(steps));
         Model::new(info, policy)
-    }
-
-    fn seat_league(&mut self) {
-        let lineups = self.collectors.iter_mut().flat_map(Collector::opponents_mut);
-        self.league.seat(&self.config, &self.player, &mut lineups.collect::<Vec<_>>());
     }
 
     /// An update finds out that the one before it diverged. This does the same for the latest.

@@ -70,10 +70,8 @@ pub struct EvalRow {
     /// The mean food eaten.
     pub mean_food: f64,
     /// The lower end of its 95% interval. A run of an earlier release lacks it.
-    #[serde(default)]
     pub mean_food_low: Option<f64>,
     /// The upper end of its 95% interval.
-    #[serde(default)]
     pub mean_food_high: Option<f64>,
     /// The mean number of the learner's moves.
     pub mean_moves: f64,

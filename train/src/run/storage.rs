@@ -5,7 +5,7 @@ use snake_env::input::read_bytes;
 use snake_env::{Error as InputError, Observe};
 
 use super::folder::{CHECKPOINT, LAST_MODEL, RESULT};
-use super::{Provenance, RunFolder, Trainer};
+use super::{History, League, Provenance, RunFolder, Trainer};
 use crate::play::{Collector, CollectorState, Tally};
 use crate::{Aids, BEST_MODEL, Checkpoint, Error, Parts, write_atomically};
 
@@ -47,19 +47,19 @@ impl<P: Observe> Trainer<P> {
         folder.write_device(self.policy().device())?;
         folder.drop_models_after(self.progress.steps)?;
         _ = std::fs::remove_file(folder.path().join(RESULT));
-        self.history.rewrite_logs(folder, self.config.tensorboard)?;
+        self.history.flush_logs(folder)?;
+        if self.config.tensorboard {
+            self.history.begin_events(folder)?;
+        }
         self.save_models(folder)
     }
 
     pub(super) fn save(&mut self, folder: &RunFolder) -> Result<(), Error> {
         self.check_finite()?;
-        let run = folder.run_id()?.map_or_else(|| self.settings_checksum(), Ok)?;
+        let run = folder.run_id()?.unwrap_or(crc32fast::hash(self.config.to_toml()?.as_bytes()));
+        let identity = Identity { run, parts: self.names_of_parts(), aids: self.info.aids.clone() };
         let mut parts = self.parts();
-        parts.add(
-            "identity",
-            2,
-            &Identity { run, parts: self.names_of_parts(), aids: self.info.aids.clone() },
-        );
+        parts.add("identity", 2, &identity);
         write_atomically(&folder.path().join(CHECKPOINT), |file| parts.write(file))?;
         folder.write_run_id(run)?;
         self.history.flush_logs(folder)?;
@@ -70,33 +70,32 @@ impl<P: Observe> Trainer<P> {
     pub(super) fn save_models(&self, folder: &RunFolder) -> Result<(), Error> {
         let (last, best) = (self.model().to_bytes(), &self.history.best);
         if self.history.has_best() {
-            folder.write(
-                BEST_MODEL,
-                &self.model_of(&self.policy().with_weights(&best.weights), best.step).to_bytes(),
-            )?;
+            let best = self.model_of(&self.policy().with_weights(&best.weights), best.step);
+            folder.write(BEST_MODEL, &best.to_bytes())?;
         } else if self.progress.steps > 0 {
             folder.write(BEST_MODEL, &last)?;
         }
         folder.write(LAST_MODEL, &last)
     }
 
-    pub(super) fn parts(&self) -> Parts<'_> {
+    fn parts(&self) -> Parts<'_> {
         let mut parts = Parts::default();
         self.progress.save(&mut parts);
         self.learner.save(&mut parts);
-        self.league.save(&mut parts);
-        self.save_exploiter(&mut parts);
-        parts.add(
-            "games",
-            CollectorState::<P>::VERSION,
-            &self.collectors.iter().map(Collector::state).collect::<Vec<_>>(),
-        );
+        parts.add("league", League::VERSION, &self.league);
+        if let Some(exploiter) = &self.exploiter {
+            let mut bytes = Vec::new();
+            exploiter.parts().write(&mut bytes).expect("memory can be written");
+            parts.add("exploiter", 1, &bytes);
+        }
+        let games: Vec<_> = self.collectors.iter().map(Collector::state).collect();
+        parts.add("games", CollectorState::<P>::VERSION, &games);
         parts.add("unlogged", 1, &self.unlogged);
         parts.add("history", 1, &self.history);
         parts
     }
 
-    pub(super) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), InputError> {
+    fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), InputError> {
         self.progress.load(checkpoint, &self.config)?;
         self.history = checkpoint.part("history", 1)?;
         self.league.load(checkpoint)?;
@@ -105,19 +104,22 @@ impl<P: Observe> Trainer<P> {
         if checkpoint.version("unlogged").is_some() {
             self.unlogged = checkpoint.each("unlogged", 1, members, |tally| tally)?;
         }
-        for (shard, (state, unlogged)) in
-            CollectorState::load(checkpoint, self.collectors.len())?.into_iter().enumerate()
-        {
+        let states = CollectorState::load(checkpoint, self.collectors.len())?;
+        for (collector, (state, unlogged)) in self.collectors.iter_mut().zip(states) {
             for (member, episodes) in unlogged.into_iter().take(members).enumerate() {
                 let tally = Tally { episodes, ..Tally::default() };
                 self.unlogged[member].add(&tally);
                 self.league.count(member, &tally)?;
             }
-            self.collectors[shard].restore(state)?;
+            collector.restore(state)?;
         }
         let (learner, training) = self.training();
         learner.load(checkpoint, &training)?;
-        self.load_exploiter(checkpoint)
+        if let Some(bytes) = checkpoint.optional_part::<Vec<u8>>("exploiter", 1)? {
+            let new = self.new_exploiter().map_err(|why| InputError::Invalid(why.to_string()))?;
+            self.exploiter.insert(new).load(&Checkpoint::read(&bytes)?)?;
+        }
+        Ok(())
     }
 
     /// Refuses the checkpoint of another run.
@@ -135,15 +137,13 @@ impl<P: Observe> Trainer<P> {
             }
             Some(_) => Some(checkpoint.part("identity", 2)?),
         };
-        let is_ours = match (&stored, folder.run_id()?) {
-            (Some(stored), run) => {
+        let run = folder.run_id()?;
+        let is_ours = match &stored {
+            Some(stored) => {
                 stored.parts == self.names_of_parts() && run.is_none_or(|run| run == stored.run)
             }
             // Version 1 did not say whose it was, but the curves in it do.
-            (None, run) => {
-                run.is_none()
-                    && checkpoint.part::<super::History>("history", 1)?.agrees_with(folder)
-            }
+            None => run.is_none() && checkpoint.part::<History>("history", 1)?.agrees_with(folder),
         };
         if !is_ours {
             return Err(InputError::Invalid(
@@ -163,9 +163,5 @@ impl<P: Observe> Trainer<P> {
         let [learner, network] =
             [&info.algorithm, &info.own_network].map(|name| name.as_deref().unwrap_or("-"));
         format!("{} {learner} {encoder} {network}", self.config.seed)
-    }
-
-    fn settings_checksum(&self) -> Result<u32, InputError> {
-        Ok(crc32fast::hash(self.config.to_toml()?.as_bytes()))
     }
 }

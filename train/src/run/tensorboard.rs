@@ -25,14 +25,14 @@ pub(super) struct EventFile {
 }
 
 impl EventFile {
-    /// Begins a new file with `rows`, each beside the name of its log, and empties the older ones.
+    /// Begins a new file with the rows of `logs`, each beside its name, and empties the older ones.
     ///
     /// A TensorBoard that is running never reads a file's start again, and its Python loader gets
     /// stuck on a file that has gone.
     pub(super) fn create<'a>(
         folder: &RunFolder,
         seconds_so_far: f64,
-        rows: impl Iterator<Item = (&'a str, Cells)>,
+        logs: impl Iterator<Item = (&'a str, Vec<Cells>)>,
     ) -> Result<Self, Error> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let name = format!("{PREFIX}{}.{:09}{SUFFIX}", now.as_secs(), now.subsec_nanos());
@@ -42,13 +42,10 @@ impl EventFile {
         let mut bytes = record(&[wall_time(file.began), field(3, b"brain.Event:2")].concat());
         // `SessionLog.START` at step 0 makes it forget what it has read, but it ignores the first one.
         bytes.extend(record(&[wall_time(file.began), field(7, &[1 << 3, 1])].concat()).repeat(2));
-        rows.for_each(|(log, row)| bytes.extend(file.event(log, &row)));
+        logs.for_each(|(log, rows)| bytes.extend(rows.iter().flat_map(|row| file.event(log, row))));
         for entry in fs::read_dir(folder.path()).map_err(Error::writing(folder.path()))?.flatten() {
-            if entry
-                .file_name()
-                .to_str()
-                .is_some_and(|old| old.starts_with(PREFIX) && old.ends_with(SUFFIX))
-            {
+            let is_ours = |old: &str| old.starts_with(PREFIX) && old.ends_with(SUFFIX);
+            if entry.file_name().to_str().is_some_and(is_ours) {
                 File::create(entry.path()).map_err(Error::writing(&entry.path()))?;
             }
         }
@@ -69,17 +66,13 @@ impl EventFile {
         let value = |(name, cell): &(String, String)| {
             let number: f32 = cell.parse().ok().filter(|_| !LEFT_OUT.contains(&name.as_str()))?;
             let tag = format!("{}/{name}", group.trim_end_matches('/'));
-            Some(field(
-                1,
-                &[&field(1, tag.as_bytes())[..], &[2 << 3 | 5], &number.to_le_bytes()].concat(),
-            ))
+            let number = [&[2 << 3 | 5], &number.to_le_bytes()[..]].concat();
+            Some(field(1, &[field(1, tag.as_bytes()), number].concat()))
         };
         let summary: Vec<u8> = row.iter().filter_map(value).flatten().collect();
         let time = wall_time(self.began + cell("seconds").parse().unwrap_or(0.0));
-        record(
-            &[time, vec![2 << 3], varint(cell("step").parse().unwrap_or(0)), field(5, &summary)]
-                .concat(),
-        )
+        let step = varint(cell("step").parse().unwrap_or(0));
+        record(&[time, vec![2 << 3], step, field(5, &summary)].concat())
     }
 }
 
