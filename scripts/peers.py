@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import itertools
 import json
 import multiprocessing
 import os
@@ -12,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -35,10 +37,14 @@ class Ratio(NamedTuple):
 
 # Each rate is a row of `bench`, or a key of `MEASURED_HERE`.
 RATIOS = {
-    "ppo": Ratio("ppo_steps", "MaskablePPO", 15),
-    "pufferlib": Ratio("ppo_steps", "PufferLib", 1),
-    "envpool": Ratio("python_12x12_steps", "EnvPool", 1),
-    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 8),
+    "ppo": Ratio("ppo_steps", "MaskablePPO", 2),
+    "pufferlib": Ratio("ppo_steps", "PufferLib", 2),
+    "envpool": Ratio("python_12x12_steps", "EnvPool", 2),
+    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 2),
+    "solo_conv_one": Ratio("solo_conv_steps_one", "Stable-Baselines3 on solo's grid, one core", 2),
+    "solo_conv": Ratio("solo_conv_steps", "Stable-Baselines3 on solo's grid", 2),
+    "duel_conv_one": Ratio("duel_conv_steps_one", "Stable-Baselines3 on the duel's, one core", 2),
+    "duel_conv": Ratio("duel_conv_steps", "Stable-Baselines3 on the duel's", 2),
     "duel_board": Ratio("duel_board_steps", "Jumanji", 3),
     "solo_board": Ratio("solo_board_steps", "Jumanji", 10),
     "solo_grid": Ratio("solo_grid_steps", "Jumanji", 20),
@@ -125,13 +131,13 @@ def jumanji_steps(seconds: float) -> float:
     return median_rate(work, seconds)
 
 
-def free_env(games: int, inputs: int, actions: int) -> Any:
+def free_env(games: int, shape: tuple[int, ...], actions: int) -> Any:
     """A vector environment that costs nothing: it hands out the same arrays at every step."""
     import numpy as np
     from gymnasium.spaces import Box, Discrete
     from stable_baselines3.common.vec_env import VecEnv
 
-    observations = np.random.default_rng(0).random((games, inputs), dtype=np.float32)
+    observations = np.random.default_rng(0).random((games, *shape), dtype=np.float32)
     infos: list[dict[str, Any]] = [{} for _ in range(games)]
     result = (observations, np.zeros(games, np.float32), np.zeros(games, bool), infos)
     masks = list(np.ones((games, actions), bool))
@@ -141,7 +147,7 @@ def free_env(games: int, inputs: int, actions: int) -> Any:
         "reset": lambda _: observations,
         "step_wait": lambda _: result,
     }
-    return type("FreeEnv", (VecEnv,), methods)(games, Box(0, 1, (inputs,)), Discrete(actions))
+    return type("FreeEnv", (VecEnv,), methods)(games, Box(0, 1, shape), Discrete(actions))
 
 
 def baselines_steps(seconds: float) -> float:
@@ -152,13 +158,57 @@ def baselines_steps(seconds: float) -> float:
     steps, replay = 8192, 100_000
     model = DQN(
         "MlpPolicy",
-        free_env(games=128, inputs=186, actions=8),
+        free_env(games=128, shape=(186,), actions=8),
         policy_kwargs={"net_arch": [128, 64]},
         buffer_size=replay,
         learning_starts=replay,
         batch_size=256,
         train_freq=2,
         target_update_interval=200 * 256,
+        exploration_initial_eps=0.05,
+        device="cpu",
+    )
+    model.set_logger(Logger(None, []))
+    model.learn(replay)
+
+    def work() -> int:
+        model.learn(steps, reset_num_timesteps=False, log_interval=sys.maxsize)
+        return steps
+
+    return best_rate(work, seconds)
+
+
+def convolutional_steps(
+    shape: tuple[int, ...], channels: list[int], actions: int, has_one_core: bool, seconds: float
+) -> float:
+    """DQN of 3x3 convolutions and a layer of 128 on 128 games, a batch of 128 every 128 steps."""
+    if has_one_core:
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    from stable_baselines3 import DQN
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+    from torch import nn
+
+    class Convolutions(BaseFeaturesExtractor):
+        def __init__(self, space: Any) -> None:
+            super().__init__(space, channels[-1] * shape[1] * shape[2])
+            self.layers = nn.Sequential()
+            for inputs, outputs in itertools.pairwise([shape[0], *channels]):
+                self.layers.extend([nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU()])
+
+        def forward(self, observations: Any) -> Any:
+            return self.layers(observations).flatten(1)
+
+    steps, replay = 512, 4096
+    model = DQN(
+        "MlpPolicy",
+        free_env(games=128, shape=shape, actions=actions),
+        policy_kwargs={"net_arch": [128], "features_extractor_class": Convolutions},
+        buffer_size=replay,
+        learning_starts=replay,
+        batch_size=128,
+        train_freq=1,
+        target_update_interval=200 * 128,
         exploration_initial_eps=0.05,
         device="cpu",
     )
@@ -196,7 +246,7 @@ def maskable_ppo(env: Any, rollout: int, layout: Any = None, **settings: Any) ->
 def maskable_ppo_steps(seconds: float) -> float:
     """It learns from 968 inputs of 256 games that cost nothing, at its best threads."""
     games, rollout = 256, 32
-    model = maskable_ppo(free_env(games, inputs=968, actions=8), rollout)
+    model = maskable_ppo(free_env(games, shape=(968,), actions=8), rollout)
 
     def work() -> int:
         model.learn(games * rollout, reset_num_timesteps=False, log_interval=sys.maxsize)
@@ -272,7 +322,14 @@ def pufferlib_steps(seconds: float) -> float:
     return apart("pufferlib", sys.executable, seconds, PYTHONPATH=f"{sys.prefix}/pufferlib")
 
 
-MEASURED_HERE = {
+SOLO_GRID = partial(convolutional_steps, (5, 10, 10), [16], 4)
+DUEL_GRID = partial(convolutional_steps, (22, 28, 38), [16, 16], 8)
+
+MEASURED_HERE: dict[str, Callable[[float], float]] = {
+    "Stable-Baselines3 on solo's grid, one core": partial(SOLO_GRID, True),
+    "Stable-Baselines3 on solo's grid": partial(SOLO_GRID, False),
+    "Stable-Baselines3 on the duel's, one core": partial(DUEL_GRID, True),
+    "Stable-Baselines3 on the duel's": partial(DUEL_GRID, False),
     "EnvPool": envpool_steps,
     "PufferLib": pufferlib_steps,
     "python_12x12_steps": python_12x12_steps,
@@ -365,7 +422,6 @@ def their_half_filled(cap: float) -> Progress:
 
 def in_own_process(measure: Callable[[float], Result], seconds: float) -> Result:
     """Keeps one peer's threads and pinning away from the next."""
-    print(f"measuring {measure.__name__}", file=sys.stderr)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, seconds).result()
 
@@ -376,6 +432,7 @@ def measure_rates(program: Path, names: set[str], seconds: float) -> Rates:
     command = [str(program), "bench", "--json", "--time", f"{seconds}s", "matmul_flops", *rows]
     rates: Rates = json.loads(subprocess.check_output(command))
     for name in sorted(names & MEASURED_HERE.keys()):
+        print(f"measuring {name}", file=sys.stderr)
         rates[name] = in_own_process(MEASURED_HERE[name], seconds)
     return rates
 
@@ -443,6 +500,7 @@ def main() -> None:
     report_rates(ratios, measure_rates(options.program, needed, options.seconds))
     if HALF_FILLED in options.rows:
         ours = our_half_filled(options.program, options.our_cap)
+        print("measuring MaskablePPO on solo", file=sys.stderr)
         report_half_filled(ours, in_own_process(their_half_filled, options.peer_cap))
 
 

@@ -33,9 +33,16 @@ mod view;
 
 pub use export::export_header;
 pub use roster::{AgentSpec, Playable, Roster, Run, Trained};
+pub use snake_env::ndarray;
 pub use tournament::{Tournament, TournamentResults};
 pub use view::{Image, render, replay_page};
 pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};
+
+/// Compiles and runs the manual's Rust.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
 
 /// The program's version, which results carry.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

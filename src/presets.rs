@@ -27,10 +27,11 @@ macro_rules! presets {
 }
 
 /// How many of [`ALL`], from the first, suit a newcomer.
-pub(crate) const FOR_NEWCOMERS: usize = 4;
+pub(crate) const FOR_NEWCOMERS: usize = 5;
 
 /// Every preset.
 pub const ALL: &[Preset] = presets![
+    "duel-grid",
     "duel-dqn",
     "duel-selfplay",
     "solo-board",
@@ -98,6 +99,14 @@ pub fn resolve(source: Option<&str>, overrides: Table) -> Result<Config, Error> 
             })
         }
     }
+}
+
+/// The preset of a run that names none: `duel-grid`, unless `overrides` choose solo, a model to
+/// start from or a `base`, each of which brings its own settings.
+pub fn default_for(overrides: &Table) -> Option<&'static str> {
+    let game = overrides.get("game").and_then(|game| game.as_str()?.parse().ok());
+    let has_own = ["init", "base"].iter().any(|&key| overrides.contains_key(key));
+    (!has_own && game != Some(GameKind::Solo)).then_some("duel-grid")
 }
 
 /// The settings of a new run: those of [`resolve`], checked against the model that it starts from.

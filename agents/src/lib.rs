@@ -1,4 +1,4 @@
-//! The [`Agent`] trait, and the bots that need no neural network.
+//! The bots that need no neural network. Each is an [`Agent`].
 //!
 //! The default feature `outside` adds bots that live in other processes.
 //!
@@ -16,11 +16,9 @@
 //! }
 //! ```
 
-mod agent;
 mod encircle;
 mod greedy;
 mod heuristic;
-mod lineup;
 #[cfg(feature = "outside")]
 mod outside;
 mod random;
@@ -29,13 +27,12 @@ mod solo;
 mod tactics;
 mod territory;
 
-pub use agent::{Agent, AgentStyle, Forfeit};
 pub use greedy::Greedy;
 pub use heuristic::Heuristic;
-pub use lineup::Lineup;
 #[cfg(feature = "outside")]
 pub use outside::{Entry, Finding, HeaderOutline, Limits, OutsideBot, TestBuild, split_words};
 pub use random::{Noisy, Random};
 pub use search::Search;
+pub use snake_env::{Agent, AgentStyle, Forfeit, Lineup};
 pub use solo::{Hamilton, Solver};
 pub use territory::Territory;

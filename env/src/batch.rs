@@ -1,14 +1,14 @@
 //! Many games stepped at once, on all cores, into buffers that are reused.
 
-use ndarray::{ArrayD, ArrayViewD};
+use ndarray::{Array2, ArrayD, ArrayViewD};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::episode::{Episode, play_on};
 use crate::input::check_range;
 use crate::{
-    Direction, Element, Encoder, EnvSettings, Error, GameState, Moves, NoOpponent, Observe,
-    Observer, Opponent, Rewards, Rng, StartMix, Step, Symmetry, derive_seed,
+    BySeat, Direction, Duel, Element, Encoder, EnvSettings, Error, GameState, IntoOpponent, Moves,
+    NoOpponent, Observe, Observer, Opponent, Rewards, Rng, StartMix, Step, Symmetry, derive_seed,
 };
 
 /// Games that one thread steps together. It is fixed, so that an opponent is asked about the
@@ -22,7 +22,7 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 /// When a game ends, its [`Step`] tells of the ending while its observation and mask already
 /// belong to the next game. [`Batch::final_observation`] has the one it ended on.
 ///
-/// Masks and actions are turned as the observation is, which matters only for `board-v1`.
+/// Masks and actions are turned as the observation is, which matters for `planes-v1` and `board-v1`.
 ///
 /// Observations, masks and actions have a *row* for each game. Where seats move at once they have
 /// one for each seat, and a row in which the caller has no move to make has an empty mask.
@@ -40,7 +40,8 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 /// ```
 ///
 /// Each game draws its seeds from a stream of its own, so batches with neighbouring seeds share no
-/// games, and the thread count changes nothing. Threads take groups of 64 games.
+/// games, and the thread count changes nothing. Threads take groups of 64 games. So no game is that
+/// of `Env::reset(seed)`, until [`Batch::start`] puts it there.
 #[derive(Clone)]
 pub struct Batch<P: GameState, O = NoOpponent, E = f32, V = Observer> {
     setup: Setup<P, V>,
@@ -77,12 +78,41 @@ struct Group<P: GameState, O> {
 /// The games in progress of a [`Batch`] and the seeds of those to come, fit to be stored.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct BatchState<P: GameState>(Vec<(Episode<P>, Rng)>);
+pub struct BatchState<P: GameState> {
+    games: StoredGames<P>,
+    returns: Vec<BySeat<P, f32>>,
+}
+
+/// A [`BatchState`] without the episodes' returns, as checkpoints of versions 1 and 2 hold it.
+#[doc(hidden)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct StoredGames<P: GameState>(Vec<(Episode<P>, Rng)>);
+
+impl<P: GameState> From<StoredGames<P>> for BatchState<P> {
+    fn from(games: StoredGames<P>) -> Self {
+        Self { games, returns: Vec::new() }
+    }
+}
 
 impl<P: Observe, E: Element> Batch<P, NoOpponent, E> {
     /// `games` games by the rules of `template`, in which the caller plays every seat.
     pub fn new(template: P, settings: EnvSettings, games: usize, seed: u64) -> Result<Self, Error> {
         Self::with_opponent(template, settings, games, seed, None)
+    }
+}
+
+impl<O: Opponent<Duel> + Clone> Batch<Duel, O> {
+    /// `games` duels by the rules of `template` against `opponent`, which may be any agent or a
+    /// closure. For the compact form, see [`Batch::with_opponent`].
+    pub fn against<Kind>(
+        template: Duel,
+        settings: EnvSettings,
+        games: usize,
+        seed: u64,
+        opponent: impl IntoOpponent<Duel, Kind, Opponent = O>,
+    ) -> Result<Self, Error> {
+        Self::with_opponent(template, settings, games, seed, Some(opponent.into_opponent()))
     }
 }
 
@@ -204,7 +234,8 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
         Ok(())
     }
 
-    /// Makes the move of every row, and returns what each game brought.
+    /// Makes the move of every row, and returns what each game brought. To read the observations
+    /// while those are in hand, use [`Batch::step_and_observe`], or [`Batch::steps`] afterwards.
     ///
     /// # Panics
     ///
@@ -212,6 +243,22 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
     /// room for all observations.
     pub fn step(&mut self, actions: &[Direction]) -> &[Step<P::Seat>] {
         self.advance(Orders::Play(actions), None)
+    }
+
+    /// Like [`Batch::step`], and returns the next observations too, as [`crate::Env::step`] does.
+    pub fn step_and_observe(&mut self, actions: &[Direction]) -> Stepped<'_, P, E> {
+        self.step(actions);
+        (self.observations(), self.steps())
+    }
+
+    /// [`Batch::step_and_observe`] by the actions' numbers, each below [`Batch::action_count`].
+    pub fn step_indices(&mut self, actions: &[usize]) -> Result<Stepped<'_, P, E>, Error> {
+        let (given, rows) = (actions.len(), self.masks.len());
+        if given != rows {
+            return Err(Error::Invalid(format!("the batch takes {rows} actions, not {given}")));
+        }
+        let actions: Result<Vec<_>, _> = actions.iter().copied().map(numbered::<P>).collect();
+        Ok(self.step_and_observe(&actions?))
     }
 
     /// Like [`Batch::step`], but the observations go to `out`, and the batch's own are left behind.
@@ -273,6 +320,18 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
     /// The action mask of each row.
     pub fn masks(&self) -> &[Moves] {
         &self.masks
+    }
+
+    /// The masks as a flag for each row and action.
+    pub fn mask_array(&self) -> Array2<bool> {
+        let allows =
+            |(row, action): (usize, usize)| self.masks[row].contains(Direction::ALL[action]);
+        Array2::from_shape_fn([self.masks.len(), P::ACTIONS], allows)
+    }
+
+    /// How many actions the game has.
+    pub fn action_count(&self) -> usize {
+        P::ACTIONS
     }
 
     /// The game of a row, the seat that moves there, and how its view is turned.
@@ -339,7 +398,9 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
     /// All that [`Batch::restore`] needs.
     pub fn state(&self) -> BatchState<P> {
         let games = self.groups.iter().flat_map(|group| group.playing.iter().zip(&group.seeds));
-        BatchState(games.map(|(episode, seeds)| ((**episode).clone(), seeds.clone())).collect())
+        let games = games.map(|(episode, seeds)| ((**episode).clone(), seeds.clone()));
+        let returns = (0..self.games()).map(|game| self.episode(game).returns).collect();
+        BatchState { games: StoredGames(games.collect()), returns }
     }
 
     /// Goes on from the state of a batch with the same rules and number of games. A game whose
@@ -352,13 +413,15 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
                 && episode.learner.is_some()
                     == opponent.is_some_and(|it| !it.is_caller(episode.member))
         };
-        if state.0.len() != self.games() || !state.0.iter().all(fits) {
+        let BatchState { games: StoredGames(games), returns } = state;
+        if games.len() != self.games() || !games.iter().all(fits) {
             return Err(Error::Invalid(
                 "the stored games have other rules, another number or another opponent".into(),
             ));
         }
         let mut replaced = Vec::new();
-        for (game, (episode, seeds)) in state.0.into_iter().enumerate() {
+        for (game, (mut episode, seeds)) in games.into_iter().enumerate() {
+            episode.returns = returns.get(game).copied().unwrap_or_default();
             let (group, index) = (&mut self.groups[game / GROUP], game % GROUP);
             (*group.playing[index], group.seeds[index]) = (episode, seeds);
             if group.can_resume(&group.playing[index]) {
@@ -440,6 +503,13 @@ impl<P: GameState, O, E, V> std::fmt::Debug for Batch<P, O, E, V> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Batch").field("settings", &self.setup.settings).finish_non_exhaustive()
     }
+}
+
+/// The observations after a step, and what each game brought.
+type Stepped<'a, P, E> = (ArrayViewD<'a, E>, &'a [Step<<P as GameState>::Seat>]);
+
+pub(crate) fn numbered<P: GameState>(action: usize) -> Result<Direction, Error> {
+    check_range("action", action, 0..=P::ACTIONS - 1).map(|()| Direction::ALL[action])
 }
 
 /// What the games do before they are observed.

@@ -1,12 +1,12 @@
 //! One game behind a Gym-style interface.
 
-use ndarray::{ArrayViewD, Axis};
+use ndarray::{Array1, ArrayViewD, Axis};
 
-use crate::batch::Orders;
+use crate::batch::{Orders, numbered};
 use crate::episode::Episode;
 use crate::{
-    Batch, Direction, Duel, EnvSettings, Error, Moves, NoOpponent, Observe, Observer, Opponent,
-    Seat, StartMix, Step,
+    Batch, Direction, Duel, EnvSettings, Error, IntoOpponent, Moves, NoOpponent, Observe, Observer,
+    Opponent, Seat, StartMix, Step,
 };
 
 /// One game with observations and rewards: a [`Batch`] of one that waits to be reset.
@@ -47,9 +47,14 @@ impl<P: Observe> Env<P> {
 }
 
 impl<O: Opponent<Duel>> Env<Duel, O> {
-    /// A duel by the rules of `template` against `opponent`. It starts as after `reset(0)`.
-    pub fn against(template: Duel, settings: EnvSettings, opponent: O) -> Result<Self, Error> {
-        Self::with_opponent(template, settings, Some(opponent))
+    /// A duel by the rules of `template` against `opponent`, which may be any agent or a closure.
+    /// It starts as after `reset(0)`.
+    pub fn against<Kind>(
+        template: Duel,
+        settings: EnvSettings,
+        opponent: impl IntoOpponent<Duel, Kind, Opponent = O>,
+    ) -> Result<Self, Error> {
+        Self::with_opponent(template, settings, Some(opponent.into_opponent()))
     }
 }
 
@@ -69,7 +74,8 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
         Ok(env)
     }
 
-    /// Starts the game of `seed`, and returns its first observation.
+    /// Starts the game of `seed`, and returns its first observation. [`Batch::start`] starts the
+    /// same game in a batch.
     ///
     /// Should the opponent end the game before the learner's first move, the first step reports it.
     pub fn reset(&mut self, seed: u64) -> ArrayViewD<'_, f32> {
@@ -90,6 +96,21 @@ impl<P: Observe, O: Opponent<P>> Env<P, O> {
     pub fn step(&mut self, action: Direction) -> (ArrayViewD<'_, f32>, Step) {
         let step = self.0.advance(Orders::PlayOrRestart(&[Some(action)]), None)[0];
         (self.observation(), step)
+    }
+
+    /// [`Env::step`] by an action's number, which must be below [`Env::action_count`].
+    pub fn step_index(&mut self, action: usize) -> Result<(ArrayViewD<'_, f32>, Step), Error> {
+        Ok(self.step(numbered::<P>(action)?))
+    }
+
+    /// How many actions there are: 8 in the duel, and 4 in solo.
+    pub fn action_count(&self) -> usize {
+        self.0.action_count()
+    }
+
+    /// [`Env::mask`] as a flag for each action.
+    pub fn mask_array(&self) -> Array1<bool> {
+        self.0.mask_array().index_axis_move(Axis(0), 0)
     }
 
     /// The current observation.

@@ -17,6 +17,8 @@ pub struct Step<S: AnySeat = Seat> {
     pub terminated: bool,
     /// The game was cut short, so a learner should bootstrap from its final observation.
     pub truncated: bool,
+    /// On an episode's last step, the sum of all its rewards for the seat that acted.
+    pub episode_return: Option<f32>,
     /// The details.
     pub info: Info<S>,
 }
@@ -69,6 +71,9 @@ pub(crate) struct Episode<P: GameState> {
     outcome: Option<Outcome<P::Seat>>,
     unpaid: BySeat<P, f32>,
     steps: u32,
+    /// All that each seat has been paid. A [`crate::BatchState`] stores it apart.
+    #[serde(skip)]
+    pub(crate) returns: BySeat<P, f32>,
     /// The moves that have been chosen, and not yet made.
     #[serde(skip)]
     moves: BySeat<P, Option<Direction>>,
@@ -90,6 +95,7 @@ impl<P: GameState> Episode<P> {
             flags: 0,
             unpaid: Default::default(),
             steps: 0,
+            returns: Default::default(),
             moves: Default::default(),
             has_reported_end: false,
         }
@@ -104,7 +110,7 @@ impl<P: GameState> Episode<P> {
         opponent: Option<&impl Opponent<P>>,
     ) {
         (self.outcome, self.unpaid, self.steps) = (None, Default::default(), 0);
-        (self.flags, self.has_reported_end) = (0, false);
+        (self.flags, self.has_reported_end, self.returns) = (0, false, Default::default());
         if let seats @ [_, _, ..] = self.position().seats() {
             self.rng = Rng::new(!seed);
             self.draw_early_ending(settings);
@@ -167,26 +173,28 @@ impl<P: GameState> Episode<P> {
     pub(crate) fn act(&mut self, seat: P::Seat, direction: Direction, settings: &EnvSettings) {
         if !self.is_over() {
             self.steps += 1;
-            self.moves[seat] = Some(direction);
-            if !P::IS_SIMULTANEOUS {
-                self.advance(settings);
+            if P::IS_SIMULTANEOUS {
+                self.moves[seat] = Some(direction);
+            } else {
+                let moves = by_seat(self.position(), |it| (it == seat).then_some(direction));
+                self.advance(moves, settings);
             }
         }
     }
 
-    /// Makes the chosen moves, and pays each seat for them.
+    /// Makes the moves, and pays each seat for them.
     #[inline(always)]
-    fn advance(&mut self, settings: &EnvSettings) {
-        let (moves, mover) = (std::mem::take(&mut self.moves), self.position().viewer());
+    fn advance(&mut self, moves: BySeat<P, Option<Direction>>, settings: &EnvSettings) {
+        let mover = self.position().viewer();
         let bill = settings.rewards.before(self.position(), moves);
         self.game.apply(moves);
         self.outcome = self.position().ending().or_else(|| self.adjudicate(mover, settings));
         let paid = bill.settle(self.position(), self.outcome);
-        self.position().seats().iter().for_each(|&seat| self.unpaid[seat] += paid[seat]);
+        self.unpaid = by_seat(self.position(), |seat| self.unpaid[seat] + paid[seat]);
     }
 
     /// Hands over all that happened since the last report, in which `seat` acted.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn report(
         &mut self,
         seat: P::Seat,
@@ -203,9 +211,11 @@ impl<P: GameState> Episode<P> {
         };
         let terminated = self.is_over() && !truncated;
         let truncated = truncated || self.steps >= starts.step_limit;
-        self.has_reported_end = terminated || truncated;
+        let had_ended = std::mem::replace(&mut self.has_reported_end, terminated || truncated);
+        self.returns = by_seat(self.position(), |seat| self.returns[seat] + rewards[seat]);
         Step {
             reward: rewards[seat],
+            episode_return: (self.has_reported_end && !had_ended).then(|| self.returns[seat]),
             terminated,
             truncated,
             info: Info {
@@ -275,6 +285,9 @@ pub(crate) fn play_on<P: GameState>(
                 opponent.reply(turns);
             }
         }
-        episodes.iter_mut().filter(|one| one.is_ready()).for_each(|one| one.advance(settings));
+        for episode in episodes.iter_mut().filter(|one| one.is_ready()) {
+            let moves = std::mem::take(&mut episode.moves);
+            episode.advance(moves, settings);
+        }
     }
 }

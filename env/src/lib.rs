@@ -18,6 +18,7 @@
 //! # Ok::<(), snake_env::Error>(())
 //! ```
 
+mod agent;
 mod ascii;
 mod batch;
 mod bitboard;
@@ -29,6 +30,7 @@ mod error;
 mod game;
 mod geometry;
 pub mod input;
+mod lineup;
 mod observe;
 mod opponent;
 mod preview;
@@ -44,7 +46,8 @@ mod starts;
 mod state;
 mod symmetry;
 
-pub use batch::{Batch, BatchState};
+pub use agent::{Agent, AgentStyle, Forfeit};
+pub use batch::{Batch, BatchState, StoredGames};
 pub use bitboard::Bitboard;
 pub use deal::{Dealer, Item, NoDeals, Vacancies};
 pub use duel::{Duel, DuelRules};
@@ -53,8 +56,10 @@ pub use episode::{Info, Step};
 pub use error::Error;
 pub use game::{AnyRules, Ending, Game, GameKind, Outcome, Position};
 pub use geometry::{Cell, Direction, MAX_SIDE, Moves, Seat};
+pub use lineup::Lineup;
+pub use ndarray;
 pub use observe::{Element, Encoder, Form, IndexLayout, Observation, Observe, Observer};
-pub use opponent::{NoOpponent, Opponent, Turn};
+pub use opponent::{IntoOpponent, NoOpponent, Opponent, Turn};
 pub use preview::Preview;
 pub use record::{Record, RecordResult, Replay};
 pub use rewards::{Bill, Rewards};

@@ -1,6 +1,6 @@
 //! The other seats, when a game is played as one learner against an opponent.
 
-use crate::{Direction, Rng};
+use crate::{Agent, Direction, Lineup, Rng};
 
 /// A move that an [`Opponent`] is asked for.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub struct Turn<'a, P> {
 
 /// Plays the other seat of several games at once. It may be a mix of numbered members.
 ///
-/// Any `FnMut(&Duel, &mut Rng) -> Direction` is one, and `snake_agents::Lineup` makes one of agents.
+/// Any `FnMut(&Duel, &mut Rng) -> Direction` is one, and [`Lineup`] makes one of agents.
 pub trait Opponent<P>: Send {
     /// Answers each of `turns`.
     fn reply<'a>(&mut self, turns: impl Iterator<Item = Turn<'a, P>>)
@@ -53,6 +53,49 @@ impl<P, F: FnMut(&P, &mut Rng) -> Direction + Send> Opponent<P> for F {
         for turn in turns {
             *turn.answer = Some(self(turn.position, turn.rng));
         }
+    }
+}
+
+/// What an environment can be played against: an [`Agent`], a boxed one, or an [`Opponent`].
+///
+/// `Kind` keeps those three apart for the compiler, which infers it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no opponent",
+    note = "give an `Agent` such as `Heuristic::default()`, a `Box<dyn Agent<_>>`, or a closure `|duel: &Duel, rng: &mut Rng|`"
+)]
+pub trait IntoOpponent<P, Kind> {
+    /// What plays.
+    type Opponent: Opponent<P>;
+
+    /// Makes that of it.
+    fn into_opponent(self) -> Self::Opponent;
+}
+
+pub enum AsItIs {}
+pub enum AsAgent {}
+pub enum AsBoxedAgent {}
+
+impl<P, O: Opponent<P>> IntoOpponent<P, AsItIs> for O {
+    type Opponent = O;
+
+    fn into_opponent(self) -> O {
+        self
+    }
+}
+
+impl<P: 'static, A: Agent<P> + 'static> IntoOpponent<P, AsAgent> for A {
+    type Opponent = Lineup<P>;
+
+    fn into_opponent(self) -> Lineup<P> {
+        Lineup::of(Box::new(self))
+    }
+}
+
+impl<P: 'static> IntoOpponent<P, AsBoxedAgent> for Box<dyn Agent<P>> {
+    type Opponent = Lineup<P>;
+
+    fn into_opponent(self) -> Lineup<P> {
+        Lineup::of(self)
     }
 }
 

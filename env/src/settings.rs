@@ -6,6 +6,16 @@ use crate::input::check_range;
 use crate::{Error, Observation, Observe, Observer, Rewards, Seat};
 
 /// The settings of an [`crate::Env`] or a [`crate::Batch`].
+///
+/// ```
+/// use snake_env::{EnvSettings, Observation, Rewards, Seat};
+///
+/// let settings = EnvSettings::default()
+///     .with_observation(Observation::Planes)
+///     .with_seat(Seat::Pink)
+///     .with_rewards(Rewards::default().with_food(0.5).with_draw(-0.2));
+/// assert_eq!((settings.seat, settings.rewards.food), (Some(Seat::Pink), 0.5));
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -33,6 +43,43 @@ impl Default for EnvSettings {
         }
     }
 }
+
+/// For each field, a method that returns a copy with another value.
+macro_rules! builders {
+    ($type:ty { $($method:ident => $field:ident: $value:ty,)* }) => {
+        impl $type {$(
+            #[doc = concat!("Sets [`Self::", stringify!($field), "`].")]
+            #[must_use]
+            pub fn $method(self, $field: $value) -> Self {
+                Self { $field: $field.into(), ..self }
+            }
+        )*}
+    };
+}
+
+builders!(EnvSettings {
+    with_observation => observation: Observation,
+    with_window_radius => window_radius: usize,
+    with_seat => seat: Seat,
+    with_rewards => rewards: Rewards,
+    with_early_ending => early_ending: EarlyEnding,
+});
+
+builders!(Rewards {
+    with_win => win: f64,
+    with_loss => loss: f64,
+    with_draw => draw: f64,
+    with_starved => starved: f64,
+    with_food => food: f64,
+    with_opponent_food => opponent_food: f64,
+    with_step => step: f64,
+    with_wrong_way => wrong_way: f64,
+});
+
+builders!(EarlyEnding {
+    with_share => share: f64,
+    with_win_chance => win_chance: f64,
+});
 
 impl EnvSettings {
     /// What writes its observation of games like `template`.

@@ -102,7 +102,9 @@ pub fn by_seat<P: GameState, T: Value + Default>(
     mut value: impl FnMut(P::Seat) -> T,
 ) -> BySeat<P, T> {
     let mut each = BySeat::<P, T>::default();
-    state.seats().iter().for_each(|&seat| each[seat] = value(seat));
+    for &seat in state.seats() {
+        each[seat] = value(seat);
+    }
     each
 }
 
@@ -130,10 +132,12 @@ impl<P: Position> GameState for P {
     type Seat = Seat;
     const ACTIONS: usize = P::KIND.actions();
 
+    #[inline]
     fn seats(&self) -> &'static [Seat] {
         P::KIND.seats()
     }
 
+    #[inline]
     fn begin(&mut self, deals: &mut Rng) {
         self.restart(deals);
     }
@@ -146,14 +150,17 @@ impl<P: Position> GameState for P {
         }
     }
 
+    #[inline]
     fn ending(&self) -> Option<Outcome> {
         self.outcome()
     }
 
+    #[inline]
     fn viewer(&self) -> Seat {
         self.mover()
     }
 
+    #[inline]
     fn legal_moves(&self, seat: Seat) -> Moves {
         self.available_moves(seat)
     }
@@ -163,6 +170,7 @@ impl<P: Position> GameState for P {
         self.safe_moves_of(seat)
     }
 
+    #[inline]
     fn food_eaten(&self, seat: Seat) -> u32 {
         self.score(seat)
     }

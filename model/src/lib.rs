@@ -23,7 +23,7 @@ pub use file::{Aids, BEST_MODEL, Model, ModelInfo};
 pub use lookahead::Lookahead;
 pub use network::{
     ActionRows, Architecture, BoardEmbedding, Inputs, Layers, Network, Observed, Outputs, Readout,
-    Scores, TensorSpec, matrix_product,
+    Scores, TensorSpec, convolve, matrix_product,
 };
 pub use own_parts::OwnParts;
 pub use policy::{ForwardPass, Gradients, Policy, Prediction};

@@ -68,7 +68,7 @@ impl<P: Observe> Agent<P> for TreeSearch<P> {
                 growing.filter_map(|tree| tree.descend(self).map(|leaf| (tree, leaf))).collect();
             let predictions = self
                 .network
-                .predict(&leaves.iter().map(|(_, leaf)| &leaf.position).collect::<Vec<_>>());
+                .predict(&leaves.iter().map(|(_, leaf)| &*leaf.position).collect::<Vec<_>>());
             for ((tree, leaf), prediction) in leaves.into_iter().zip(predictions) {
                 tree.expand(leaf, &prediction, self);
             }
@@ -121,7 +121,8 @@ struct Edge {
 
 /// Where a descent ended: the edges that it took, each with its reward and the discount of what follows.
 struct Leaf<P> {
-    position: P,
+    /// Boxed, since a leaf is handed on several times.
+    position: Box<P>,
     path: Vec<(usize, f32, f32)>,
 }
 
@@ -161,10 +162,12 @@ impl<'a, P: Observe> Tree<'a, P> {
                 self.edges.push(Edge::new(direction, 1.0));
                 (leaf, self.edges.len() - 1)
             }
-            None => (Leaf { position: self.root.clone(), path: Vec::new() }, 0),
+            None => {
+                (Leaf { position: Box::new(self.root.clone()), path: Vec::with_capacity(16) }, 0)
+            }
         };
         loop {
-            let (position, direction) = (&mut leaf.position, self.edges[edge].direction);
+            let (position, direction) = (&mut *leaf.position, self.edges[edge].direction);
             let has_dealt = self.deals.has_dealt;
             let (reward, outcome) =
                 imagine(position, Some(direction), &mut self.deals, rewards, me);

@@ -107,7 +107,7 @@ class Games:
         if layout := self.engine.layout:
             return BoardLayout(*layout).space()
         is_table = len(self.shape) == 2
-        return Box(-1.0 if is_table else 0.0, 1.0, self.shape, np.float32)
+        return Box(-1.0 if is_table else 0.0, self.engine.highest, self.shape, np.float32)
 
     def action_space(self) -> Discrete[np.int64]:
         return Discrete(self.engine.actions)

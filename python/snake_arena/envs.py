@@ -29,6 +29,8 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
         self.render_mode = games.render_mode
         self.observation_space = games.observation_space()
         self.action_space = games.action_space()
+        #: What each plane of an observation holds, if it has planes.
+        self.plane_names = games.engine.plane_names
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         """Starts a new game, or plays on from `options["position"]`: a `Position` or its text."""

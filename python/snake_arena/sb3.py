@@ -43,7 +43,7 @@ class BoardCNN(BaseFeaturesExtractor):
         channels: int = 32,
     ) -> None:
         if len(observation_space.shape) != 3:
-            raise ValueError("a `CnnPolicy` needs `grid` or `window`; otherwise use `MlpPolicy`")
+            raise ValueError("a `CnnPolicy` needs `planes`, `grid` or `window`; use `MlpPolicy`")
         super().__init__(observation_space, features_dim)
         planes, rows, columns = observation_space.shape
         self.layers = nn.Sequential(

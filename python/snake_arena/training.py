@@ -79,7 +79,7 @@ class _Listener:
         if kind == "start":
             self.folder, self._steps = Path(facts["folder"]), facts["steps"]
         if callable(self._progress):
-            if kind != "start":
+            if kind in ("train", "eval"):
                 self._progress(kind, facts)
         elif self._progress and (line := self._line(kind, facts)):
             print(line, file=sys.stderr, flush=True)
@@ -88,9 +88,12 @@ class _Listener:
     def _line(self, kind: str, row: Info) -> str | None:
         if kind == "start":
             return f"training for {self._steps:,} steps in {self.folder}"
+        if kind == "advice":
+            return str(row)
         place = f"{min(row['step'] / self._steps, 1):4.0%}  step {row['step']:,}"
         if kind == "eval" and row["opponent"]:
-            return f"{place}  score {row['score']:.3f} against {row['opponent']}"
+            score = f"score {row['score']:.3f} against {row['opponent']}"
+            return f"{place}  {score}, food {row['mean_food']:.1f}"
         if kind == "eval":
             endings = f"{row['score']:.0%} filled, {row['starved'] / row['games']:.0%} starved"
             return f"{place}  mean food {row['mean_food']:.1f}, {endings}"

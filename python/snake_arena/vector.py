@@ -40,6 +40,8 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         self.num_envs = int(num_envs)
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = games.render_mode
+        #: What each plane of an observation holds, if it has planes.
+        self.plane_names = games.engine.plane_names
         self.single_observation_space = games.observation_space()
         self.single_action_space = games.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)

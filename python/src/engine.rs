@@ -111,6 +111,17 @@ impl Engine {
         self.games.observer().shape().to_vec()
     }
 
+    #[getter]
+    fn plane_names(&self) -> Vec<&'static str> {
+        self.games.observer().plane_names().to_vec()
+    }
+
+    /// What no value of an observation exceeds, unless it is a list of indices.
+    #[getter]
+    fn highest(&self) -> usize {
+        if let &Form::Sparse { slots, .. } = self.games.observer().form() { slots } else { 1 }
+    }
+
     /// The fields of `snake_arena.BoardLayout`, if the observation is a list of indices.
     #[getter]
     fn layout(&self) -> Option<[usize; 5]> {

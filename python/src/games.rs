@@ -135,6 +135,7 @@ fn batch<P: Playable>(
     let lineup =
         |members: &[_]| Lineup::weighted(members.iter().map(build).collect::<Result<_, Error>>()?);
     let (starts, lineup) = (config.start_mix(&template)?, opponents.map(lineup).transpose()?);
+    let lineup = lineup.map(Lineup::joining_any_game);
     let mut batch = Batch::with_opponent(template, config.env, count, 0, lineup)?;
     batch.set_starts(starts.with_step_limit(step_limit));
     Ok(Box::new(batch))

@@ -17,13 +17,17 @@ use crate::threads::{Workers, thread_count};
 
 /// The settings of a preset or a file, with those of the JSON object `settings` on top.
 pub fn config(preset: Option<&str>, settings: &str) -> Result<Config, Error> {
+    presets::for_run(preset, overrides(settings)?)
+}
+
+fn overrides(settings: &str) -> Result<Table, Error> {
     let settings: Table = serde_json::from_str(settings)
         .map_err(|cause| Error::Invalid(format!("a setting cannot be read: {cause}")))?;
     let mut overrides = Table::new();
     for (key, value) in settings {
         overlay(&mut overrides, nest(&key, value)?);
     }
-    presets::for_run(preset, overrides)
+    Ok(overrides)
 }
 
 /// Runs a preset in the folder `out`, or with `resume` goes on with the run that is there.
@@ -41,7 +45,10 @@ pub fn train(
 ) -> Result<()> {
     let run = match out {
         Some(folder) if resume => Run::resume(&folder, longer(settings)?)?,
-        out => Run::new(config(preset, settings)?, out.as_deref(), preset),
+        out => {
+            let preset = preset.or(presets::default_for(&overrides(settings)?));
+            Run::new(config(preset, settings)?, out.as_deref(), preset)
+        }
     };
     let (mut caller, mut workers) = (Caller::new(), Workers::new(thread_count(threads)?)?);
     let (listener, pool) = (caller.register(listen), workers.pool()?);
@@ -84,5 +91,6 @@ fn work(run: Run, listener: &Callback, caller: &Caller) -> Result<()> {
         if caller.wants_to_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     trained.warnings.iter().for_each(|warning| tell("warning", json!(warning)));
+    trained.report.and_then(|report| report.advice()).inspect(|it| tell("advice", json!(it)));
     Ok(())
 }

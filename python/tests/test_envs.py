@@ -26,7 +26,7 @@ def play(env, steps):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("observation", ["grid", "window", "moves", "board", "board-v2"])
+@pytest.mark.parametrize("observation", ["planes", "grid", "window", "moves", "board", "board-v2"])
 @pytest.mark.parametrize("env_id", [DUEL, SOLO])
 def test_gymnasium_accepts_it(env_id, observation):
     env = gymnasium.make(env_id, observation=observation)

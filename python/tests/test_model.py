@@ -95,6 +95,7 @@ def test_a_model_trained_in_rust_has_the_same_values_in_pytorch(tmp_path, observ
         ("duel-board", {"network": {"dueling": True, "layer_norm": True}}),
         ("duel-board-ppo", {}),
         ("duel-board-ppo", {"env.observation": "board-v2"}),
+        ("duel-grid", {}),
         ("duel-board-ppo", {"network.token": 0}),
         ("duel-selfplay", {"network": {"join_tokens": False, "messages": 9}}),
         ("duel-dqn", {"network": {"join_tokens": True, "messages": 9}}),

@@ -19,7 +19,7 @@ torch.set_num_threads(1)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("observation", ["grid", "window", "moves", "board"])
+@pytest.mark.parametrize("observation", ["planes", "grid", "window", "moves", "board"])
 @both_games
 def test_its_checker_accepts_the_environments(env_id, rules, observation):
     check_env(gymnasium.make(env_id, rules=rules, observation=observation))

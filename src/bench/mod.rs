@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use snake_agents::{Heuristic, Random};
+use snake_env::GameKind::{Duel, Solo};
 
 use Threads::{All, One};
 use work::Work;
@@ -53,11 +54,16 @@ pub const BENCHMARKS: &[Benchmark] = &[
     row("duel_table_steps_2560", One, "the same, 2,560 games", || work::duel_tables(2560)),
     row("duel_board_steps", One, "256 games, board-v1, against heuristic", || work::duel_boards(256)),
     row("duel_board_steps_2560", One, "the same, 2,560 games", || work::duel_boards(2560)),
+    row("duel_planes_steps", One, "256 games, planes-v1 as floats, against heuristic", || work::duel_planes(256)),
     row("solo_board_steps", One, "256 games, board-v1", || work::solo_boards(256)),
     row("eval_games", One, "a match of heuristic against itself", work::evaluation),
     row("eval_games_all", All, "the same", work::evaluation),
     row("dqn_steps_one", One, "plain DQN, 200-128-64-8, against random", work::plain_dqn),
     row("dqn_steps", All, "the same", work::plain_dqn),
+    row("solo_conv_steps_one", One, "DQN on solo's grid, 16 channels", || work::convolutional_dqn(Solo, &[16])),
+    row("solo_conv_steps", All, "the same", || work::convolutional_dqn(Solo, &[16])),
+    row("duel_conv_steps_one", One, "DQN on the duel's grid, 16 and 16 channels", || work::convolutional_dqn(Duel, &[16, 16])),
+    row("duel_conv_steps", All, "the same", || work::convolutional_dqn(Duel, &[16, 16])),
     row("ppo_steps_one", One, "PPO on the duel's board-v1, against heuristic", work::board_ppo),
     row("ppo_steps", All, "the same", work::board_ppo),
     row("preset_steps", One, "training by the duel preset", || work::preset("duel")),
@@ -66,6 +72,8 @@ pub const BENCHMARKS: &[Benchmark] = &[
     row("selfplay_steps_all", All, "the same", || work::preset("duel-selfplay")),
     row("duel_dqn_steps", One, "training by duel-dqn", || work::preset("duel-dqn")),
     row("duel_dqn_steps_all", All, "the same", || work::preset("duel-dqn")),
+    row("duel_grid_steps", One, "training by duel-grid", || work::preset("duel-grid")),
+    row("duel_grid_steps_all", All, "the same", || work::preset("duel-grid")),
     row("matmul_flops", One, "256×256 matrices of f32, through burn", work::matrix_products),
 ];
 

@@ -5,8 +5,8 @@ use std::hint::black_box;
 use anyhow::Result;
 use snake_agents::{Agent, Heuristic, Lineup};
 use snake_env::{
-    Batch, Direction, Duel, Element, EnvSettings, Game, Moves, Observation, Observe, Opponent, Rng,
-    Solo,
+    Batch, Direction, Duel, Element, EnvSettings, Game, GameKind, Moves, Observation, Observe,
+    Opponent, Rng, Solo, with_game,
 };
 use snake_eval::Match;
 use snake_train::config::Algorithm;
@@ -43,6 +43,15 @@ const BOARD_PPO: &str = r#"
     env = { observation = "board-v1" }
     network = { embedding = 128, hidden = [64, 64] }
     ppo = { rollout = 32, batch = 1024, epochs = 1 }
+"#;
+
+/// The work that `scripts/peers.py` gives Stable-Baselines3 on planes, here with a real game.
+const CONVOLUTIONAL_DQN: &str = r#"
+    games_at_once = 128
+    env = { observation = "grid-v1" }
+    network = { hidden = [128] }
+    exploration = { start = 0.05, end = 0.05 }
+    dqn = { replay = 4096, batch = 128, update_every = 128, n_step = 1, double = false }
 "#;
 
 /// Moves of one game after another, with `agent` in both seats.
@@ -83,6 +92,13 @@ pub fn duel_boards(games: usize) -> Result<Work> {
     against_the_baseline(Observation::Board, games)
 }
 
+/// Steps against the baseline, each with the floats of `planes-v1`.
+pub fn duel_planes(games: usize) -> Result<Work> {
+    let settings = observing(Observation::Planes);
+    let batch = Batch::against(Duel::default(), settings, games, SEED, Heuristic::default())?;
+    Ok(random_steps(batch, |mask| mask))
+}
+
 /// Random safe moves of solo, with the board written after each.
 pub fn solo_boards(games: usize) -> Result<Work> {
     let batch: Batch<Solo, _, u8> =
@@ -112,6 +128,13 @@ pub fn plain_dqn() -> Result<Work> {
     training(Config::from_table(PLAIN_DQN.parse()?)?)
 }
 
+/// Training steps by [`CONVOLUTIONAL_DQN`], with convolutions of these `channels`.
+pub fn convolutional_dqn(game: GameKind, channels: &[usize]) -> Result<Work> {
+    let mut config = Config::new(game).with_settings(CONVOLUTIONAL_DQN)?;
+    config.network.channels = channels.into();
+    training(if game == GameKind::Duel { config.with_opponent("random", 1.0) } else { config })
+}
+
 /// Training steps by [`BOARD_PPO`].
 pub fn board_ppo() -> Result<Work> {
     training(Config::from_table(BOARD_PPO.parse()?)?)
@@ -133,9 +156,7 @@ pub fn matrix_products() -> Result<Work> {
 }
 
 fn observing(observation: Observation) -> EnvSettings {
-    let mut settings = EnvSettings::default();
-    settings.observation = observation;
-    settings
+    EnvSettings::default().with_observation(observation)
 }
 
 /// Steps `batch` with actions drawn from what `choices` makes of each mask.
@@ -157,13 +178,16 @@ fn random_steps<P: Observe, O: Opponent<P> + Clone + 'static, E: Element + 'stat
 fn training(mut config: Config) -> Result<Work> {
     let replay = if config.algorithm == Algorithm::Dqn { config.dqn.replay as u64 } else { 0 };
     config.dqn.warmup = replay;
-    let mut trainer = Roster::default().trainer(&config, &Duel::default())?.build()?;
+    let mut advance: Work = with_game!(config.rules()?, |template| {
+        let mut trainer = Roster::default().trainer(&config, &template)?.build()?;
+        Box::new(move || Ok(trainer.advance()?))
+    });
     let mut steps = 0;
     while steps < replay {
-        steps = trainer.advance()?;
+        steps = advance()?;
     }
     Ok(Box::new(move || {
-        let before = std::mem::replace(&mut steps, trainer.advance()?);
+        let before = std::mem::replace(&mut steps, advance()?);
         Ok(steps - before)
     }))
 }

@@ -18,7 +18,6 @@ use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar};
 use super::outputs::{self, Kind, Output, writing};
 use super::start::StartArgs;
-use super::summary::{details, headline, losses, verdict};
 use crate::files::{claim_records_folder, record_name};
 use crate::{AgentSpec, Playable};
 
@@ -111,6 +110,12 @@ pub fn run(args: Args) -> Result<()> {
         let start = args.start.position(template)?;
         ((*start.rules()).into(), play(&args, &start, &agent, opponent.as_ref(), sprt.as_mut())?)
     });
+    if let Some(opponent) = opponent.as_ref().filter(|opponent| agent.predicts(opponent)) {
+        let name = opponent.label();
+        note(format!(
+            "its look-ahead predicts `{name}`, which flatters this score; try another --vs"
+        ));
+    }
     let (agent, opponent) = (agent.label(), opponent.as_ref().map(AgentSpec::label));
     if args.json {
         return print_json(&Json {
@@ -132,10 +137,20 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(());
     }
     let aids = aids.and_then(|aids| aids.describe()).map(|aids| format!("; {aids}"));
-    print(format!("{agent}: {}{}", headline(&summary, opponent), aids.unwrap_or_default()))?;
+    print(format!("{agent}: {}{}", summary.headline(opponent), aids.unwrap_or_default()))?;
     verdict.into_iter().try_for_each(print)?;
-    print(format!("\n{}", details(&summary)))?;
-    losses(&summary, &examples).into_iter().try_for_each(|losses| print(format!("\n{losses}")))
+    print(format!("\n{}", summary.details(&examples)))
+}
+
+/// What a sequential test concluded.
+fn verdict(test: &Sprt, agent: &str, opponent: &str) -> String {
+    let finding = match test.verdict {
+        Verdict::Stronger => format!("{agent} is stronger than {opponent}"),
+        Verdict::Weaker => format!("{agent} is weaker than {opponent}"),
+        Verdict::Even => "neither leads by the margin".into(),
+        Verdict::Undecided => "undecided; allow more --games or a wider margin".into(),
+    };
+    format!("sequential test: {finding} (margin {} Elo, error rate {})", test.margin, test.error)
 }
 
 /// What helped the agent in training, if it plays a model.

@@ -20,7 +20,7 @@ const TAUGHT: &str = "duel-board-ppo";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A duel model that sees `board-v1` or `board-v2`: a run's folder or a model file
+    /// A duel model that sees `planes-v1`, `board-v1` or `board-v2`: a run's folder or a model file
     agent: String,
     /// Your number in the class, which ends every name in the header
     #[arg(long, value_name = "N")]

@@ -19,7 +19,6 @@ mod play;
 mod plot;
 mod replay;
 mod start;
-mod summary;
 mod sweep;
 mod tournament;
 mod train;

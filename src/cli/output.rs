@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+pub use snake_eval::table;
 
 /// Prints a result on standard output.
 pub fn print(result: impl Display) -> Result<()> {
@@ -57,23 +58,6 @@ fn quoted_for(text: &str, is_windows: bool) -> String {
         // Both shells read this. A last backslash would escape the quote.
         format!("\"{}\"", text.trim_end_matches('\\'))
     }
-}
-
-/// A table without borders, whose columns after the first `text_columns` are right-aligned.
-pub fn table(
-    header: &[&str],
-    text_columns: usize,
-    rows: impl IntoIterator<Item = Vec<String>>,
-) -> String {
-    let mut table = comfy_table::Table::new();
-    table.load_preset(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if index >= text_columns {
-            column.set_cell_alignment(comfy_table::CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
 }
 
 /// A bar that counts `unit` on standard error, and is hidden unless that is a terminal.

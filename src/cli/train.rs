@@ -12,13 +12,12 @@ use snake_train::{Config, Device, Event, Report};
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, overrides, seed};
 use super::output::{note, print, print_json, quoted};
-use super::summary::headline;
 use super::train_progress::Progress;
 use crate::{AgentSpec, Run, presets};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A preset (see `snake-arena presets`) or a settings file [default: duel]
+    /// A preset (see `snake-arena presets`) or a settings file [default: duel-grid]
     #[arg(value_name = "PRESET|FILE")]
     settings: Option<String>,
     /// The run's folder, which must be new or empty [default: runs/PRESET-N]
@@ -64,10 +63,11 @@ pub fn run(args: Args) -> Result<()> {
             if let Some(model) = &args.from {
                 overrides.insert("init".into(), model.to_string_lossy().as_ref().into());
             }
-            let mut config = presets::for_run(args.settings.as_deref(), overrides)?;
+            let source = args.settings.as_deref().or(presets::default_for(&overrides));
+            let mut config = presets::for_run(source, overrides)?;
             config.seed = args.seed.unwrap_or(config.seed);
             config.steps = args.steps.unwrap_or(config.steps);
-            Run::new(config, args.out.as_deref(), args.settings.as_deref())
+            Run::new(config, args.out.as_deref(), source)
         }
     };
     if args.resume.is_some() && args.steps.is_some() {
@@ -147,11 +147,12 @@ fn print_report(report: &Report, folder: &Path) -> Result<()> {
     };
     print(format!("{} holds the best model, {origin}. On fresh games:", folder.display()))?;
     for verdict in &report.results {
-        print(headline(&verdict.summary, &verdict.opponent))?;
+        print(verdict.summary.headline(&verdict.opponent))?;
         let endings = verdict.summary.endings.iter();
         let endings: Vec<_> =
             endings.map(|(ending, results)| format!("{ending} {}", results.games())).collect();
         print(format!("  endings: {}", endings.join(", ")))?;
     }
-    print(report.aids.describe().unwrap_or("aids: none".into()))
+    print(report.aids.describe().unwrap_or("aids: none".into()))?;
+    report.advice().into_iter().try_for_each(print)
 }

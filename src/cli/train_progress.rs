@@ -29,6 +29,8 @@ pub struct Progress {
     began: (Instant, u64),
     shown: Instant,
     training: Vec<(f64, f64)>,
+    /// The food of a recent training duel, which rises long before the score.
+    food: Option<f64>,
     /// Against the first opponent.
     evaluations: Vec<(f64, f64)>,
     opponent: String,
@@ -38,8 +40,9 @@ pub struct Progress {
 impl Progress {
     pub fn new(config: &Config, folder: &Path) -> Self {
         note(format!(
-            "training {} for {} steps in {}",
+            "training {} from {} for {} steps in {}",
             config.game,
+            config.env.observation,
             config.steps,
             folder.display()
         ));
@@ -48,7 +51,7 @@ impl Progress {
             note(format!("it is fine-tuned against {}", names.join(" and ")));
         }
         note_selection(config);
-        let style = ProgressStyle::with_template("{prefix}{bar:20} {wide_msg}");
+        let style = ProgressStyle::with_template("{prefix}{bar:14} {wide_msg}");
         Self {
             bar: ProgressBar::new(config.steps)
                 .with_style(style.expect("the template is valid"))
@@ -59,6 +62,7 @@ impl Progress {
             began: (Instant::now(), 0),
             shown: Instant::now(),
             training: Vec::new(),
+            food: None,
             evaluations: Vec::new(),
             opponent: String::new(),
             has_told_of_forfeits: false,
@@ -96,6 +100,7 @@ impl Progress {
     fn add_training(&mut self, row: &TrainRow) {
         let value = if self.game == GameKind::Duel { row.episode_score } else { row.episode_food };
         self.training.extend(value.map(|value| (row.step as f64, value)));
+        self.food = row.episode_food.filter(|_| self.game == GameKind::Duel).or(self.food);
     }
 
     fn add_evaluation(&mut self, row: &EvalRow) {
@@ -109,15 +114,16 @@ impl Progress {
     }
 
     fn refresh(&mut self, step: u64) {
+        let food = self.food.map(|food| format!("food {food:.1}"));
         if !self.bar.is_hidden() {
             self.bar.set_prefix(self.curve());
-            self.bar.set_message(self.status(step));
+            self.bar.set_message(format!("{}  {}", self.status(step), food.unwrap_or_default()));
             self.bar.set_position(step);
             self.shown = Instant::now();
         } else if self.shown.elapsed() >= LINE_EVERY {
             let latest = self.training.last();
             let result = latest.map(|(_, value)| format!("training {} {value:.3}", self.measure()));
-            self.print_line(step, &result.unwrap_or_default());
+            self.print_line(step, &Vec::from_iter(result.into_iter().chain(food)).join(", "));
         }
     }
 
@@ -149,11 +155,12 @@ impl Progress {
 
     fn result(&self, row: &EvalRow) -> String {
         match self.game {
-            GameKind::Duel if row.forfeit_reason.is_empty() => {
-                format!("score {:.3} against {}", row.score, row.opponent)
-            }
             GameKind::Duel => {
-                format!("score {:.3} against {}; {}", row.score, row.opponent, row.forfeit_reason)
+                let EvalRow { score, opponent, mean_food, forfeit_reason, .. } = row;
+                let then = if forfeit_reason.is_empty() { "" } else { "; " };
+                format!(
+                    "score {score:.3} against {opponent}, food {mean_food:.1}{then}{forfeit_reason}"
+                )
             }
             GameKind::Solo => {
                 let (filled, starved) =

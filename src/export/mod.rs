@@ -6,7 +6,7 @@
 mod fidelity;
 mod packing;
 
-use snake_env::{AnyRules, Duel, DuelRules, Error, GameKind, Observation, Observe};
+use snake_env::{AnyRules, Duel, DuelRules, Error, GameKind, Observation, Observe, Observer};
 use snake_train::{Architecture, Model, ModelInfo};
 
 pub(crate) use fidelity::Fidelity;
@@ -16,6 +16,8 @@ const TEMPLATE: &str = concat!(
     include_str!("cpp/board.h"),
     "\n",
     include_str!("cpp/observation.h"),
+    "\n",
+    include_str!("cpp/planes.h"),
     "\n",
     include_str!("cpp/network.h")
 );
@@ -29,7 +31,7 @@ const CHECKSUM: &str =
 
 /// The text of `machineN.h`, where N is `number`: a C++98 header under 2 MB that plays `model` by
 /// the contest's rules. The model must be a built-in network that sees the duel as `board-v1`
-/// or `board-v2`.
+/// or `board-v2`, or as `planes-v1` with no convolution.
 ///
 /// ```
 /// use snake_arena::env::{Duel, Observation};
@@ -55,7 +57,8 @@ pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<S
     let info = model.info();
     check_kind(info)?;
     let tables = tables(model);
-    check_layers(&info.architecture, tables.iter().map(|table| table.name))?;
+    let sees_planes = info.observation == Observation::Planes;
+    check_layers(&info.architecture, sees_planes, tables.iter().map(|table| table.name))?;
     let weight_count = tables.iter().map(|table| table.weights.len()).sum();
     let packing = Packing::finest(weight_count, MAX_BYTES - CODE_BYTES)?;
 
@@ -63,8 +66,11 @@ pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<S
     let plan = &info.architecture;
     let (joined, messages) =
         (plan.token * usize::from(plan.join_tokens), plan.messages * usize::from(plan.token > 0));
-    let widths =
-        [&[plan.embedding + 2 * joined + 2 * messages][..], &plan.hidden, &[MOVES]].concat();
+    let inputs = match sees_planes {
+        true => Observer::new(&Duel::default(), info.observation, info.window_radius)?.len(),
+        false => plan.embedding + 2 * joined + 2 * messages,
+    };
+    let widths = [&[inputs][..], &plan.hidden, &[MOVES]].concat();
     let values: [(&str, &dyn ToString); _] = [
         ("STEPS", &info.steps),
         ("START_LENGTH", &rules.start_length),
@@ -73,6 +79,7 @@ pub(crate) fn header_for(model: &Model, number: u64, framework: u32) -> Result<S
         ("COUNTS_TURNS", &(framework == 2)),
         ("TURNS_VIEW", &info.observation.is_turned()),
         ("SEES_RACE", &(info.observation == Observation::BoardV2)),
+        ("SEES_PLANES", &sees_planes),
         ("FACT_KINDS", &layout.vocabulary),
         ("TOKEN_FACT_KINDS", &layout.token_vocabulary),
         ("EMBEDDING_WIDTH", &plan.embedding),
@@ -116,11 +123,14 @@ fn check_kind(info: &ModelInfo) -> Result<(), Error> {
         "the model plays solo, but the contest is the duel".into()
     } else if info.own_encoder.is_some() || info.own_network.is_some() {
         "the model has an encoder or a network of its own, which a header cannot hold".into()
-    } else if !info.observation.is_board() {
+    } else if !info.observation.is_board() && info.observation != Observation::Planes {
         format!(
-            "the model sees `{}`, but a header can work out only `board-v1` and `board-v2`",
+            "the model sees `{}`, but a header can work out only `planes-v1`, `board-v1` and `board-v2`",
             info.observation
         )
+    } else if !info.architecture.channels.is_empty() {
+        "the model has convolutions, which a header cannot run; train it with `network.channels = []`"
+            .into()
     } else {
         return Ok(());
     };
@@ -131,11 +141,12 @@ fn check_kind(info: &ModelInfo) -> Result<(), Error> {
 /// header has its own forward pass, which knows nothing of a layer that is added to the module.
 fn check_layers<'a>(
     plan: &Architecture,
+    sees_planes: bool,
     names: impl Iterator<Item = &'a str>,
 ) -> Result<(), Error> {
     let layer = |name: &str| ["weight", "bias"].map(|tensor| format!("{name}.{tensor}"));
-    let has_tokens = plan.token > 0;
-    let mut known = vec!["embedding.features".to_string()];
+    let has_tokens = !sees_planes && plan.token > 0;
+    let mut known = Vec::from_iter((!sees_planes).then(|| "embedding.features".to_string()));
     known.extend(has_tokens.then(|| "embedding.tokens".into()));
     known.extend((has_tokens && !plan.join_tokens).then(|| "embedding.pooled".into()));
     if has_tokens && plan.messages > 0 {
@@ -180,7 +191,7 @@ mod tests {
     fn a_layer_that_the_header_does_not_know_is_refused() {
         let mut plan = Architecture::default();
         (plan.token, plan.hidden) = (0, Vec::new());
-        let check = |names: &'static str| check_layers(&plan, names.split(' '));
+        let check = |names: &'static str| check_layers(&plan, false, names.split(' '));
         assert!(check("embedding.features output.weight output.bias").is_ok());
         let refusal =
             check("embedding.features gate.weight output.weight output.bias").unwrap_err();

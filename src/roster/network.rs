@@ -97,6 +97,15 @@ impl AgentSpec {
         self.has_network() && self.planning() == Planning::default() && self.options.is_empty()
     }
 
+    /// Whether its look-ahead plays against `opponent` itself, which flatters its score there.
+    pub(crate) fn predicts(&self, opponent: &Self) -> bool {
+        let options: ModelOptions = from_table(self.options.clone()).unwrap_or_default();
+        let is_opponent =
+            |name: &str| name.parse().is_ok_and(|it: Self| it.source == opponent.source);
+        options.lookahead.unwrap_or(self.planning().lookahead) > 0
+            && options.expect.as_deref().unwrap_or("heuristic").split('+').any(is_opponent)
+    }
+
     fn planning(&self) -> Planning {
         match self.source {
             Source::BuiltIn(agent) => agent.planning.unwrap_or_default(),

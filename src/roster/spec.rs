@@ -22,7 +22,7 @@ pub struct AgentSpec {
     pub(super) options: Table,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) enum Source {
     BuiltIn(&'static BuiltIn),
     /// A model file or a run folder.

@@ -57,7 +57,7 @@ fn tree_search_lifts_each_network_above_itself() {
 
 #[test]
 fn a_short_run_of_each_headline_preset_clearly_beats_its_own_start() {
-    for name in ["duel-dqn", "duel-selfplay"] {
+    for name in ["duel-grid", "duel-dqn", "duel-selfplay"] {
         let (duel, roster) = (Duel::default(), Roster::default());
         let config = presets::resolve(Some(name), toml::toml! { steps = 3_000_000 }).unwrap();
         let mut trainer = roster.trainer(&config, &duel).unwrap().build().unwrap();

@@ -115,3 +115,30 @@ fn bad_input_is_refused() {
     sandbox.refuses("eval greedy --csv --json", &["--csv"]);
     sandbox.refuses("eval greedy --csv no/such.csv", &["no/such.csv"]);
 }
+
+#[test]
+fn a_summary_prints_as_eval_prints_it() {
+    use snake_arena::agents::{Greedy, Heuristic};
+
+    let (duel, opponent) = (snake_arena::env::Duel::default(), Heuristic::default());
+    let series = snake_arena::eval::Match::new(&duel, &Greedy).against(&opponent).games(40).seed(0);
+    let printed = Sandbox::new().ok("eval greedy --games 40");
+    let untimed = |text: &str| {
+        Vec::from_iter(text.lines().filter(|line| !line.contains("a move")).map(String::from))
+    };
+    let unnamed = printed.replace("greedy: ", "").replace(" against heuristic", "");
+    assert_eq!(untimed(&series.summary().unwrap().to_string()), untimed(&unnamed));
+    assert!(unnamed.contains("why it lost"));
+}
+
+#[test]
+fn a_score_against_a_bot_that_the_look_ahead_predicts_is_marked() {
+    let is_marked = |agents: &str| {
+        let output = Sandbox::new().run(&format!("eval {agents} --games 2"));
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).contains("flatters")
+    };
+    assert!(is_marked("champion:lookahead=1"));
+    assert!(is_marked("champion:lookahead=1,expect=greedy --vs greedy"));
+    assert!(!is_marked("champion") && !is_marked("champion:lookahead=1 --vs greedy"));
+}

@@ -275,7 +275,7 @@ fn a_run_tells_how_its_games_ended_and_shipped_models_list_their_aids() {
     let sandbox = Sandbox::new();
     let printed =
         sandbox.ok(&format!("train solo-board {TINY} --set rules.starvation_limit=1 --out run"));
-    assert!(printed.ends_with("endings: starved 2\naids: rewinds\n"), "{printed}");
+    assert!(printed.contains("endings: starved 2\naids: rewinds\nit has not learned"), "{printed}");
     let mut log = csv::Reader::from_path(sandbox.path("run/eval.csv")).unwrap();
     let row: snake_train::EvalRow = log.deserialize().next().unwrap().unwrap();
     assert_eq!((row.starved, row.ended_by_death), (2, 0));
@@ -303,4 +303,44 @@ fn a_resumed_run_keeps_its_device_or_says_why_not() {
     sandbox.refuses("train --resume run --time 0s", &["trained on `cuda`", "--device cpu"]);
     sandbox.ok("train --resume run --time 0s --device cpu");
     sandbox.ok("train --resume run --time 0s");
+}
+
+#[test]
+fn a_run_that_names_no_preset_learns_from_planes_and_says_if_it_has_not() {
+    let sandbox = Sandbox::new();
+    let brief = "--steps 1 --set games_at_once=8 --set eval.games=2 --set eval.final_games=2";
+    let report = sandbox.ok(&format!("train {brief}"));
+    assert!(sandbox.read("runs/duel-grid-1/config.toml").contains("planes-v1"));
+    assert!(report.contains("has not learned") && report.contains("docs/training.md"), "{report}");
+    assert!(sandbox.ok(&format!("train --set game=solo {brief}")).contains("runs/solo-1"));
+    for model in ["champion", "champion --set game=solo"] {
+        let report = sandbox.ok(&format!("train --from {model} {brief}"));
+        assert!(!report.contains("has not learned"), "{report}");
+    }
+}
+
+#[test]
+fn a_remembered_step_of_the_grid_costs_under_a_kilobyte() {
+    let sandbox = Sandbox::new();
+    // Random starts have long snakes and obstacles, which cost the most.
+    let checkpoint_bytes = |replay: u64| {
+        sandbox.ok(&format!(
+            "train duel --out {replay} --steps 6000 --set env.observation=grid --set network.hidden=[] \
+             --set games_at_once=8 --set dqn.replay={replay} --set starts.random=1 --set starts.usual=0 \
+             --set eval.games=2 --set eval.final_games=2"
+        ));
+        std::fs::metadata(sandbox.path(format!("{replay}/checkpoint.bin"))).unwrap().len()
+    };
+    let each = (checkpoint_bytes(5000) - checkpoint_bytes(1000)) / 4000;
+    assert!((100..1000).contains(&each), "{each} bytes");
+}
+
+#[test]
+fn a_preset_has_a_result_in_the_manual_or_is_marked() {
+    let results = include_str!("../../docs/results.md");
+    for preset in snake_arena::presets::ALL.iter().filter(|preset| preset.name != "smoke") {
+        let named = [format!("`{}`", preset.name), format!("snake-arena {} ", preset.name)];
+        let is_measured = named.iter().any(|name| results.contains(name));
+        assert_ne!(is_measured, preset.summary().contains("(never measured"), "{}", preset.name);
+    }
 }

@@ -1,5 +1,6 @@
 //! The scripted bots, and those in other processes.
 
+mod gym;
 mod heuristic;
 mod lineup;
 mod outside;

@@ -67,16 +67,14 @@ pub trait Encoder<P: GameState>: Send + Sync {
     /// How many bytes the compact form has. By default that is one for each float, and two for
     /// each index.
     fn compact_len(&self) -> usize {
-        match self.form() {
-            Form::Indices(layout) => layout.compact_len(),
-            form => form.len(),
-        }
+        self.form().compact_len()
     }
 
     /// Turns the compact form into floats. By default a byte stands for 255ths, and an index for itself.
     fn expand(&self, compact: &[u8], out: &mut [f32]) {
         match self.form() {
             Form::Indices(_) => super::board::expand(compact, out),
+            Form::Sparse { .. } => super::board::planes::expand(compact, out),
             _ => super::grid::expand(compact, out),
         }
     }
@@ -170,6 +168,15 @@ impl Element for u8 {
 pub enum Form {
     /// Floats of any shape. Convolutions need three axes: planes, rows and columns.
     Tensor(Vec<usize>),
+    /// Like [`Form::Tensor`], for counts that are nearly all 0. The compact form has a
+    /// little-endian `u16` for each thing that is counted: 1 more than its place among the floats.
+    /// That list is padded with 0.
+    Sparse {
+        /// The shape of the floats.
+        shape: Vec<usize>,
+        /// The most that they can add up to.
+        slots: usize,
+    },
     /// A row of features for each action.
     ActionRows {
         /// The game's number of actions.
@@ -185,7 +192,7 @@ impl Form {
     /// The shape of its floats.
     pub fn shape(&self) -> Vec<usize> {
         match self {
-            Self::Tensor(shape) => shape.clone(),
+            Self::Tensor(shape) | Self::Sparse { shape, .. } => shape.clone(),
             &Self::ActionRows { actions, width } => vec![actions, width],
             Self::Indices(layout) => vec![layout.compact_len() / 2],
         }
@@ -195,6 +202,14 @@ impl Form {
     #[expect(clippy::len_without_is_empty, reason = "an input is never empty")]
     pub fn len(&self) -> usize {
         self.shape().iter().product()
+    }
+
+    pub(super) fn compact_len(&self) -> usize {
+        match self {
+            Self::Indices(layout) => layout.compact_len(),
+            Self::Sparse { slots, .. } => 2 * slots,
+            form => form.len(),
+        }
     }
 }
 

@@ -33,8 +33,14 @@ use multiversion::multiversion;
 
 use crate::{Cell, Duel, Item, Position, Seat, Snake, Solo};
 
-pub(super) const SOLO_PLANES: usize = 5;
-pub(super) const DUEL_PLANES: usize = DUEL_MAPS + DUEL_SCALARS;
+pub(super) const SOLO_PLANES: [&str; 5] = ["free", "own_head", "own_tail", "own_order", "food"];
+#[rustfmt::skip]
+pub(super) const DUEL_PLANES: [&str; DUEL_MAPS + DUEL_SCALARS] = [
+    "free", "own_head", "own_tail", "own_order", "other_head", "other_tail", "other_order",
+    "food", "obstacle", "speed_prop", "star",
+    "own_score", "other_score", "own_star", "other_star", "own_speed", "other_speed",
+    "own_two_moves", "other_two_moves", "idle", "obstacles_dealt", "is_white",
+];
 const DUEL_MAPS: usize = 11;
 const DUEL_SCALARS: usize = 11;
 

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::input::suggest;
 use crate::{Duel, Error, Position, Seat, Solo, Symmetry};
+use board::planes::{self, Planes};
 use table::Layout;
 
 pub use encoder::{Element, Encoder, Form, IndexLayout};
@@ -33,6 +34,7 @@ pub(crate) use window::MAX_WINDOW_RADIUS;
 /// | name | floats | compact form, in bytes |
 /// |---|---|---|
 /// | `board-v1`, `board-v2`, `board-unturned-v1` | a list of indices | two bytes an index, low byte first; exact |
+/// | `planes-v1` | planes × 11 × 11; 39 planes in the duel, 12 in solo | the places that are not 0, as [`Form::Sparse`] says; exact |
 /// | `grid-v1` | planes × rows × columns; 22 planes in the duel, 5 in solo | the same shape, each value rounded to 255ths |
 /// | `window-v1` | 8 × side × side, where side is 2 × `window_radius` + 1 | side × side, plane *n* in bit *n*; exact |
 /// | `moves-v1` | actions × features | each action's own features, then the shared ones once, as signed 127ths; exact |
@@ -55,16 +57,20 @@ pub enum Observation {
     UnturnedBoard,
     /// `board-v2`: `board-v1`, whose tokens in the duel also tell of the race for their item.
     BoardV2,
+    /// `planes-v1`: planes round the head at three scales, with the game's counters. It is turned
+    /// as `board-v1` is. [`Observer::plane_names`] tells what each holds.
+    Planes,
 }
 
 impl Observation {
-    const NAMES: [(Self, &str); 6] = [
+    const NAMES: [(Self, &str); 7] = [
         (Self::Grid, "grid-v1"),
         (Self::Window, "window-v1"),
         (Self::Moves, "moves-v1"),
         (Self::Board, "board-v1"),
         (Self::UnturnedBoard, "board-unturned-v1"),
         (Self::BoardV2, "board-v2"),
+        (Self::Planes, "planes-v1"),
     ];
 
     /// Whether it is a version of `board`, and so a list of indices.
@@ -75,7 +81,7 @@ impl Observation {
     /// Whether its view is turned, and its masks and actions with it.
     #[inline]
     pub fn is_turned(self) -> bool {
-        matches!(self, Self::Board | Self::BoardV2)
+        matches!(self, Self::Board | Self::BoardV2 | Self::Planes)
     }
 }
 
@@ -118,7 +124,9 @@ impl From<Observation> for String {
 /// A game that can be observed. [`Observer`] is the way to use it.
 pub trait Observe: Position {
     #[doc(hidden)]
-    const GRID_PLANES: usize;
+    const GRID_PLANES: &[&str];
+    #[doc(hidden)]
+    const PLANES: Planes;
     #[doc(hidden)]
     const TABLE: Layout;
     #[doc(hidden)]
@@ -137,7 +145,8 @@ pub trait Observe: Position {
 }
 
 impl Observe for Duel {
-    const GRID_PLANES: usize = grid::DUEL_PLANES;
+    const GRID_PLANES: &[&str] = &grid::DUEL_PLANES;
+    const PLANES: Planes = planes::DUEL;
     const TABLE: Layout = duel_moves::LAYOUT;
 
     fn board_layout(&self, observation: Observation) -> IndexLayout {
@@ -161,13 +170,15 @@ impl Observe for Duel {
             Observation::Grid => grid::write_duel(self, seat, out),
             Observation::Window => window::write_duel(self, seat, radius, out),
             Observation::Moves => duel_moves::write(self, seat, out),
+            Observation::Planes => planes::write_duel(self, seat, turn, out),
             board => board::duel::write(self, seat, board, turn, out),
         }
     }
 }
 
 impl Observe for Solo {
-    const GRID_PLANES: usize = grid::SOLO_PLANES;
+    const GRID_PLANES: &[&str] = &grid::SOLO_PLANES;
+    const PLANES: Planes = planes::SOLO;
     const TABLE: Layout = solo_moves::LAYOUT;
 
     fn board_layout(&self, _: Observation) -> IndexLayout {
@@ -192,6 +203,7 @@ impl Observe for Solo {
             Observation::Grid => grid::write_solo(self, out),
             Observation::Window => window::write_solo(self, radius, out),
             Observation::Moves => solo_moves::write(self, out),
+            Observation::Planes => planes::write_solo(self, turn, out),
             _ => board::solo::write(self, turn, out),
         }
     }

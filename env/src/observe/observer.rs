@@ -27,6 +27,7 @@ pub struct Observer {
     compact_len: usize,
     radius: usize,
     table: Layout,
+    plane_names: &'static [&'static str],
 }
 
 impl Observer {
@@ -38,22 +39,27 @@ impl Observer {
     ) -> Result<Self, Error> {
         check_range("window_radius", window_radius, 1..=MAX_WINDOW_RADIUS)?;
         let ((rows, columns), side, table) = (template.size(), 2 * window_radius + 1, P::TABLE);
-        let (form, compact_len) = match observation {
-            Observation::Grid => {
-                (Form::Tensor(vec![P::GRID_PLANES, rows, columns]), P::GRID_PLANES * rows * columns)
+        let planes = |names: &'static [_], rows, columns| {
+            (Form::Tensor(vec![names.len(), rows, columns]), names)
+        };
+        let (form, plane_names) = match observation {
+            Observation::Planes => (P::PLANES.form(), P::PLANES.names),
+            Observation::Grid => planes(P::GRID_PLANES, rows, columns),
+            Observation::Window => planes(&window::PLANES, side, side),
+            Observation::Moves => {
+                (Form::ActionRows { actions: table.actions, width: table.width() }, &[][..])
             }
-            Observation::Window => (Form::Tensor(vec![window::PLANES, side, side]), side * side),
-            Observation::Moves => (
-                Form::ActionRows { actions: table.actions, width: table.width() },
-                table.compact_len(),
-            ),
             Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {
-                let layout = template.board_layout(observation);
-                (Form::Indices(layout), layout.compact_len())
+                (Form::Indices(template.board_layout(observation)), &[][..])
             }
         };
-        let (shape, len) = (form.shape(), form.len());
-        Ok(Self { observation, form, shape, len, compact_len, radius: window_radius, table })
+        let compact_len = match observation {
+            Observation::Window => side * side,
+            Observation::Moves => table.compact_len(),
+            _ => form.compact_len(),
+        };
+        let (shape, len, radius) = (form.shape(), form.len(), window_radius);
+        Ok(Self { observation, form, shape, len, compact_len, radius, table, plane_names })
     }
 
     /// Which kind it writes.
@@ -66,10 +72,15 @@ impl Observer {
         &self.form
     }
 
-    /// Planes, rows and columns for `grid` and `window`; actions and features for `moves`; the
-    /// number of indices for `board`.
+    /// Planes, rows and columns for `planes`, `grid` and `window`; actions and features for
+    /// `moves`; the number of indices for `board`.
     pub fn shape(&self) -> &[usize] {
         &self.shape
+    }
+
+    /// The name of each plane, such as `food`, if the observation has planes.
+    pub fn plane_names(&self) -> &'static [&'static str] {
+        self.plane_names
     }
 
     /// How many floats an observation has.
@@ -122,6 +133,7 @@ impl Observer {
     /// Turns the compact form into floats.
     pub fn expand(&self, compact: &[u8], out: &mut [f32]) {
         match self.observation {
+            Observation::Planes => board::planes::expand(compact, out),
             Observation::Grid => grid::expand(compact, out),
             Observation::Window => window::expand(compact, out),
             Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {

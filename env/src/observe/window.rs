@@ -23,7 +23,8 @@ use multiversion::multiversion;
 use crate::{Bitboard, Cell, Duel, Item, Position, Seat, Snake, Solo};
 
 pub(crate) const MAX_WINDOW_RADIUS: usize = 15;
-pub(super) const PLANES: usize = 8;
+pub(super) const PLANES: [&str; 8] =
+    ["blocked", "own_body", "own_tail", "other_body", "other_head", "food", "far_food", "prop"];
 
 // Plane 0 is the blocked cells.
 const OWN_BODY: u8 = 1 << 1;

@@ -62,7 +62,9 @@ fn assert_steps_do_not_allocate<P: Observe>(template: P, kind: Observation) {
 #[test]
 fn steps_do_not_allocate() {
     on_threads(1, || {
-        for kind in [Observation::Grid, Observation::Window, Observation::Moves] {
+        for kind in
+            [Observation::Planes, Observation::Grid, Observation::Window, Observation::Moves]
+        {
             assert_steps_do_not_allocate(small_duel(), kind);
             assert_steps_do_not_allocate(Solo::default(), kind);
         }

@@ -7,6 +7,7 @@ mod boards;
 mod drawn;
 mod episodes;
 mod observations;
+mod planes;
 mod records;
 mod reference;
 mod rules;

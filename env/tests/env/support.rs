@@ -96,9 +96,7 @@ pub fn small_duel() -> Duel {
 }
 
 pub fn observing(observation: Observation) -> EnvSettings {
-    let mut settings = EnvSettings::default();
-    settings.observation = observation;
-    settings
+    EnvSettings::default().with_observation(observation)
 }
 
 pub fn observe<P: Observe>(observer: &Observer, position: &P, seat: Seat) -> Vec<f32> {

@@ -9,7 +9,7 @@ use snake_env::{Error, Form, Observation};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Architecture {
-    /// The channels of each 3×3 convolution, for `grid` and `window`.
+    /// The channels of each 3×3 convolution, for `planes`, `grid` and `window`.
     pub channels: Vec<usize>,
     /// Residual blocks of two convolutions each, after those.
     pub blocks: usize,
@@ -84,7 +84,8 @@ impl Architecture {
     /// Refuses layers that cannot read `observation`.
     pub fn validate_for(&self, observation: Observation) -> Result<(), Error> {
         self.validate()?;
-        let has_planes = matches!(observation, Observation::Grid | Observation::Window);
+        let has_planes =
+            matches!(observation, Observation::Planes | Observation::Grid | Observation::Window);
         if !has_planes && !self.channels.is_empty() {
             let name = observation.to_string().replace("-v1", "");
             return Err(Error::setting(
@@ -105,6 +106,9 @@ impl Architecture {
     /// Roughly the floats that the layers put out, and need for their work, for one observation.
     pub fn activations(&self, form: &Form) -> usize {
         let dense: usize = self.hidden.iter().sum();
+        if let (Form::Sparse { slots, .. }, []) = (form, &self.channels[..]) {
+            return slots + dense;
+        }
         form.len()
             + match (form, &form.shape()[..]) {
                 (Form::ActionRows { actions, .. }, _) => dense * actions,

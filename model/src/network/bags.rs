@@ -33,6 +33,12 @@ impl Bags {
         self.starts.windows(2).map(|ends| &self.rows[ends[0]..ends[1]])
     }
 
+    /// For a table that has no row for the padding.
+    pub(super) fn counted_from_zero(mut self) -> Self {
+        self.rows.iter_mut().for_each(|row| *row -= 1);
+        self
+    }
+
     /// Cuts the lists into tokens of `len` rows. Returns a list for each token, and which of those
     /// each old list has become.
     pub(super) fn into_tokens(self, len: usize) -> (Self, Vec<Range<usize>>) {

@@ -10,7 +10,7 @@ use snake_env::{Error, Form};
 
 use super::embedding::Tokens;
 use super::{
-    Architecture, BoardEmbedding, Built, Inputs, Layers, Network, Outputs, Readout, build,
+    Architecture, BoardEmbedding, Built, Inputs, Layers, Network, Outputs, Readout, build, convolve,
 };
 
 /// The plane of a `grid` that marks the mover's head.
@@ -69,9 +69,9 @@ impl PlaneNetwork {
 
     fn convolve(&self, input: Tensor<4>) -> Tensor<2> {
         let mut planes =
-            self.conv.iter().fold(input.clone(), |planes, conv| relu(conv.forward(planes)));
+            self.conv.iter().fold(input.clone(), |planes, conv| relu(convolve(conv, planes)));
         for [first, second] in &self.block {
-            planes = relu(planes.clone() + second.forward(relu(first.forward(planes))));
+            planes = relu(planes.clone() + convolve(second, relu(convolve(first, planes))));
         }
         match self.readout {
             Readout::Flatten => planes.flatten(1, 3),
@@ -87,9 +87,11 @@ impl PlaneNetwork {
 
 impl Network for PlaneNetwork {
     fn forward(&self, inputs: &Inputs<'_>) -> Outputs {
-        let features =
-            if self.conv.is_empty() { inputs.flat() } else { self.convolve(inputs.planes()) };
-        self.head.score_position(features, inputs)
+        let outputs = match self.conv.is_empty() {
+            true => self.head.forward_from(|first| inputs.through(first)),
+            false => self.head.forward(self.convolve(inputs.planes())),
+        };
+        self.head.score_position(outputs, inputs)
     }
 }
 
@@ -132,7 +134,7 @@ impl Network for BoardNetwork {
             let rows = linear(relu(first.rows), messages.own.val(), None) + message;
             features = Tensor::cat(vec![features, Tokens { rows, ..first }.pool()], 1);
         }
-        self.head.score_position(features, inputs)
+        self.head.score_position(self.head.forward(features), inputs)
     }
 }
 
@@ -207,20 +209,26 @@ impl Head {
         }
     }
 
-    fn forward(&self, mut hidden: Tensor<2>) -> Tensor<2> {
-        for Dense { linear, norm } in &self.dense {
-            hidden = linear.forward(hidden);
+    fn forward(&self, features: Tensor<2>) -> Tensor<2> {
+        self.forward_from(|first| first.forward(features))
+    }
+
+    /// `apply` takes the features through the first linear layer.
+    fn forward_from(&self, apply: impl FnOnce(&Linear) -> Tensor<2>) -> Tensor<2> {
+        let linear = |index: usize| self.dense.get(index).map_or(&self.output, |it| &it.linear);
+        let mut hidden = apply(linear(0));
+        for (index, Dense { norm, .. }) in self.dense.iter().enumerate() {
             if let Some(norm) = norm {
                 hidden = norm.forward(hidden);
             }
-            hidden = relu(hidden);
+            hidden = linear(index + 1).forward(relu(hidden));
         }
-        self.output.forward(hidden)
+        hidden
     }
 
-    /// The outputs from one vector of `features` for each position.
-    fn score_position(&self, features: Tensor<2>, inputs: &Inputs<'_>) -> Outputs {
-        let (outputs, actions) = (self.forward(features), inputs.actions);
+    /// What the last layer's `outputs` for each position mean.
+    fn score_position(&self, outputs: Tensor<2>, inputs: &Inputs<'_>) -> Outputs {
+        let actions = inputs.actions;
         if self.value == Value::None {
             return Outputs::new(outputs);
         }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use burn::nn::Linear;
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use snake_env::{Direction, Encoder, Form, GameState, Moves};
 
 use super::bags::Bags;
-use super::to_device;
+use super::{ops, to_device};
 
 /// One observation in its compact form, with its action mask.
 #[derive(Debug, Clone, Copy)]
@@ -103,6 +104,22 @@ impl Inputs<'_> {
             }
         };
         to_device(floats, shape, &self.device)
+    }
+
+    /// `layer` applied to [`Inputs::flat`]. For [`Form::Sparse`] it skips the zeros, and sums a row
+    /// of weights for each thing that is counted.
+    pub fn through(&self, layer: &Linear) -> Tensor<2> {
+        let (&Form::Sparse { slots, .. }, Source::Compact(observations)) = (self.form, self.source)
+        else {
+            return layer.forward(self.flat());
+        };
+        prefetch(observations);
+        let mut bags = Bags::new(observations.len(), slots);
+        for observed in observations {
+            bags.push(observed.compact.as_chunks().0, |&bytes| u16::from_le_bytes(bytes));
+        }
+        let sums = ops::sum_rows(layer.weight.val(), bags.counted_from_zero());
+        layer.bias.iter().fold(sums, |sums, bias| sums + bias.val().unsqueeze())
     }
 
     /// Observations, planes, rows and columns.

@@ -74,6 +74,7 @@ impl Layers {
     }
 
     /// A 3×3 convolution that keeps the size of its planes, with He's initialisation times `gain`.
+    /// Apply it by [`crate::convolve`].
     pub fn convolution(&mut self, inputs: usize, outputs: usize, gain: f64) -> Conv2d {
         let config =
             Conv2dConfig::new([inputs, outputs], [3, 3]).with_padding(PaddingConfig2d::Same);

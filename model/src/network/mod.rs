@@ -21,6 +21,7 @@ pub(crate) use inputs::{Decoder, Source};
 pub use layers::Layers;
 pub use module::TensorSpec;
 pub(crate) use module::{Built, DynNetwork, build};
+pub use ops::convolve;
 
 use crate::Device;
 

@@ -5,7 +5,7 @@ use burn::tensor::activation::log_softmax;
 use snake_env::Direction;
 
 use super::{Policy, Prediction};
-use crate::network::{DynNetwork, Inputs, Outputs, Scores, to_device, to_host};
+use crate::network::{DynNetwork, Inputs, Observed, Outputs, Scores, Source, to_device, to_host};
 
 /// Added to the scores outside the mask. It is finite, since 0 × −∞ in an entropy would be NaN.
 const MASKED_OUT: f32 = -1e9;
@@ -19,14 +19,32 @@ pub struct ForwardPass<'a> {
     kind: Scores,
 }
 
-impl<'a> ForwardPass<'a> {
-    pub(super) fn new(policy: &Policy, inputs: Inputs<'a>) -> Self {
-        assert!(inputs.len() > 0, "a batch needs an observation");
-        let inputs = Inputs { device: inputs.device.clone().autodiff(), ..inputs };
-        let network = policy.network.tracked();
-        Self { outputs: network.forward(&inputs), network, inputs, kind: policy.scores() }
+impl Policy {
+    /// Runs the network so that a loss can be written on its outputs with burn's tensors.
+    ///
+    /// # Panics
+    ///
+    /// If there is no observation.
+    pub fn track<'a>(&'a self, observations: &'a [Observed<'a>]) -> ForwardPass<'a> {
+        self.track_only(observations, None)
     }
 
+    /// Like [`Policy::track`]. If there are `actions`, the loss may read only the score of that
+    /// action of each observation, which some networks give faster.
+    pub fn track_only<'a>(
+        &'a self,
+        observations: &'a [Observed<'a>],
+        actions: Option<&'a [Direction]>,
+    ) -> ForwardPass<'a> {
+        assert!(!observations.is_empty(), "a batch needs an observation");
+        let inputs = self.inputs(Source::Compact(observations), actions);
+        let inputs = Inputs { device: inputs.device.clone().autodiff(), ..inputs };
+        let network = self.network.tracked();
+        ForwardPass { outputs: network.forward(&inputs), network, inputs, kind: self.scores() }
+    }
+}
+
+impl ForwardPass<'_> {
     /// The outputs as plain numbers.
     pub fn predictions(&self) -> Vec<Prediction> {
         super::predictions(self.outputs.clone(), &self.inputs, self.kind)
@@ -100,8 +118,9 @@ impl<'a> ForwardPass<'a> {
         self.numbers(tensor).iter().sum::<f32>() / tensor.dims()[0] as f32
     }
 
-    /// Differentiates `loss`, which must be a mean over the batch.
+    /// Differentiates `loss`, which is the batch's mean loss or each observation's own.
     pub fn backward(&self, loss: Tensor<1>) -> Gradients {
+        let loss = loss.mean();
         let (samples, metrics) = (self.inputs.len(), vec![("loss", self.mean(&loss))]);
         let sums = self.network.matrices(Some((loss * samples as f32).backward()));
         Gradients { sums, samples, metrics }

@@ -97,25 +97,6 @@ impl Policy {
         predictions.iter().zip(actions).map(|(seen, &action)| seen.score(action)).collect()
     }
 
-    /// Runs the network so that a loss can be written on its outputs with burn's tensors.
-    ///
-    /// # Panics
-    ///
-    /// If there is no observation.
-    pub fn track<'a>(&'a self, observations: &'a [Observed<'a>]) -> ForwardPass<'a> {
-        self.track_only(observations, None)
-    }
-
-    /// Like [`Policy::track`]. If there are `actions`, the loss may read only the score of that
-    /// action of each observation, which some networks give faster.
-    pub fn track_only<'a>(
-        &'a self,
-        observations: &'a [Observed<'a>],
-        actions: Option<&'a [Direction]>,
-    ) -> ForwardPass<'a> {
-        ForwardPass::new(self, self.inputs(Source::Compact(observations), actions))
-    }
-
     /// Its tensors in the order of [`Policy::specs`], each as a matrix with a row for each index of
     /// its first axis. They stay on the device.
     pub fn parameters(&self) -> Vec<Tensor<2>> {

@@ -4,7 +4,7 @@ const int FACT_KINDS$ = @FACT_KINDS@, TOKEN_FACT_KINDS$ = @TOKEN_FACT_KINDS@;
 const int EMBEDDING_WIDTH$ = @EMBEDDING_WIDTH@, TOKEN_WIDTH$ = @TOKEN_WIDTH@;
 const int MESSAGE_WIDTH$ = @MESSAGE_WIDTH@;
 const bool JOINS_TOKENS$ = @JOINS_TOKENS@;
-// The width of the first layer, of each hidden layer, and of the scores.
+// The width of the first layer or of the planes, of each hidden layer, and of the scores.
 const int LAYERS$ = @LAYERS@;
 const int WIDTHS$[LAYERS$] = {@WIDTHS@};
 const int WIDEST$ = @WIDEST@;
@@ -75,7 +75,6 @@ static void embed$(float *layer, const float *&next, const Observation$ &seen) {
     static float tokens[@MOST_TOKENS@][TOKEN_WIDTH$ + 1], apart[WIDEST$];
     static float message[WIDEST$], second[WIDEST$];
     int width = EMBEDDING_WIDTH$;
-    clear$(layer, WIDTHS$[0]);
     clear$(apart, 2 * TOKEN_WIDTH$);
     sum_rows$(layer, width, take_table$(next, FACT_KINDS$, width), seen.facts);
 
@@ -106,11 +105,16 @@ static void embed$(float *layer, const float *&next, const Observation$ &seen) {
 }
 
 // A score for each direction of the view: the higher, the better.
-static const float *score_moves$(const Observation$ &seen) {
+static const float *score_moves$(const Observation$ &seen, const Board$ &board) {
     // This is static to keep it off the small stack.
     static float layers[LAYERS$][WIDEST$];
     const float *next = weights$;
-    embed$(layers[0], next, seen);
+    clear$(layers[0], WIDTHS$[0]);
+    if (SEES_PLANES$) {
+        draw_planes$(layers[0], seen, board);
+    } else {
+        embed$(layers[0], next, seen);
+    }
 
     for (int layer = 1; layer < LAYERS$; layer++) {
         float *inputs = layers[layer - 1], *outputs = layers[layer];
@@ -141,7 +145,7 @@ int machine_move$(point snake[5][100], int len[5], int direct[5], int t, GamePan
     Board$ board;
     read_board$(board, snake, len, t, gp);
     observe$(seen, board, remember$(board));
-    const float *scores = score_moves$(seen);
+    const float *scores = score_moves$(seen, board);
 
     int best = -1;
     for (int move = 0; move < (board.own.has_star ? 8 : 4); move++) {

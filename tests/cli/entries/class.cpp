@@ -1,9 +1,10 @@
-// Four entries in one program. For each position that it reads, it prints a line for each thing
+// Five entries in one program. For each position that it reads, it prints a line for each thing
 // that class.rs compares.
 #include "machine117.h"
 #include "machine17.h"
 #include "machine20201234.h"
 #include "machine7.h"
+#include "machine8.h"
 
 static int number() {
     int value;
@@ -42,10 +43,11 @@ int main() {
             }
         }
 
-        printf("%d %d %d %d\n", machine_move7(snake, len, direct, t, gp),
+        printf("%d %d %d %d %d\n", machine_move7(snake, len, direct, t, gp),
                machine_move17(snake, len, direct, t, gp),
                machine_move117(snake, len, direct, t, gp),
-               machine_move20201234(snake, len, direct, t, gp));
+               machine_move20201234(snake, len, direct, t, gp),
+               machine_move8(snake, len, direct, t, gp));
         for (int direction = -1; direction <= 8; direction++) {
             if (check7(snake, len, t, gp, direction)) printf("%d ", direction);
         }
@@ -58,6 +60,13 @@ int main() {
         print(seen.facts);
         printf("\n");
         for (int i = 0; i < seen.token_count; i++) print(seen.tokens[i]);
+        printf("\n");
+
+        float planes[39 * AREA7] = {0};
+        draw_planes7(planes, seen, board);
+        for (int place = 0; place < 39 * AREA7; place++) {
+            for (int left = (int)planes[place]; left > 0; left--) printf("%d ", place);
+        }
         printf("\n");
     }
 }

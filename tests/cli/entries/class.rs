@@ -82,16 +82,17 @@ impl Class {
         let parse = |line: &str| line.split_whitespace().map(|it| it.parse().unwrap()).collect();
         let lines: Vec<Vec<usize>> =
             str::from_utf8(&output.stdout).unwrap().lines().map(parse).collect();
-        assert_eq!(lines.len(), 5 * self.positions.len());
+        assert_eq!(lines.len(), 6 * self.positions.len());
 
         // Nothing shows the second framework before the speed counter has run.
         let is_shown = |duel: &Duel| duel.rules().framework == 1 || duel.framework_speed().1 > 1;
         let first = self.positions.iter().position(is_shown).unwrap();
         assert!(first < self.positions.len() / 2);
-        let mut differences = [0; 4];
+        let mut differences = [0; 5];
         let answers = self.positions.iter().zip(lines.as_chunks().0);
         for (index, (duel, lines)) in answers.enumerate().skip(first) {
-            let [moves, survivable, idle, facts, tokens] = lines;
+            let [moves, survivable, idle, facts, tokens, planes] = lines;
+            assert_eq!(*planes, counted_places(duel), "{compiler}\n{duel}");
             assert_eq!(*survivable, survivable_in(duel), "{compiler}\n{duel}");
             assert_eq!(*idle, [duel.idle() as usize], "{compiler}\n{duel}");
             let mut facts = facts.clone();
@@ -110,7 +111,7 @@ impl Class {
     }
 }
 
-fn models() -> [(u64, Model); 4] {
+fn models() -> [(u64, Model); 5] {
     let normalised = random_model(|info| {
         let plan = &mut info.architecture;
         (plan.embedding, plan.token, plan.hidden) = (24, 0, vec![33, 5, 17]);
@@ -127,12 +128,16 @@ fn models() -> [(u64, Model); 4] {
         (plan.embedding, plan.token, plan.hidden) = (360, 4, vec![8]);
         (plan.join_tokens, plan.messages) = (true, 7);
     });
+    let on_planes = random_model(|info| {
+        (info.observation, info.architecture.hidden) = (Observation::Planes, vec![12, 9]);
+    });
     [
         // `class.cpp` prints this one's observation, which holds all of `board-v1`.
         (7, random_model(|info| info.observation = Observation::BoardV2)),
         (17, normalised),
         (117, shallow_policy),
         (20201234, with_short_weights),
+        (8, on_planes),
     ]
 }
 
@@ -182,6 +187,14 @@ fn survivable_in(duel: &Duel) -> Vec<usize> {
         outcome.is_none_or(|outcome| outcome.ending != Ending::Death)
     };
     Direction::ALL.into_iter().filter(survives).map(Direction::index).collect()
+}
+
+/// The place of each thing that `planes-v1` counts.
+fn counted_places(duel: &Duel) -> Vec<usize> {
+    let observer = Observer::new(duel, Observation::Planes, 1).unwrap();
+    let mut floats = vec![0.0_f32; observer.len()];
+    observer.write(duel, duel.mover(), &mut floats);
+    floats.iter().enumerate().flat_map(|(place, &count)| vec![place; count as usize]).collect()
 }
 
 /// The sorted features of `board-v2`, and its tokens.

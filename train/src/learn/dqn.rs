@@ -2,6 +2,7 @@
 
 use snake_env::Rng;
 
+use super::observations::Recalled;
 use super::q_learning::{COLUMNS, QLearning, action_gap};
 use super::replay::{Drawn, Replay};
 use super::{Learner, Training, replay_v1, share};
@@ -50,21 +51,14 @@ impl Learner for Dqn {
     /// Steps of every game up to the next update, and the updates that fall due with them.
     fn advance(&mut self, training: &mut Training<'_>) -> Result<(), Error> {
         let (config, q) = (training.config(), QLearning::now(training));
-        let (steps, games) = (training.steps(), config.games_at_once as u64);
-        let due = |steps| updates_due(config, steps);
-        let is_enough = |&turns: &u64| {
-            due(steps + turns * games) > due(steps) || steps + turns * games >= config.steps
-        };
-        let most = config.dqn.update_every.div_ceil(games).min(16);
-        let turns = (1..most).find(is_enough).unwrap_or(most);
-        let updates = due(steps + turns * games) - due(steps);
+        let (turns, updates) = next_work(config, training.steps());
 
         // Playing shares its pass over the shards with the first update, so cores wait only once.
         for pass in 0..updates.max(1) {
             let target = &*self.target.get_or_insert_with(|| training.policy().clone());
             let results = training.map_shards(&mut self.shards, |online, games, shard| {
-                let mut gap = None;
-                for _ in (0..turns).filter(|_| pass == 0) {
+                let (mut gap, turns) = (None, if pass == 0 { turns } else { 0 });
+                for _ in 0..turns {
                     gap = play(games, &mut shard.replay, online, &q)?;
                     shard.replay.prioritize(config.gamma as f32, config.dqn.n_step, |error| {
                         priority(config, error)
@@ -111,10 +105,17 @@ impl Learner for Dqn {
     }
 }
 
-/// How many updates there should have been after `steps`.
-fn updates_due(config: &Config, steps: u64) -> u64 {
-    let warmup = config.dqn.warmup.max((config.games_at_once * config.replay_horizon()) as u64);
-    steps.saturating_sub(warmup) / config.dqn.update_every
+/// The turns that each game plays after `steps`, which stop at the next update or the run's end,
+/// and the updates that fall due with them.
+fn next_work(config: &Config, steps: u64) -> (u64, u64) {
+    let games = config.games_at_once as u64;
+    let warmup = config.dqn.warmup.max(games * config.replay_horizon() as u64);
+    let updates_by = |steps: u64| steps.saturating_sub(warmup) / config.dqn.update_every;
+    let due = |turns| updates_by(steps + turns * games) - updates_by(steps);
+    let most = config.dqn.update_every.div_ceil(games).min(16);
+    let is_enough = |&turns: &u64| due(turns) > 0 || steps + turns * games >= config.steps;
+    let turns = (1..most).find(is_enough).unwrap_or(most);
+    (turns, due(turns))
 }
 
 fn priority(config: &Config, error: f32) -> f32 {
@@ -162,14 +163,16 @@ impl Shard {
         let drawn: Vec<_> = (0..self.batch)
             .map(|_| replay.sample(config.gamma as f32, settings.n_step, rng))
             .collect();
-        let (observations, actions): (Vec<_>, Vec<_>) =
-            drawn.iter().map(|step| (step.observed, step.action)).unzip();
+        let (before, actions): (Vec<_>, Vec<_>) =
+            drawn.iter().map(|step| (replay.before(step), step.action)).unzip();
+        let observations: Vec<_> = before.iter().map(Recalled::observed).collect();
         let weights: Vec<_> = drawn
             .iter()
             .map(|step| replay.weight(step, settings.importance_exponent as f32))
             .collect();
 
-        let mut targets = returns(&drawn, online, target, settings.double && q.alpha == 0.0);
+        let is_double = settings.double && q.alpha == 0.0;
+        let mut targets = returns(replay, &drawn, online, target, is_double);
         if q.alpha > 0.0 {
             for ((target, old), &action) in
                 targets.iter_mut().zip(target.predict(&observations)).zip(&actions)
@@ -184,14 +187,13 @@ impl Shard {
         let errors = values.clone() - pass.column(targets);
         let losses =
             q.taught(errors.clone().square(), &pass, drawn.iter().map(|step| step.teachers_move));
-        let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
+        let gradients = pass.backward(losses * pass.column(weights.clone()));
 
-        let (errors, slots) =
-            (pass.numbers(&errors), Vec::from_iter(drawn.iter().map(|step| step.slot)));
+        let errors = pass.numbers(&errors);
         let gradients = q.logged(gradients, &pass, values, &errors, &weights);
         drop(pass);
-        for (slot, error) in slots.into_iter().zip(errors).filter(|_| settings.prioritized) {
-            replay.set_priority(slot, priority(config, error));
+        for (step, error) in drawn.iter().zip(errors).filter(|_| settings.prioritized) {
+            replay.set_priority(step.slot, priority(config, error));
         }
         gradients
     }
@@ -199,8 +201,15 @@ impl Shard {
 
 /// Each step's rewards, plus the discounted value that `target` gives the position after them. In
 /// `double` Q-learning, `online` chooses the move that is valued there.
-fn returns(drawn: &[Drawn<'_>], online: &Policy, target: &Policy, double: bool) -> Vec<f32> {
-    let next: Vec<_> = drawn.iter().filter_map(|step| step.next).collect();
+fn returns(
+    replay: &Replay,
+    drawn: &[Drawn],
+    online: &Policy,
+    target: &Policy,
+    double: bool,
+) -> Vec<f32> {
+    let after: Vec<_> = drawn.iter().map(|step| replay.after(step)).collect();
+    let next: Vec<_> = after.iter().flatten().map(Recalled::observed).collect();
     let next_values: Vec<f32> = if double {
         let best: Vec<_> = online.predict(&next).iter().map(|seen| seen.best()).collect();
         target.predict_actions(&next, &best)
@@ -208,8 +217,8 @@ fn returns(drawn: &[Drawn<'_>], online: &Policy, target: &Policy, double: bool) 
         target.predict(&next).iter().map(|seen| seen.value()).collect()
     };
     let mut next_values = next_values.into_iter();
-    let total = |step: &Drawn<'_>| {
-        step.reward + step.discount * step.next.and_then(|_| next_values.next()).unwrap_or(0.0)
+    let total = |(step, after): (&Drawn, &Option<_>)| {
+        step.reward + step.discount * after.as_ref().and_then(|_| next_values.next()).unwrap_or(0.0)
     };
-    drawn.iter().map(total).collect()
+    drawn.iter().zip(&after).map(total).collect()
 }

@@ -5,6 +5,7 @@
 //! share nothing but the weights, and their number cannot change the result.
 
 mod dqn;
+mod observations;
 mod optimizer;
 mod ppo;
 mod pqn;
@@ -16,6 +17,7 @@ mod rollout;
 mod shards;
 mod training;
 
+pub(crate) use observations::LARGEST_PLAIN;
 pub use rollout::{Played, Rollout};
 pub(crate) use training::Progress;
 pub use training::Training;

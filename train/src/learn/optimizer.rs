@@ -3,12 +3,15 @@
 //! burn's optimisers step one tensor at a time, and one table holds most of the weights. So large
 //! tensors are cut into fixed pieces, which fit a core's cache and are stepped side by side.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use snake_env::Form;
 
 use super::shards::side_by_side;
+use super::training::{AVERAGE_EVERY, Progress, Training};
 use crate::burn::optim::decay::WeightDecayConfig;
 use crate::burn::optim::momentum::{MomentumConfig, MomentumState};
 use crate::burn::optim::{
@@ -16,7 +19,7 @@ use crate::burn::optim::{
     Optimizer as _, RecordState, StateSink,
 };
 use crate::burn::tensor::{Tensor, TensorData};
-use crate::{Policy, TensorSpec, config};
+use crate::{Error, Gradients, Policy, TensorSpec, config};
 
 /// The most weights in a piece on the CPU.
 const PIECE: usize = 1 << 14;
@@ -24,6 +27,35 @@ const PIECE: usize = 1 << 14;
 /// slow. So once in so many updates, those below [`NEGLIGIBLE`] become 0.
 const FLUSH_EVERY: u64 = 128;
 const NEGLIGIBLE: f32 = 1e-12;
+
+impl Training<'_> {
+    /// One step on the mean of the shards' gradients, by the `[optimizer]` settings. It fails, and
+    /// leaves the weights alone, if the loss or the gradient is not finite.
+    pub fn update(
+        &mut self,
+        parts: impl IntoIterator<Item = impl Borrow<Gradients>>,
+    ) -> Result<(), Error> {
+        let parts: Vec<_> = parts.into_iter().collect();
+        let parts: Vec<&Gradients> = parts.iter().map(Borrow::borrow).collect();
+        let Progress { policy, optimizer, steps, metrics, .. } = self.progress;
+        let samples = parts.iter().map(|part| part.samples).sum::<usize>();
+        let mut is_finite = true;
+        for part in &parts {
+            for &(name, mean) in &part.metrics {
+                is_finite &= name != "loss" || mean.is_finite();
+                metrics.add(name, mean.into(), part.samples as f64 / samples as f64);
+            }
+        }
+        let (settings, rate) = (&self.config.optimizer, self.config.learning_rate_at(*steps));
+        let sums: Vec<_> = parts.iter().map(|part| &part.sums[..]).collect();
+        let norm = is_finite.then(|| optimizer.step(policy, &sums, samples, rate)).flatten();
+        metrics.add("gradient_norm", norm.ok_or(Error::Diverged { step: *steps })?, 1.0);
+        if settings.average > 0 && optimizer.updates.is_multiple_of(AVERAGE_EVERY) {
+            self.progress.follow_average(settings.average);
+        }
+        Ok(())
+    }
+}
 
 pub(crate) struct Optimizer {
     pub(crate) updates: u64,
@@ -71,7 +103,8 @@ impl Optimizer {
         for (parameter, (spec, matrix)) in
             policy.specs().iter().zip(policy.parameters()).enumerate()
         {
-            let ([height, width], by_muon) = (matrix.dims(), settings.muon && suits_muon(spec));
+            let [height, width] = matrix.dims();
+            let by_muon = settings.muon && suits_muon(spec, policy.form());
             let is_whole = by_muon || policy.device().is_gpu();
             let most = if is_whole { height } else { PIECE.div_ceil(width) };
             for rows in (0..height).step_by(most).map(|start| start..height.min(start + most)) {
@@ -192,8 +225,11 @@ impl Piece {
 }
 
 /// Whether it is a hidden matrix: neither a table of embeddings nor a narrow last layer.
-fn suits_muon(spec: &TensorSpec) -> bool {
-    let is_table = spec.name.ends_with(".features") || spec.name.ends_with(".tokens");
+fn suits_muon(spec: &TensorSpec, form: &Form) -> bool {
+    let is_table = match form {
+        Form::Sparse { .. } => spec.shape[0] == form.len(),
+        _ => spec.name.ends_with(".features") || spec.name.ends_with(".tokens"),
+    };
     !is_table && matches!(spec.shape[..], [rows, columns] if rows.min(columns) >= 16)
 }
 
@@ -249,7 +285,7 @@ mod tests {
                 let gradient = f64::from(mean) * (100.0 / exact).min(1.0);
                 (*first, *second) =
                     (0.9 * *first + 0.1 * gradient, 0.999 * *second + 0.001 * gradient.powi(2));
-                let size = (*second / (1.0 - 0.999f64.powi(update))).sqrt() + 1e-7;
+                let size = (second.sqrt() + 1e-7) / (1.0 - 0.999f64.powi(update)).sqrt();
                 *weight -= RATE * (2.0 * *weight + *first / (1.0 - 0.9f64.powi(update)) / size);
             }
         }

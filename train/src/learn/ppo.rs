@@ -133,7 +133,7 @@ impl Objective<'_> {
             self.teacher_weight,
             1.0,
         );
-        let gradients = pass.backward((losses * pass.column(weights.clone())).mean());
+        let gradients = pass.backward(losses * pass.column(weights.clone()));
 
         let (ratios, mean) =
             (pass.numbers(&ratios), |column| weighted_mean(pass.numbers(&column), &weights));

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::{Direction, Error, Moves, Rng};
 
 use super::ByStream;
+use super::observations::{Observations, Recalled};
 use super::priorities::Priorities;
 use crate::{Checkpoint, Observed, Parts, StreamStep};
 
@@ -21,9 +22,9 @@ pub(super) struct Replay {
     pub(super) pushed: u64,
     pub(super) prioritized: u64,
     pub(super) entries: Vec<Entry>,
-    /// By far the largest part, so a checkpoint stores it as it is.
+    /// By far the largest, so they have a part of their own in a checkpoint.
     #[serde(skip)]
-    pub(super) observations: Vec<u8>,
+    pub(super) observations: Observations,
     /// For each truncated step, the observation and mask that it ended on.
     pub(super) finals: BTreeMap<usize, (Vec<u8>, Moves)>,
     pub(super) priorities: Option<Priorities>,
@@ -56,20 +57,18 @@ pub(super) enum Next {
 
 /// A step with the rewards from it on, for up to `n_step` steps.
 #[derive(Debug)]
-pub(super) struct Drawn<'a> {
+pub(super) struct Drawn {
     pub(super) slot: usize,
-    pub(super) observed: Observed<'a>,
     pub(super) action: Direction,
     pub(super) teachers_move: Option<Direction>,
     pub(super) reward: f32,
-    /// Where the stream stood after those steps; `None` if it had terminated.
-    pub(super) next: Option<Observed<'a>>,
-    /// What the value of `next` is worth.
+    /// What the value of the position after them is worth.
     pub(super) discount: f32,
     /// False if not even its own reward is known, so that there is nothing to learn.
     pub(super) is_complete: bool,
     /// The step that the rewards stop at, or the episode's last.
     end: usize,
+    has_ended: bool,
 }
 
 impl Replay {
@@ -80,7 +79,7 @@ impl Replay {
         prioritized: bool,
     ) -> Self {
         let (entries, observations) =
-            (Vec::with_capacity(capacity), Vec::with_capacity(capacity * observation_len));
+            (Vec::with_capacity(capacity), Observations::new(capacity, observation_len));
         let priorities = prioritized.then(|| Priorities::new(capacity));
         let (pushed, prioritized, finals, latest) = Default::default();
         Self {
@@ -120,15 +119,13 @@ impl Replay {
         };
         if slot == self.entries.len() {
             self.entries.push(entry);
-            self.observations.extend_from_slice(observed.compact);
         } else {
             if std::mem::replace(&mut self.entries[slot], entry).next == Next::Truncated {
                 self.finals.remove(&slot);
             }
-            self.observations[slot * self.observation_len..][..self.observation_len]
-                .copy_from_slice(observed.compact);
             self.set_priority(slot, 0.0);
         }
+        self.observations.set(slot, observed.compact);
         self.latest.set(stream, Some(self.pushed));
         self.pushed += 1;
     }
@@ -156,7 +153,8 @@ impl Replay {
         while self.priorities.is_some() && self.prioritized + (self.margin as u64) < self.pushed {
             let step = self.step(self.slot(self.prioritized), gamma, n_step);
             // A cut game has no later step, so the value before its last move stands in.
-            let ahead = step.next.map_or(0.0, |_| step.discount * self.entries[step.end].value);
+            let goes_on = !step.has_ended || self.finals.contains_key(&step.end);
+            let ahead = if goes_on { step.discount * self.entries[step.end].value } else { 0.0 };
             let error = step.reward + ahead - self.entries[step.slot].value;
             self.set_priority(step.slot, if step.is_complete { priority(error) } else { 0.0 });
             self.prioritized += 1;
@@ -164,7 +162,7 @@ impl Replay {
     }
 
     /// Draws a step. The memory must hold one.
-    pub(super) fn sample(&self, gamma: f32, n_step: usize, rng: &mut Rng) -> Drawn<'_> {
+    pub(super) fn sample(&self, gamma: f32, n_step: usize, rng: &mut Rng) -> Drawn {
         let slot = match &self.priorities {
             Some(priorities) => priorities.find(rng.unit()).min(self.entries.len() - 1),
             None => self
@@ -174,7 +172,7 @@ impl Replay {
     }
 
     /// What `step` counts for: the less, the more often it is drawn.
-    pub(super) fn weight(&self, step: &Drawn<'_>, exponent: f32) -> f32 {
+    pub(super) fn weight(&self, step: &Drawn, exponent: f32) -> f32 {
         let frequency = self
             .priorities
             .as_ref()
@@ -189,7 +187,7 @@ impl Replay {
         }
     }
 
-    fn step(&self, slot: usize, gamma: f32, n_step: usize) -> Drawn<'_> {
+    fn step(&self, slot: usize, gamma: f32, n_step: usize) -> Drawn {
         let Entry { action, teachers_move, next, .. } = self.entries[slot];
         let (mut end, mut reward, mut discount, mut has_ended) = (slot, 0.0, 1.0, false);
         for _ in 0..n_step {
@@ -205,21 +203,21 @@ impl Replay {
             }
         }
         let is_complete = !matches!(next, Next::Open | Next::Awaited);
-        let next = match has_ended {
-            true => self.finals.get(&end).map(|(compact, mask)| Observed { compact, mask: *mask }),
-            false => Some(self.observed(end)),
-        };
-        Drawn {
-            slot,
-            observed: self.observed(slot),
-            action,
-            teachers_move,
-            reward,
-            next,
-            discount,
-            is_complete,
-            end,
+        Drawn { slot, action, teachers_move, reward, discount, is_complete, end, has_ended }
+    }
+
+    /// What was seen before `step`.
+    pub(super) fn before(&self, step: &Drawn) -> Recalled<'_> {
+        self.recall(step.slot)
+    }
+
+    /// What was seen after the rewards of `step`, unless its episode had terminated.
+    pub(super) fn after(&self, step: &Drawn) -> Option<Recalled<'_>> {
+        if !step.has_ended {
+            return Some(self.recall(step.end));
         }
+        let (compact, mask) = self.finals.get(&step.end)?;
+        Some(Recalled { compact: compact.into(), mask: *mask })
     }
 
     fn drawable(&self) -> usize {
@@ -237,14 +235,13 @@ impl Replay {
         (step % self.capacity as u64) as usize
     }
 
-    fn observed(&self, slot: usize) -> Observed<'_> {
-        let compact = &self.observations[slot * self.observation_len..][..self.observation_len];
-        Observed { compact, mask: self.entries[slot].mask }
+    fn recall(&self, slot: usize) -> Recalled<'_> {
+        Recalled { compact: self.observations.get(slot), mask: self.entries[slot].mask }
     }
 
     pub(super) fn save<'a>(&'a self, shard: usize, parts: &mut Parts<'a>) {
         parts.add(&format!("replay.{shard}"), 2, self);
-        parts.add_bytes(&format!("observations.{shard}"), 1, &self.observations);
+        self.observations.save(&format!("observations.{shard}"), parts);
     }
 
     /// Becomes `stored`, with the observations of the checkpoint.
@@ -254,16 +251,17 @@ impl Replay {
         shard: usize,
         checkpoint: &Checkpoint<'_>,
     ) -> Result<(), Error> {
-        let observations = checkpoint.bytes(&format!("observations.{shard}"), 1)?;
         let shape =
             |one: &Self| (one.capacity, one.margin, one.observation_len, one.priorities.is_some());
-        if shape(self) != shape(&stored)
-            || stored.entries.len() * self.observation_len != observations.len()
-        {
+        if shape(self) != shape(&stored) {
             return Err(crate::checkpoint::misfit(&format!("replay.{shard}")));
         }
+        self.observations.load(
+            &format!("observations.{shard}"),
+            stored.entries.len(),
+            checkpoint,
+        )?;
         stored.observations = std::mem::take(&mut self.observations);
-        stored.observations.extend_from_slice(observations);
         *self = stored;
         Ok(())
     }
@@ -306,8 +304,9 @@ mod tests {
         }
         let seen = |slot| {
             let step = replay.step(slot, 0.5, 3);
-            step.is_complete
-                .then(|| (step.reward, step.next.unwrap().compact.to_vec(), step.discount))
+            step.is_complete.then(|| {
+                (step.reward, replay.after(&step).unwrap().compact.to_vec(), step.discount)
+            })
         };
         assert_eq!(seen(0), Some((0.0 + 0.5 * 2.0, vec![0, 4], 0.25)));
         assert_eq!(seen(1), Some((1.0 + 0.5 * 3.0, vec![FINAL, 3], 0.25)));
@@ -325,7 +324,8 @@ mod tests {
                 let mut seen = std::collections::BTreeSet::new();
                 for _ in 0..300 {
                     let drawn = replay.sample(0.5, 3, &mut rng);
-                    let (game, time) = (drawn.observed.compact[0], drawn.observed.compact[1]);
+                    let seen_before = replay.before(&drawn).compact;
+                    let (game, time) = (seen_before[0], seen_before[1]);
                     let period = [7, 5][usize::from(game)];
                     let to_end = period - time % period;
                     let steps = to_end.min(3);
@@ -338,7 +338,7 @@ mod tests {
                         _ => Some(vec![FINAL, time + steps - 1]),
                     };
                     assert_eq!((drawn.reward, drawn.discount), (reward, 0.5f32.powi(steps.into())));
-                    assert_eq!(drawn.next.map(|next| next.compact.to_vec()), next);
+                    assert_eq!(replay.after(&drawn).map(|next| next.compact.to_vec()), next);
                     seen.insert(time);
                 }
                 assert!(seen.into_iter().eq(now.saturating_sub(7)..=now - 3));

@@ -67,7 +67,7 @@ pub(super) fn read(
         entries.push(Entry { mask, action, teachers_move, value: turns[slot].1, reward, next });
     }
     let Stored { observation_len, pushed, priorities, .. } = old;
-    let (prioritized, observations) = (pushed.saturating_sub(margin as u64), Vec::new());
+    let (prioritized, observations) = (pushed.saturating_sub(margin as u64), Default::default());
     Ok(Replay {
         capacity,
         margin,

@@ -1,7 +1,5 @@
 //! What a learner works with: the network, its optimiser, the games and the schedules.
 
-use std::borrow::Borrow;
-
 use rayon::prelude::*;
 
 use super::load_weights;
@@ -9,10 +7,10 @@ use super::optimizer::{Moments, Optimizer};
 use super::shards::side_by_side;
 use crate::config::Schedule;
 use crate::play::Metrics;
-use crate::{Checkpoint, Config, Error, Games, Gradients, Parts, Policy};
+use crate::{Checkpoint, Config, Error, Games, Parts, Policy};
 
 /// The moving average takes in the weights once in so many updates.
-const AVERAGE_EVERY: u64 = 16;
+pub(super) const AVERAGE_EVERY: u64 = 16;
 
 /// How far learning has come.
 pub(crate) struct Progress {
@@ -75,7 +73,7 @@ impl Progress {
 
     /// Moves the average towards the weights. It looks back over about `span` updates, but over no
     /// more than a tenth of all so far.
-    fn follow_average(&mut self, span: u64) {
+    pub(super) fn follow_average(&mut self, span: u64) {
         let span = span.min(self.optimizer.updates / 10).max(AVERAGE_EVERY);
         let share = AVERAGE_EVERY as f32 / span as f32;
         let average = self.policy_for_play().parameters().into_iter().zip(self.policy.parameters());
@@ -148,33 +146,6 @@ impl<'a> Training<'a> {
         let results = side_by_side(shards, |(games, state)| work(policy, &mut **games, state));
         self.progress.steps += self.shards.iter_mut().map(|games| games.take_moves()).sum::<u64>();
         results.into_iter().collect()
-    }
-
-    /// One step on the mean of the shards' gradients, by the `[optimizer]` settings. It fails, and
-    /// leaves the weights alone, if the loss or the gradient is not finite.
-    pub fn update(
-        &mut self,
-        parts: impl IntoIterator<Item = impl Borrow<Gradients>>,
-    ) -> Result<(), Error> {
-        let parts: Vec<_> = parts.into_iter().collect();
-        let parts: Vec<&Gradients> = parts.iter().map(Borrow::borrow).collect();
-        let Progress { policy, optimizer, steps, metrics, .. } = self.progress;
-        let samples = parts.iter().map(|part| part.samples).sum::<usize>();
-        let mut is_finite = true;
-        for part in &parts {
-            for &(name, mean) in &part.metrics {
-                is_finite &= name != "loss" || mean.is_finite();
-                metrics.add(name, mean.into(), part.samples as f64 / samples as f64);
-            }
-        }
-        let (settings, rate) = (&self.config.optimizer, self.config.learning_rate_at(*steps));
-        let sums: Vec<_> = parts.iter().map(|part| &part.sums[..]).collect();
-        let norm = is_finite.then(|| optimizer.step(policy, &sums, samples, rate)).flatten();
-        metrics.add("gradient_norm", norm.ok_or(Error::Diverged { step: *steps })?, 1.0);
-        if settings.average > 0 && optimizer.updates.is_multiple_of(AVERAGE_EVERY) {
-            self.progress.follow_average(settings.average);
-        }
-        Ok(())
     }
 
     /// Notes a value of one of the learner's [`crate::Learner::metrics`]. A row of the log shows

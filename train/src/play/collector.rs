@@ -124,6 +124,7 @@ impl<P: GameState> Collector<P> {
         };
         let terminated = step.terminated || after.result(seat).is_some();
         let is_complete = terminated || after.is_to_move(seat);
+        // In a cut game, a seat that is not to move has no position to bootstrap from, so its move is dropped.
         let open =
             self.open[stream].take_if(|_| is_complete || step.truncated).filter(|_| is_complete)?;
 

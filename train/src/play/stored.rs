@@ -1,7 +1,7 @@
 //! What a checkpoint keeps of each shard's games.
 
 use serde::{Deserialize, Serialize};
-use snake_env::{BatchState, Direction, Error, GameState, Rng};
+use snake_env::{BatchState, Direction, Error, GameState, Rng, StoredGames};
 
 use super::EpisodeTotals;
 use super::rewinds::Bookmarks;
@@ -36,8 +36,8 @@ impl<P: GameState> CollectorState<P> {
         checkpoint: &Checkpoint<'_>,
         shards: usize,
     ) -> Result<Vec<(Self, Vec<EpisodeTotals>)>, Error> {
-        let new = |games, rng, returns, bookmarks| Self {
-            games,
+        let new = |games: StoredGames<P>, rng, returns, bookmarks| Self {
+            games: games.into(),
             rng,
             returns,
             bookmarks,

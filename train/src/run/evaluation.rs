@@ -1,5 +1,6 @@
 //! Judging the model on games that training never sees, by the real rules.
 
+use snake_agents::{Agent, Random};
 use snake_env::{Error as InputError, GameKind, Observe};
 use snake_eval::{Match, check_still_plays};
 
@@ -8,6 +9,9 @@ use super::history::Best;
 use super::log::{FORMAT_VERSION, rounded};
 use super::{EvalRow, Report, RunFolder, Stream, Trainer, Verdict};
 use crate::{Error, Policy, write_json};
+
+/// The games that tell whether a model has learned anything.
+const GAMES_AGAINST_RANDOM: u64 = 100;
 
 pub(super) type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
@@ -46,7 +50,10 @@ impl<P: Observe> Trainer<P> {
     ) -> Result<Option<Report>, Error> {
         let (best, games) = (&self.history.best, self.config.eval.final_games);
         let policy = self.policy().with_weights(&best.weights);
-        let Some(results) = self.judge(policy, games, Stream::Closing, should_stop)? else {
+        let (Some(results), Some(beats_random)) = (
+            self.judge(policy.clone(), games, Stream::Closing, should_stop)?,
+            self.beats_random(policy, should_stop)?,
+        ) else {
             return Ok(None);
         };
         let report = Report {
@@ -63,8 +70,29 @@ impl<P: Observe> Trainer<P> {
             },
             aids: self.info.aids.clone(),
             results,
+            beats_random,
         };
         write_json(&folder.path().join(RESULT), &report).map(|()| Some(report))
+    }
+
+    fn beats_random(
+        &self,
+        policy: Policy,
+        should_stop: ShouldStop<'_>,
+    ) -> Result<Option<bool>, Error> {
+        let play = |agent: &(dyn Agent<P> + 'static)| {
+            let series = Match::new(&self.environment.starts.template, agent)
+                .games(GAMES_AGAINST_RANDOM)
+                .seed(Stream::Closing.of(&self.config))
+                .stop_when(should_stop);
+            if P::KIND == GameKind::Duel { series.against(&Random) } else { series }.summary()
+        };
+        let model = play(&self.player.with_policy(policy))?;
+        let is_better = match P::KIND {
+            GameKind::Duel => model.score_low > 0.5,
+            GameKind::Solo => model.mean_food_low > play(&Random)?.mean_food,
+        };
+        Ok((!should_stop()).then_some(is_better))
     }
 
     fn judge(

@@ -1,9 +1,10 @@
 //! Whether a run fits into the machine's memory.
 
-use snake_env::{Error, Observe};
+use snake_env::{Error, Observation, Observe};
 
 use super::Trainer;
 use crate::config::Algorithm;
+use crate::learn::LARGEST_PLAIN;
 use crate::{Config, NeuralAgent, Played};
 
 /// The games that one thread of the match runner shows a network at once.
@@ -37,21 +38,21 @@ pub(super) fn check<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> Res
 fn needed<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> f64 {
     let (policy, compact_len) = (player.policy(), player.encoder().compact_len());
     let (games, league) = (config.games_at_once, &config.league);
+    // A replay memory compresses the grid, and perhaps a user's observation.
+    let is_grid = player.encoder().name() == Observation::Grid.to_string();
+    let replayed = if is_grid { compact_len.min(LARGEST_PLAIN) } else { compact_len };
+    let played = compact_len + size_of::<Played>() + 8;
     let (remembered, per_step, batch) = match config.algorithm {
         // Resuming holds the checkpoint and the replay memory at once.
-        Algorithm::Dqn => (2 * config.dqn.replay, 32, config.dqn.batch),
+        Algorithm::Dqn => (2 * config.dqn.replay, replayed + 32, config.dqn.batch),
         // A list that grows may have twice the room that it needs.
-        Algorithm::Pqn => {
-            (2 * config.pqn.rollout * games, size_of::<Played>() + 8, config.pqn.batch)
-        }
-        Algorithm::Ppo => {
-            (2 * config.ppo.rollout * games, size_of::<Played>() + 8, config.ppo.batch)
-        }
+        Algorithm::Pqn => (2 * config.pqn.rollout * games, played, config.pqn.batch),
+        Algorithm::Ppo => (2 * config.ppo.rollout * games, played, config.ppo.batch),
     };
     let copies_of_weights = 12 + 4 * config.shards + 3 * (league.snapshots + league.exploiter_pool);
     let at_once = batch.max(games).max(EVALUATION_BATCH * rayon::current_num_threads());
     let products = [
-        (remembered, compact_len + per_step),
+        (remembered, per_step),
         (copies_of_weights * size_of::<f32>(), policy.weights().len()),
         // The backward pass keeps each layer's input, its output and their gradients.
         (at_once * 4 * size_of::<f32>(), config.network.activations(policy.form())),

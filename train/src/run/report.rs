@@ -48,6 +48,18 @@ pub struct Report {
     pub aids: Aids,
     /// How that model did on fresh games: against each of `eval.opponents`, or alone in solo.
     pub results: Vec<Verdict>,
+    /// Whether it clearly beat `random` in 100 further games, or in solo ate clearly more.
+    pub beats_random: bool,
+}
+
+impl Report {
+    /// What to tell the user of a run that has not learned.
+    pub fn advice(&self) -> Option<&'static str> {
+        (!self.beats_random).then_some(
+            "it has not learned: its best model does no better than `random`, so it may need more steps; \
+             \"When a run does not learn\" in docs/training.md has other causes",
+        )
+    }
 }
 
 /// A model's result against one opponent.

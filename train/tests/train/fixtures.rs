@@ -67,7 +67,9 @@ fn resumed(name: &str, steps: u64) -> tempfile::TempDir {
 /// state, the weights would be off by several times the tolerance.
 #[test]
 fn stored_runs_resume_to_the_weights_that_their_own_releases_reached() {
-    for (name, steps) in [("league-run-v1", 320), ("muon-ppo-v3", 896)] {
+    for (name, steps) in
+        [("league-run-v1", 320), ("muon-ppo-v3", 896), ("grid-dqn-v3", 96), ("grid-dqn-v4", 96)]
+    {
         let reached = Path::new(FIXTURES).join(name).join("resumed.safetensors");
         let (expected, found) =
             (Model::load(&reached).unwrap(), last_model(resumed(name, steps).path()));

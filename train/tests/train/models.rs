@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use snake_env::{Duel, Game, Position, Solo, SoloRules};
+use snake_agents::Greedy;
+use snake_env::{Duel, Env, EnvSettings, Game, Observation, Position, Solo, SoloRules};
 use snake_train::{Device, Model, NeuralAgent};
 
 use crate::support::{DUEL, SOLO, config, mangled, train, train_until};
@@ -74,4 +75,31 @@ fn a_run_can_start_from_a_models_weights() {
         [source.path().join("best.safetensors"), target.path().join("last.safetensors")]
             .map(|path| fs::read(path).unwrap());
     assert!(after.ends_with(&before[before.len() - 1000..]));
+}
+
+#[test]
+fn a_sum_of_rows_equals_a_plain_linear_layer_on_the_planes() {
+    for layers in ["[]", "[24,8]"] {
+        let model = trained(&format!("{DUEL} env.observation=planes network.hidden={layers}"));
+        let agent = NeuralAgent::new(&model, &Duel::default(), &Device::default()).unwrap();
+        let settings = EnvSettings::default().with_observation(Observation::Planes);
+        let mut env = Env::against(Duel::default(), settings, Greedy).unwrap();
+        let mut highest = 0.0f32;
+        for _ in 0..60 {
+            // A position is read as a list of indices, and floats by a product of matrices.
+            let planes = Vec::from_iter(env.observation().iter().copied());
+            let plain = agent.predict_observed(&planes, &[env.mask()])[0];
+            let summed = agent.move_values(env.position());
+            for action in env.mask().iter() {
+                let on_board = env.observer().board_move(env.position(), env.seat(), action);
+                let difference = summed[on_board.index()].unwrap() - plain.score(action);
+                assert!(difference.abs() < 1e-6 && plain.score(action) != 0.0, "{difference}");
+            }
+            highest = planes.into_iter().fold(highest, f32::max);
+            if env.step(plain.best()).1.is_last() {
+                env.reset(1);
+            }
+        }
+        assert!(highest > 1.0, "no cell counted two things");
+    }
 }

@@ -43,6 +43,8 @@ fn an_interrupted_run_on_other_threads_equals_a_whole_one() {
     let cases = [
         format!("{DUEL} {league} dqn.prioritized=true"),
         format!("{DUEL} {league} algorithm=pqn env.observation=window"),
+        format!("{DUEL} env.observation=grid"),
+        format!("{DUEL} env.observation=planes optimizer.muon=true network.hidden=[16,16]"),
         format!("{SOLO} env.observation=grid network.channels=[2]"),
         format!("{DUEL} {league} {aids} algorithm=ppo env.observation=board rewinds.swap=0.5"),
         format!("{DUEL} {exploiters} {aids} env.observation=board"),

@@ -38,7 +38,7 @@ use super::tokens::*;
 use super::{Feature, Indices, NEAR, View, place};
 use crate::{Cell, Direction, Duel, IndexLayout, Item, Observation, Position, Seat, Symmetry};
 
-const CLOSE: i32 = 2;
+pub(super) const CLOSE: i32 = 2;
 /// Food within this many rows and columns together counts as an item's neighbour.
 const NEIGHBOURHOOD: i16 = 8;
 /// More than all the food and props that any rules allow.
@@ -57,15 +57,15 @@ enum Content {
     Speed,
     Star,
 }
-const CONTENTS: i32 = Content::Star as i32 + 1;
+pub(super) const CONTENTS: i32 = Content::Star as i32 + 1;
 
-const CELLS: Feature = Feature::PADDING.then_square(NEAR, CONTENTS);
-const BLOCKED: Feature = CELLS.then_square(CLOSE, 1);
-const WALLS: Feature = BLOCKED.then(0, 4 * 16 - 1);
+pub(super) const CELLS: Feature = Feature::PADDING.then_square(NEAR, CONTENTS);
+pub(super) const BLOCKED: Feature = CELLS.then_square(CLOSE, 1);
+pub(super) const WALLS: Feature = BLOCKED.then(0, 4 * 16 - 1);
 const OTHER_ROW: Feature = WALLS.then(-20, 20);
 const OTHER_COLUMN: Feature = OTHER_ROW.then(-20, 20);
 const OTHER_HEADING: Feature = OTHER_COLUMN.then(0, 7);
-const OTHER_GAP: Feature = OTHER_HEADING.then(1, 8);
+pub(super) const OTHER_GAP: Feature = OTHER_HEADING.then(1, 8);
 const TAIL_ROW: Feature = OTHER_GAP.then(-12, 12);
 const TAIL_COLUMN: Feature = TAIL_ROW.then(-12, 12);
 const LENGTH: Feature = TAIL_COLUMN.then(3, 38);
@@ -83,7 +83,8 @@ const TURN: Feature = ROUNDS_LEFT.then(0, 15);
 const FAR_FEATURES: usize = 21;
 
 /// The head's own cell is in neither square, and the own tail counts twice.
-const SLOTS: usize = ((2 * NEAR + 1).pow(2) + (2 * CLOSE + 1).pow(2) - 1) as usize + FAR_FEATURES;
+pub(super) const SLOTS: usize =
+    ((2 * NEAR + 1).pow(2) + (2 * CLOSE + 1).pow(2) - 1) as usize + FAR_FEATURES;
 
 pub(in crate::observe) fn layout(observation: Observation) -> IndexLayout {
     let (token_len, vocabulary) = match observation {
@@ -109,7 +110,7 @@ pub(in crate::observe) fn write(
 }
 
 #[inline(always)]
-fn write_near(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
+pub(super) fn write_near(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
     let show = |out: &mut Indices<'_>, cell: Cell, content: i32| {
         if view.head.chebyshev(cell) <= NEAR as u32
             && let Some(place) = place(NEAR, view.offset(cell))
@@ -161,7 +162,7 @@ fn write_near(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
 }
 
 #[inline(always)]
-fn write_far(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
+pub(super) fn write_far(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
     let (rules, them) = (duel.rules(), me.other());
     let (own, other) = (duel.snake(me), duel.snake(them));
     for (way, room) in Direction::STRAIGHT.into_iter().zip(view.room(duel.size())) {
@@ -204,7 +205,43 @@ fn write_far(duel: &Duel, me: Seat, view: View, out: &mut Indices<'_>) {
 const EDIBLE: [(Item, Content); 3] =
     [(Item::Food, Content::Food), (Item::Speed, Content::Speed), (Item::Star, Content::Star)];
 
-/// The nearest items first.
+/// A food or a prop.
+pub(super) struct Sighting {
+    pub(super) cell: Cell,
+    /// Its distance, its offset and its kind in one number, which sorts by them.
+    order: u32,
+}
+
+impl Sighting {
+    /// Its place in [`EDIBLE`].
+    #[inline(always)]
+    pub(super) fn kind(&self) -> i32 {
+        (self.order & 3) as i32
+    }
+}
+
+/// Up to `most` items, the nearest first.
+#[inline(always)]
+pub(super) fn nearest_items(
+    duel: &Duel,
+    me: Seat,
+    view: View,
+    most: usize,
+) -> ArrayVec<Sighting, MAX_ITEMS> {
+    let mut items = ArrayVec::new();
+    for (kind, (item, _)) in (0..).zip(EDIBLE) {
+        for &cell in duel.items(item) {
+            let (rows, columns) = view.offset(cell);
+            let distance = duel.distance(me, view.head, cell) as i32;
+            let order = distance << 18 | (rows + 128) << 10 | (columns + 128) << 2 | kind;
+            items.push(Sighting { cell, order: order as u32 });
+        }
+    }
+    items.sort_unstable_by_key(|item| item.order);
+    items.truncate(most);
+    items
+}
+
 #[inline(always)]
 fn write_tokens(
     duel: &Duel,
@@ -213,27 +250,17 @@ fn write_tokens(
     view: View,
     out: &mut Indices<'_>,
 ) {
-    let mut items = ArrayVec::<(u32, Cell), MAX_ITEMS>::new();
-    for (kind, (item, _)) in (0..).zip(EDIBLE) {
-        for &cell in duel.items(item) {
-            let (rows, columns) = view.offset(cell);
-            let distance = duel.distance(me, view.head, cell) as i32;
-            let order = distance << 18 | (rows + 128) << 10 | (columns + 128) << 2 | kind;
-            items.push((order as u32, cell));
-        }
-    }
-    items.sort_unstable_by_key(|item| item.0);
-    items.truncate(MAX_TOKENS);
+    let items = nearest_items(duel, me, view, MAX_TOKENS);
     let race = (observation == Observation::BoardV2)
-        .then(|| Race::new(duel, me, items.iter().map(|item| item.1)));
+        .then(|| Race::new(duel, me, items.iter().map(|item| item.cell)));
 
     let food = Places::of(duel.food());
     let (them, other_head) = (me.other(), duel.snake(me.other()).head());
     let pace = duel.speed_holder().map_or(0, |holder| if holder == me { 1 } else { 2 });
     let standing = 7 * (lead(duel, me).clamp(-3, 3) + 3) + (duel.food().len() as i32).min(6);
-    for (token, &(order, cell)) in items.iter().enumerate() {
+    for (token, item @ &Sighting { cell, order }) in items.iter().enumerate() {
         let (rows, columns) = view.offset(cell);
-        let (distance, kind) = ((order >> 18) as i32, (order & 3) as i32);
+        let (distance, kind) = ((order >> 18) as i32, item.kind());
         let other_distance = duel.distance(them, other_head, cell) as i32;
         let (next_food, neighbours) = food.around(cell);
         let clamped = (rows.clamp(-NEAR, NEAR), columns.clamp(-NEAR, NEAR));

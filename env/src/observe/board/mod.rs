@@ -21,6 +21,7 @@
 //! the action number of the way from a body cell towards the head.
 
 pub(super) mod duel;
+pub(super) mod planes;
 mod race;
 pub(super) mod solo;
 mod tokens;
@@ -119,8 +120,23 @@ impl<'a> Indices<'a> {
 
     #[inline(always)]
     fn push(&mut self, feature: Feature, value: i32) {
-        self.slots[self.len] = feature.index(value).to_le_bytes();
+        self.push_index(feature.index(value));
+    }
+
+    #[inline(always)]
+    fn push_index(&mut self, index: u16) {
+        self.slots[self.len] = index.to_le_bytes();
         self.len += 1;
+    }
+
+    /// Replaces or drops each index so far.
+    #[inline(always)]
+    fn filter_map(&mut self, change: impl Fn(u16) -> Option<u16>) {
+        for slot in 0..std::mem::take(&mut self.len) {
+            if let Some(index) = change(u16::from_le_bytes(std::mem::take(&mut self.slots[slot]))) {
+                self.push_index(index);
+            }
+        }
     }
 
     /// Pushes `first + n * stride + kinds[n]` for each `n`, in one loop with no check inside it.

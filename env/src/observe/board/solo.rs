@@ -35,7 +35,7 @@ const TAIL: Feature = COMES_FREE.then_square(REACH, 1);
 const HEAD: Feature = TAIL.then(0, (REACH + 1).pow(2) - 1);
 const FOOD_ROW: Feature = HEAD.then(-REACH - 1, REACH + 1);
 const FOOD_COLUMN: Feature = FOOD_ROW.then(-REACH - 1, REACH + 1);
-const FREE_CELLS: Feature = FOOD_COLUMN.then(0, 36);
+pub(super) const FREE_CELLS: Feature = FOOD_COLUMN.then(0, 36);
 const HUNGER: Feature = FREE_CELLS.then(0, 15);
 const COUNTERS: usize = 6;
 
@@ -86,8 +86,13 @@ pub(in crate::observe) fn write(solo: &Solo, symmetry: Symmetry, compact: &mut [
     let food = solo.food().first().map_or((0, 0), |&cell| view.offset(cell));
     out.push(FOOD_ROW, food.0);
     out.push(FOOD_COLUMN, food.1);
-    // The last few are counted exactly, and the rest in fours.
-    let free = (solo.rules().cells() - snake.len()) as i32;
-    out.push(FREE_CELLS, free.min(12 + free / 4));
-    out.push(HUNGER, (16 * solo.idle() / solo.rules().moves_to_starve()) as i32);
+    counters(solo).into_iter().for_each(|(feature, value)| out.push(feature, value));
+}
+
+#[inline(always)]
+pub(super) fn counters(solo: &Solo) -> [(Feature, i32); 2] {
+    let free = (solo.rules().cells() - solo.snake(Seat::White).len()) as i32;
+    let hunger = (16 * solo.idle() / solo.rules().moves_to_starve()) as i32;
+    // The last few free cells are counted exactly, and the rest in fours.
+    [(FREE_CELLS, free.min(12 + free / 4)), (HUNGER, hunger)]
 }

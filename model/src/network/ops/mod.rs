@@ -1,12 +1,16 @@
-//! The two operations that burn lacks: summing rows of a table, and pooling tokens.
+//! Our own operations: summing rows of a table, pooling tokens, and a 3×3 convolution.
 //!
-//! Each is defined here in burn's own operations, which a GPU runs. Those gather and pad every row
-//! before they add, so the CPU runs the loops of `cpu.rs` instead.
+//! Each is defined here in burn's operations, which a GPU runs. Those copy every row or cell before
+//! they add, so the CPU runs the loops of `rows.rs` and `convolution.rs` instead.
 
+mod convolution;
 mod cpu;
+mod rows;
 
 use std::ops::Range;
 
+use burn::nn::PaddingConfig2d;
+use burn::nn::conv::Conv2d;
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Int, Tensor, TensorData};
 
@@ -19,7 +23,7 @@ const SUM_SCALE: f32 = 0.25;
 /// For each bag, the sum of its rows of `table`.
 pub(super) fn sum_rows(table: Tensor<2>, bags: Bags) -> Tensor<2> {
     if is_on_cpu(&table) {
-        cpu::run(cpu::SumRows(bags), table)
+        cpu::run(rows::SumRows(bags), [table])
     } else {
         plain_sum_rows(table, &bags)
     }
@@ -28,10 +32,26 @@ pub(super) fn sum_rows(table: Tensor<2>, bags: Bags) -> Tensor<2> {
 /// For each owner, the maximum of the ReLU of its rows of `tokens`, beside their scaled sum.
 pub(super) fn pool(tokens: Tensor<2>, owners: Vec<Range<usize>>) -> Tensor<2> {
     if is_on_cpu(&tokens) {
-        cpu::run(cpu::Pool(owners), tokens)
+        cpu::run(rows::Pool(owners), [tokens])
     } else {
         plain_pool(tokens, &owners)
     }
+}
+
+/// `layer.forward(planes)`, but several times as fast on the CPU for a layer from
+/// [`super::Layers::convolution`].
+pub fn convolve(layer: &Conv2d, planes: Tensor<4>) -> Tensor<4> {
+    let ([samples, inputs, rows, columns], kernels) = (planes.dims(), layer.weight.val());
+    let outputs = kernels.dims()[0];
+    let keeps_size = (layer.stride, layer.dilation) == ([1, 1], [1, 1])
+        && layer.padding == PaddingConfig2d::Same
+        && kernels.dims() == [outputs, inputs, 3, 3];
+    let Some(biases) = layer.bias.as_ref().filter(|_| keeps_size && is_on_cpu(&planes)) else {
+        return layer.forward(planes);
+    };
+    let inputs = [planes.flatten(1, 3), kernels.flatten(1, 3), biases.val().unsqueeze()];
+    cpu::run(convolution::Convolution { rows, columns }, inputs)
+        .reshape([samples, outputs, rows, columns])
 }
 
 fn plain_sum_rows(table: Tensor<2>, bags: &Bags) -> Tensor<2> {
@@ -56,12 +76,14 @@ fn gather(matrix: Tensor<2>, lists: Vec<impl ExactSizeIterator<Item = usize>>) -
     rows.reshape([count as i32, longest as i32, -1])
 }
 
-fn is_on_cpu(tensor: &Tensor<2>) -> bool {
+fn is_on_cpu<const D: usize>(tensor: &Tensor<D>) -> bool {
     tensor.device().without_autodiff() == Device::flex()
 }
 
 #[cfg(test)]
 mod tests {
+    use burn::module::{Param, ParamId};
+    use burn::nn::conv::Conv2dConfig;
     use snake_env::Rng;
 
     use super::*;
@@ -120,6 +142,44 @@ mod tests {
         for width in WIDTHS {
             let plain = |tokens| plain_pool(tokens, &owners);
             assert_agree(random([10, width], 1), plain, |tokens| pool(tokens, owners.clone()));
+        }
+    }
+
+    #[test]
+    fn a_convolution_agrees_with_burns_own() {
+        // Channels that leave a block partly filled, and samples for one line and for several.
+        for [samples, inputs, outputs, rows, columns] in
+            [[1, 1, 1, 1, 1], [3, 5, 16, 10, 10], [19, 3, 11, 7, 9], [2, 9, 3, 28, 38]]
+        {
+            let area = rows * columns;
+            // The first plane is empty, and so skipped, unless it is the only one.
+            let planes = random([samples, inputs * area], 1)
+                .slice_fill([0..samples, 0..area], if inputs > 1 { 0.0 } else { 1.0 });
+            let parts =
+                [planes * 0.1, random([outputs, 9 * inputs], 3), random([1, outputs], 4) * 0.1];
+            for varied in 0..3 {
+                let through = |apply: fn(&Conv2d, Tensor<4>) -> Tensor<4>, part: Tensor<2>| {
+                    let mut parts = parts.clone().map(|it| match part.is_autodiff() {
+                        true => Tensor::from_inner(it),
+                        false => it,
+                    });
+                    parts[varied] = part;
+                    let [planes, kernels, biases] = parts;
+                    let config = Conv2dConfig::new([inputs, outputs], [3, 3]);
+                    let layer = Conv2d {
+                        weight: Param::initialized(
+                            ParamId::new(),
+                            kernels.reshape([outputs, inputs, 3, 3]),
+                        ),
+                        bias: Some(Param::initialized(ParamId::new(), biases.reshape([outputs]))),
+                        ..config.with_padding(PaddingConfig2d::Same).init(&Device::flex())
+                    };
+                    let planes = planes.reshape([samples, inputs, rows, columns]);
+                    apply(&layer, planes).flatten::<2>(1, 3) * 0.1
+                };
+                let plain = |part| through(Conv2d::forward, part);
+                assert_agree(parts[varied].clone(), plain, |part| through(convolve, part));
+            }
         }
     }
 

@@ -1,8 +1,6 @@
 //! Agents seated at many games at once.
 
-use snake_env::{Direction, Error, Opponent, Rng, Turn};
-
-use crate::{Agent, AgentStyle, Forfeit};
+use crate::{Agent, AgentStyle, Direction, Error, Forfeit, Opponent, Rng, Turn};
 
 /// A weighted mix of agents that plays one seat at any number of tables. It is the
 /// [`Opponent`] of an environment, and how the match runner seats an agent.
@@ -11,6 +9,7 @@ pub struct Lineup<P> {
     members: Vec<Box<dyn Agent<P>>>,
     weights: Vec<f64>,
     caller: Option<usize>,
+    joins_any_game: bool,
     tables: Vec<Table<P>>,
     failure: Option<Error>,
 }
@@ -27,13 +26,12 @@ struct Table<P> {
 impl<P: 'static> Lineup<P> {
     /// One agent for every game.
     pub fn of(agent: Box<dyn Agent<P>>) -> Self {
-        Self {
-            members: vec![agent],
-            weights: vec![1.0],
-            caller: None,
-            tables: Vec::new(),
-            failure: None,
-        }
+        Self::new(vec![agent], vec![1.0])
+    }
+
+    fn new(members: Vec<Box<dyn Agent<P>>>, weights: Vec<f64>) -> Self {
+        let (caller, joins_any_game, tables, failure) = Default::default();
+        Self { members, weights, caller, joins_any_game, tables, failure }
     }
 
     /// A mix from which each game draws an agent in proportion to its weight.
@@ -45,7 +43,13 @@ impl<P: 'static> Lineup<P> {
                 "the opponents' weights must be 0 or more, and one above 0".into(),
             ));
         }
-        Ok(Self { members, weights, caller: None, tables: Vec::new(), failure: None })
+        Ok(Self::new(members, weights))
+    }
+
+    /// Lets outside bots take over games in progress too, though they miss what came before.
+    #[must_use]
+    pub fn joining_any_game(self) -> Self {
+        Self { joins_any_game: true, ..self }
     }
 
     /// Leaves the games of `member` to the caller of an environment, who plays both their seats.
@@ -163,6 +167,7 @@ impl<P: 'static> Opponent<P> for Lineup<P> {
     }
 
     fn can_resume(&self, member: usize) -> bool {
-        self.members.get(member).is_some_and(|agent| agent.style() != AgentStyle::Outside)
+        let is_inside = |agent: &dyn Agent<P>| agent.style() != AgentStyle::Outside;
+        self.members.get(member).is_some_and(|agent| self.joins_any_game || is_inside(&**agent))
     }
 }

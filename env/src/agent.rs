@@ -1,7 +1,8 @@
 //! What a bot must do.
 
 use dyn_clone::DynClone;
-use snake_env::{Direction, Error, Rng};
+
+use crate::{Direction, Error, Rng};
 
 /// A bot for the game `P`. It needs only [`Agent::choose`] and `Clone`.
 ///
