@@ -18,6 +18,8 @@ from urllib.parse import urlencode, urlparse
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from snake_arena import Model
+
 SITE = Path(os.environ["SNAKE_WEB"])
 PROGRAM = os.environ.get("SNAKE_ARENA", "snake-arena")
 KEYS = ["ArrowDown", "d", "ArrowLeft", "w", "c", "e", "q", "z"]
@@ -278,6 +280,18 @@ def test_a_dropped_model_plays_and_stays_on_this_computer(visit, tmp_path, reque
     expect(page.locator("#white")).to_have_value("greedy-2")
     expect(page.locator("#game")).to_have_value("solo")
     assert not requests
+
+
+def test_a_model_of_planes_plays_as_in_the_program(visit, tmp_path):
+    model = tmp_path / "planes.safetensors"
+    Model.untrained("duel-grid").save(model)
+    record = programs_games(tmp_path / "games", "duel", ["heuristic", f"planes={model}"])[0]
+    page = visit(seed=note(record, "seed"), white="heuristic", pink="greedy")
+    page.select_option("#pace", "Fastest")
+    drop(page, model.name, model.read_bytes())
+    expect(page.locator("#pink")).to_have_value("planes")
+    await_end(page)
+    assert saved(page).read_text() == record
 
 
 def test_bad_files_and_seeds_are_refused_and_the_game_stays(visit, tmp_path):
