@@ -40,7 +40,7 @@ RATIOS = {
     "ppo": Ratio("ppo_steps", "MaskablePPO", 2),
     "pufferlib": Ratio("ppo_steps", "PufferLib", 2),
     "envpool": Ratio("python_12x12_steps", "EnvPool", 2),
-    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 2),
+    "dqn": Ratio("dqn_steps", "Stable-Baselines3", 8),
     "solo_conv_one": Ratio("solo_conv_steps_one", "Stable-Baselines3 on solo's grid, one core", 2),
     "solo_conv": Ratio("solo_conv_steps", "Stable-Baselines3 on solo's grid", 2),
     "duel_conv_one": Ratio("duel_conv_steps_one", "Stable-Baselines3 on the duel's, one core", 2),
@@ -150,21 +150,22 @@ def free_env(games: int, shape: tuple[int, ...], actions: int) -> Any:
     return type("FreeEnv", (VecEnv,), methods)(games, Box(0, 1, shape), Discrete(actions))
 
 
-def baselines_steps(seconds: float) -> float:
-    """DQN of 186-128-64-8 on 128 games, a batch of 256 every 256 steps, at its best threads."""
+def dqn_rate(
+    env: Any, network: dict[str, Any], batch: int, replay: int, steps: int, seconds: float
+) -> float:
+    """Stable-Baselines3's DQN with a batch every `batch` steps, timed `steps` at a time."""
     from stable_baselines3 import DQN
     from stable_baselines3.common.logger import Logger
 
-    steps, replay = 8192, 100_000
     model = DQN(
         "MlpPolicy",
-        free_env(games=128, shape=(186,), actions=8),
-        policy_kwargs={"net_arch": [128, 64]},
+        env,
+        policy_kwargs=network,
         buffer_size=replay,
         learning_starts=replay,
-        batch_size=256,
-        train_freq=2,
-        target_update_interval=200 * 256,
+        batch_size=batch,
+        train_freq=batch // env.num_envs,
+        target_update_interval=200 * batch,
         exploration_initial_eps=0.05,
         device="cpu",
     )
@@ -178,14 +179,18 @@ def baselines_steps(seconds: float) -> float:
     return best_rate(work, seconds)
 
 
+def baselines_steps(seconds: float) -> float:
+    """DQN of 186-128-64-8 on 128 games, a batch of 256 every 256 steps, at its best threads."""
+    env, network = free_env(games=128, shape=(186,), actions=8), {"net_arch": [128, 64]}
+    return dqn_rate(env, network, batch=256, replay=100_000, steps=8192, seconds=seconds)
+
+
 def convolutional_steps(
     shape: tuple[int, ...], channels: list[int], actions: int, has_one_core: bool, seconds: float
 ) -> float:
     """DQN of 3x3 convolutions and a layer of 128 on 128 games, a batch of 128 every 128 steps."""
     if has_one_core:
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    from stable_baselines3 import DQN
-    from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
     from torch import nn
 
@@ -199,27 +204,9 @@ def convolutional_steps(
         def forward(self, observations: Any) -> Any:
             return self.layers(observations).flatten(1)
 
-    steps, replay = 512, 4096
-    model = DQN(
-        "MlpPolicy",
-        free_env(games=128, shape=shape, actions=actions),
-        policy_kwargs={"net_arch": [128], "features_extractor_class": Convolutions},
-        buffer_size=replay,
-        learning_starts=replay,
-        batch_size=128,
-        train_freq=1,
-        target_update_interval=200 * 128,
-        exploration_initial_eps=0.05,
-        device="cpu",
-    )
-    model.set_logger(Logger(None, []))
-    model.learn(replay)
-
-    def work() -> int:
-        model.learn(steps, reset_num_timesteps=False, log_interval=sys.maxsize)
-        return steps
-
-    return best_rate(work, seconds)
+    env = free_env(games=128, shape=shape, actions=actions)
+    network = {"net_arch": [128], "features_extractor_class": Convolutions}
+    return dqn_rate(env, network, batch=128, replay=4096, steps=512, seconds=seconds)
 
 
 def maskable_ppo(env: Any, rollout: int, layout: Any = None, **settings: Any) -> Any:

@@ -275,7 +275,10 @@ fn a_run_tells_how_its_games_ended_and_shipped_models_list_their_aids() {
     let sandbox = Sandbox::new();
     let printed =
         sandbox.ok(&format!("train solo-board {TINY} --set rules.starvation_limit=1 --out run"));
-    assert!(printed.contains("endings: starved 2\naids: rewinds\nit has not learned"), "{printed}");
+    let ending = "endings: starved 2\naids: rewinds\n\
+        it has not learned: its best model does no better than `random`, so it may need more steps; \
+        \"When a run does not learn\" in docs/training.md has other causes\n";
+    assert!(printed.ends_with(ending), "{printed}");
     let mut log = csv::Reader::from_path(sandbox.path("run/eval.csv")).unwrap();
     let row: snake_train::EvalRow = log.deserialize().next().unwrap().unwrap();
     assert_eq!((row.starved, row.ended_by_death), (2, 0));
