@@ -64,6 +64,12 @@ pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
         .map_err(|failure| Error::Machine(failure.to_string()))
 }
 
+/// Like [`replace`], but it leaves a file alone that is right already.
+pub(crate) fn update(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    let is_right = std::fs::read(path).is_ok_and(|old| old == contents.as_ref());
+    if is_right { Ok(()) } else { replace(path, contents) }
+}
+
 /// A name such as `007-greedy-vs-random.snake` for game `number` of `total`, which is safe on any
 /// system whatever white and pink are called.
 pub fn record_name(number: u64, total: u64, players: [&str; 2]) -> String {

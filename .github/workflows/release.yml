@@ -25,6 +25,11 @@ jobs:
         shell: bash
     steps:
       - uses: actions/checkout@v4
+      - name: Refuse a tag that is not the version
+        if: github.ref_type == 'tag'
+        run: |
+          version=$(sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml)
+          [ "$GITHUB_REF_NAME" = "v$version" ] || { echo "the tag is $GITHUB_REF_NAME, but Cargo.toml has $version" >&2; exit 1; }
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"

@@ -9,7 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::input::suggest;
-use crate::{AnyRules, Bitboard, Cell, Direction, Error, Item, MAX_SIDE, Scene, Seat, Snake};
+use crate::{
+    AnyRules, Bitboard, Cell, Direction, Ending, Error, Item, MAX_SIDE, Outcome, Position, Scene,
+    Seat, Snake,
+};
 
 /// The most that a note without a limit in the rules may count.
 pub(crate) const MAX_COUNT: u32 = 1_000_000_000;
@@ -51,6 +54,34 @@ pub(crate) fn note_rules<R: Default + Serialize>(
     let note = |(key, value): (String, Value)| format!("{RULES}{key}={value}").replace('"', "");
     let notes: Vec<_> = own.map(note).collect();
     if notes.is_empty() { Ok(()) } else { writeln!(f, "{}", notes.join(" ")) }
+}
+
+/// Writes a line with the `outcome` of a game that is over.
+pub(crate) fn note_outcome(outcome: Option<Outcome>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let Some(Outcome { winner, ending }) = outcome else { return Ok(()) };
+    writeln!(f, "ended={ending} winner={}", winner.map_or("none".into(), |seat| seat.to_string()))
+}
+
+/// Reads a text board as the start of a game by `rules`. It refuses one that is over, or that notes
+/// other rules. The drawing gives the size.
+pub fn parse_start<P: Position>(board: &str, rules: &P::Rules) -> Result<P, Error> {
+    let (position, drawing) = (P::parse(board, *rules)?, Drawing::read(board)?);
+    let (noted, own) = (numbers(&drawing.rules::<P::Rules>()?), numbers(rules));
+    for (line, note, value) in &drawing.notes {
+        if let Some(key) = note.strip_prefix(RULES).filter(|&key| noted.get(key) != own.get(key)) {
+            let own = own.get(key).unwrap_or(&Value::Null);
+            let problem = format!(
+                "`{note}` is {value}, but these games have {own}; remove the note, or play by its rules"
+            );
+            return Err(Error::line(*line, problem));
+        }
+    }
+    match position.outcome() {
+        None => Ok(position),
+        Some(_) => {
+            Err(Error::Invalid("the board is the end of a game, so nothing can follow it".into()))
+        }
+    }
 }
 
 /// `rules` by their keys, apart from the size, which the drawing shows.
@@ -102,7 +133,9 @@ impl Drawing {
 
     /// Refuses a note that is neither a rule nor one of `known`.
     pub(crate) fn check_notes(&self, known: &[&str]) -> Result<(), Error> {
-        let is_known = |key: &str| key.starts_with(RULES) || known.contains(&key);
+        let is_known = |key: &str| {
+            key.starts_with(RULES) || known.contains(&key) || ["ended", "winner"].contains(&key)
+        };
         match self.notes.iter().find(|(_, key, _)| !is_known(key)) {
             Some((line, key, _)) => {
                 Err(Error::line(*line, format!("unknown note `{key}`; {}", suggest(key, known))))
@@ -169,6 +202,26 @@ impl Drawing {
             })
         };
         self.notes.iter().rfind(|note| note.1 == key).map(read).transpose()
+    }
+
+    /// How its game ended, if it notes that.
+    pub(crate) fn outcome(&self) -> Result<Option<Outcome>, Error> {
+        let endings = "target, death, timeout, forfeit, starved or decided";
+        let ending = self
+            .note_with("ended", endings, |it| serde_json::from_value::<Ending>(json!(it)).ok())?;
+        let winner = self.seat_or_none("winner")?;
+        match (ending, winner) {
+            (None, None) => Ok(None),
+            (Some(ending), Some(winner)) => Ok(Some(Outcome { winner, ending })),
+            _ => Err(Error::Invalid("the notes `ended` and `winner` go together".into())),
+        }
+    }
+
+    /// The value of a note that names a seat, or none.
+    pub(crate) fn seat_or_none(&self, key: &str) -> Result<Option<Option<Seat>>, Error> {
+        let seat = |name: &str| Seat::BOTH.into_iter().find(|seat| seat.to_string() == name);
+        let parse = |name: &str| if name == "none" { Some(None) } else { seat(name).map(Some) };
+        self.note_with(key, "white, pink or none", parse)
     }
 
     /// The value of a note that counts something, which must lie in `range`.

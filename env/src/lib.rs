@@ -47,6 +47,7 @@ mod state;
 mod symmetry;
 
 pub use agent::{Agent, AgentStyle, Forfeit};
+pub use ascii::parse_start;
 pub use batch::{Batch, BatchState, StoredGames};
 pub use bitboard::Bitboard;
 pub use deal::{Dealer, Item, NoDeals, Vacancies};

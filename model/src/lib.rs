@@ -19,7 +19,7 @@ pub use agent::NeuralAgent;
 pub use burn;
 pub use catalogue::{BuiltIn, Options, Planning, Playable};
 pub use device::Device;
-pub use file::{Aids, BEST_MODEL, Model, ModelInfo};
+pub use file::{Aids, BEST_MODEL, Model, ModelInfo, plain_name};
 pub use lookahead::Lookahead;
 pub use network::{
     ActionRows, Architecture, BoardEmbedding, Inputs, Layers, Network, Observed, Outputs, Readout,

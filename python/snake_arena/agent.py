@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from snake_arena import _native
 from snake_arena._common import AgentName, NativePlayer, label_of, native_player
 from snake_arena.model import Model
-from snake_arena.position import Position
+from snake_arena.position import Position, _Move
 
 
 class Agent(NativePlayer):
@@ -33,11 +33,13 @@ class Agent(NativePlayer):
         """The mover's action in one position, or an array of them for many.
 
         For an environment's position, it is the action that its `step` takes, so with `board` it is
-        turned with the view. Keep each game at the same place of the sequence from call to call,
-        since an agent may keep notes on it. An outside bot that fails raises `RuntimeError`.
+        turned with the view. `Position.play` takes a single answer as it is, and one of many as its
+        `action`. Keep each game at the same place of the sequence from call to call, since an agent
+        may keep notes on it. An outside bot that fails raises `RuntimeError`.
         """
         if isinstance(position, Position):
-            return int(self._bot.choose([position._position])[0])
+            action = int(self._bot.choose([position._position])[0])
+            return _Move.of(action, position._position.direction_of(action))
         if not all(isinstance(one, Position) for one in position):
             raise TypeError("`choose` takes a `Position` or a sequence of them")
         return self._bot.choose([one._position for one in position])

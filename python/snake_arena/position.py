@@ -39,6 +39,18 @@ class Outcome(NamedTuple):
     scores: tuple[float, ...]
 
 
+class _Move(int):
+    """A number that knows which direction on the board it stands for."""
+
+    direction: int
+
+    @classmethod
+    def of(cls, number: int, direction: int) -> Self:
+        move = cls(number)
+        move.direction = direction
+        return move
+
+
 class Position:
     """All that the players know of a game at one moment. It never changes, and prints as a board.
 
@@ -134,13 +146,39 @@ class Position:
     @property
     def safe_moves(self) -> tuple[int, ...]:
         """The directions on the board that the mover survives. There are none after the end."""
-        return tuple(self._position.safe_moves())
+        return tuple(_Move.of(way, way) for way in self._position.safe_moves())
 
-    def play(self, direction: SupportsIndex, seed: int = 0) -> Self:
-        """The position after the mover has gone in a direction on the board.
+    def play(
+        self,
+        move: SupportsIndex | None = None,
+        seed: int = 0,
+        *,
+        direction: SupportsIndex | None = None,
+        action: SupportsIndex | None = None,
+    ) -> Self:
+        """The position after the mover has made one move.
+
+        That is a `direction` on the board, or an `action` of the position's environment. They
+        differ only where that has a turned view, and a plain number as `move` is then refused. One
+        answer of `Agent.choose`, or one of `safe_moves`, is always right.
 
         `seed` decides what is dealt, if anything is. With double speed, the mover moves again.
         """
+        if sum(given is not None for given in (move, direction, action)) != 1:
+            raise TypeError("`play` takes one move, `direction` or `action`")
+        if action is not None:
+            direction = self._position.direction_of(action)
+        elif isinstance(move, _Move):
+            direction = move.direction
+        elif move is not None:
+            if self._position.is_turned():
+                raise ValueError(
+                    "this position's environment has a turned view, so the number is ambiguous; "
+                    "write `play(action=...)` for an action of the environment or an answer of "
+                    "`Agent.choose`, or `play(direction=...)` for a direction on the board"
+                )
+            direction = move
+        assert direction is not None
         return self._of(self._position.play(direction, seed))
 
     def direction_of(self, action: SupportsIndex, observation: str = "board") -> int:

@@ -1,11 +1,13 @@
 """The native games behind Stable-Baselines3's vector interface. It needs the extra `sb3`."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 from torch import Tensor, from_numpy, nn
@@ -78,7 +80,9 @@ class MultiHot(BaseFeaturesExtractor):
 
 
 class SnakeVecEnv(VecEnv):
-    """Takes over the games of a native vector environment. Only an ending brings an `info`."""
+    """Takes over the games of a native vector environment. Only an ending brings an `info`,
+    which has the `episode` that a `Monitor` would give it.
+    """
 
     def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
         if not isinstance(env, SnakeVectorEnv):
@@ -88,6 +92,8 @@ class SnakeVecEnv(VecEnv):
         self._env, self._games = env, env._games
         self._shape = (env.num_envs, *self._games.shape)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+        self._began = time.time()
+        self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
         self.metadata["render_fps"] = env.metadata["render_fps"]
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -101,6 +107,7 @@ class SnakeVecEnv(VecEnv):
         if "position" in options:
             options["position"] = [one.get("position") for one in self._options]
         observations, _ = self._env.reset(seed=self._seeds, options=options)
+        self._returns[:], self._lengths[:] = 0, 0
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -111,7 +118,16 @@ class SnakeVecEnv(VecEnv):
     def step_wait(self) -> tuple[Floats, Floats, Flags, list[Info]]:
         # Always a new array: the algorithms keep the last observations while they step.
         observations = np.empty(self._shape, np.float32)
-        return observations, *self._games.engine.step_for_sb3(self._actions, observations)
+        rewards, dones, infos = self._games.engine.step_for_sb3(self._actions, observations)
+        self._returns += rewards
+        self._lengths += 1
+        if ended := dones.nonzero()[0].tolist():
+            seconds = round(time.time() - self._began, 6)
+            returns, lengths = self._returns[dones].tolist(), self._lengths[dones].tolist()
+            for game, total, length in zip(ended, returns, lengths, strict=True):
+                infos[game]["episode"] = {"r": total, "l": length, "t": seconds}
+            self._returns[dones], self._lengths[dones] = 0, 0
+        return observations, rewards, dones, infos
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -135,7 +151,7 @@ class SnakeVecEnv(VecEnv):
         raise AttributeError("the native games take their settings when they are made")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def get_images(self) -> list[Any]:
         return self.env_method("render")

@@ -87,8 +87,8 @@ class _Listener:
 
     def _line(self, kind: str, row: Info) -> str | None:
         if kind == "start":
-            return f"training for {self._steps:,} steps in {self.folder}"
-        if kind == "advice":
+            return f"training {row['title']} for {self._steps:,} steps in {self.folder}"
+        if kind == "note":
             return str(row)
         place = f"{min(row['step'] / self._steps, 1):4.0%}  step {row['step']:,}"
         if kind == "eval" and row["opponent"]:

@@ -76,6 +76,11 @@ impl Series {
         let mut json = serde_json::to_value(summary).expect("a summary is plain data");
         (json["agent"], json["opponent"]) = (label(0).into(), label(1).into());
         (json["seed"], json["rules"]) = (self.seed.into(), serde_json::json!(self.rules));
+        if let [agent, Player::Named(opponent)] = &self.players[..]
+            && let Some(has_met) = agent.has_trained_against(opponent, self.rules.kind())?
+        {
+            json["is_training_opponent"] = has_met.into();
+        }
         json["version"] = VERSION.into();
         Ok(json.to_string())
     }

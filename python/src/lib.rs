@@ -60,6 +60,18 @@ mod _native {
         Ok(snake_arena::env::derive_seed(crate::arguments::seed(seed)?, index))
     }
 
+    #[pymodule_init]
+    fn init(_: &Bound<'_, PyModule>) -> PyResult<()> {
+        snake_arena::cli::show_warnings();
+        Ok(())
+    }
+
+    /// The files and run folders that the agent `name` is made from.
+    #[pyfunction]
+    fn agent_inputs(name: &str) -> crate::error::Result<Vec<std::path::PathBuf>> {
+        Ok(name.parse::<snake_arena::AgentSpec>()?.inputs())
+    }
+
     /// Runs the program, and returns its exit code.
     #[pyfunction]
     fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {

@@ -66,6 +66,19 @@ impl Player {
         self.spec().is_some_and(AgentSpec::is_outside)
     }
 
+    /// Whether it plays a model that has trained against `opponent`, if that is known.
+    pub fn has_trained_against(
+        &self,
+        opponent: &AgentSpec,
+        game: GameKind,
+    ) -> Result<Option<bool>> {
+        Ok(match self {
+            Self::Named(spec) => spec.has_trained_against(opponent, game)?,
+            Self::Model(model) => opponent.has_trained(model),
+            Self::Callable { .. } => None,
+        })
+    }
+
     /// The rules that it was made for.
     pub fn own_rules(&self) -> Result<Option<AnyRules>> {
         Ok(match self {

@@ -78,6 +78,20 @@ impl Position {
         with_position!(self, |position| position.mover().index())
     }
 
+    /// Whether the actions of its environment differ from the directions on the board.
+    fn is_turned(&self) -> bool {
+        self.view != Symmetry::IDENTITY
+    }
+
+    /// The direction on the board that `action` stands for in its environment.
+    fn direction_of(&self, action: &Bound<'_, PyAny>) -> Result<usize> {
+        let action = arguments::action("action", action, self.rules().kind())?;
+        Ok(Direction::ALL
+            .iter()
+            .position(|&way| self.view.apply(way) == action)
+            .unwrap_or_default())
+    }
+
     fn safe_moves(&self) -> Vec<usize> {
         with_position!(self, |position| match position.outcome() {
             Some(_) => Vec::new(),
@@ -197,7 +211,7 @@ fn start_like<P: Observe>(template: &P, given: Option<&Position>, text: &str) ->
             return Ok(position.clone());
         }
     }
-    let position = P::parse(text, *template.rules())?;
+    let position: P = env::parse_start(text, template.rules())?;
     let ((rows, columns), own) = (position.size(), template.size());
     if (rows, columns) != own {
         return refuse(format!(

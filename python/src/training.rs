@@ -45,10 +45,7 @@ pub fn train(
 ) -> Result<()> {
     let run = match out {
         Some(folder) if resume => Run::resume(&folder, longer(settings)?)?,
-        out => {
-            let preset = preset.or(presets::default_for(&overrides(settings)?));
-            Run::new(config(preset, settings)?, out.as_deref(), preset)
-        }
+        out => Run::begin(preset, overrides(settings)?, out.as_deref())?,
     };
     let (mut caller, mut workers) = (Caller::new(), Workers::new(thread_count(threads)?)?);
     let (listener, pool) = (caller.register(listen), workers.pool()?);
@@ -72,13 +69,16 @@ fn longer(settings: &str) -> Result<Option<u64>, Error> {
 fn work(run: Run, listener: &Callback, caller: &Caller) -> Result<()> {
     let (mut roster, steps) = (Roster::default(), run.config().steps);
     (roster.limits, roster.device) = (run.limits()?, run.device()?);
+    let (title, notes) = (run.title(), run.notes().to_vec());
     let tell = |kind: &'static str, facts: serde_json::Value| {
         listener.call(move |listen| Ok(listen.call1((kind, facts.to_string())).map(drop)?));
     };
     let trained = roster.train(run, |folder, event| {
         match event {
             Event::Started { .. } => {
-                tell("start", json!({ "folder": folder.to_string_lossy(), "steps": steps }));
+                let folder = folder.to_string_lossy();
+                tell("start", json!({ "folder": folder, "steps": steps, "title": title }));
+                notes.iter().for_each(|note| tell("note", json!(note)));
             }
             Event::Logged(row) => {
                 let mut facts = json!(row);
@@ -91,6 +91,6 @@ fn work(run: Run, listener: &Callback, caller: &Caller) -> Result<()> {
         if caller.wants_to_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     trained.warnings.iter().for_each(|warning| tell("warning", json!(warning)));
-    trained.report.and_then(|report| report.advice()).inspect(|it| tell("advice", json!(it)));
+    trained.report.and_then(|report| report.advice()).inspect(|it| tell("note", json!(it)));
     Ok(())
 }

@@ -1,6 +1,7 @@
 import json
 import pickle
 import runpy
+import tomllib
 import zlib
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import safetensors.numpy
 import torch
 from conftest import run
 
+import snake_arena
 from snake_arena import Model, demonstrations
 from snake_arena.pytorch import Network
 
@@ -142,3 +144,14 @@ def test_weights_that_do_not_fit_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             model.with_weights(wrong)
+
+
+def test_outside_weights_have_unknown_aids_and_untrained_ones_bring_no_rewards(tmp_path):
+    untrained = snake_arena.Model.untrained("duel-selfplay")
+    assert untrained.info["aids"] == []
+    assert "not known" in untrained.with_weights(untrained.weights).info["aids"][-1]
+    brief = {"steps": 1, "games_at_once": 8, "eval": {"games": 2, "final_games": 2}}
+    run = snake_arena.train(out=tmp_path / "run", init=untrained, progress=False, **brief)
+    settings = tomllib.loads((run.folder / "config.toml").read_text())
+    assert settings["env"]["rewards"]["food"] == 0.1
+    assert settings["optimizer"]["learning_rate"] == 0.004

@@ -221,3 +221,28 @@ def test_the_tree_search_example_escapes_a_trap():
     trap = Position(".>>W*#..\n....#...\n.....P<<")
     assert (example["best_move"](trap, 1), example["best_move"](trap, 3)) == (1, 0)
     example["main"](depth=1, games=2)
+
+
+def test_an_answer_is_never_played_as_the_wrong_move():
+    envs = gymnasium.make_vec("snake_arena/DuelSelfPlay-v0", 8, observation="board")
+    envs.reset(seed=0)
+    refused = 0
+    for _ in range(20):
+        positions = envs.unwrapped.positions
+        actions = Agent("greedy").choose(positions)
+        for position, action in zip(positions, actions, strict=True):
+            right = position.play(direction=position.direction_of(action))
+            assert position.play(action=action) == right
+            assert position.play(Agent("greedy").choose(position)).ending is None
+            assert position.play(position.safe_moves[0]).ending is None
+            try:
+                assert position.play(action) == right
+            except ValueError as error:
+                refused += "action=" in str(error)
+        envs.step(actions)
+    assert refused > 0
+
+
+def test_an_ended_position_reads_back_as_ended():
+    ended = Position(">>P....\n....*..\n...W<<.\nturn=white").play(0)
+    assert Position(str(ended)).outcome == ended.outcome == (1, "death", (0, 1))

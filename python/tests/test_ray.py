@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -142,6 +143,10 @@ def kill_a_busy_worker(cluster):
     return False
 
 
+def perform(*arguments):
+    return list(_worker.perform(*arguments))[-1]
+
+
 def write_sweep(seeds, steps=512):
     judge = json.dumps(str(Path("run").absolute()))
     Path("sweep.toml").write_text(SWEEP.format(seeds=seeds, steps=steps, judge=judge))
@@ -231,13 +236,59 @@ def test_what_a_bot_lacks_on_a_worker_costs_it_no_games(cluster, start):
     arguments = ["tournament", "--game=short.toml", "--out=a cup", "--address", cluster.address]
     arguments += ["greedy", "sound=cmd:sh bot.sh", "broken=cmd:sh -c 'exit 7'"]
     messages = finish(start(*ON_RAY, *arguments), code=1).messages
-    assert "`sound` forfeits on a worker but not here" in messages
+    assert "`sound` forfeits on a worker but not where the tournament began" in messages
 
     hint = shlex.split(re.search("go on with `python (.*)`", messages)[1])
     assert f"--address={cluster.address}" in hint
     out = finish(start(sys.executable, *hint, "--send=its brain.py", "--json")).out
     forfeits = {row["name"]: row["forfeits"] for row in json.loads(out)["tables"][0]["standings"]}
     assert forfeits["sound"] == 0 < forfeits["broken"]
+
+
+@needs_ray
+def test_a_bots_own_crash_counts_as_it_falls(cluster, start):
+    games = Path("games").absolute()
+    Path("bot.sh").write_text(f"""
+        while read -r word first _; do case $word in
+        round) [ $first = 2 ] && echo >>{games} && [ $(wc -l <{games}) -eq 3 ] && exit 3;;
+        start) echo ready;; safe) move=${{first:-0}};; go) echo $move;; esac; done
+    """)
+    arguments = ["tournament", "bot=cmd:sh bot.sh", "random", "--games=6", "--jobs=1", "--json"]
+    out = finish(start(*ON_RAY, *arguments, "--address", cluster.address)).out
+    assert sum(row["forfeits"] for row in json.loads(out)["standings"]) == 1
+
+
+def pending(start):
+    return json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
+
+
+def test_a_lost_trial_goes_on_from_its_checkpoint_and_knows_what_it_played(start, monkeypatch):
+    monkeypatch.setattr(_worker, "POLL_SECONDS", 0.01)
+    write_sweep(seeds=1, steps=16384)
+    text = Path("sweep.toml").read_text().replace("models/old.safetensors", "champion")
+    Path("sweep.toml").write_text(text + "checkpoint_seconds = 0.01")
+    [trial], packer = pending(start), Packer()
+    task, luggage = _sweep.task_for(trial, packer)
+    assert task.memory > 0
+    folder = Path("runs/sweep", trial["folder"])
+
+    lost = _worker.perform(task, *luggage)
+    _sweep.store(next(lost), trial, folder, packer)
+    lost.close()
+    log = (folder / "eval.csv").read_text()
+    resumed = replace(task, output=_sweep.saved(folder) | task.output)
+    _sweep.store(perform(resumed, *luggage), trial, folder, packer)
+    # A trial that began again would have taken other times.
+    assert (folder / "eval.csv").read_text().startswith("".join(log.splitlines(True)[:2]))
+    assert "\n0," in log
+    assert (folder / "last.safetensors").read_bytes() == perform(task, *luggage).files[
+        "last.safetensors"
+    ]
+
+    shutil.copy(REPOSITORY / "models/duel-master.safetensors", "run/best.safetensors")
+    assert len(pending(start)) == 1
+    shutil.copy(REPOSITORY / "models/duel-champion.safetensors", "run/best.safetensors")
+    assert pending(start) == []
 
 
 @needs_ray
@@ -265,17 +316,17 @@ def test_a_local_ray_is_the_default(start):
 
 def test_a_trial_needs_none_of_the_drivers_files(start):
     write_sweep(seeds=1)
-    [trial] = json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
+    [trial] = pending(start)
     packer = Packer()
-    task, luggage = _sweep.task_for(trial["config"], packer)
+    task, luggage = _sweep.task_for(trial, packer)
     shutil.rmtree("models")
     shutil.rmtree("run")
 
     folder = Path(trial["folder"])
-    _sweep.store(_worker.perform(task), trial["config"], folder, packer)
+    _sweep.store(perform(task), trial, folder, packer)
     assert "old.safetensors" in (folder / "error.txt").read_text()
     (folder / "notes.txt").write_text("mine")
-    _sweep.store(_worker.perform(task, *luggage), trial["config"], folder, packer)
+    _sweep.store(perform(task, *luggage), trial, folder, packer)
     assert (folder / "result.json").exists()
     assert not (folder / "error.txt").exists()
     assert (folder / "notes.txt").read_text() == "mine"
@@ -289,12 +340,12 @@ def test_a_teachers_file_travels_with_its_trial(start, is_absolute):
     write_sweep(seeds=1)
     with Path("sweep.toml").open("a") as sweep:
         sweep.write(f"teacher.agent = {json.dumps(name)}")
-    [trial] = json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
-    task, luggage = _sweep.task_for(trial["config"], Packer())
+    [trial] = pending(start)
+    task, luggage = _sweep.task_for(trial, Packer())
     teacher.unlink()
 
-    assert "teacher.safetensors" in _worker.perform(task, *luggage[:-2], luggage[-1]).error
-    assert _worker.perform(task, *luggage).error is None
+    assert "teacher.safetensors" in perform(task, *luggage[:-2], luggage[-1]).error
+    assert perform(task, *luggage).error is None
 
 
 @pytest.mark.parametrize("is_absolute", [False, True])
@@ -306,12 +357,12 @@ def test_the_folder_of_starts_travels_with_its_trial(start, is_absolute):
     write_sweep(seeds=1)
     with Path("sweep.toml").open("a") as sweep:
         sweep.write(f"starts.folder = {json.dumps(name)}")
-    [trial] = json.loads(finish(start(*LOCAL, "sweep", "sweep.toml", "--pending")).out)["pending"]
-    task, luggage = _sweep.task_for(trial["config"], Packer())
+    [trial] = pending(start)
+    task, luggage = _sweep.task_for(trial, Packer())
     shutil.rmtree(folder)
 
-    assert "my starts" in _worker.perform(task, *luggage[:-2], luggage[-1]).error
-    assert _worker.perform(task, *luggage).error is None
+    assert "my starts" in perform(task, *luggage[:-2], luggage[-1]).error
+    assert perform(task, *luggage).error is None
 
 
 @pytest.mark.parametrize(
@@ -324,6 +375,7 @@ def test_the_folder_of_starts_travels_with_its_trial(start, is_absolute):
             "run/best.safetensors models/old.safetensors",
         ),
         ("me=bots/a+b.H", "bots/a+b.H bots/Lib/Util.h"),
+        ("cmd:sh --weights=bots/a+b.H", "bots/a+b.H models/old.safetensors"),
         ("me=cmd:/bin/sh 'bots/a+b.H'", "bots/a+b.H models/old.safetensors"),
     ],
 )

@@ -101,3 +101,17 @@ def test_the_adapter_renders_all_games():
 def test_maskable_ppo_finds_the_masks(make):
     model = MaskablePPO("MlpPolicy", make(), n_steps=64, n_epochs=1, seed=0, device="cpu").learn(64)
     assert min(episode["l"] for episode in model.ep_info_buffer) > 3
+
+
+def test_episodes_are_logged_as_a_monitor_logs_them():
+    ours = make_vec_env("snake_arena/Solo-v0", 3, seed=0, observation="moves")
+    ours.reset()
+    totals, logged = np.zeros((3, 2)), 0
+    for _ in range(60):
+        _, rewards, dones, infos = ours.step(np.zeros(3, int))
+        totals += np.stack([rewards, np.ones(3)], 1)
+        for game in dones.nonzero()[0]:
+            episode = infos[game]["episode"]
+            assert [episode["r"], episode["l"]] == pytest.approx(totals[game])
+            totals[game], logged = 0, logged + 1
+    assert logged > 3

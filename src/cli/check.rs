@@ -9,7 +9,6 @@ use snake_agents::{Finding, Limits};
 use snake_env::Error;
 
 use super::class::{Class, Student};
-use super::game::warn_if_unconfined;
 use super::options::RosterArgs;
 use super::output::{note, print, print_json, progress_bar, table};
 use crate::check::Report;
@@ -31,7 +30,6 @@ pub struct Args {
 
 pub fn run(Args { file, games, json, roster }: Args) -> Result<()> {
     let limits = roster.roster()?.limits;
-    warn_if_unconfined();
     if Class::is_at(&file) {
         return check_class(&file, games, limits, json);
     }

@@ -75,6 +75,8 @@ struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     aids: Option<Aids>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    is_training_opponent: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     loss_examples: Option<&'a Examples>,
 }
 
@@ -104,7 +106,7 @@ pub fn run(args: Args) -> Result<()> {
         return Err(Error::setting("--sprt", "compares two duel agents, but this is solo").into());
     }
 
-    let aids = aids(&agent, rules.kind())?;
+    let (game, aids) = (rules.kind(), aids(&agent, rules.kind())?);
     let (rules, (summary, examples)) = with_game!(rules, |template| {
         // A text board gives its own size.
         let start = args.start.position(template)?;
@@ -116,6 +118,8 @@ pub fn run(args: Args) -> Result<()> {
             "its look-ahead predicts `{name}`, which flatters this score; try another --vs"
         ));
     }
+    let has_met = opponent.as_ref().map(|it| agent.has_trained_against(it, game));
+    let is_training_opponent = has_met.transpose()?.flatten();
     let (agent, opponent) = (agent.label(), opponent.as_ref().map(AgentSpec::label));
     if args.json {
         return print_json(&Json {
@@ -127,6 +131,7 @@ pub fn run(args: Args) -> Result<()> {
             sprt,
             from: args.start.json(),
             aids,
+            is_training_opponent,
             loss_examples: args.records.is_some().then_some(&examples),
         });
     }
@@ -137,7 +142,8 @@ pub fn run(args: Args) -> Result<()> {
         return Ok(());
     }
     let aids = aids.and_then(|aids| aids.describe()).map(|aids| format!("; {aids}"));
-    print(format!("{agent}: {}{}", summary.headline(opponent), aids.unwrap_or_default()))?;
+    let mark = if is_training_opponent == Some(true) { snake_train::Verdict::MARK } else { "" };
+    print(format!("{agent}: {}{mark}{}", summary.headline(opponent), aids.unwrap_or_default()))?;
     verdict.into_iter().try_for_each(print)?;
     print(format!("\n{}", summary.details(&examples)))
 }

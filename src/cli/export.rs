@@ -125,17 +125,15 @@ fn compare(
     if games == 0 {
         return Ok(None);
     }
-    match OutsideBot::header(out, rules.into(), roster.limits) {
-        Err(Error::Machine(cause)) => {
-            note(format!("warning: the header was not compared with its model: {cause}"));
-            Ok(None)
-        }
-        header => {
-            let (template, header) = (Duel::new(rules)?, header?);
-            let model = roster.network(spec, &template)?;
-            Ok(Some(Fidelity::measure(&header, &model, &template, games)?))
-        }
-    }
+    let header =
+        OutsideBot::header(out, rules.into(), roster.limits).map_err(|error| match error {
+            Error::Machine(cause) => Error::Machine(format!(
+                "{cause}\nso the header is unchecked; to accept that, add `--games 0`"
+            )),
+            _ => error,
+        })?;
+    let template = Duel::new(rules)?;
+    Ok(Some(Fidelity::measure(&header, &roster.network(spec, &template)?, &template, games)?))
 }
 
 fn describe(fidelity: &Fidelity) -> String {

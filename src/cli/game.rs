@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use snake_agents::OutsideBot;
 use snake_env::{AnyRules, DuelRules, Error, GameKind};
 use toml::Table;
 
@@ -21,9 +20,6 @@ pub struct GameArgs {
 impl GameArgs {
     /// The rules that the user named; or else those that `agents` were made for; or else the duel's.
     pub fn rules(&self, agents: &[&AgentSpec]) -> Result<AnyRules, Error> {
-        if agents.iter().any(|agent| agent.header().is_some()) {
-            warn_if_unconfined();
-        }
         let Some(game) = &self.game else { return rules_of(agents) };
         match game.parse() {
             _ if game.eq_ignore_ascii_case("duel-v2") => Ok(DuelRules::second_framework().into()),
@@ -43,11 +39,6 @@ impl GameArgs {
         let settings = self.game.iter().map(PathBuf::from).filter(|path| path.is_file());
         settings.chain(agents.iter().flat_map(|agent| agent.inputs())).collect()
     }
-}
-
-/// Says so if this system cannot confine the headers that are about to run.
-pub fn warn_if_unconfined() {
-    OutsideBot::confinement_warning().inspect(|warning| note(format!("warning: {warning}")));
 }
 
 /// A model asks for the rules that it was trained with, and a header for the course's. A built-in

@@ -31,6 +31,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use interrupt::Interrupted;
 use output::note;
+pub use output::show_warnings;
 
 const FAILURE: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -53,7 +54,7 @@ enum Command {
     Train(train::Args),
     /// Judge an agent over many games
     Eval(eval::Args),
-    /// Train a fresh bot against an agent, to see how far that agent can be exploited
+    /// Train an attacker against an agent, to see how far that agent can be exploited
     Exploit(exploit::Args),
     /// Watch a recorded game, or export it as a web page or a GIF
     Replay(replay::Args),
@@ -116,6 +117,7 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
 /// Runs the program, and returns its exit code. The first argument is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
+    show_warnings();
     let has_controls = |word: &OsString| word.to_string_lossy().contains(char::is_control);
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,

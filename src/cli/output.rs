@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Mutex;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -24,6 +25,33 @@ pub fn print_json(result: &impl Serialize) -> Result<()> {
 /// Prints a message on standard error.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "{}", harmless(message));
+}
+
+/// Prints each warning that our libraries log, once.
+pub fn show_warnings() {
+    struct Warnings(Mutex<Vec<String>>);
+
+    impl log::Log for Warnings {
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            metadata.target().starts_with("snake_")
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            let warning = format!("warning: {}", record.args());
+            let mut shown = self.0.lock().expect("printing never panics");
+            if self.enabled(record.metadata()) && !shown.contains(&warning) {
+                note(&warning);
+                shown.push(warning);
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
+    if log::set_logger(&WARNINGS).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
 }
 
 /// `text` with its control characters written out as JSON writes them, so JSON keeps its meaning.

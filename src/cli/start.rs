@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use snake_env::input::read_text;
-use snake_env::{AnyRules, Error, Position, Record, with_game};
+use snake_env::{AnyRules, Error, Position, Record, parse_start, with_game};
 
 use super::game::GameArgs;
 use crate::AgentSpec;
@@ -81,7 +81,7 @@ fn noted_rules(path: &Path) -> Result<Option<AnyRules>, Error> {
 }
 
 fn read_board<P: Position>(path: &Path, template: &P) -> Result<P, Error> {
-    P::parse(&board_text(path)?, *template.rules()).map_err(|cause| {
+    parse_start(&board_text(path)?, template.rules()).map_err(|cause| {
         Error::file(path, format!("{cause} (it was read as a board of --game {})", P::KIND))
     })
 }

@@ -1,20 +1,22 @@
 //! `sweep`: many settings times many seeds, ranked.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use snake_agents::Limits;
 use snake_env::Error;
-use snake_train::{RunFolder, write_atomically};
+use snake_train::{Provenance, RunFolder, write_atomically};
 
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, limit_options};
 use super::output::{note, print, print_json, progress_bar, table};
 use super::outputs;
+use crate::roster::input_checksums;
 use crate::sweep::{
-    Manifest, Outcome, Plan, Ranking, SweepFolder, Trial, run_trials, trials_that_fit,
+    Manifest, Outcome, Plan, Ranking, SweepFolder, Trial, memory_needed, run_trials,
+    trials_that_fit,
 };
 use crate::{Roster, plot};
 
@@ -48,17 +50,18 @@ pub fn run(args: Args) -> Result<()> {
     let summary = path.join("summary.csv");
     outputs::check_apart(&summary, std::slice::from_ref(&args.file))?;
     let mut roster = roster(&args.roster, &path)?;
-    let fit = trials_that_fit(&plan, &roster).map_err(|error| match error {
+    let fit = (!args.summary).then(|| trials_that_fit(&plan, &roster, !args.pending));
+    let fit = fit.transpose().map_err(|error| match error {
         Error::Machine(_) => error,
         _ => Error::file(&args.file, error),
     })?;
     let folder = SweepFolder::open(&path, &plan, roster.limits)?;
     let (total, unfinished) = (folder.trials.len(), folder.unfinished());
     if args.pending {
-        return print_pending(&path, &unfinished, roster.limits);
+        return print_pending(&path, &unfinished, &roster);
     }
     note(format!("{total} trials in {}, {} to do", path.display(), unfinished.len()));
-    if !args.summary && !unfinished.is_empty() {
+    if let Some(fit) = fit.filter(|_| !unfinished.is_empty()) {
         let wanted = args.jobs.map_or(rayon::current_num_threads(), usize::from);
         let wanted = wanted.min(unfinished.len());
         if fit < wanted {
@@ -68,7 +71,7 @@ pub fn run(args: Args) -> Result<()> {
         if let (None, Some(trial)) = (&args.roster.device, unfinished.iter().find(is_paused)) {
             roster.device = RunFolder::device(&trial.path)?;
         }
-        super::train::note_adapter(&roster.device);
+        super::train::adapter_note(&roster.device).into_iter().for_each(note);
         work(&unfinished, wanted.min(fit), &roster, plot::measure(plan.game));
     }
 
@@ -123,11 +126,22 @@ fn forfeit_note(trial: &Outcome) -> Option<String> {
     Some(format!("{} of its closing games were forfeited; first: {reason}", trial.forfeits))
 }
 
-fn print_pending(path: &Path, trials: &[&Trial], limits: Limits) -> Result<()> {
-    let entry =
-        |trial: &&Trial| Ok(json!({"folder": trial.name, "config": trial.config.to_toml()?}));
-    let pending = trials.iter().map(entry).collect::<Result<Vec<_>>>()?;
-    let (out, options) = (path.to_string_lossy(), limit_options(limits));
+fn print_pending(path: &Path, trials: &[&Trial], roster: &Roster) -> Result<()> {
+    // The seeds of a setting have the same needs.
+    let mut needs = HashMap::new();
+    let entry = |Trial { name, config, .. }: &Trial| {
+        let setting = config.clone().with_seed(0).to_toml()?;
+        if !needs.contains_key(&setting) {
+            needs
+                .insert(setting.clone(), (memory_needed(config, roster)?, input_checksums(config)));
+        }
+        let (memory, inputs) = needs[&setting].clone();
+        let provenance = Provenance::new(config, inputs)?.to_json()?;
+        let config = config.to_toml()?;
+        Ok(json!({ "folder": name, "config": config, "memory": memory, "provenance": provenance }))
+    };
+    let pending = trials.iter().copied().map(entry).collect::<Result<Vec<_>>>()?;
+    let (out, options) = (path.to_string_lossy(), limit_options(roster.limits));
     print_json(&json!({"format": 1, "out": out, "options": options, "pending": pending}))
 }
 
@@ -163,6 +177,10 @@ fn print_ranking(ranking: &Ranking) -> Result<()> {
     print(table(&header, 2, rows))?;
     if ranking.settings.iter().any(|row| (1..5).contains(&row.finished)) {
         print("\nAn interval needs 3 seeds, and is rough with fewer than 5.")?;
+    }
+    for row in ranking.settings.iter().filter(|row| !row.trained_against.is_empty()) {
+        let (setting, judges) = (&row.setting, Vec::from_iter(row.trained_against.iter().cloned()));
+        print(format!("{setting} trained against {}, which also scores it", judges.join(" and ")))?;
     }
     for trial in ranking.settings.iter().flat_map(|row| &row.trials) {
         if let Some(error) = &trial.error {

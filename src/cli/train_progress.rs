@@ -1,6 +1,6 @@
 //! What a run shows while it trains: a live curve in a terminal, and plain lines in a pipe.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,9 +10,11 @@ use ratatui::symbols::Marker;
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType, Widget};
 use snake_env::GameKind;
 use snake_train::config::OpponentEntry;
-use snake_train::{Config, EvalRow, Event, TrainRow};
+use snake_train::{Config, Device, EvalRow, Event, TimeLimit, TrainRow};
 
 use super::output::note;
+use super::train::adapter_note;
+use crate::Run;
 use crate::plot::compact;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(250);
@@ -22,9 +24,11 @@ const CURVE_ROWS: u16 = 12;
 
 pub struct Progress {
     bar: ProgressBar,
-    folder: PathBuf,
+    /// The first line, up to the run's folder, and those that follow it.
+    opening: (String, Vec<String>),
     game: GameKind,
     steps: u64,
+    step: u64,
     /// The time and the step at which this process took the run up.
     began: (Instant, u64),
     shown: Instant,
@@ -38,27 +42,23 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(config: &Config, folder: &Path) -> Self {
-        note(format!(
-            "training {} from {} for {} steps in {}",
-            config.game,
-            config.env.observation,
-            config.steps,
-            folder.display()
-        ));
-        if config.init.is_some() && !config.opponents.is_empty() {
-            let names: Vec<_> = config.opponents.iter().map(|entry| entry.agent.as_str()).collect();
-            note(format!("it is fine-tuned against {}", names.join(" and ")));
-        }
-        note_selection(config);
+    pub fn new(run: &Run, time: Option<TimeLimit>, device: &Device) -> Self {
+        let config = run.config();
+        let length = match time {
+            Some(TimeLimit::Budget(time)) => humantime::format_duration(time).to_string(),
+            _ => format!("{} steps", config.steps),
+        };
+        let notes = run.notes().iter().cloned();
+        let notes = notes.chain(selection_note(config)).chain(adapter_note(device)).collect();
         let style = ProgressStyle::with_template("{prefix}{bar:14} {wide_msg}");
         Self {
             bar: ProgressBar::new(config.steps)
                 .with_style(style.expect("the template is valid"))
                 .with_finish(ProgressFinish::AndClear),
-            folder: folder.into(),
+            opening: (format!("training {} for {length}", run.title()), notes),
             game: config.game,
             steps: config.steps,
+            step: 0,
             began: (Instant::now(), 0),
             shown: Instant::now(),
             training: Vec::new(),
@@ -69,12 +69,24 @@ impl Progress {
         }
     }
 
-    pub fn show(&mut self, event: Event<'_>) {
+    /// Clears the display, and gives the step that the run has reached.
+    pub fn finish(self) -> u64 {
+        self.step
+    }
+
+    pub fn show(&mut self, folder: &Path, event: Event<'_>) {
         match event {
             Event::Started { step, evaluations } => {
-                self.began = (Instant::now(), step);
+                note(format!("{} in {}", self.opening.0, folder.display()));
+                self.opening.1.iter().for_each(note);
+                if step >= self.steps {
+                    note("it has finished already; a higher --steps extends it");
+                } else if step > 0 {
+                    note(format!("it goes on from step {step}"));
+                }
+                (self.began, self.step) = ((Instant::now(), step), step);
                 evaluations.iter().for_each(|row| self.add_evaluation(row));
-                if let Ok(mut log) = csv::Reader::from_path(self.folder.join("train.csv")) {
+                if let Ok(mut log) = csv::Reader::from_path(folder.join("train.csv")) {
                     log.deserialize().flatten().for_each(|row| self.add_training(&row));
                 }
             }
@@ -92,7 +104,16 @@ impl Progress {
                 self.add_evaluation(row);
                 self.print_line(row.step, &self.result(row));
             }
-            Event::Stepped(step) if self.shown.elapsed() >= REDRAW_EVERY => self.refresh(step),
+            Event::Resized(steps) => {
+                self.steps = steps;
+                self.bar.set_length(steps);
+            }
+            Event::Stepped(step) => {
+                self.step = step;
+                if self.shown.elapsed() >= REDRAW_EVERY {
+                    self.refresh(step);
+                }
+            }
             _ => {}
         }
     }
@@ -135,18 +156,16 @@ impl Progress {
     }
 
     fn status(&self, step: u64) -> String {
-        let speed = (step - self.began.1).max(1) as f64 / self.began.0.elapsed().as_secs_f64();
-        let left = (self.steps.saturating_sub(step) as f64 / speed).ceil() as u64;
         let rough = |count: f64| compact(format!("{count:.2e}").parse().unwrap_or(count));
-        format!(
-            "{:3}%  step {:>5}  {:>5} steps/s  {}:{:02}:{:02} left",
-            (100 * step / self.steps).min(100),
-            rough(step as f64),
-            rough(speed),
-            left / 3600,
-            left / 60 % 60,
-            left % 60
-        )
+        let place =
+            format!("{:3}%  step {:>5}", (100 * step / self.steps).min(100), rough(step as f64));
+        if step <= self.began.1 {
+            return place;
+        }
+        let speed = (step - self.began.1) as f64 / self.began.0.elapsed().as_secs_f64();
+        let left = (self.steps.saturating_sub(step) as f64 / speed).ceil() as u64;
+        let (hours, minutes, seconds) = (left / 3600, left / 60 % 60, left % 60);
+        format!("{place}  {:>5} steps/s  {hours}:{minutes:02}:{seconds:02} left", rough(speed))
     }
 
     fn measure(&self) -> &'static str {
@@ -209,17 +228,14 @@ impl Progress {
 }
 
 /// A run against a rival is still judged by `eval.opponents`, which is easily overlooked.
-fn note_selection(config: &Config) {
+fn selection_note(config: &Config) -> Option<String> {
     let chosen_against = &config.eval.opponents;
     let is_judged = |entry: &OpponentEntry| chosen_against.contains(&entry.agent);
-    if let Some(rival) =
-        config.opponents.first().filter(|_| !config.opponents.iter().any(is_judged))
-    {
-        note(format!(
-            "it trains against {}, but its best model is chosen and scored against {}; \
-             set `eval.opponents` to change that",
-            rival.agent,
-            chosen_against.join(" and ")
-        ));
-    }
+    let rival = config.opponents.first().filter(|_| !config.opponents.iter().any(is_judged))?;
+    Some(format!(
+        "it trains against {}, but its best model is chosen and scored against {}; \
+         set `eval.opponents` to change that",
+        rival.agent,
+        chosen_against.join(" and ")
+    ))
 }

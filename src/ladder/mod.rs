@@ -37,7 +37,8 @@ pub struct KeptModels {
 
 impl KeptModels {
     pub fn of(folder: &Path) -> Result<Self, Error> {
-        let models = RunFolder::kept_models(folder).into_iter();
+        let start = RunFolder::start_model(folder).map(|path| (0, path));
+        let models = start.into_iter().chain(RunFolder::kept_models(folder));
         let models: Vec<_> =
             models.map(|(step, path)| (step, AgentSpec::of_model(&path))).collect();
         let problem = match (models.is_empty(), folder.join("config.toml").is_file()) {

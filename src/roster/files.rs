@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use snake_agents::{HeaderOutline, split_words};
+use snake_env::{Error, GameKind};
+use snake_train::{Config, Model};
 
 use super::spec::{AgentSpec, Source};
+use crate::presets;
 
 /// The checksum of a file, or of the model that a run's folder stands for, if that can be read.
 pub(crate) fn checksum_of(path: &Path) -> Option<(PathBuf, u32)> {
@@ -17,6 +20,67 @@ impl AgentSpec {
     pub(crate) fn checksum(&self) -> Option<u32> {
         let (Source::Model(path) | Source::Header(path)) = &self.source else { return None };
         Some(checksum_of(path)?.1)
+    }
+
+    /// What a model that trains against it knows it by. Options and paths are no part of that, so
+    /// a noisy or a renamed copy is the same opponent, and nothing private is in it.
+    pub(crate) fn identity(&self) -> String {
+        let mut hasher = crc32fast::Hasher::new();
+        match &self.source {
+            Source::BuiltIn(agent) => return agent.model().unwrap_or(agent.name).into(),
+            Source::Program(line) if self.inputs().is_empty() => hasher.update(line.as_bytes()),
+            _ => {}
+        }
+        let files = self.inputs().into_iter().filter_map(|path| checksum_of(&path));
+        files.for_each(|(_, checksum)| hasher.update(&checksum.to_le_bytes()));
+        format!("{:08x}", hasher.finalize())
+    }
+
+    /// Whether the model that it plays in `game` has trained against `opponent`, if that is known.
+    pub fn has_trained_against(
+        &self,
+        opponent: &Self,
+        game: GameKind,
+    ) -> Result<Option<bool>, Error> {
+        if !self.has_network() {
+            return Ok(None);
+        }
+        Ok(opponent.has_trained(&self.model_with_opponents(game)?))
+    }
+
+    /// Whether `model` has trained against it, if that is known.
+    pub fn has_trained(&self, model: &Model) -> Option<bool> {
+        model.info().opponents.as_ref().map(|all| all.contains(&self.identity()))
+    }
+
+    /// Where its model's file does not list its opponents, the settings of its run may.
+    pub(super) fn model_with_opponents(&self, game: GameKind) -> Result<Model, Error> {
+        let model = self.model(game)?;
+        let is_unknown = model.info().opponents.is_none() && game != GameKind::Solo;
+        let found = is_unknown.then(|| self.opponents_of_its_run()).flatten();
+        Ok(found.into_iter().fold(model, Model::with_opponents))
+    }
+
+    fn opponents_of_its_run(&self) -> Option<Vec<String>> {
+        let config = match &self.source {
+            Source::BuiltIn(agent) => presets::resolve(agent.model(), toml::Table::new()),
+            Source::Model(path) => {
+                let path = std::path::absolute(path).ok()?;
+                Config::read_stored(&presets::run_of(&path)?.join("config.toml"))
+            }
+            _ => return None,
+        };
+        let opponents = config.ok()?.opponents.into_iter().filter(|entry| entry.weight > 0.0);
+        Some(opponents.filter_map(|it| Some(it.agent.parse::<Self>().ok()?.identity())).collect())
+    }
+
+    /// The name of its model, as `init` takes it.
+    pub(crate) fn model_name(&self) -> Option<String> {
+        match &self.source {
+            Source::BuiltIn(agent) => agent.model().map(String::from),
+            Source::Model(path) => path.to_str().map(String::from),
+            _ => None,
+        }
     }
 
     /// Whether it names a model file or a run folder.
@@ -38,7 +102,7 @@ impl AgentSpec {
     }
 
     /// The files and run folders that it reads, as far as its name tells.
-    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+    pub fn inputs(&self) -> Vec<PathBuf> {
         let mut paths = match &self.source {
             Source::BuiltIn(_) => Vec::new(),
             Source::Model(path) => vec![path.clone()],

@@ -6,19 +6,25 @@ use std::path::{Path, PathBuf};
 use snake_agents::Limits;
 use snake_env::{Error, GameKind, SavedStarts, with_game};
 use snake_train::{
-    BuiltIn, Checksums, Config, Device, Event, Model, Report, RunFolder, Trainer, TrainerBuilder,
+    BuiltIn, Checksums, Config, Device, Event, Model, Report, RunFolder, TimeLimit, Trainer,
+    TrainerBuilder, plain_name,
 };
+use toml::Table;
 
 use super::spec::Source;
 use super::{AgentSpec, Playable, Roster, checksum_of};
 use crate::files::claim_default_folder;
-use crate::plot;
+use crate::{plot, presets};
 
 /// A run that [`Roster::train`] is to begin or go on with.
 #[derive(Debug)]
 pub struct Run {
     config: Config,
     place: Place,
+    /// The preset or the file that it was named by.
+    source: Option<String>,
+    notes: Vec<String>,
+    time: Option<TimeLimit>,
 }
 
 #[derive(Debug)]
@@ -35,7 +41,50 @@ impl Run {
     pub fn new(config: Config, out: Option<&Path>, source: Option<&str>) -> Self {
         let name = source.and_then(|source| Path::new(source).file_stem());
         let name = name.map_or(config.game.to_string(), |name| name.to_string_lossy().into());
-        Self { config, place: out.map_or(Place::Numbered(name), |path| Place::Named(path.into())) }
+        let place = out.map_or(Place::Numbered(name), |path| Place::Named(path.into()));
+        Self { config, place, source: source.map(String::from), notes: Vec::new(), time: None }
+    }
+
+    /// A new run as `train` begins it: by the preset or file `source`, with `overrides` on top.
+    pub fn begin(
+        source: Option<&str>,
+        overrides: Table,
+        out: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let source = source.or(presets::default_for(&overrides));
+        let config = presets::for_run(source, overrides.clone())?;
+        let notes = presets::notes(source, overrides, &config)?;
+        Ok(Self { notes, ..Self::new(config, out, source) })
+    }
+
+    /// Makes it mind the clock.
+    #[must_use]
+    pub fn with_time(self, time: Option<TimeLimit>) -> Self {
+        Self { time, ..self }
+    }
+
+    /// Calls its folder after `name`, unless it has one.
+    #[must_use]
+    pub(crate) fn called(mut self, name: &str) -> Self {
+        if let Place::Numbered(own) = &mut self.place {
+            *own = name.into();
+        }
+        self
+    }
+
+    /// What it trains, such as "duel-grid (DQN on planes-v1)".
+    pub fn title(&self) -> String {
+        let Config { algorithm, env, game, .. } = &self.config;
+        let what = format!("{} on {}", algorithm.to_string().to_uppercase(), env.observation);
+        match &self.source {
+            Some(source) => format!("{source} ({what})"),
+            None => format!("{what}, game {game},"),
+        }
+    }
+
+    /// What its user should know before it starts.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The rest of the run in `folder`, which `steps` makes longer.
@@ -46,7 +95,15 @@ impl Run {
             let problem = format!("is {steps}, but cannot shorten a run of {}", config.steps);
             return Err(Error::setting("steps", problem).into());
         }
-        Ok(Self { config: config.with_steps(steps), place: Place::Resumed(folder) })
+        let note = (steps > config.steps).then(|| {
+            format!(
+                "it is extended from {} steps, so its schedules and its learning rate go back to \
+                 where they stand in a run of {steps}",
+                config.steps
+            )
+        });
+        let (config, place) = (config.with_steps(steps), Place::Resumed(folder));
+        Ok(Self { config, place, source: None, notes: Vec::from_iter(note), time: None })
     }
 
     /// Its settings.
@@ -88,11 +145,15 @@ impl Roster {
     /// run's folder with each event.
     pub fn train(
         &self,
-        Run { config, place }: Run,
+        Run { config, place, time, .. }: Run,
         mut observe: impl FnMut(&Path, Event<'_>) -> ControlFlow<()> + Send,
     ) -> Result<Trained, snake_train::Error> {
         with_game!(config.rules()?, |template| {
-            let trainer = self.trainer(&config, &template)?.build()?;
+            let mut builder = self.trainer(&config, &template)?;
+            if let Place::Resumed(folder) = &place {
+                builder = without_init(builder, &config, folder.path())?;
+            }
+            let trainer = time.into_iter().fold(builder, TrainerBuilder::time).build()?;
             // The folder is claimed only now, so that a refusal leaves nothing behind.
             let folder = match place {
                 Place::Resumed(folder) => folder,
@@ -117,15 +178,34 @@ impl Roster {
         let builder = Trainer::builder(config.clone(), template.clone())
             .device(self.device.clone())
             .inputs(input_checksums(config))
+            .identities(|name| {
+                name.parse().map_or_else(|_| plain_name(name), |it: AgentSpec| it.identity())
+            })
             .agents(|name| self.agent(name, template));
-        // The trainer reads a file itself, and knows when a resumed run no longer needs it.
-        Ok(match config.init.as_deref().and_then(|name| model_spec(name).ok()) {
-            Some(spec) if matches!(spec.source, Source::BuiltIn(_)) => {
-                builder.initial_model(spec.model(P::KIND)?)
-            }
-            _ => builder,
-        })
+        // The trainer reports a model that cannot be read, unless a resumed run no longer needs it.
+        let read = |name| model_spec(name)?.model_with_opponents(P::KIND);
+        Ok(config
+            .init
+            .as_deref()
+            .into_iter()
+            .flat_map(read)
+            .fold(builder, TrainerBuilder::initial_model))
     }
+}
+
+/// A run that has its own copy of the weights that it began with no longer depends on `init`.
+fn without_init<'a, P: Playable>(
+    builder: TrainerBuilder<'a, P>,
+    config: &Config,
+    folder: &Path,
+) -> Result<TrainerBuilder<'a, P>, Error> {
+    let mut others = config.clone();
+    others.init = None;
+    let builder = builder.inputs(input_checksums(&others));
+    Ok(match RunFolder::start_model(folder) {
+        Some(copy) => builder.initial_model(Model::load(&copy)?),
+        None => builder,
+    })
 }
 
 /// Of the files and built-in models that `config` names. What cannot be read is left out, and is

@@ -80,6 +80,8 @@ pub struct Outcome {
     pub(super) last_result: Option<f64>,
     /// The score against each opponent.
     pub(super) scores: BTreeMap<String, f64>,
+    /// Those of them that it trained against.
+    pub(super) trained_against: Vec<String>,
     pub error: Option<String>,
     /// The games that ended in a forfeit.
     pub forfeits: u64,
@@ -120,13 +122,15 @@ impl Trial {
         _ = fs::remove_file(self.path.join("checkpoint.bin"));
     }
 
-    /// Like [`Outcome::result`], for the last model of a finished trial. Its evaluation has chosen
+    /// Like [`Outcome::result`], for a last model that is not the best one. Its evaluation has chosen
     /// nothing, so it needs no fresh games.
     fn last_result(&self) -> Option<f64> {
         let mut log = csv::Reader::from_path(self.path.join("eval.csv")).ok()?;
+        let is_duel = self.config.game == GameKind::Duel;
         let last =
             log.deserialize::<EvalRow>().flatten().filter(|row| row.step >= self.config.steps);
-        let is_duel = self.config.game == GameKind::Duel;
+        // A row against its parent comes last.
+        let last = last.take(self.config.eval.opponents.len().max(1));
         let results: Vec<_> =
             last.map(|row| if is_duel { row.score } else { row.mean_food }).collect();
         (!results.is_empty()).then(|| results.iter().sum::<f64>() / results.len() as f64)
@@ -143,9 +147,24 @@ impl Trial {
             Some((opponent.to_owned(), one["score"].as_f64()?))
         };
         let first_forfeit = results.iter().find_map(|one| one["first_forfeit"].as_str());
+        let result = Some(sum? / results.len() as f64);
+        let has_met = |one: &&Value| {
+            let is_named = |all: &Vec<Value>| all.contains(&one["opponent"]);
+            one["is_training_opponent"] == true
+                || report["trained_against"].as_array().is_some_and(is_named)
+        };
         Some(Outcome {
-            result: Some(sum? / results.len() as f64),
-            last_result: self.last_result(),
+            result,
+            last_result: if report["best_step"] == report["steps"] {
+                result
+            } else {
+                self.last_result()
+            },
+            trained_against: results
+                .iter()
+                .filter(has_met)
+                .filter_map(|one| Some(score(one)?.0))
+                .collect(),
             scores: results.iter().filter_map(score).collect(),
             forfeits: forfeits.filter_map(Value::as_u64).sum(),
             first_forfeit: first_forfeit.map(Into::into),

@@ -10,4 +10,4 @@ mod space;
 pub use folder::{Manifest, Outcome, SweepFolder, Trial};
 pub use plan::Plan;
 pub use ranking::Ranking;
-pub use runner::{run_trials, trials_that_fit};
+pub use runner::{memory_needed, run_trials, trials_that_fit};

@@ -38,6 +38,8 @@ pub struct Standing {
     pub last_iqm: Option<f64>,
     /// Like `iqm`, by opponent.
     scores: BTreeMap<String, f64>,
+    /// Those of them that it trained against.
+    pub trained_against: BTreeSet<String>,
     /// Its value for each varied key.
     values: BTreeMap<String, Option<Value>>,
     pub trials: Vec<Outcome>,
@@ -62,7 +64,7 @@ impl Ranking {
     pub fn write_csv(&self, file: impl std::io::Write) -> std::io::Result<()> {
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(file);
         let header = "rank,setting,measure,iqm,iqm_low,iqm_high,min,max,seeds,finished,failed,\
-                      format,forfeits,first_forfeit,last_iqm";
+                      format,forfeits,first_forfeit,last_iqm,trained_against";
         let opponents: BTreeSet<_> =
             self.settings.iter().flat_map(|row| row.scores.keys()).collect();
         let scores: Vec<_> = opponents.iter().map(|name| format!("score_against_{name}")).collect();
@@ -75,6 +77,7 @@ impl Ranking {
                 (row.iqm, row.iqm_low, row.iqm_high, row.min, row.max),
                 (row.trials.len(), row.finished, row.failed, self.format),
                 (row.forfeits, reason.map(spreadsheet_text), row.last_iqm),
+                spreadsheet_text(&Vec::from_iter(row.trained_against.iter().cloned()).join("; ")),
                 Vec::from_iter(opponents.iter().map(|&name| row.scores.get(name))),
                 Vec::from_iter(row.values.values().map(|value| value.as_ref().map(cell))),
             ))?;
@@ -111,6 +114,7 @@ impl Standing {
             forfeits: trials.iter().map(|trial| trial.forfeits).sum(),
             last_iqm: iqm_of(&|trial| trial.last_result),
             scores: opponents.filter_map(against).collect(),
+            trained_against: trials.iter().flat_map(|it| it.trained_against.clone()).collect(),
             values: setting.values.clone(),
             trials,
         }

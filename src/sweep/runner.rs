@@ -7,20 +7,23 @@ use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
 use snake_env::{Error, with_game};
-use snake_train::{Config, Event};
+use snake_train::{Config, Event, runs_that_fit};
 
 use super::plan::fault_of;
 use super::{Outcome, Plan, Trial};
 use crate::{Roster, Run};
 
-/// Sets every setting up once, which refuses all that cannot work, and returns how many of the
-/// largest the machine's memory holds.
-pub fn trials_that_fit(plan: &Plan, roster: &Roster) -> Result<usize, Error> {
+/// The bytes that a trial with these settings needs. It refuses all that cannot work.
+pub fn memory_needed(config: &Config, roster: &Roster) -> Result<u64, snake_train::Error> {
+    with_game!(config.rules()?, |game| roster.trainer(config, &game)?.memory_needed())
+}
+
+/// Checks every setting, and returns how many of the largest this machine's memory holds if they
+/// are to `run` here.
+pub fn trials_that_fit(plan: &Plan, roster: &Roster, run: bool) -> Result<usize, Error> {
     let fit = |config: &Config| -> Result<usize, snake_train::Error> {
-        with_game!(config.rules()?, |game| Ok(roster
-            .trainer(config, &game)?
-            .build()?
-            .copies_that_fit()))
+        let bytes = memory_needed(config, roster)?;
+        Ok(if run { runs_that_fit(bytes)? } else { 0 })
     };
     plan.settings.iter().try_fold(usize::MAX, |fewest, setting| {
         Ok(fewest.min(fit(&setting.config).map_err(|error| match error {

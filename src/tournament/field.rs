@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 use snake_agents::{Agent, Forfeit};
-use snake_env::{Direction, Duel, Error, Position, Rng};
+use snake_env::{Direction, Duel, Error, Game, Position, Rng};
 use snake_eval::tournament::{Job, JobResult};
 
 use super::Contender;
 use super::setup::{Setup, inputs_checksum};
 use crate::{AgentSpec, Roster};
+
+/// A bot that fails now and then is very unlikely to fail so often in a row.
+const TRIES: u64 = 5;
 
 /// The agents that have been built so far, by entrant.
 pub struct Field {
@@ -46,7 +49,50 @@ impl Field {
                 Err((error, _)) => return Err(error),
             }
         }
+        setup.answering = Some(self.answering(setup)?);
         Ok(())
+    }
+
+    /// Those of the `cmd:` bots that have been built which answer a first move.
+    pub fn answering(&self, setup: &Setup) -> Result<Vec<usize>, Error> {
+        let is_program = |&index: &usize| {
+            let spec = setup.plan.entrants[index].agent.parse::<AgentSpec>();
+            spec.is_ok_and(|spec| spec.is_outside() && spec.header().is_none())
+        };
+        let template = Duel::new(setup.plan.rules)?;
+        let programs = (0..setup.plan.entrants.len()).into_par_iter().filter(is_program);
+        Ok(programs
+            .filter(|&it| matches!(self.first_move(it, &template, 0), Some(Ok(_))))
+            .collect())
+    }
+
+    /// Refuses to play if a bot that answers on the organiser's machine never does on this one.
+    /// From then on, a forfeit is the bot's own.
+    pub fn check_nothing_lacks(&self, setup: &Setup) -> Result<(), Error> {
+        let template = Duel::new(setup.plan.rules)?;
+        for &index in setup.answering.iter().flatten() {
+            let tries = (0..TRIES).map(|seed| self.first_move(index, &template, seed));
+            let forfeits: Option<Vec<_>> = tries.map(|answer| answer?.err()).collect();
+            if let Some(forfeit) = forfeits.and_then(|mut all| all.pop()) {
+                return Err(Error::Machine(format!(
+                    "`{}` forfeits on a worker but not where the tournament began: it {forfeit}\n\
+                     send the files that it needs (with Ray, by --send), or install what it lacks there",
+                    setup.plan.entrants[index].name
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` unless the entrant has been built.
+    fn first_move(
+        &self,
+        entrant: usize,
+        template: &Duel,
+        seed: u64,
+    ) -> Option<Result<Direction, Forfeit>> {
+        let game = Game::start(template.clone(), seed);
+        Some(self.agents.get(&entrant)?.clone().choose(game.position(), &mut Rng::new(seed)))
     }
 
     /// Builds the agents that `jobs` still lack, which must be as they were when they enrolled.

@@ -29,6 +29,9 @@ pub struct Setup {
     /// Each entrant's [`inputs_checksum`].
     #[serde(default)]
     pub inputs: Vec<u32>,
+    /// The `cmd:` bots that answer a first move on the organiser's machine, if they have been tried.
+    #[serde(default)]
+    pub answering: Option<Vec<usize>>,
 }
 
 /// How the entrants of two setups differ.
@@ -42,7 +45,7 @@ pub struct Changes {
 
 impl Setup {
     pub fn new(plan: Plan, limits: Limits, inputs: Vec<u32>) -> Self {
-        Self { format: FORMAT, plan, limits, cannot_run: Vec::new(), inputs }
+        Self { format: FORMAT, plan, limits, cannot_run: Vec::new(), inputs, answering: None }
     }
 
     /// Reads JSON that holds a setup, looking at its version first.

@@ -11,6 +11,7 @@ mod entries;
 mod eval;
 mod exports;
 mod fairness;
+mod going_on;
 mod ladder;
 mod late_entries;
 mod manual;

@@ -263,3 +263,36 @@ fn an_interrupted_compile_leaves_nothing_in_the_cache() {
     child.wait().unwrap();
     wait_until("the cache was empty", || cached() == 0);
 }
+
+#[test]
+fn an_edited_include_is_compiled_again_and_an_unconfined_header_is_always_announced() {
+    if lacks_cxx() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("lib")).unwrap();
+    let parameters = "point s[5][100], int len[5], int d[5], int t, GamePanel gp";
+    sandbox.write(
+        "bot.h",
+        format!("#include <tune.h>\nint machine_move({parameters}) {{ return MOVE; }}"),
+    );
+    let run = |arguments: &str| {
+        let mut command = sandbox.command(arguments);
+        command.env("CXXFLAGS", "-I lib").env("SNAKE_ARENA_CONFINE", "0").output().unwrap()
+    };
+    for (answer, forfeits) in [("d[t]", 0), ("99", 2)] {
+        sandbox.write("lib/tune.h", format!("#define MOVE {answer}"));
+        let judged: serde_json::Value =
+            serde_json::from_slice(&run("eval bot.h --games 2 --json").stdout).unwrap();
+        assert_eq!(judged["forfeits"], forfeits);
+    }
+    sandbox.write("jobs.json", run("tournament bot.h random --out t --list-jobs").stdout);
+    for arguments in [
+        "tournament --play-jobs jobs.json",
+        "tournament --resume t",
+        "train smoke --steps 1 --set eval.opponents=bot.h",
+    ] {
+        let said = String::from_utf8(run(arguments).stderr).unwrap();
+        assert_eq!(said.matches("not fully confined").count(), 1, "{arguments}: {said}");
+    }
+}

@@ -241,7 +241,7 @@ fn a_run_refuses_to_resume_with_a_replaced_model() {
     let put = |run: &str| {
         std::fs::copy(sandbox.path(run).join("last.safetensors"), sandbox.path("m")).unwrap()
     };
-    for key in ["opponents", "eval.opponents", "teacher.agent", "init"] {
+    for key in ["opponents", "eval.opponents", "teacher.agent"] {
         put("one");
         sandbox.ok(&format!("train smoke {TINY} --set {key}=m --out {key}"));
         let resume = format!("train --resume {key} --steps 16");
@@ -301,7 +301,7 @@ fn a_run_tells_how_its_games_ended_and_shipped_models_list_their_aids() {
 #[cfg(not(feature = "cuda"))]
 fn a_resumed_run_keeps_its_device_or_says_why_not() {
     let sandbox = Sandbox::new();
-    sandbox.ok("train smoke --out run --time 0s");
+    sandbox.ok("train smoke --out run --steps 300k --time 0s");
     sandbox.write("run/device.json", r#"{"format": 1, "device": "cuda", "adapter": "H100"}"#);
     sandbox.refuses("train --resume run --time 0s", &["trained on `cuda`", "--device cpu"]);
     sandbox.ok("train --resume run --time 0s --device cpu");

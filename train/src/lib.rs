@@ -24,8 +24,8 @@ pub use json::{read_json, write_json};
 pub use learn::{Learner, Played, Rollout, Training};
 pub use play::{Games, Reward, StreamStep, Transition};
 pub use run::{
-    Checksums, EvalRow, Event, Provenance, Report, RunFolder, TrainRow, Trainer, TrainerBuilder,
-    Verdict, lock_folder,
+    Checksums, EvalRow, Event, ParentReport, Provenance, Report, RunFolder, TimeLimit, TrainRow,
+    Trainer, TrainerBuilder, Verdict, lock_folder, runs_that_fit,
 };
 pub use snake_env::{Encoder, Form, Starts};
 pub use snake_model::*;

@@ -59,7 +59,8 @@ enum Interface {
 impl OutsideBot {
     /// Compiles a header written for the course's interface, unless the cache holds it already.
     ///
-    /// It reads the variables `CXX`, `CXXFLAGS`, `SNAKE_ARENA_CACHE` and `SNAKE_ARENA_CONFINE`.
+    /// It reads the variables `CXX`, `CXXFLAGS`, `SNAKE_ARENA_CACHE` and `SNAKE_ARENA_CONFINE`, and
+    /// logs a warning if the header cannot be fully confined here.
     pub fn header(path: &Path, rules: AnyRules, limits: Limits) -> Result<Self, Error> {
         limits.validate()?;
         header::check_rules(rules).map_err(|problem| Error::file(path, problem))?;
@@ -102,7 +103,7 @@ impl OutsideBot {
         })
     }
 
-    /// What to tell a user who is about to run headers, if they cannot be fully confined here.
+    /// The warning that is logged for each header, if they cannot be fully confined here.
     pub fn confinement_warning() -> Option<String> {
         process::confinement_gap().map(|gap| format!("C++ headers are not fully confined: {gap}"))
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::rules::{MAX_FOOD, MAX_OBSTACLES, MAX_PROPS};
 use super::{Duel, DuelRules};
-use crate::ascii::{Drawing, MAX_COUNT, draw, note_rules};
+use crate::ascii::{Drawing, MAX_COUNT, draw, note_outcome, note_rules};
 use crate::{Error, Item, Position, Seat};
 
 const NOTES: [&str; 11] = [
@@ -50,6 +50,7 @@ impl fmt::Display for Duel {
             write!(f, " doubled={} second_move={}", name(self.doubled), self.is_second_move)?;
         }
         writeln!(f)?;
+        note_outcome(self.outcome, f)?;
         note_rules(&self.rules, f)
     }
 }
@@ -69,7 +70,8 @@ pub(super) fn parse(text: &str, mut rules: DuelRules) -> Result<Duel, Error> {
     let mut duel = Duel::new(rules)?;
     duel.clear_board();
     // A snake that has reached the target has no room left to grow.
-    let lengths = rules.start_length..=rules.max_length() - 1;
+    duel.outcome = drawing.outcome()?;
+    let lengths = rules.start_length..=rules.max_length() - usize::from(duel.outcome.is_none());
     drawing.lay_snakes(&mut duel.snakes, lengths, &mut duel.blocked)?;
     let limits = [
         (Item::Food, "food", MAX_FOOD),
@@ -86,10 +88,6 @@ pub(super) fn parse(text: &str, mut rules: DuelRules) -> Result<Duel, Error> {
 
 fn read_notes(drawing: &Drawing, duel: &mut Duel) -> Result<(), Error> {
     let seat = |name: &str| Seat::BOTH.into_iter().find(|seat| seat.to_string() == name);
-    let seat_or_none = |key| {
-        let parse = |name: &str| if name == "none" { Some(None) } else { seat(name).map(Some) };
-        drawing.note_with(key, "white, pink or none", parse)
-    };
     let flag = |key| drawing.note_with(key, "true or false", |value| value.parse().ok());
     let stars = |name: &str| match name {
         "none" => Some([false; 2]),
@@ -109,12 +107,12 @@ fn read_notes(drawing: &Drawing, duel: &mut Duel) -> Result<(), Error> {
     }
     duel.has_star =
         drawing.note_with("stars", "white, pink, both or none", stars)?.unwrap_or_default();
-    duel.speed_holder = seat_or_none("speed")?.flatten();
+    duel.speed_holder = drawing.seat_or_none("speed")?.flatten();
     let is_held = duel.speed_holder.is_some();
     let most = if is_held { duel.rules.speed_rounds } else { MAX_COUNT };
     duel.speed_counter =
         drawing.count("speed_counter", 0..=most)?.unwrap_or(most.min(is_held.into()));
-    duel.doubled = seat_or_none("doubled")?.unwrap_or(duel.speed_holder);
+    duel.doubled = drawing.seat_or_none("doubled")?.unwrap_or(duel.speed_holder);
     duel.is_second_move = flag("second_move")?.unwrap_or(false);
 
     let shows_the_deal =

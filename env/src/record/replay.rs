@@ -99,7 +99,7 @@ impl<'a, P: Position> Replay<'a, P> {
 }
 
 fn read_start<P: Position>(board: &str, rules: &P::Rules) -> Result<P, Error> {
-    let position = P::parse(board, *rules)
+    let position: P = crate::parse_start(board, rules)
         .map_err(|cause| Error::Invalid(format!("in the board of `start`, {cause}")))?;
     match position.rules() == rules {
         true => Ok(position),

@@ -4,13 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Solo, SoloRules};
-use crate::ascii::{Drawing, MAX_COUNT, draw, note_rules};
+use crate::ascii::{Drawing, MAX_COUNT, draw, note_outcome, note_rules};
 use crate::{Error, Item, Position};
 
 impl fmt::Display for Solo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         draw(&self.scene(), f)?;
         writeln!(f, "round={} idle={}", self.round, self.idle)?;
+        note_outcome(self.outcome, f)?;
         note_rules(&self.rules, f)
     }
 }
@@ -29,7 +30,8 @@ pub(super) fn parse(text: &str, mut rules: SoloRules) -> Result<Solo, Error> {
     (rules.rows, rules.columns) = drawing.size();
     let mut solo = Solo::new(rules)?;
     solo.blocked.keep_only_walls(rules.rows, rules.columns);
-    let lengths = rules.start_length..=rules.cells() - 1;
+    solo.outcome = drawing.outcome()?;
+    let lengths = rules.start_length..=rules.cells() - usize::from(solo.outcome.is_none());
     drawing.lay_snakes(std::slice::from_mut(&mut solo.snake), lengths, &mut solo.blocked)?;
     let cells: Vec<_> = solo.snake.cells().collect();
     if let Some(link) = cells.windows(2).find(|link| link[0].manhattan(link[1]) > 1) {
@@ -42,11 +44,13 @@ pub(super) fn parse(text: &str, mut rules: SoloRules) -> Result<Solo, Error> {
             return Err(drawing.error_at(cell, "must be empty: solo has no obstacles or props"));
         }
     }
-    let [food] = drawing.items(Item::Food, "food", 1)?[..] else {
+    solo.food = drawing.items(Item::Food, "food", 1)?.pop();
+    if solo.food.is_none() && solo.outcome.is_none() {
         return Err(Error::Invalid("the board needs one food, `*`".into()));
-    };
-    solo.food = Some(food);
+    }
     solo.round = drawing.count("round", 0..=MAX_COUNT)?.unwrap_or(1);
-    solo.idle = drawing.count("idle", 0..=rules.moves_to_starve())?.unwrap_or(0);
+    solo.idle = drawing
+        .count("idle", 0..=rules.moves_to_starve() + u32::from(solo.outcome.is_some()))?
+        .unwrap_or(0);
     Ok(solo)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Starts;
 use crate::input::read_text;
-use crate::{Error, Position, Record, Replay, Rng};
+use crate::{Error, Position, Record, Replay, Rng, parse_start};
 
 const BOARD: &str = "txt";
 const EXTENSIONS: [&str; 3] = [BOARD, Record::EXTENSION, "rec"];
@@ -112,7 +112,7 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 fn read_board<P: Position>(text: &str, template: &P) -> Result<(Saved<P>, usize), Error> {
-    let board = P::parse(text, *template.rules())?;
+    let board: P = parse_start(text, template.rules())?;
     let (drawn, wanted) = (board.size(), template.size());
     if drawn != wanted {
         return Err(Error::Invalid(format!(

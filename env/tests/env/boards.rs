@@ -5,18 +5,12 @@ use snake_env::*;
 use crate::support::*;
 
 fn assert_round_trip<P: Position + std::str::FromStr<Err = Error>>(position: &P) {
-    if position.outcome().is_none() {
-        let text = position.to_string();
-        let read =
-            P::parse(&text, *position.rules()).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        assert_eq!(read.to_string(), text);
-        assert_eq!(text.parse::<P>().unwrap().rules(), position.rules());
-        assert_eq!(
-            (read.blocked(), read.safe_moves()),
-            (position.blocked(), position.safe_moves())
-        );
-        assert_eq!(read.scene().snakes, position.scene().snakes);
-    }
+    let text = position.to_string();
+    let read = P::parse(&text, *position.rules()).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    assert_eq!((read.to_string(), read.outcome()), (text.clone(), position.outcome()));
+    assert_eq!(text.parse::<P>().unwrap().rules(), position.rules());
+    assert_eq!((read.blocked(), read.safe_moves()), (position.blocked(), position.safe_moves()));
+    assert_eq!(read.scene().snakes, position.scene().snakes);
 }
 
 #[test]

@@ -31,6 +31,9 @@ pub struct ModelInfo {
     /// What helped it to learn.
     #[serde(default, flatten)]
     pub aids: Aids,
+    /// The agents that it and the models before it trained against, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opponents: Option<Vec<String>>,
     /// The name of a user's encoder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub own_encoder: Option<String>,
@@ -59,16 +62,40 @@ impl Aids {
     /// Training duels ended once a ring had decided them, by hand-written knowledge of rings.
     pub const EARLY_ENDINGS: &str = "early endings";
 
+    /// Games began from random positions.
+    pub const RANDOM_STARTS: &str = "random starts";
+    /// Games began with the leader on its way round a food.
+    pub const RING_STARTS: &str = "ring starts";
+    /// The weights were made by another program, so the list may lack any aid.
+    pub const NOT_KNOWN: &str = "others not known (weights from outside)";
+
     /// These teachers, rewinds if there were any, and nothing else.
     pub fn new(teachers: Vec<String>, rewinds: bool) -> Self {
         let all = teachers.iter().map(|teacher| format!("taught by {teacher}")).collect();
-        Self { teachers, rewinds, all }.with("rewinds", rewinds)
+        Self { teachers, rewinds, all }.with("rewinds", rewinds).with_plain_names()
+    }
+
+    /// Calls each teacher by its [`plain_name`].
+    #[must_use]
+    pub fn with_plain_names(mut self) -> Self {
+        for teacher in &mut self.teachers {
+            let (taught, name) = (format!("taught by {teacher}"), plain_name(teacher));
+            let phrases = self.all.iter_mut().filter(|aid| **aid == taught);
+            phrases.for_each(|aid| *aid = format!("taught by {name}"));
+            *teacher = name;
+        }
+        self
+    }
+
+    /// Whether `aid` is in the list.
+    pub fn has(&self, aid: &str) -> bool {
+        self.all.iter().any(|own| own == aid)
     }
 
     /// Adds `aid` if it was used.
     #[must_use]
     pub fn with(mut self, aid: &str, was_used: bool) -> Self {
-        self.all.extend(was_used.then(|| aid.into()));
+        self.all.extend((was_used && !self.has(aid)).then(|| aid.into()));
         self
     }
 
@@ -132,13 +159,27 @@ impl ModelInfo {
             scores: Scores::default(),
             algorithm: None,
             aids: Aids::default(),
+            opponents: Some(Vec::new()),
             own_encoder: None,
             own_network: None,
             own_reward: None,
         }
     }
 
-    /// Takes over the aids of the model that a run starts from, which must be of the same kind.
+    /// Whether its weights are still the random ones. Its rewards and its `gamma` then mean nothing.
+    pub fn is_untrained(&self) -> bool {
+        self.steps == 0 && !self.aids.has(Aids::NOT_KNOWN)
+    }
+
+    /// Adds to its `opponents`.
+    pub fn add_opponents(&mut self, names: impl IntoIterator<Item = String>) {
+        let all = self.opponents.get_or_insert_default();
+        all.extend(names);
+        all.sort();
+        all.dedup();
+    }
+
+    /// Takes over the aids and the opponents of the model that a run starts from, which must be of the same kind.
     pub fn inherit(&mut self, source: &Self) -> Result<(), Error> {
         source.check_own_parts((self.own_encoder.clone(), self.own_network.clone()))?;
         let kind = |info: &Self| (info.rules.kind(), info.observation, info.architecture.clone());
@@ -160,6 +201,7 @@ impl ModelInfo {
             )));
         }
         self.aids.extend(&source.aids);
+        self.add_opponents(source.opponents.iter().flatten().cloned());
         Ok(())
     }
 
@@ -181,5 +223,36 @@ impl ModelInfo {
                 Err(Error::Invalid(format!("the model needs the built-in {part}")))
             }
         }
+    }
+}
+
+/// An agent's name without its folders and its command's arguments, which may be private. A model
+/// is made to be shared, so it holds only such names.
+pub fn plain_name(agent: &str) -> String {
+    let last =
+        |path: &str| path.rsplit(['/', '\\']).find(|part| !part.is_empty()).map(String::from);
+    if let Some((label, command)) = agent.split_once("cmd:") {
+        let program = match command.trim().strip_prefix(['"', '\'']) {
+            Some(quoted) => quoted.split(['"', '\'']).next(),
+            None => command.split_whitespace().next(),
+        };
+        return format!("{label}cmd:{}", program.and_then(last).unwrap_or_default());
+    }
+    // Labels and options may hold paths too.
+    let parts = agent.split_inclusive(['=', '+']);
+    parts.filter_map(last).collect()
+}
+
+#[test]
+fn a_plain_name_has_no_folder_and_no_argument() {
+    for (agent, plain) in [
+        ("search:nodes=0", "search:nodes=0"),
+        ("/home/me/runs/first/", "first"),
+        (r"C:\me\bot.h:noise=0.1", "bot.h:noise=0.1"),
+        ("mine=cmd:/home/me/bot --token=SECRET", "mine=cmd:bot"),
+        ("cmd:'/home/my name/bot' SECRET", "cmd:bot"),
+        ("champion:expect=/home/me/a+runs/b,lookahead=2", "champion:expect=a+b,lookahead=2"),
+    ] {
+        assert_eq!([agent, plain].map(plain_name), [plain; 2]);
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use snake_env::input::read_bytes;
 use snake_env::{Error, with_game};
 
-pub use info::{Aids, ModelInfo};
+pub use info::{Aids, ModelInfo, plain_name};
 
 use crate::network::TensorSpec;
 use crate::{Device, OwnParts, Policy};
@@ -78,9 +78,17 @@ impl Model {
         Self { info, specs: policy.specs().to_vec(), weights: policy.weights().to_vec() }
     }
 
-    /// A model of a built-in network from weights that were trained elsewhere. `tensor` is asked
-    /// for each tensor's numbers, in row-major order, by its name and shape.
+    /// A model of a built-in network from weights that were trained elsewhere, which it says.
+    /// `tensor` is asked for each tensor's numbers, in row-major order, by its name and shape.
     pub fn from_tensors(
+        mut info: ModelInfo,
+        tensor: impl FnMut(&str, &[usize]) -> Result<Vec<f32>, Error>,
+    ) -> Result<Self, Error> {
+        info.aids = info.aids.with(Aids::NOT_KNOWN, true);
+        Self::of_built_in_network(info, tensor)
+    }
+
+    fn of_built_in_network(
         info: ModelInfo,
         tensor: impl FnMut(&str, &[usize]) -> Result<Vec<f32>, Error>,
     ) -> Result<Self, Error> {
@@ -135,7 +143,7 @@ impl Model {
         };
         let spec = |name: String| Ok(TensorSpec { shape: find(&name)?.shape().into(), name });
         let model = match order {
-            None => Self::from_tensors(info, read),
+            None => Self::of_built_in_network(info, read),
             Some(names) => (names.into_iter().map(spec).collect::<Result<_, _>>())
                 .and_then(|specs| Self::assemble(info, specs, read)),
         }
@@ -174,6 +182,13 @@ impl Model {
         &self.info
     }
 
+    /// The same model, which now knows that it trained against these agents.
+    #[must_use]
+    pub fn with_opponents(mut self, names: Vec<String>) -> Self {
+        self.info.add_opponents(names);
+        self
+    }
+
     /// Each tensor's name, shape and numbers, in the order of the layers.
     pub fn tensors(&self) -> impl Iterator<Item = (&str, &[usize], &[f32])> {
         let mut rest = &self.weights[..];
@@ -204,6 +219,7 @@ fn read_metadata(bytes: &[u8]) -> Result<Metadata, Error> {
     if json.get("aids").is_none() {
         metadata.info.aids = Aids::implied_by(&metadata.info);
     }
+    metadata.info.aids = metadata.info.aids.with_plain_names();
     Ok(metadata)
 }
 

@@ -3,8 +3,8 @@
 import logging
 import os
 import socket
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ RETRIES = 3
 CONNECT_SECONDS = 10
 DEVICES = ("cpu", "wgpu", "cuda")
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+Saved = Callable[[int], dict[str, bytes]]
 
 
 def keep_to_loopback() -> None:
@@ -40,6 +41,7 @@ class Cluster:
         self._address = address
         self._jobs = jobs
         self._needs = {"CPU": threads, "GPU": int(device.lower() != "cpu")}
+        self._warnings: set[str] = set()
         self._options = [f"--threads={threads}", f"--device={device}"]
 
     def close(self) -> None:
@@ -51,40 +53,60 @@ class Cluster:
         cpus = int(self._ray.cluster_resources().get("CPU", 0))
         return self._jobs or max(1, cpus // self._needs["CPU"])
 
-    def run(self, tasks: Sequence[tuple[Task, list[Files]]]) -> Iterator[dict[int, Outcome]]:
-        """Yields each task's outcome once, by its index, with all others that are ready."""
+    def run(
+        self, tasks: Sequence[tuple[Task, list[Files]]], saved: Saved = lambda _: {}
+    ) -> Iterator[dict[int, Outcome]]:
+        """Yields the outcomes that are ready, by their tasks' indices, up to the last of each.
+
+        A task begins, and begins again, from the files that `saved` gives for its index.
+        """
         ray = self._ray
-        remote = ray.remote(
-            num_cpus=self._needs["CPU"],
-            num_gpus=self._needs["GPU"],
-            max_retries=RETRIES,
-            retry_exceptions=[KilledError],
-        )(perform)
+        self._check_fit(ray, max(task.memory for task, _ in tasks))
+        needs = {"num_cpus": self._needs["CPU"], "num_gpus": self._needs["GPU"]}
+        remote = ray.remote(max_retries=0, **needs)(perform)
         # Files that many tasks need are stored once.
         shared = {id(files): files for _, luggage in tasks for files in luggage if files}
         stored = {key: ray.put(files) for key, files in shared.items()}
-        waiting = deque(enumerate(tasks))
+        waiting, deaths = deque(range(len(tasks))), Counter[int]()
         running: dict[Any, int] = {}
         while waiting or running:
             while waiting and len(running) < (self._jobs or len(tasks)):
-                index, (task, luggage) = waiting.popleft()
-                task = replace(task, arguments=[*task.arguments, *self._options])
+                task, luggage = tasks[index := waiting.popleft()]
+                arguments, output = [*task.arguments, *self._options], saved(index) | task.output
                 references = [stored[id(files)] for files in luggage if files]
-                running[remote.remote(task, *references)] = index
+                start = remote.options(memory=task.memory or None).remote
+                running[start(replace(task, arguments=arguments, output=output), *references)] = (
+                    index
+                )
             ray.wait(list(running))
-            ready, _ = ray.wait(list(running), num_returns=len(running), timeout=0)
-            yield {running.pop(reference): self._outcome(reference) for reference in ready}
+            outcomes = {}
+            for stream in ray.wait(list(running), num_returns=len(running), timeout=0)[0]:
+                index = running[stream]
+                outcome, has_died = self._next(stream)
+                if outcome.is_last:
+                    del running[stream]
+                deaths[index] += has_died
+                if has_died and deaths[index] <= RETRIES:
+                    waiting.appendleft(index)
+                else:
+                    outcomes[index] = outcome
+                for warning in set(outcome.warnings) - self._warnings:
+                    self._warnings.add(warning)
+                    note(f"{warning} (on a worker)")
+            if outcomes:
+                yield outcomes
 
-    def _outcome(self, reference: Any) -> Outcome:
+    def _next(self, stream: Any) -> tuple[Outcome, bool]:
+        """A task's next outcome, and whether that is its death."""
         try:
-            outcome: Outcome = self._ray.get(reference)
+            return self._ray.get(next(stream)), False
         except self._ray.exceptions.OutOfMemoryError:
-            return Outcome(
-                error="Ray kept stopping it, as its node was short of memory; lower --jobs"
-            )
+            advice = "Ray kept stopping it, as its node was short of memory; lower --jobs"
+            return Outcome(error=advice), True
         except self._ray.exceptions.RayError as error:
-            return Outcome(error=str(getattr(error, "cause", error)).strip())
-        return outcome
+            cause = getattr(error, "cause", None)
+            has_died = cause is None or isinstance(cause, KilledError)
+            return Outcome(error=str(cause or error).strip()), has_died
 
     @cached_property
     def _ray(self) -> Any:
@@ -97,8 +119,6 @@ class Cluster:
         # A driver that joins must name no address: its node may go by any of the machine's.
         if self._address == "local":
             options |= {"include_dashboard": False, "_node_ip_address": LOOPBACK[0]}
-        # `max_retries` does not count the tries that Ray ends for lack of memory.
-        os.environ.setdefault("RAY_task_oom_retries", str(RETRIES))
         import ray
 
         try:
@@ -107,7 +127,6 @@ class Cluster:
             raise CommandError(f"cannot use Ray at `{self._address}`: {error}") from error
         # Ray has put a handler of its own in place.
         stop_on_sigterm()
-        self._check_fit(ray)
         return ray
 
     def _check_reachable(self, host: str, port: str) -> None:
@@ -119,13 +138,18 @@ class Cluster:
         except OSError as error:
             raise CommandError(f"no Ray answers at {self._address}: {error}") from error
 
-    def _check_fit(self, ray: Any) -> None:
+    def _check_fit(self, ray: Any, memory: int) -> None:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        needs = {name: amount for name, amount in self._needs.items() if amount}
+        needs = {
+            name: amount for name, amount in (self._needs | {"memory": memory}).items() if amount
+        }
         if any(all(node.get(name, 0) >= needs[name] for name in needs) for node in nodes):
             return
-        wanted = " and ".join(f"{amount} {name}" for name, amount in needs.items())
+        wanted = " and ".join(
+            f"{amount / 1e9:.1f} GB of memory" if name == "memory" else f"{amount} {name}"
+            for name, amount in needs.items()
+        )
         problem = f"a task needs {wanted}, which no node has"
         if self._address == "local":
-            raise CommandError(f"{problem}; change --threads or --device", BAD_INPUT)
+            raise CommandError(f"{problem}; change --threads, --device or the settings", BAD_INPUT)
         note(f"{problem}; waiting for one to join")

@@ -6,18 +6,17 @@ folder. Relative paths then hold as they are, and absolute ones get a prefix.
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from snake_arena import _native
 
 from ._program import BAD_INPUT, CommandError
 
 MIRROR = "snake-arena-mirror"
 MAX_BYTES = 1 << 30
 STARTS = {".txt", ".snake", ".rec"}
-HEADERS = {".h", ".hh", ".hpp", ".hxx"}
-INCLUDE = re.compile(r'#[ \t]*include[ \t]*"([^"\n]+)"')
 
 
 @dataclass(frozen=True)
@@ -45,19 +44,12 @@ class Packer:
         self._prefix = "../" * len(Path.cwd().parts) + MIRROR
         self._extras = _read([file for path in extras for file in _files_to_send(path)])
         self._packed: dict[str, Packed] = {}
-        self._models: dict[str, Packed] = {}
         self._starts: dict[str, Packed] = {}
 
     def agent(self, name: str) -> Packed:
         if name not in self._packed:
             self._packed[name] = self._pack(name.strip())
         return self._packed[name]
-
-    def model(self, path: str) -> Packed:
-        """The model at an absolute `path`."""
-        if path not in self._models:
-            self._models[path] = Packed(self._prefix + path, _read(_agent_files(path)))
-        return self._models[path]
 
     def starts(self, folder: str) -> Packed:
         """The boards and records in the `folder` of `[starts]`."""
@@ -72,64 +64,28 @@ class Packer:
         return text.replace(self._prefix.encode(), b"")
 
     def _pack(self, name: str) -> Packed:
-        if command := re.search(r"(?:^|=)cmd:(.*)", name, re.DOTALL):
-            return Packed(name, _read(_command_files(command[1])) | self._extras)
-        # A path may follow a label or `expect=`, and may itself hold any of these separators.
-        starts = [0, *(found.end() for found in re.finditer("[=+]", name))]
-        ends = [found.start() for found in re.finditer("[:,+]|$", name)]
-        paths: list[Path] = []
-        for start in reversed(starts):
-            found = [path for end in ends if end > start for path in _agent_files(name[start:end])]
-            paths += found
-            if found and os.path.isabs(name[start:]):
-                name = name[:start] + self._prefix + name[start:]
-                ends = [end + len(self._prefix) * (end > start) for end in ends]
-        return Packed(name, _read(paths))
+        paths = _native.agent_inputs(name)
+        if re.search("(^|=)cmd:", name):
+            # A program that is named by its whole path is the worker's own.
+            return Packed(name, _read([it for it in paths if not it.is_absolute()]) | self._extras)
+        for path in {str(path) for path in paths if path.is_absolute()}:
+            # A path may follow a label or `expect=`.
+            name = re.sub(f"(?:^|(?<=[=+]))(?={re.escape(path)})", self._prefix, name)
+        files = _read([path / "best.safetensors" if path.is_dir() else path for path in paths])
+        return Packed(name, files | _beside(paths[0], files) if paths else files)
 
 
-def _agent_files(name: str) -> list[Path]:
-    path = Path(name, "best.safetensors") if os.path.isdir(name) else Path(name)
-    if not os.path.isfile(path):
-        return []
-    return _with_includes(path) if path.suffix.lower() in HEADERS else [path]
-
-
-def _command_files(command: str) -> list[Path]:
-    words = shlex.split(command)
-    return [Path(word) for word in words if not os.path.isabs(word) and os.path.isfile(word)]
+def _beside(header: Path, files: Files) -> Files:
+    """Those of `files` that lie with the real `header`, by the names that a link to it gives."""
+    real, named = header.resolve().parent, header.absolute().parent
+    near = (path for path in files if path.is_relative_to(real))
+    return {named / path.relative_to(real): files[path] for path in near}
 
 
 def _files_to_send(path: Path) -> Iterator[Path]:
     if path.is_absolute() or not path.exists():
         raise CommandError(f"--send {path}: name a file or folder by its relative path", BAD_INPUT)
     return (file for file in [path, *path.rglob("*")] if file.is_file())
-
-
-def _with_includes(header: Path) -> list[Path]:
-    paths = [header]
-    for path in paths:
-        for name in INCLUDE.findall(_source_text(path)):
-            included = _find_in_any_case(path.parent, name.strip().replace("\\", "/"))
-            if included and not any(map(included.samefile, paths)):
-                paths.append(included)
-    return paths
-
-
-def _source_text(path: Path) -> str:
-    data = path.read_bytes()
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
-    except UnicodeDecodeError:
-        return data.decode("gbk", "replace")
-
-
-def _find_in_any_case(path: Path, name: str) -> Path | None:
-    for part in Path(name).parts:
-        if os.path.isdir(path) and not os.path.exists(path / part):
-            alike = (other for other in os.listdir(path) if other.lower() == part.lower())
-            part = min(alike, default=part)
-        path /= part
-    return path if os.path.isfile(path) else None
 
 
 def _read(paths: list[Path]) -> Files:

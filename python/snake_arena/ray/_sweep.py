@@ -5,75 +5,91 @@ import json
 import os
 import shutil
 import tomllib
-from collections.abc import Iterator, Sequence
+import zlib
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ._cluster import Cluster
-from ._files import Files, Packer
+from ._files import Files, Packed, Packer
 from ._program import BAD_INPUT, CommandError, ask, note, run_here
-from ._worker import CHECKPOINT, INPUT, OUTPUT, Outcome, Task
+from ._worker import CHECKPOINT, OUTPUT, Outcome, Task, read_folder
 
 RESULT = "result.json"
 ERROR = "error.txt"
+CONFIG = "config.toml"
+PROVENANCE = "provenance.json"
 TEXT_FILES = (".toml", ".json", ".csv", ".svg", ".txt")
 
 
 def run(arguments: list[str], cluster: Cluster, packer: Packer) -> None:
     listing = ask("sweep", "--pending", *arguments)
     out, trials = Path(listing["out"]), listing["pending"]
-    tasks = [task_for(trial["config"], packer, listing["options"]) for trial in trials]
+    tasks = [task_for(trial, packer, listing["options"]) for trial in trials]
     ended = failed = 0
     with _locked(out):
-        for ready in cluster.run(tasks) if tasks else ():
+        for ready in (
+            cluster.run(tasks, lambda it: saved(out / trials[it]["folder"])) if tasks else ()
+        ):
             for index, outcome in ready.items():
                 name = trials[index]["folder"]
-                store(outcome, trials[index]["config"], out / name, packer)
-                ended += 1
-                failed += outcome.error is not None
-                state = "finished" if outcome.error is None else "failed"
-                note(f"{ended}/{len(trials)}  {name}  {state}")
+                store(outcome, trials[index], out / name, packer)
+                if outcome.is_last:
+                    ended += 1
+                    failed += outcome.error is not None
+                    state = "finished" if outcome.error is None else "failed"
+                    note(f"{ended}/{len(trials)}  {name}  {state}")
     run_here("sweep", "--summary", *arguments)
     if failed:
         raise CommandError(f"{failed} of {ended} trials failed; the same command tries them again")
 
 
-def task_for(text: str, packer: Packer, limits: Sequence[str] = ()) -> tuple[Task, list[Files]]:
-    """The trial with the settings `text`. `limits` are the options that limit bots."""
-    config = tomllib.loads(text)
-    entries = config.get("opponents", [])
-    opponents = [packer.agent(entry["agent"]) for entry in entries]
-    judges = [packer.agent(name) for name in config["eval"].get("opponents", [])]
-    tables = (
-        f"{{ agent = {_quoted(opponent.name)}, weight = {entry['weight']} }}"
-        for opponent, entry in zip(opponents, entries, strict=True)
-    )
-    arguments = ["train", INPUT, f"--out={OUTPUT}", *limits]
-    if opponents:
-        arguments.append(f"--set=opponents=[{', '.join(tables)}]")
-    if judges:
-        names = ", ".join(_quoted(judge.name) for judge in judges)
-        arguments.append(f"--set=eval.opponents=[{names}]")
-    teacher = config.get("teacher", {}).get("agent")
-    teachers = [packer.agent(teacher)] if teacher else []
-    arguments += [f"--set=teacher.agent={_quoted(one.name)}" for one in teachers]
-    models = [packer.model(config["init"])] if "init" in config else []
-    arguments += [f"--from={model.name}" for model in models]
-    folder = config.get("starts", {}).get("folder")
-    starts = [packer.starts(folder)] if folder else []
-    arguments += [f"--set=starts.folder={_quoted(one.name)}" for one in starts]
-    luggage = [one.files for one in opponents + judges + teachers + starts + models]
-    return Task(arguments, text), luggage
+def task_for(trial: Any, packer: Packer, limits: Sequence[str] = ()) -> tuple[Task, list[Files]]:
+    """The task of a `trial` that `--pending` lists. `limits` are the options that limit bots."""
+    config, luggage = tomllib.loads(trial["config"]), []
+
+    def pack(holder: Any, key: str | int, packing: Callable[[str], Packed] = packer.agent) -> None:
+        if name := holder.get(key) if isinstance(key, str) else holder[key]:
+            packed = packing(name)
+            holder[key] = packed.name
+            luggage.append(packed.files)
+
+    for entry in config["opponents"]:
+        pack(entry, "agent")
+    for index in range(len(config["eval"]["opponents"])):
+        pack(config["eval"]["opponents"], index)
+    pack(config["teacher"], "agent")
+    pack(config["starts"], "folder", packer.starts)
+    pack(config, "init")
+
+    # What travels is what the trial is made from, even if a file has changed since it was listed.
+    sent, inputs = ChainMap(*luggage), trial["provenance"]["inputs"]
+    for name in inputs:
+        if file := sent.get(Path(name).absolute()):
+            inputs[name] = zlib.crc32(file.data)
+    text = "".join(f"{key} = {_toml(value)}\n" for key, value in config.items())
+    arguments = ["train", f"--resume={OUTPUT}", *limits]
+    return Task(arguments, "", trial["memory"], {CONFIG: text.encode()}), luggage
 
 
-def store(outcome: Outcome, config: str, folder: Path, packer: Packer) -> None:
-    """Puts a trial's run folder in place, or the reason why there is none."""
+def saved(folder: Path) -> dict[str, bytes]:
+    """What the trial in `folder` goes on from. Its inputs have other paths on a worker."""
+    files = read_folder(folder) if (folder / CHECKPOINT).exists() else {}
+    return {name: data for name, data in files.items() if name not in (PROVENANCE, ERROR)}
+
+
+def store(outcome: Outcome, trial: Any, folder: Path, packer: Packer) -> None:
+    """Puts a trial's run folder in place, or the reason why it failed."""
     if outcome.error is not None:
         _write(folder / ERROR, packer.restore(f"{outcome.error}\n".encode()))
         return
-    files = outcome.files | {"config.toml": config.encode()}
-    # It has the worker's paths. The sweep writes it anew.
-    files.pop("provenance.json", None)
+    own = {CONFIG: trial["config"].encode(), PROVENANCE: json.dumps(trial["provenance"]).encode()}
+    files = outcome.files | own
+    # The last checkpoint may arrive with the result, which only the last outcome brings for sure.
+    if not outcome.is_last:
+        files.pop(RESULT, None)
     incoming = folder.with_name(".incoming")
     shutil.rmtree(incoming, ignore_errors=True)
     for name, data in files.items():
@@ -85,8 +101,9 @@ def store(outcome: Outcome, config: str, folder: Path, packer: Packer) -> None:
     for name in sorted(files, key=lambda name: name == RESULT):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (incoming / name).replace(folder / name)
-    for stale in (ERROR, CHECKPOINT):
-        (folder / stale).unlink(missing_ok=True)
+    for path in (folder / ERROR, folder / CHECKPOINT, *folder.glob("events.out.tfevents.*")):
+        if path.name not in files:
+            path.unlink(missing_ok=True)
     shutil.rmtree(incoming)
 
 
@@ -98,8 +115,12 @@ def _write(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_toml(key)} = {_toml(it)}' for key, it in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 @contextmanager

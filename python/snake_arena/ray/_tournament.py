@@ -6,7 +6,6 @@ from typing import Any
 
 from ._cluster import Cluster
 from ._files import Files, Packer
-from ._forfeits import ForfeitCheck
 from ._program import CommandError, ask, note, run_here
 from ._worker import INPUT, Task
 
@@ -34,14 +33,11 @@ def _play_listed(listing: Any, resume: str, cluster: Cluster, packer: Packer) ->
     jobs = listing["jobs"]
     size = min(max(len(jobs) // (TASKS_PER_WORKER * cluster.width()), 1), MAX_JOBS_PER_TASK)
     shares = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    forfeits = ForfeitCheck(listing)
     played, total = 0, sum(job["games"] for job in jobs)
     for ready in cluster.run([task_for(listing, share, packer) for share in shares]):
         lines = [line for one in ready.values() for line in packer.restore(one.stdout).splitlines()]
         # A worker's plan names absolute paths differently, which changes its checksum.
         results = [json.loads(line) | {"plan": listing["plan"]} for line in lines]
-        for result in results:
-            forfeits.confirm(result)
         text = "\n".join(map(json.dumps, results))
         listing = ask("tournament", resume, "--accept=-", stdin=text.encode())
         for outcome in ready.values():

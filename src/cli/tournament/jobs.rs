@@ -33,13 +33,18 @@ struct JobList {
     jobs: Vec<Job>,
 }
 
-pub fn list(folder: &Folder, ledger: &Ledger) -> Result<()> {
+pub fn list(folder: &Folder, ledger: &Ledger, field: &mut Field) -> Result<()> {
+    let (mut setup, jobs) = (folder.setup().clone(), ledger.pending());
+    if setup.answering.is_none() {
+        field.prepare(&setup, &jobs)?;
+        setup.answering = Some(field.answering(&setup)?);
+    }
     print_json(&JobList {
         version: VERSION.into(),
         folder: folder.path().display().to_string(),
         plan: folder.setup().plan.checksum(),
-        setup: folder.setup().clone(),
-        jobs: ledger.pending(),
+        setup,
+        jobs,
     })
 }
 
@@ -49,6 +54,7 @@ pub fn play(path: &Path, roster: &RosterArgs) -> Result<()> {
         parse_list(&text).map_err(|cause| Error::file(path, cause))?;
     let mut field = Field::new(roster.roster_keeping(setup.limits)?);
     field.prepare(&setup, &jobs)?;
+    field.check_nothing_lacks(&setup)?;
     interrupt::catch();
     let play_one = |job| {
         let result = field.play(&setup, job, &interrupt::is_requested)?.ok_or(Interrupted)?;

@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<()> {
         jobs::accept(results, &mut folder, &mut ledger)?;
     }
     if args.list_jobs || args.accept.is_some() {
-        return jobs::list(&folder, &ledger);
+        return jobs::list(&folder, &ledger, &mut field);
     }
 
     let results = play(&mut folder, &mut ledger, &mut field)?;

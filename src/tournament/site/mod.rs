@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -15,7 +17,7 @@ use snake_eval::tournament::{GameResult, Table};
 use super::TournamentResults;
 use super::folder::Folder;
 use super::games::Game;
-use crate::files::{cannot_write, replace};
+use crate::files::{cannot_write, update};
 use crate::view::page;
 use crate::view::timeline::Timeline;
 
@@ -37,8 +39,8 @@ pub fn write(
 ) -> Result<(), Error> {
     let replays = folder.path().join(REPLAYS);
     fs::create_dir_all(&replays).map_err(cannot_write(&replays))?;
-    replace(&replays.join("player.js"), page::SCRIPT)?;
-    replace(&replays.join("game.html"), page::with_script(LOADER))?;
+    update(&replays.join("player.js"), page::SCRIPT)?;
+    update(&replays.join("game.html"), page::with_script(LOADER))?;
 
     let list = |game: &Game<'_>| {
         let Game { number, stage, seated, result: GameResult { food, rounds, .. }, .. } = game;
@@ -65,7 +67,7 @@ pub fn write(
         "games": games,
     });
     let script = page::constant("tournament", &data) + SCRIPT;
-    replace(&folder.path().join("index.html"), TEMPLATE.replace("{{script}}", &script))
+    update(&folder.path().join("index.html"), TEMPLATE.replace("{{script}}", &script))
 }
 
 fn shown<'a>(games: &'a [Game<'a>]) -> Vec<&'a Game<'a>> {
@@ -87,18 +89,32 @@ fn table(table: &Table, title: &str) -> Value {
 fn write_replay(folder: &Folder, game: &Game<'_>) -> Result<bool, Error> {
     let Game { stage, number, seated, .. } = *game;
     let source = folder.record_path(number, seated);
-    let Ok(record) = Record::read(folder.path().join(&source)) else { return Ok(false) };
+    let Ok(text) = read_text(&folder.path().join(&source), Record::MAX_BYTES) else {
+        return Ok(false);
+    };
+    let names = seated.map(|one| &folder.setup().plan.entrants[one].name);
+    let path = folder.path().join(REPLAYS).join(format!("{number}.js"));
+    // The last line tells what a whole replay was made from.
+    let made_from = format!("{:?}", (crate::VERSION, &text, names, stage, &source));
+    let seal = format!("\n// {:08x}\n", crc32fast::hash(made_from.as_bytes()));
+    if ends_with(&path, seal.as_bytes()).unwrap_or(false) {
+        return Ok(true);
+    }
+    let Ok(record) = text.parse::<Record>() else { return Ok(false) };
     let output = Seat::BOTH.map(|seat| shortened(record.output(seat), &source));
-    let record = record
-        .with_output(output)
-        .with_players(seated.map(|one| &folder.setup().plan.entrants[one].name));
+    let record = record.with_output(output).with_players(names);
     let Ok(timeline) = Timeline::new(&record, Duel::new(folder.setup().plan.rules)?, None) else {
         return Ok(false);
     };
-    let path = folder.path().join(REPLAYS).join(format!("{number}.js"));
     let script = page::data(&timeline, page::USUAL_SPEED) + &page::constant("stage", &json!(stage));
-    fs::write(&path, script).map_err(cannot_write(&path))?;
+    fs::write(&path, script + &seal).map_err(cannot_write(&path))?;
     Ok(true)
+}
+
+fn ends_with(path: &Path, end: &[u8]) -> io::Result<bool> {
+    let (mut file, mut last) = (fs::File::open(path)?, Vec::new());
+    file.seek(SeekFrom::End(-(end.len() as i64)))?;
+    file.read_to_end(&mut last).map(|_| last == end)
 }
 
 /// The end of `output`, which tells most about a crash.

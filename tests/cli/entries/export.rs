@@ -67,12 +67,12 @@ fn only_a_model_of_other_rules_is_warned_of() {
 }
 
 #[test]
-fn without_a_compiler_the_header_is_still_written() {
+fn without_a_compiler_the_header_is_written_but_the_export_fails() {
     let sandbox = with_model();
     let mut command = sandbox.command("export model.safetensors --number 1");
     let output = command.env("CXX", "no-such-compiler").output().unwrap();
-    assert!(output.status.success() && sandbox.path("machine1.h").exists());
-    assert!(String::from_utf8_lossy(&output.stderr).contains("not compared"));
+    assert!(output.status.code() == Some(1) && sandbox.path("machine1.h").exists());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("--games 0"));
 }
 
 #[test]

@@ -12,8 +12,8 @@ impl Config {
         Aids::new(teachers, rewinds)
             .with("rewinds in the winner's seat", rewinds && self.rewinds.swap > 0.0)
             .with(Aids::EARLY_ENDINGS, is_duel && self.env.early_ending.share > 0.0)
-            .with("random starts", !self.starts.random.is_zero())
-            .with("ring starts", !self.starts.ring.is_zero())
+            .with(Aids::RANDOM_STARTS, !self.starts.random.is_zero())
+            .with(Aids::RING_STARTS, !self.starts.ring.is_zero())
             .with("saved starts", self.starts.folder.is_some() && !self.starts.saved.is_zero())
             .with_those_of(info, !self.shaping.is_zero())
     }

@@ -5,6 +5,7 @@ mod builders;
 mod conditions;
 mod declare;
 pub(crate) mod exploiter;
+mod going_on;
 mod layers;
 mod learners;
 mod lenient;
@@ -25,8 +26,8 @@ use declare::{Setting, settings};
 pub use layers::{leaves, nest, overlay, parse_assignment, parse_table, read_table};
 pub use learners::{Algorithm, Dqn, Ppo, Pqn};
 pub use lenient::from_table;
-use schedule::MAX_STEPS;
-pub use schedule::{Schedule, Span};
+pub(crate) use schedule::MAX_STEPS;
+pub use schedule::{EarlierSteps, Schedule, Span};
 pub use sections::{Evaluation, Exploration, League, OpponentEntry, Optimizer, Rewinds, Teacher};
 pub use starts::StartSettings;
 pub(crate) use starts::{StartPlan, WeightedStarts};
@@ -63,6 +64,9 @@ settings! { |run|
         pub seed: u64 = 1;
         /// How many moves the learner makes in all.
         pub steps: u64 = 10_000_000, in 1..=MAX_STEPS;
+        /// The lengths that the run had before, which it takes again when it is repeated. A run writes this itself.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub earlier_steps: Vec<EarlierSteps> = Vec::new();
         /// The learner.
         pub algorithm: Algorithm = Algorithm::Dqn;
         /// What a reward is worth one step earlier.
@@ -208,6 +212,16 @@ impl Config {
         }
     }
 
+    /// The length that the run has, or had, once it has made `step` steps.
+    pub(crate) fn length_at(&self, step: u64) -> u64 {
+        let holds =
+            |earlier: &&EarlierSteps| step < earlier.until.min(earlier.steps).min(self.steps);
+        self.earlier_steps
+            .iter()
+            .find(holds)
+            .map_or(self.steps, |earlier| earlier.steps.min(MAX_STEPS))
+    }
+
     /// The most steps of a game that one of DQN's returns covers. With double speed, the other seat
     /// makes two moves for each own one.
     pub(crate) fn replay_horizon(&self) -> usize {
@@ -264,15 +278,42 @@ impl Config {
         Ok(())
     }
 
-    /// Refuses the dotted `key` if its value makes no difference to this run.
+    /// Refuses the dotted `key`, which a user has set, if its value makes no difference to this
+    /// run or leaves it nothing to learn from.
     pub fn check_effect(&self, key: &str) -> Result<(), Error> {
+        self.check_conditions(key)?;
+        let Self { steps, starts, league, .. } = self;
+        let saved = starts.folder.as_ref().map(|_| starts.saved);
+        let chosen = [starts.random, starts.ring].into_iter().chain(saved);
+        let has_starts =
+            |step| chosen.clone().chain([starts.usual]).any(|weight| weight.at(step, *steps) > 0.0);
+        let problem = match key {
+            "dqn.warmup" if self.dqn.warmup >= *steps => {
+                format!("leaves a run of {steps} steps no update; lower it, or raise `steps`")
+            }
+            "league.exploiter_every" if league.exploiter_every.of(*steps) >= *steps => {
+                "is not less than the run, so no exploiter would be trained; lower it".into()
+            }
+            "starts.cut" if chosen.clone().all(|weight| weight.is_zero()) => {
+                "has no effect unless there are other starts than the usual one; leave it out"
+                    .into()
+            }
+            _ if key.starts_with("starts.") && !(has_starts(0) && has_starts(steps - 1)) => {
+                "leaves the games no start; give `starts.usual` or another a weight above 0".into()
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::setting(key, problem))
+    }
+
+    fn check_conditions(&self, key: &str) -> Result<(), Error> {
         let refusal =
             |unmet| Error::setting(key, format!("has no effect unless {unmet}; leave it out"));
         self.unmet(key, self).map(refusal).map_or(Ok(()), Err)
     }
 
     /// The values of the settings that have an effect, by dotted key.
-    pub(crate) fn effective(&self) -> Result<BTreeMap<String, String>, Error> {
+    pub fn effective(&self) -> Result<BTreeMap<String, String>, Error> {
         let table = Table::try_from(self).map_err(|cause| Error::Invalid(cause.to_string()))?;
         // An empty name stands for none.
         let counts = |(key, value): &(String, Value)| {

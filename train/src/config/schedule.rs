@@ -13,7 +13,17 @@ use super::Config;
 use super::declare::{Bounded, Setting};
 
 /// The most steps that any setting can name.
-pub(super) const MAX_STEPS: u64 = 1_000_000_000_000_000;
+pub(crate) const MAX_STEPS: u64 = 1_000_000_000_000_000;
+
+/// A length that a run had before it was extended, or fitted to its time.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EarlierSteps {
+    /// The step at which it got another.
+    pub until: u64,
+    /// The length, which its schedules followed.
+    pub steps: u64,
+}
 
 /// A stretch of a run. Settings write it as `500_000` or as `"50%"`.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -136,9 +136,11 @@ settings! { |run|
     pub struct Evaluation {
         /// The duel's opponents. The best model has the highest mean score against them.
         pub opponents: Vec<String> = Vec::new();
-        /// Whether the evaluations choose the best model. If not, they are only watched, and the latest
-        /// model counts as the best.
+        /// Whether the evaluations choose the best model. If not, the latest model counts as the best,
+        /// unless it does worse than the one that the run went on from.
         pub choose: bool = true;
+        /// Whether a duel model that goes on from another is judged against that one too.
+        pub parent: bool = true, needs [DUEL];
         /// Steps between evaluations.
         pub every: Span = Span::Percent(10.0);
         /// Games of each evaluation, against each opponent.

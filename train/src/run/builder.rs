@@ -7,13 +7,13 @@ use snake_env::{Encoder, Error as InputError, Observe, Starts, derive_seed};
 
 use super::history::History;
 use super::league::League;
-use super::{Checksums, Stream, Trainer, memory};
+use super::{Checksums, Clock, Parent, Stream, TimeLimit, Trainer, memory};
 use crate::config::{Schedule, WeightedStarts, spelled_out};
 use crate::learn::{self, Progress, share};
 use crate::play::{Collector, Environment, TEACHER_FORFEITS, Tally, ending_columns};
 use crate::{
     Config, Device, Error, Layers, Learner, Model, ModelInfo, Network, NeuralAgent, OwnParts,
-    Reward,
+    Reward, plain_name,
 };
 
 type NewLearner = dyn Fn(&Config) -> Box<dyn Learner> + Send + Sync;
@@ -38,6 +38,8 @@ pub struct TrainerBuilder<'a, P: Observe> {
     agents: Box<FindAgent<'a, P>>,
     pub(super) initial_model: Option<Model>,
     inputs: Checksums,
+    identity: fn(&str) -> String,
+    time: Option<TimeLimit>,
 }
 
 impl<P: Observe> Trainer<P> {
@@ -55,6 +57,8 @@ impl<P: Observe> Trainer<P> {
             agents: Box::new(nobody),
             initial_model: None,
             inputs: Checksums::new(),
+            identity: plain_name,
+            time: None,
         }
     }
 }
@@ -121,15 +125,41 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         Self { inputs, ..self }
     }
 
+    /// Turns the name of an opponent into the one that models know it by.
+    pub fn identities(self, identity: fn(&str) -> String) -> Self {
+        Self { identity, ..self }
+    }
+
+    /// Makes [`Trainer::run`] mind the clock, which starts with [`TrainerBuilder::build`].
+    pub fn time(self, limit: TimeLimit) -> Self {
+        Self { time: Some(limit), ..self }
+    }
+
     /// A player for a model that was trained with the same encoder and network as this has.
     pub fn agent(&self, model: &Model) -> Result<NeuralAgent<P>, InputError> {
         self.overrides.own_parts.agent(model, &self.template, &self.overrides.device)
     }
 
-    /// The trainer, at step 0.
-    pub fn build(self) -> Result<Trainer<P>, Error> {
-        let Self { config, template, overrides, mut agents, initial_model, inputs } = self;
-        let config = config.resolved()?;
+    /// Roughly the most bytes that the run will need, on whichever machine. It refuses settings,
+    /// agents and starts that cannot work, as [`TrainerBuilder::build`] does.
+    pub fn memory_needed(mut self) -> Result<u64, Error> {
+        let (config, mut info, player, _) = self.untrained()?;
+        self.initial_model.iter().try_for_each(|model| info.inherit(model.info()))?;
+        config.start_plan(&self.template, &self.overrides.starts, info.own_encoder.is_none())?;
+        let named = config.opponents.iter().map(|entry| &entry.agent).chain(&config.eval.opponents);
+        for name in named.map(String::as_str).chain(config.teacher.active_agent()) {
+            (self.agents)(name)?;
+        }
+        Ok(memory::needed(&config, &player)? as u64)
+    }
+
+    /// The checked settings, the first model's description and player, and a user's own learner.
+    #[expect(clippy::type_complexity, reason = "its two callers take it apart at once")]
+    fn untrained(
+        &self,
+    ) -> Result<(Config, ModelInfo, NeuralAgent<P>, Option<Box<dyn Learner>>), Error> {
+        let Self { template, overrides, .. } = self;
+        let config = self.config.clone().resolved()?;
         let rules = spelled_out((*template.rules()).into());
         if rules != config.rules()? {
             let problem = "the template has other rules than the settings";
@@ -147,10 +177,22 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         let has_own_starts = overrides.starts.iter().any(|(_, weight)| !weight.is_zero());
         info.aids = config.aids(&info).with("own starts", has_own_starts);
 
+        let opponents = config.opponents.iter().filter(|entry| entry.weight > 0.0);
+        info.add_opponents(opponents.map(|entry| (self.identity)(&entry.agent)));
+
         let seed = Stream::Weights.of(&config);
-        let player = overrides.own_parts.untrained(&info, &template, &overrides.device, seed)?;
+        let player = overrides.own_parts.untrained(&info, template, &overrides.device, seed)?;
+        Ok((config, info, player, own_learner))
+    }
+
+    /// The trainer, at step 0.
+    pub fn build(self) -> Result<Trainer<P>, Error> {
+        let clock = Clock::start(self.time);
+        let (planned, mut info, player, own_learner) = self.untrained()?;
+        let Self { template, overrides, mut agents, initial_model, inputs, identity, .. } = self;
+        let config = planned.clone().with_steps(planned.length_at(0));
         let (encoder, mut policy) = (player.encoder().clone(), player.policy().clone());
-        memory::check(&config, &player)?;
+        memory::runs_that_fit(memory::needed(&config, &player)? as u64)?;
 
         let init = initial_model.map(Ok).or_else(|| config.init.as_deref().map(Model::load));
         if let Some(Ok(model)) = &init {
@@ -160,6 +202,11 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
                 None => why,
             })?;
         }
+
+        let (start, missing_init) = match init.transpose() {
+            Ok(start) => (start, None),
+            Err(why) => (None, Some(why)),
+        };
 
         let league = League::new(&config, &policy);
         let environment = Environment {
@@ -186,6 +233,8 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             collectors: (0..config.shards).map(collector).collect::<Result<_, _>>()?,
             history: History::new(&config, &columns),
             unlogged: vec![Tally::default(); environment.members],
+            parent: start.as_ref().map(|_| Parent::at_start(&config, policy.weights())),
+            judges: config.eval.opponents.iter().map(|name| identity(name)).collect(),
             progress: Progress::new(policy, &config),
             exploiter: None,
             config,
@@ -196,8 +245,10 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             learner,
             league,
             eval_opponents,
-            is_fine_tuning: init.is_some(),
-            missing_init: init.and_then(Result::err),
+            planned,
+            clock,
+            start,
+            missing_init,
             inputs,
         })
     }

@@ -21,6 +21,9 @@ pub(super) struct League {
     pub(super) members: Vec<Member>,
     snapshots_taken: u64,
     pub(super) exploiters_trained: u64,
+    /// It is counted as the run goes, since the steps between exploiters follow the run's length.
+    #[serde(skip)]
+    pub(super) exploiters_due: u64,
     /// By member: the games since the last refresh, and since the last look at its forfeits.
     recent: Vec<EpisodeTotals>,
     watched: Vec<Tally>,
@@ -76,7 +79,7 @@ impl League {
     fn of(members: Vec<Member>, snapshots_taken: u64) -> Self {
         let (recent, watched) =
             (vec![EpisodeTotals::default(); members.len()], vec![Tally::default(); members.len()]);
-        Self { members, snapshots_taken, exploiters_trained: 0, recent, watched }
+        Self { members, snapshots_taken, exploiters_trained: 0, exploiters_due: 0, recent, watched }
     }
 
     pub(super) fn load(&mut self, checkpoint: &Checkpoint<'_>) -> Result<(), Error> {
@@ -149,11 +152,12 @@ impl League {
     /// Takes the snapshot and makes the refresh that fall within `steps`, and tells if any did.
     pub(super) fn follow(&mut self, config: &Config, policy: &Policy, steps: Range<u64>) -> bool {
         let settings = &config.league;
-        let has_passed = |every: config::Span| {
-            steps.end / every.of(config.steps) > steps.start / every.of(config.steps)
+        let passed = |every: config::Span| {
+            steps.end / every.of(config.steps) - steps.start / every.of(config.steps)
         };
+        self.exploiters_due += passed(settings.exploiter_every);
         let (takes_snapshot, refreshes) =
-            (has_passed(settings.snapshot_every), has_passed(settings.refresh_every));
+            (passed(settings.snapshot_every) > 0, passed(settings.refresh_every) > 0);
         let oldest = Role::Past((self.snapshots_taken % settings.snapshots as u64) as usize);
         self.snapshots_taken += u64::from(takes_snapshot);
         for (member, recent) in self.members.iter_mut().zip(&mut self.recent) {

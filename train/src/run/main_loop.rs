@@ -17,7 +17,8 @@ const ASK_EVERY: Duration = Duration::from_millis(200);
 impl<P: Observe> Trainer<P> {
     /// Trains in `folder`, from its checkpoint if it has one, and tells `observe` what happens.
     ///
-    /// If `observe` breaks, the run is saved so that it can be resumed, and there is no report.
+    /// If `observe` breaks, or it is time to pause, the run is saved so that it can be resumed,
+    /// and there is no report.
     pub fn run(
         mut self,
         folder: &RunFolder,
@@ -32,10 +33,18 @@ impl<P: Observe> Trainer<P> {
             self.prepare(folder)?;
             self.train(folder, &caller)?;
             self.save(folder)?;
+            let step = self.progress.steps;
+            let should_stop = || caller.wants_to_stop(step);
             if caller.has_stopped() {
                 return Ok(None);
             }
-            self.conclude(folder, &|| caller.wants_to_stop(self.progress.steps))
+            if step >= self.config.steps {
+                return self.conclude(folder, &should_stop);
+            }
+            if let Some(results) = self.judge_latest(&should_stop)? {
+                caller.tell(Event::Paused { step, results: &results });
+            }
+            Ok(None)
         })
     }
 
@@ -47,20 +56,39 @@ impl<P: Observe> Trainer<P> {
             evaluations: &self.history.evaluations(),
         });
         // It may have been stopped in the middle of an evaluation.
-        self.report_what_is_due(folder, caller)?;
-        while self.progress.steps < self.config.steps && !caller.has_stopped() {
-            let (before, step) = (self.progress.steps, self.advance()?);
+        self.catch_up(folder, caller)?;
+        while self.progress.steps < self.config.steps
+            && !caller.has_stopped()
+            && !self.clock.is_time_to_pause()
+        {
+            let (advancing, before, step) = (Instant::now(), self.progress.steps, self.advance()?);
+            if let Some(length) = self.clock.fit(&self.config, [before, step], advancing.elapsed())
+            {
+                self.note_length(self.planned.steps);
+                self.planned.steps = length;
+                self.save_settings(folder)?;
+            }
             if parts_done(&self.config, step) > parts_done(&self.config, before) {
                 self.check_finite()?;
                 folder.keep_model(&self.config, &self.model())?;
             }
             self.history.seconds = seconds_before + began.elapsed().as_secs_f64();
-            self.report_what_is_due(folder, caller)?;
+            self.catch_up(folder, caller)?;
             caller.tell(Event::Stepped(step));
             if saved.elapsed().as_secs_f64() >= self.config.checkpoint_seconds {
                 self.save(folder)?;
                 saved = Instant::now();
             }
+        }
+        Ok(())
+    }
+
+    /// Does all that falls due at this step, by the run's old length and by any new one.
+    fn catch_up(&mut self, folder: &RunFolder, caller: &Caller<'_>) -> Result<(), Error> {
+        self.report_what_is_due(folder, caller)?;
+        if !caller.has_stopped() && self.follow_length(folder)? {
+            caller.tell(Event::Resized(self.config.steps));
+            self.report_what_is_due(folder, caller)?;
         }
         Ok(())
     }
@@ -72,12 +100,12 @@ impl<P: Observe> Trainer<P> {
         if is_due(self.config.log_every.of(end), self.history.logged_at.0) {
             caller.tell(Event::Logged(&self.log_training(folder)?));
         }
-        // Fine-tuning must beat the model that it starts from.
-        let is_unjudged_start = self.is_fine_tuning && step == 0 && !self.history.has_best();
-        if is_unjudged_start || is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
-            let rows = self.evaluate(folder, &|| caller.wants_to_stop(step))?;
-            rows.iter().for_each(|row| caller.tell(Event::Evaluated(row)));
+        let should_stop = || caller.wants_to_stop(step);
+        let mut rows = self.evaluate_parent(folder, &should_stop)?;
+        if is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
+            rows.extend(self.evaluate(folder, &should_stop)?);
         }
+        rows.iter().for_each(|row| caller.tell(Event::Evaluated(row)));
         Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use snake_env::{Error, Observation, Observe};
 
-use super::Trainer;
 use crate::config::Algorithm;
 use crate::learn::LARGEST_PLAIN;
 use crate::{Config, NeuralAgent, Played};
@@ -10,22 +9,16 @@ use crate::{Config, NeuralAgent, Played};
 /// The games that one thread of the match runner shows a network at once.
 const EVALUATION_BATCH: usize = 32;
 
-impl<P: Observe> Trainer<P> {
-    /// How many runs like this one the machine's memory holds at once; at least 1.
-    pub fn copies_that_fit(&self) -> usize {
-        ((installed() / needed(&self.config, &self.player)) as usize).max(1)
-    }
-}
-
-pub(super) fn check<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> Result<(), Error> {
-    let (needed, installed) = (needed(config, player), installed());
+/// How many runs that each need `bytes` this machine's memory holds at once. It refuses if not one.
+pub fn runs_that_fit(bytes: u64) -> Result<usize, Error> {
+    let (needed, installed) = (bytes as f64, installed());
     // Asking for the address space, without touching it, also finds limits such as `ulimit -v`.
     let limit = if needed > installed {
         format!("this machine has {:.1} GB", installed / 1e9)
     } else if std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(needed as usize).is_err() {
         "this process may not have that much".into()
     } else {
-        return Ok(());
+        return Ok((installed / needed) as usize);
     };
     Err(Error::Invalid(format!(
         "these settings need about {:.1} GB of memory, and {limit}; lower `dqn.replay`, \
@@ -34,8 +27,17 @@ pub(super) fn check<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> Res
     )))
 }
 
-/// Roughly the most bytes that learning by `config` needs.
-fn needed<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> f64 {
+/// Roughly the most bytes that learning by `config` needs, with its largest exploiter.
+pub(super) fn needed<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> Result<f64, Error> {
+    let league = &config.league;
+    let styles = if league.exploiters > 0.0 { league.exploiter_styles.len().max(1) } else { 0 };
+    let exploiter = (0..styles as u64).try_fold(0.0, |most: f64, style| {
+        config.for_exploiter(style, 0).map(|own| most.max(needed_alone(&own, player)))
+    })?;
+    Ok(needed_alone(config, player) + exploiter)
+}
+
+fn needed_alone<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> f64 {
     let (policy, compact_len) = (player.policy(), player.encoder().compact_len());
     let (games, league) = (config.games_at_once, &config.league);
     // A replay memory compresses the grid, and perhaps a user's observation.
@@ -58,8 +60,7 @@ fn needed<P: Observe>(config: &Config, player: &NeuralAgent<P>) -> f64 {
         (at_once * 4 * size_of::<f32>(), config.network.activations(policy.form())),
         (games, compact_len + (48 << 10)),
     ];
-    let runs = if league.exploiters > 0.0 { 2.0 } else { 1.0 };
-    runs * products.iter().map(|&(count, bytes)| count as f64 * bytes as f64).sum::<f64>()
+    products.iter().map(|&(count, bytes)| count as f64 * bytes as f64).sum::<f64>()
 }
 
 fn installed() -> f64 {

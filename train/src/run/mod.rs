@@ -7,9 +7,11 @@ mod folder;
 mod history;
 mod kept_models;
 mod league;
+mod length;
 mod log;
 mod main_loop;
 mod memory;
+mod parent;
 mod provenance;
 mod report;
 mod rows;
@@ -24,8 +26,12 @@ pub use builder::TrainerBuilder;
 pub use folder::{RunFolder, lock_folder};
 use history::History;
 use league::League;
+use length::Clock;
+pub use length::TimeLimit;
+pub use memory::runs_that_fit;
+use parent::Parent;
 pub use provenance::{Checksums, Provenance};
-pub use report::{Event, Report, Verdict};
+pub use report::{Event, ParentReport, Report, Verdict};
 pub use rows::{EvalRow, TrainRow};
 
 use crate::learn::Progress;
@@ -67,7 +73,11 @@ impl Stream {
 /// # Ok::<(), snake_train::Error>(())
 /// ```
 pub struct Trainer<P: Observe> {
+    /// With the length that the run has now.
     config: Config,
+    /// With the length that it ends with.
+    planned: Config,
+    clock: Clock,
     overrides: Overrides<P>,
     environment: Environment<P>,
     /// Its encoder and network, ready for any weights.
@@ -86,7 +96,11 @@ pub struct Trainer<P: Observe> {
     unlogged: Vec<Tally>,
     /// Why `config.init` could not be read. A run that has a checkpoint no longer needs it.
     missing_init: Option<InputError>,
-    is_fine_tuning: bool,
+    /// The model of `config.init`, until the run's folder has a copy.
+    start: Option<Model>,
+    parent: Option<Parent>,
+    /// What `info` would call each of `eval.opponents`.
+    judges: Vec<String>,
     inputs: Checksums,
 }
 
@@ -95,6 +109,7 @@ impl<P: Observe> Trainer<P> {
     pub fn advance(&mut self) -> Result<u64, Error> {
         self.missing_init.clone().map_or(Ok(()), Err)?;
         let before = self.progress.steps;
+        self.config.steps = self.planned.length_at(before);
         if self.advance_exploiter()? {
             return Ok(before);
         }
@@ -139,8 +154,9 @@ impl<P: Observe> Trainer<P> {
     }
 
     /// Its settings, with all that was left to a default written out.
+    #[expect(clippy::misnamed_getters, reason = "`config` has only the length of the moment")]
     pub fn config(&self) -> &Config {
-        &self.config
+        &self.planned
     }
 
     fn training(&mut self) -> (&mut dyn Learner, Training<'_>) {
@@ -153,6 +169,16 @@ impl<P: Observe> Trainer<P> {
         let mut info = self.info.clone();
         (info.steps, info.rewards) = (steps, self.config.rewards_at(steps));
         Model::new(info, policy)
+    }
+
+    /// Until the first evaluation it is the latest.
+    fn best_model(&self) -> Model {
+        match &self.history.best {
+            best if self.history.has_best() => {
+                self.model_of(&self.policy().with_weights(&best.weights), best.step)
+            }
+            _ => self.model(),
+        }
     }
 
     /// An update finds out that the one before it diverged. This does the same for the latest.

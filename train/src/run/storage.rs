@@ -24,11 +24,10 @@ impl<P: Observe> Trainer<P> {
     /// Goes back to the checkpoint, and makes the folder's other files agree with it.
     pub(super) fn prepare(&mut self, folder: &RunFolder) -> Result<(), Error> {
         let path = folder.path().join(CHECKPOINT);
-        let mut provenance = Provenance::new(&self.config, self.inputs.clone())?;
+        let mut earlier = None;
         if path.exists() {
-            if let Some(earlier) = Provenance::recorded(folder.path())? {
-                provenance = provenance.continuing(earlier, folder.path())?;
-            }
+            earlier = Some(Provenance::read(folder.path())?);
+            Provenance::new(&self.planned, self.inputs.clone())?.check_goes_on(folder.path())?;
             let bytes = read_bytes(&path, u64::MAX)?;
             let mut resume = || {
                 let checkpoint = Checkpoint::read(&bytes)?;
@@ -39,11 +38,16 @@ impl<P: Observe> Trainer<P> {
                 InputError::Machine(_) => error,
                 _ => InputError::file(&path, error),
             })?;
-            self.missing_init = None;
+            (self.start, self.missing_init) = (None, None);
         }
         self.missing_init.clone().map_or(Ok(()), Err)?;
-        folder.write_config(&self.config)?;
-        provenance.write(folder.path())?;
+        self.start.take().map_or(Ok(()), |model| folder.keep_start(&model))?;
+        if let Some(length) = earlier.map(|it| it.steps()).filter(|&it| it != self.planned.steps) {
+            self.note_length(length);
+        }
+        // What is due at this step comes before any change of length.
+        self.config.steps = self.planned.length_at(self.progress.steps.saturating_sub(1));
+        self.save_settings(folder)?;
         folder.write_device(self.policy().device())?;
         folder.drop_models_after(self.progress.steps)?;
         _ = std::fs::remove_file(folder.path().join(RESULT));
@@ -52,6 +56,12 @@ impl<P: Observe> Trainer<P> {
             self.history.begin_events(folder)?;
         }
         self.save_models(folder)
+    }
+
+    pub(super) fn save_settings(&self, folder: &RunFolder) -> Result<(), Error> {
+        let provenance = Provenance::new(&self.planned, self.inputs.clone())?;
+        folder.write_config(&self.planned)?;
+        provenance.over_recorded(folder.path())?.write(folder.path())
     }
 
     pub(super) fn save(&mut self, folder: &RunFolder) -> Result<(), Error> {
@@ -66,16 +76,12 @@ impl<P: Observe> Trainer<P> {
         self.save_models(folder)
     }
 
-    /// Until the first evaluation the best model is the latest, and until the first step there is none.
+    /// Until the first step or evaluation there is no best model.
     pub(super) fn save_models(&self, folder: &RunFolder) -> Result<(), Error> {
-        let (last, best) = (self.model().to_bytes(), &self.history.best);
-        if self.history.has_best() {
-            let best = self.model_of(&self.policy().with_weights(&best.weights), best.step);
-            folder.write(BEST_MODEL, &best.to_bytes())?;
-        } else if self.progress.steps > 0 {
-            folder.write(BEST_MODEL, &last)?;
+        if self.history.has_best() || self.progress.steps > 0 {
+            folder.write(BEST_MODEL, &self.best_model().to_bytes())?;
         }
-        folder.write(LAST_MODEL, &last)
+        folder.write(LAST_MODEL, &self.model().to_bytes())
     }
 
     fn parts(&self) -> Parts<'_> {
@@ -91,6 +97,9 @@ impl<P: Observe> Trainer<P> {
         let games: Vec<_> = self.collectors.iter().map(Collector::state).collect();
         parts.add("games", CollectorState::<P>::VERSION, &games);
         parts.add("unlogged", 1, &self.unlogged);
+        parts.add("exploiters_due", 1, &self.league.exploiters_due);
+        parts.add("parent", 1, &self.parent);
+        parts.add("opponents", 1, &self.info.opponents);
         parts.add("history", 1, &self.history);
         parts
     }
@@ -100,6 +109,12 @@ impl<P: Observe> Trainer<P> {
         self.history = checkpoint.part("history", 1)?;
         self.league.load(checkpoint)?;
         self.seat_league();
+        let is_under_way = checkpoint.version("exploiter").is_some();
+        self.league.exploiters_due = (checkpoint.optional_part("exploiters_due", 1)?)
+            .unwrap_or(self.league.exploiters_trained + u64::from(is_under_way));
+        self.parent = checkpoint.optional_part("parent", 1)?.flatten();
+        let opponents: Option<Option<Vec<String>>> = checkpoint.optional_part("opponents", 1)?;
+        self.info.add_opponents(opponents.into_iter().flatten().flatten());
         let members = self.unlogged.len();
         if checkpoint.version("unlogged").is_some() {
             self.unlogged = checkpoint.each("unlogged", 1, members, |tally| tally)?;
@@ -153,7 +168,7 @@ impl<P: Observe> Trainer<P> {
             ));
         }
         if let Some(Identity { aids, .. }) = stored {
-            self.info.aids.extend(&aids);
+            self.info.aids.extend(&aids.with_plain_names());
         }
         Ok(())
     }

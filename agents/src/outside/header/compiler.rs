@@ -8,11 +8,11 @@ use std::{env, fs};
 use sha2::{Digest, Sha256};
 use snake_env::Error;
 
-use super::cache;
 use super::sources::{self, Harness, Sources, UNITS};
 use super::toolchain::{ADVICE, Toolchain};
-use crate::outside::Limits;
+use super::{HeaderOutline, cache};
 use crate::outside::process::{Failure, Launch, Process, Watch, claims_shortage};
+use crate::outside::{Limits, OutsideBot};
 
 /// Tried in turn with each standard: `cpp/snake.h` gives all that the course does; or the little
 /// that a header written on Unix can bear; or next to nothing, for one with its own `cls` or `BOOL`.
@@ -27,13 +27,17 @@ pub(in crate::outside) fn compile(
     harness: Harness<'_>,
     time: Duration,
 ) -> Result<Launch, Error> {
+    OutsideBot::confinement_warning().inspect(|warning| log::warn!("{warning}"));
     let Sources { files, originals } = sources::gather(path, harness)?;
     let compiler = Compiler { header: path, originals, toolchain: Toolchain::find()?, time };
     let Toolchain { command, flags, .. } = &compiler.toolchain;
     let dialect = compiler.toolchain.dialect();
     let sanitizes = matches!(harness, Harness::TestBuild { sanitizes: true, .. });
     let recipe = (compiler.version()?, command, flags, dialect, sanitizes);
-    let key = Sha256::digest(format!("{recipe:?}{files:?}"));
+    // The compiler itself reads the files that it finds through the user's flags.
+    let includes = HeaderOutline::of(path).includes.into_iter();
+    let contents: Vec<_> = includes.map(|file| fs::read(file).map(Sha256::digest).ok()).collect();
+    let key = Sha256::digest(format!("{recipe:?}{files:?}{contents:?}"));
 
     let cache = cache::folder()?;
     let program = cache.join(format!("{key:x}{}", env::consts::EXE_SUFFIX));

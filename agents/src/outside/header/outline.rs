@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::sources::{INCLUDE, MAX_FILES, entry_points, find_beside, read_source};
+use super::sources::{INCLUDE, entry_points, find_beside, read_source};
+use super::toolchain::Toolchain;
 
 const COURSE_HEADER: &str = "snake.h";
+/// Room for a large library of headers.
+const MAX_FILES: usize = 8192;
 
 /// What a C++ header defines and includes. A file that cannot be read counts as empty here;
 /// compiling it gives the error.
@@ -13,7 +16,8 @@ const COURSE_HEADER: &str = "snake.h";
 pub struct HeaderOutline {
     /// Whether the file itself defines a `machine_move`.
     pub defines_move: bool,
-    /// The canonical paths of the other files near it that it includes, at any depth.
+    /// The canonical paths of the user's other files that it includes, at any depth: those near it,
+    /// and those that `CXXFLAGS` or `CPATH` lead to.
     pub includes: Vec<PathBuf>,
 }
 
@@ -22,8 +26,11 @@ impl HeaderOutline {
     pub fn of(path: &Path) -> Self {
         let mut files = Vec::from_iter(path.canonicalize());
         let mut unread = vec![path.to_owned()];
+        let (folders, forced) = Toolchain::find().map(|it| it.includes()).unwrap_or_default();
+        files.extend(forced.iter().flat_map(|file| file.canonicalize()));
+        unread.extend(forced);
         while let Some(file) = unread.pop().filter(|_| files.len() <= MAX_FILES) {
-            for included in included_by(&file) {
+            for included in included_by(&file, &folders) {
                 let Ok(real) = included.canonicalize() else { continue };
                 if !files.contains(&real) {
                     files.push(real);
@@ -37,13 +44,14 @@ impl HeaderOutline {
     }
 }
 
-fn included_by(file: &Path) -> Vec<PathBuf> {
+fn included_by(file: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
     let text = read_source(file).unwrap_or_default();
     let names = INCLUDE.captures_iter(&text).map(|found| found[2].trim().replace('\\', "/"));
     let find = |name: String| {
         // An entry may name the course's header by its path on the author's machine.
         let fallback = || is_course_header(name.as_ref()).then_some(COURSE_HEADER);
-        find_beside(file, &name).or_else(|| find_beside(file, fallback()?))
+        let elsewhere = || folders.iter().map(|it| it.join(&name)).find(|it| it.is_file());
+        find_beside(file, &name).or_else(|| find_beside(file, fallback()?)).or_else(elsewhere)
     };
     names.filter_map(find).collect()
 }

@@ -126,10 +126,25 @@ impl Toolchain {
         Launch { variables: self.variables.clone(), ..Launch::new(words) }
     }
 
+    /// The folders in which the user has it look for includes, and the files that it always includes.
+    pub fn includes(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let words: Vec<_> = self.command[1..].iter().chain(&self.flags).collect();
+        let values = |options: &[&str]| -> Vec<PathBuf> {
+            let value = |(at, word): (usize, &&String)| match options
+                .iter()
+                .find_map(|option| word.strip_prefix(option))?
+            {
+                "" => words.get(at + 1).map(PathBuf::from),
+                joined => Some(joined.into()),
+            };
+            words.iter().enumerate().filter_map(value).collect()
+        };
+        let flagged = values(&["-I", "/I", "-iquote", "-isystem", "-idirafter"]);
+        ([flagged, search("CPATH"), search("CPLUS_INCLUDE_PATH")].concat(), values(&["-include"]))
+    }
+
     /// What the compiler and its programs read: its installation, and the paths that the user gave it.
     pub fn files(&self) -> Vec<PathBuf> {
-        let search =
-            |variable| Vec::from_iter(env::var_os(variable).iter().flat_map(env::split_paths));
         let mut files = ["CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"].map(search).concat();
         for word in self.command.iter().chain(&self.flags) {
             let starts = ["-I", "-L", "-B", "-isystem", "--sysroot=", "-Wl,-rpath,"];
@@ -147,4 +162,8 @@ impl Toolchain {
         }
         files
     }
+}
+
+fn search(variable: &str) -> Vec<PathBuf> {
+    env::var_os(variable).iter().flat_map(env::split_paths).collect()
 }
