@@ -65,7 +65,7 @@ check_crates() {
     mkdir -p unpacked/.cargo
     # The unpacked libraries stand in for the registry's.
     echo "[patch.crates-io]" >unpacked/.cargo/config.toml
-    for crate in snake-{env,agents,eval,model,train,arena}; do
+    for crate in snake-{env,agents,eval,model,train,course,arena}; do
         mkdir "unpacked/$crate"
         # Fresh times, or cargo would take an earlier build in the target folder for this one.
         tar -xmzf "$CARGO_TARGET_DIR/package/$crate"-*.crate -C "unpacked/$crate" --strip-components 1
@@ -74,7 +74,7 @@ check_crates() {
     (
         root=$PWD/installed
         cd unpacked/snake-arena
-        cargo update snake-{env,agents,eval,model,train}
+        cargo update snake-{env,agents,eval,model,train,course}
         cargo install --locked --path . --root "$root"
     )
     use_program

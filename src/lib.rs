@@ -16,10 +16,8 @@
 //! ```
 
 mod bench;
-mod check;
 #[doc(hidden)]
 pub mod cli;
-mod export;
 #[doc(hidden)]
 pub mod files;
 mod ladder;
@@ -31,12 +29,15 @@ mod sweep;
 mod tournament;
 mod view;
 
-pub use export::export_header;
 pub use roster::{AgentSpec, Playable, Roster, Run, Trained};
+pub use snake_course::export_header;
 pub use snake_env::ndarray;
 pub use tournament::{Tournament, TournamentResults};
 pub use view::{Image, render, replay_page};
-pub use {snake_agents as agents, snake_env as env, snake_eval as eval, snake_train as train};
+pub use {
+    snake_agents as agents, snake_course as course, snake_env as env, snake_eval as eval,
+    snake_train as train,
+};
 
 /// Compiles and runs the manual's Rust.
 #[cfg(doctest)]

@@ -20,7 +20,8 @@ mod encircle;
 mod greedy;
 mod heuristic;
 #[cfg(feature = "outside")]
-mod outside;
+#[doc(hidden)]
+pub mod outside;
 mod random;
 mod search;
 mod solo;
@@ -30,7 +31,7 @@ mod territory;
 pub use greedy::Greedy;
 pub use heuristic::Heuristic;
 #[cfg(feature = "outside")]
-pub use outside::{Entry, Finding, HeaderOutline, Limits, OutsideBot, TestBuild, split_words};
+pub use outside::{Limits, OutsideBot, split_words};
 pub use random::{Noisy, Random};
 pub use search::Search;
 pub use snake_env::{Agent, AgentStyle, Forfeit, Lineup};

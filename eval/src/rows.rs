@@ -46,9 +46,14 @@ impl<'a> GameRow<'a> {
     }
 }
 
-/// `text` as a CSV cell that a spreadsheet will not run: a would-be formula gets a leading `'`.
+/// `text` as a CSV cell that a spreadsheet will neither run nor change: a would-be formula, or a
+/// figure that would not stay as it is, gets a leading `'`.
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}").into() } else { text.into() }
+    // A spreadsheet drops the zeros that lead a number, rounds a long one, and reads 3-4 as a date.
+    let is_figure = text.starts_with(|it: char| it.is_ascii_digit())
+        && text.chars().all(|it| it.is_ascii_digit() || "-/.,:eE".contains(it));
+    let survives = text.len() <= 11 && text.parse::<u64>().is_ok_and(|it| it.to_string() == text);
+    if is_formula || is_figure && !survives { format!("'{text}").into() } else { text.into() }
 }

@@ -183,7 +183,8 @@ class Position:
 
     def direction_of(self, action: SupportsIndex, observation: str = "board") -> int:
         """The direction on the board that `action` takes in an environment with `observation`."""
-        return _look_up("action", action, self._position.observe({"observation": observation})[2])
+        way = _look_up("action", action, self._position.observe({"observation": observation})[2])
+        return _Move.of(way, way)
 
     def action_of(self, direction: SupportsIndex, observation: str = "board") -> int:
         """The action that names a direction on the board in an environment with `observation`."""

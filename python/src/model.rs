@@ -40,7 +40,7 @@ impl Network {
             Ok(bytes) => Model::from_bytes(bytes.as_bytes())?,
             Err(_) => {
                 settings::agent("source", source, "a model file, a run folder or `champion`")?
-                    .model(game.unwrap_or_default())?
+                    .model_with_opponents(game.unwrap_or_default())?
             }
         };
         let info = model.info();

@@ -37,6 +37,7 @@ def test_a_callable_scores_as_the_agent_that_it_imitates(game):
     named = timeless(evaluate("champion", **keywords))
     assert timeless(evaluate(model, **keywords)) == named
     imitated = evaluate(lambda observations, masks: model(observations, masks), **keywords)
+    assert named.pop("is_training_opponent", None) == (True if game == "duel" else None)
     assert timeless(imitated) == named | {"agent": "<lambda>"}
 
 

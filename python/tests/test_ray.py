@@ -324,7 +324,7 @@ def test_a_trial_needs_none_of_the_drivers_files(start):
 
     folder = Path(trial["folder"])
     _sweep.store(perform(task), trial, folder, packer)
-    assert "old.safetensors" in (folder / "error.txt").read_text()
+    assert "no agent `run`" in (folder / "error.txt").read_text()
     (folder / "notes.txt").write_text("mine")
     _sweep.store(perform(task, *luggage), trial, folder, packer)
     assert (folder / "result.json").exists()

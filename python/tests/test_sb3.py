@@ -10,7 +10,6 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.vec_env import VecMonitor
 
 from snake_arena.sb3 import BoardCNN, make_vec_env
 
@@ -94,7 +93,7 @@ def test_the_adapter_renders_all_games():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda: VecMonitor(make_vec_env("snake_arena/Solo-v0", 2, rules=SMALL_SOLO)),
+        lambda: make_vec_env("snake_arena/Solo-v0", 2, rules=SMALL_SOLO),
         lambda: gymnasium.make("snake_arena/Solo-v0", rules=SMALL_SOLO),
     ],
 )

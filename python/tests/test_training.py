@@ -105,7 +105,9 @@ def test_a_model_stands_wherever_its_path_does(resumed, tmp_path):
         return Model(out / "last.safetensors").info["weights_crc32"]
 
     given = weights(Model(resumed.model), tmp_path / "given")
-    assert given == weights(resumed.folder / "best.safetensors", tmp_path / "named")
+    # Within its run's folder, the file would bring that run's settings too.
+    resumed.model.save(tmp_path / "bare.safetensors")
+    assert given == weights(tmp_path / "bare.safetensors", tmp_path / "named")
     assert len(list((tmp_path / "given-models").iterdir())) == 1
 
 

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use serde_json::json;
-use snake_agents::{Finding, Limits};
+use snake_agents::Limits;
+use snake_course::{Class, Finding, Header, Report, Student};
 use snake_env::Error;
 
-use super::class::{Class, Student};
+use super::class::{self, ClassArgs};
 use super::options::RosterArgs;
-use super::output::{note, print, print_json, progress_bar, table};
-use crate::check::Report;
+use super::output::{print, print_json, progress_bar, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +21,11 @@ pub struct Args {
     /// Games for it to play; a slow entry plays fewer
     #[arg(long, value_name = "N", default_value_t = 16, value_parser = clap::value_parser!(u64).range(1..=100_000))]
     games: u64,
+    /// Follow the students.csv in this folder of a tournament
+    #[arg(long, value_name = "DIR")]
+    list: Option<PathBuf>,
+    #[command(flatten)]
+    class: ClassArgs,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -28,17 +33,19 @@ pub struct Args {
     roster: RosterArgs,
 }
 
-pub fn run(Args { file, games, json, roster }: Args) -> Result<()> {
+pub fn run(Args { file, games, list, class, json, roster }: Args) -> Result<()> {
     let limits = roster.roster()?.limits;
     if Class::is_at(&file) {
-        return check_class(&file, games, limits, json);
+        let mut class = class::read(&file, class.encoding.as_deref())?;
+        class::apply_list(vec![&mut class], list.as_deref())?;
+        return check_class(&class, games, limits, json);
     }
     if file.is_dir() || file.extension().is_some_and(|extension| extension == "safetensors") {
         let advice =
             "is not a C++ header; name one, or make one of a model with `snake-arena export`";
         return Err(Error::file(&file, advice).into());
     }
-    let report = Report::of(&file, games, limits)?;
+    let report = Report::of(&Header::read(&file)?, games, limits)?;
     if json {
         print_json(&report)?;
     } else {
@@ -52,21 +59,21 @@ pub fn run(Args { file, games, json, roster }: Args) -> Result<()> {
     }
 }
 
-fn check_class(folder: &Path, games: u64, limits: Limits, json: bool) -> Result<()> {
-    let unpacked = tempfile::tempdir()?;
-    let class = Class::read(folder, || Ok(unpacked.path().join("class")))?;
-    note(&class);
+fn check_class(class: &Class, games: u64, limits: Limits, json: bool) -> Result<()> {
     let students = &class.students;
     if students.is_empty() {
-        return Err(Error::file(folder, "holds no C++ header with a `machine_move`").into());
+        return Err(Error::file(&class.root, "holds no C++ header with a `machine_move`").into());
     }
     let bar = progress_bar(students.len() as u64, "entries");
     let check = |student: &Student| {
-        let Some(entry) = &student.entry else {
-            let reasons = student.remarks.iter().map(|remark| format!("; {remark}"));
+        if !student.question.is_empty() {
+            return Ok(Report::of_problem(format!("not settled: {}", student.question)));
+        }
+        let Some(header) = class.header(&student.file) else {
+            let reasons = student.notes.iter().map(|remark| format!("; {remark}"));
             return Ok(Report::of_problem(format!("no entry{}", String::from_iter(reasons))));
         };
-        match Report::of(&entry.path, games, limits) {
+        match header.and_then(|header| Report::of(&header, games, limits)) {
             Err(Error::File { problem, .. }) => Ok(Report::of_problem(problem)),
             report => report,
         }
@@ -78,7 +85,7 @@ fn check_class(folder: &Path, games: u64, limits: Limits, json: bool) -> Result<
     let rows = students.iter().zip(&reports);
     if json {
         let entries = rows.map(|(student, report)| {
-            json!({ "name": student.name, "file": student.file(), "report": report })
+            json!({ "name": student.name, "file": student.file, "question": student.question, "id": student.id, "report": report })
         });
         print_json(&json!({ "entries": Vec::from_iter(entries) }))?;
     } else {

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use snake_agents::OutsideBot;
+use snake_course::{Fidelity, Header, can_replace, framework_of, header_for};
 use snake_env::input::read_text;
 use snake_env::{Duel, DuelRules, Error, GameKind, Position};
 use snake_eval::{MAX_GAMES, Summary};
+use snake_train::Config;
 
 use super::options::RosterArgs;
 use super::output::{note, print, print_json, quoted};
 use super::outputs::{self, Kind};
-use crate::export::{Fidelity, can_replace, framework_of, header_for};
 use crate::{AgentSpec, Roster};
 
 /// Presets whose models can be exported: one that needs no teacher, and one that learns well from any.
@@ -65,6 +65,14 @@ pub fn run(args: Args) -> Result<()> {
         note("warning: the model learned other rules, but the header plays by the contest's");
     }
 
+    if spec.model(GameKind::Duel)?.info().seed == Some(Config::default().seed) {
+        note(format!(
+            "warning: the model has the default seed, so a classmate who trained alike has the same \
+             network; train yours with --seed {}",
+            args.number
+        ));
+    }
+
     let fidelity = compare(&out, &spec, &roster, rules, args.games)?;
     if args.json {
         let file = out.to_string_lossy();
@@ -98,9 +106,9 @@ fn header_of(spec: &AgentSpec, args: &Args, framework: u32) -> Result<String, Er
             false => ("Train", UNTAUGHT.into()),
         };
         Error::Invalid(format!(
-            "cannot export `{}`: {problem}. {advice} a model that can be exported:\n  \
-             snake-arena train {preset} --out runs/entry\n  \
-             snake-arena export runs/entry --number {}",
+            "cannot export `{0}`: {problem}. {advice} a model that can be exported:\n  \
+             snake-arena train {preset} --seed {1} --out runs/entry\n  \
+             snake-arena export runs/entry --number {1}",
             spec.label(),
             args.number
         ))
@@ -126,7 +134,7 @@ fn compare(
         return Ok(None);
     }
     let header =
-        OutsideBot::header(out, rules.into(), roster.limits).map_err(|error| match error {
+        Header::read(out)?.bot(rules.into(), roster.limits).map_err(|error| match error {
             Error::Machine(cause) => Error::Machine(format!(
                 "{cause}\nso the header is unchecked; to accept that, add `--games 0`"
             )),

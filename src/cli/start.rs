@@ -7,6 +7,7 @@ use snake_env::input::read_text;
 use snake_env::{AnyRules, Error, Position, Record, parse_start, with_game};
 
 use super::game::GameArgs;
+use super::output::note;
 use crate::AgentSpec;
 
 const MAX_BOARD_BYTES: u64 = 1 << 20;
@@ -81,7 +82,15 @@ fn noted_rules(path: &Path) -> Result<Option<AnyRules>, Error> {
 }
 
 fn read_board<P: Position>(path: &Path, template: &P) -> Result<P, Error> {
-    parse_start(&board_text(path)?, template.rules()).map_err(|cause| {
+    let text = board_text(path)?;
+    // Its notes can differ from the rules only if the user has chosen those.
+    let start = parse_start(&text, template.rules()).or_else(|cause| {
+        let board = P::parse(&text, *template.rules()).ok().filter(|it| it.outcome().is_none());
+        board.ok_or(cause).inspect(|_| {
+            note(format!("warning: --game overrules the rules that {} notes", path.display()))
+        })
+    });
+    start.map_err(|cause| {
         Error::file(path, format!("{cause} (it was read as a board of --game {})", P::KIND))
     })
 }

@@ -59,6 +59,9 @@ impl Inherited {
         };
         config.earlier_steps.clear();
         (config.seed, config.steps) = (Config::default().seed, config.steps.min(MOST_STEPS));
+        // Fewer games than the parent had shards need fewer shards.
+        let games = table.get("games_at_once").and_then(Value::as_integer);
+        config.shards = games.map_or(config.shards, |it| config.shards.min(it.max(1) as usize));
         // Opponents that the user names replace the whole mix.
         if table.contains_key("opponents") {
             (config.league, config.eval.opponents) = (League::default(), vec!["heuristic".into()]);

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use snake_agents::{HeaderOutline, split_words};
+use snake_agents::split_words;
+use snake_course::includes_of;
 use snake_env::{Error, GameKind};
 use snake_train::{Config, Model};
 
@@ -54,7 +55,7 @@ impl AgentSpec {
     }
 
     /// Where its model's file does not list its opponents, the settings of its run may.
-    pub(super) fn model_with_opponents(&self, game: GameKind) -> Result<Model, Error> {
+    pub fn model_with_opponents(&self, game: GameKind) -> Result<Model, Error> {
         let model = self.model(game)?;
         let is_unknown = model.info().opponents.is_none() && game != GameKind::Solo;
         let found = is_unknown.then(|| self.opponents_of_its_run()).flatten();
@@ -106,7 +107,7 @@ impl AgentSpec {
         let mut paths = match &self.source {
             Source::BuiltIn(_) => Vec::new(),
             Source::Model(path) => vec![path.clone()],
-            Source::Header(path) => [vec![path.clone()], HeaderOutline::of(path).includes].concat(),
+            Source::Header(path) => [vec![path.clone()], includes_of(path)].concat(),
             Source::Program(line) => {
                 let words = split_words(line).unwrap_or_default();
                 // A file may also be an option's value, as in `--weights=net.bin`.

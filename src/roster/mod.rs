@@ -7,6 +7,7 @@ mod training;
 
 use serde::de::DeserializeOwned;
 use snake_agents::{Agent, Limits, Noisy, OutsideBot};
+use snake_course::Header;
 use snake_env::{AnyRules, Error, GameKind};
 pub use snake_train::Playable;
 use snake_train::config::from_table;
@@ -53,7 +54,7 @@ impl Roster {
                     self.model_agent(spec, options, template)?
                 }
                 Source::Header(path) => {
-                    let bot = OutsideBot::header(path, (*template.rules()).into(), self.limits)?;
+                    let bot = Header::read(path)?.bot((*template.rules()).into(), self.limits)?;
                     Written(options).none_for(bot)?
                 }
                 Source::Program(line) => {

@@ -1,18 +1,19 @@
 //! A tournament's folder: its setup, and a journal with a line for each finished job.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use snake_course::{Register, StudentList};
 use snake_env::input::read_text;
 use snake_env::{Error, Record};
 use snake_eval::tournament::{JobResult, KeptJob, Ledger};
 use snake_train::{PARTIAL, lock_folder};
 
-use super::register::Register;
+use super::field::Field;
 use super::setup::{Changes, MAX_SETUP_BYTES, Setup};
 use crate::files::{cannot_write, claim_empty_folder, plain_name, record_name, replace};
 
@@ -22,7 +23,8 @@ const RECORDS: &str = "records";
 pub const COURSE_RECORDS: &str = "rec";
 const ERRORS: &str = "errors";
 const EARLIER: &str = "earlier";
-const UNPACKED: &str = ".unpacked";
+/// An earlier release left the students' code and the replays here.
+const OUTDATED: [&str; 2] = [".unpacked", "replays"];
 const LOCK: &str = ".lock";
 /// What no longer holds once the entrants have changed.
 const RESULTS: [&str; 8] = [
@@ -44,7 +46,7 @@ pub struct Stored {
     #[serde(flatten)]
     pub setup: Setup,
     #[serde(default)]
-    register: Register,
+    pub register: Register,
     /// The jobs of earlier entrants that still count. The journal only ever grows.
     #[serde(default)]
     kept: Vec<KeptJob>,
@@ -74,20 +76,25 @@ impl Claim {
     /// Claims a folder that is new, is empty or holds a tournament.
     pub fn new(path: &Path) -> Result<Self, Error> {
         if !path.join(SETUP).exists() {
-            // A process that ends before its setup is written leaves these.
-            let leftovers = [LOCK, UNPACKED, &format!("{SETUP}.{PARTIAL}")];
+            // A command that ends before its setup is written leaves these.
+            let partial = format!("{SETUP}.{PARTIAL}");
+            let leftovers =
+                [LOCK, OUTDATED[0], StudentList::FILE, StudentList::RULE_FILE, &partial];
             claim_empty_folder(path, &leftovers, "it holds no tournament, so name another folder")?;
         }
         let lock = lock_folder(path, "tournament").map_err(|failure| match failure {
             snake_train::Error::Input(cause) => cause,
             failure => Error::Machine(failure.to_string()),
         });
-        Ok(Self { path: path.into(), _lock: lock? })
+        let claim = Self { path: path.into(), _lock: lock? };
+        for outdated in OUTDATED.map(|name| path.join(name)).iter().filter(|it| it.is_dir()) {
+            fs::remove_dir_all(outdated).map_err(cannot_write(outdated))?;
+        }
+        Ok(claim)
     }
 
-    /// Where the class with this place in [`Register::unpacked`] is unpacked.
-    pub fn scratch(&self, index: usize) -> PathBuf {
-        self.path.join(UNPACKED).join(index.to_string())
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Starts `setup`, or goes on with the folder's tournament. If that has other entrants, the
@@ -96,8 +103,9 @@ impl Claim {
         self,
         setup: Setup,
         mut register: Register,
+        field: &Field,
     ) -> Result<(Folder, Ledger, Option<Changes>), Error> {
-        register.complete(&setup.plan);
+        register.complete(&setup.plan, |index| field.header(index, &setup.plan.entrants[index]));
         let (mut new, file) = (Stored { setup, register, kept: Vec::new() }, self.path.join(SETUP));
         let Ok(stored_at) = file.metadata().and_then(|file| file.modified()) else {
             new.write(&self.path)?;
@@ -141,18 +149,21 @@ impl Claim {
         let mut ledger = Ledger::keeping(plan.clone(), &stored.kept)
             .map_err(|cause| Error::file(path.join(SETUP), cause))?;
         if stored.register.rows.is_empty() {
-            stored.register.complete(plan);
+            let field = Field::new(Default::default());
+            stored.register.complete(plan, |index| field.header(index, &plan.entrants[index]));
         }
-        let journal = recover(&path.join(JOURNAL), &mut ledger)?;
         let records = path.join(RECORDS);
         fs::create_dir_all(&records).map_err(cannot_write(&records))?;
         let names = records.read_dir().map_err(cannot_write(&records))?.flatten();
+        let mut emptied = HashSet::new();
         let numbered = names.filter_map(|file| {
             let name = file.file_name().into_string().ok()?;
             let number = name.strip_suffix(Record::EXTENSION)?.split('-').next()?.parse().ok()?;
+            emptied.extend(file.metadata().is_ok_and(|it| it.len() == 0).then_some(number));
             (number <= plan.earlier_games).then_some((number, name))
         });
         let earlier_records = numbered.collect();
+        let journal = recover(&path.join(JOURNAL), &mut ledger, &emptied)?;
         // The journal's name is part of the folder, which not every system can sync.
         _ = File::open(path).and_then(|folder| folder.sync_all());
         let synced = Instant::now();
@@ -203,17 +214,6 @@ impl Folder {
         title.cloned().unwrap_or_else(|| self.setup().plan.stage_name(stage))
     }
 
-    /// Each class that is unpacked here, with the place of its files.
-    pub fn unpacked(&self) -> impl Iterator<Item = (&PathBuf, PathBuf)> {
-        self.register().unpacked.iter().zip((0..).map(|index| self.claim.scratch(index)))
-    }
-
-    /// Removes the students' code, so that it is not handed round with the results.
-    pub fn remove_unpacked(&self) -> Result<(), Error> {
-        let path = self.path().join(UNPACKED);
-        if path.exists() { fs::remove_dir_all(&path).map_err(cannot_write(&path)) } else { Ok(()) }
-    }
-
     /// Moves those of `names` that exist into a new folder within `earlier`, and returns that.
     pub fn set_aside(&self, names: &[&str]) -> Result<PathBuf, Error> {
         let mut folders = (1..).map(|number| self.path().join(EARLIER).join(number.to_string()));
@@ -243,10 +243,7 @@ impl Folder {
     pub fn save_error(&self, entrant: usize, error: &Error) -> Result<String, Error> {
         let folder = self.path().join(ERRORS);
         fs::create_dir_all(&folder).map_err(cannot_write(&folder))?;
-        // The files are called as they were handed in.
-        let text = self.unpacked().fold(error.to_string(), |text, (root, scratch)| {
-            text.replace(&*scratch.join("").to_string_lossy(), &root.join("").to_string_lossy())
-        });
+        let text = error.to_string();
         replace(&self.error_path(entrant), format!("{text}\n")).map(|()| text)
     }
 
@@ -288,32 +285,47 @@ pub fn parse_result(line: &[u8]) -> Result<Option<JobResult>, Error> {
     result.map_err(|cause| Error::Invalid(format!("is not a job's result ({cause})")))
 }
 
-/// Counts the journal's jobs in `ledger`, and drops a last line that was only half written.
-fn recover(path: &Path, ledger: &mut Ledger) -> Result<File, Error> {
+/// Counts the journal's jobs in `ledger`, and drops a last line that was only half written. A job
+/// is left to be played again if a power cut has `emptied` the record of one of its games.
+fn recover(path: &Path, ledger: &mut Ledger, emptied: &HashSet<u64>) -> Result<File, Error> {
     // Windows cannot shorten a file that is open for appending.
     let journal = File::options().create(true).read(true).write(true).truncate(false).open(path);
     let mut journal = journal.map_err(cannot_write(path))?;
     let unreadable = |cause| Error::Machine(format!("cannot read {}: {cause}", path.display()));
     let (length, mut start) = (journal.metadata().map_err(unreadable)?.len(), 0);
+    let damaged = |number, cause: Error| {
+        let advice = format!("{cause}; delete the line to play its games again");
+        Error::file(path, Error::line(number, advice))
+    };
+    // A job that was played again keeps its place, with the result that its records now show.
+    let (mut results, mut places) = (Vec::new(), HashMap::new());
     for (line, number) in BufReader::new(&journal).split(b'\n').zip(1..) {
         let line = line.map_err(unreadable)?;
         let end = start + line.len() as u64;
-        let damaged = |cause| {
-            let advice = format!("{cause}; delete the line to play its games again");
-            Error::file(path, Error::line(number, advice))
-        };
         let result = parse_result(&line);
         if result.is_err() && end == length {
             journal.set_len(start).map_err(cannot_write(path))?;
-            return Ok(journal);
+            break;
         }
-        if let Some(result) = result.map_err(damaged)? {
-            ledger.accept(result).map_err(damaged)?;
+        if let Some(result) = result.map_err(|cause| damaged(number, cause))? {
+            match *places.entry(result.job.first_game).or_insert(results.len()) {
+                place if place < results.len() => results[place] = (number, result),
+                _ => results.push((number, result)),
+            }
         }
         start = end + 1;
     }
     if start > length {
         writeln!(journal).map_err(cannot_write(path))?;
+    }
+    let mut has_lost_games = false;
+    for (number, result) in results {
+        if result.job.seatings().any(|(game, _)| emptied.contains(&game)) {
+            has_lost_games = true;
+        } else if let Err(cause) = ledger.accept(result) {
+            // The final waits for those games, and is then played again too.
+            has_lost_games.then_some(()).ok_or_else(|| damaged(number, cause))?;
+        }
     }
     Ok(journal)
 }

@@ -7,14 +7,14 @@ pub(crate) mod field;
 pub(crate) mod folder;
 pub(crate) mod games;
 pub(crate) mod play;
-pub(crate) mod register;
 pub(crate) mod setup;
 mod sheets;
 mod site;
 
 use std::path::PathBuf;
 
-use snake_agents::{Agent, AgentStyle, Entry};
+use snake_agents::{Agent, AgentStyle};
+use snake_course::{Entry, Header, Register};
 use snake_env::{Duel, DuelRules, Error};
 use snake_eval::tournament::{Entrant, Ledger, Plan};
 
@@ -25,7 +25,6 @@ use crate::{AgentSpec, Roster};
 use field::Field;
 use folder::Claim;
 use play::Watcher;
-use register::Register;
 use setup::{Setup, inputs_checksum};
 
 /// A double round robin of duels, as `snake-arena tournament` plays it.
@@ -58,8 +57,9 @@ pub struct Tournament<'a> {
 
 pub(crate) enum Contender {
     Made(String, Box<dyn Agent<Duel>>),
-    /// With its [`Entrant::id`], if it was found in a class.
-    Named(AgentSpec, Option<String>),
+    Named(AgentSpec),
+    /// A student's, with its [`Entrant::id`]. Its name is a path that may lead into an archive.
+    Entry(AgentSpec, String, Result<Header, Error>),
 }
 
 impl<'a> Tournament<'a> {
@@ -88,7 +88,7 @@ impl<'a> Tournament<'a> {
     /// Enters the agent of `spec` under its label. An outside bot that does not compile or start
     /// loses all its games. Any other agent that cannot be built is an error.
     pub fn named(self, spec: AgentSpec) -> Self {
-        self.enter(Contender::Named(spec, None))
+        self.enter(Contender::Named(spec))
     }
 
     /// Puts the entrants that follow into a new group. The groups' champions play a final.
@@ -155,7 +155,8 @@ impl<'a> Tournament<'a> {
         if has_made {
             claim_empty_folder(&out, &[], "name another folder for the tournament")?;
         }
-        let (mut folder, mut ledger, _) = Claim::new(&out)?.begin(setup, Register::default())?;
+        let (mut folder, mut ledger, _) =
+            Claim::new(&out)?.begin(setup, Register::default(), &field)?;
         for (entrant, error) in &field.errors {
             folder.save_error(*entrant, error)?;
         }
@@ -170,7 +171,7 @@ impl<'a> Tournament<'a> {
         if self.groups.iter().flatten().any(Contender::is_outside) {
             plan.games_per_job = 2;
         }
-        let inputs = self.groups.iter().flatten().map(|one| one.spec().map_or(0, inputs_checksum));
+        let inputs = self.groups.iter().flatten().map(Contender::inputs_checksum);
         let mut setup = Setup::new(plan, self.roster.limits, inputs.collect());
         let mut field = Field::new(self.roster);
         field.enrol(self.groups.into_iter().flatten().collect(), &mut setup)?;
@@ -193,29 +194,43 @@ impl Contender {
     /// Nothing can make a made agent again, so its entrant's `agent` is empty.
     fn entrant(&self) -> Entrant {
         let mut entrant = Entrant::new(self.spec().map_or("", AgentSpec::text));
-        match self {
-            Self::Made(name, _) => entrant.name.clone_from(name),
-            Self::Named(spec, id) => {
-                let entry = spec.header().and_then(|path| Entry::read(path).ok());
-                entrant.number = entry.and_then(|entry| entry.number()?.parse().ok());
-                (entrant.name, entrant.id) = (spec.label().into(), id.clone());
-                entrant.checksum = spec.checksum();
+        let header = match self {
+            Self::Made(name, _) => {
+                entrant.name.clone_from(name);
+                None
             }
-        }
+            Self::Named(spec) => {
+                (entrant.name, entrant.checksum) = (spec.label().into(), spec.checksum());
+                spec.header().and_then(|path| Header::read(path).ok())
+            }
+            Self::Entry(spec, id, header) => {
+                (entrant.name, entrant.id) = (spec.label().into(), Some(id.clone()));
+                entrant.checksum = header.as_ref().ok().map(Header::checksum);
+                header.clone().ok()
+            }
+        };
+        entrant.number = header.and_then(|header| Entry::of(&header).number()?.parse().ok());
         entrant
     }
 
-    fn spec(&self) -> Option<&AgentSpec> {
+    pub(crate) fn spec(&self) -> Option<&AgentSpec> {
         match self {
             Self::Made(..) => None,
-            Self::Named(spec, _) => Some(spec),
+            Self::Named(spec) | Self::Entry(spec, ..) => Some(spec),
+        }
+    }
+
+    fn inputs_checksum(&self) -> u32 {
+        match self {
+            Self::Entry(.., header) => header.as_ref().map_or(0, Header::includes_checksum),
+            _ => self.spec().map_or(0, inputs_checksum),
         }
     }
 
     fn is_outside(&self) -> bool {
         match self {
             Self::Made(_, agent) => agent.style() == AgentStyle::Outside,
-            Self::Named(spec, _) => spec.is_outside(),
+            Self::Named(spec) | Self::Entry(spec, ..) => spec.is_outside(),
         }
     }
 }

@@ -39,7 +39,6 @@ pub fn to_the_end(
     annul_records(folder, &games)?;
     sheets::write(folder, &results, &games)?;
     site::write(folder, &results, &games)?;
-    folder.remove_unpacked()?;
     Ok(Some(results))
 }
 

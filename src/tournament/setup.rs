@@ -108,6 +108,8 @@ impl Setup {
         let (old, new) = (&self.plan.entrants[old], &new.plan.entrants[index]);
         match new.id {
             Some(_) if !self.plan.deals_by_pair => old.agent == new.agent || old.name == new.name,
+            // The ids of an earlier release were the names of files.
+            Some(_) if old.id.is_some() && old.agent == new.agent => true,
             _ => old.key() == new.key(),
         }
     }

@@ -9,8 +9,7 @@ use snake_eval::tournament::{Ledger, Standing, Table};
 
 use super::folder::Folder;
 use super::games::Game;
-use super::register::Row;
-use crate::files::replace;
+use crate::files::update;
 
 const GRADES: &str = "grades.csv";
 
@@ -56,45 +55,20 @@ pub fn write(
 ) -> Result<(), Error> {
     let within = |name| folder.path().join(name);
     let json = serde_json::to_string_pretty(results).expect("results are plain data");
-    replace(&within("results.json"), json + "\n")?;
-    replace(&within("standings.csv"), standings(&results.tables))?;
-    replace(&within("cross-table.csv"), cross_tables(&results.tables))?;
-    replace(&within("games.csv"), games(folder, played))?;
-    let grades = grades(folder, &results.tables);
+    update(&within("results.json"), json + "\n")?;
+    update(&within("standings.csv"), standings(&results.tables))?;
+    update(&within("cross-table.csv"), cross_tables(&results.tables))?;
+    update(&within("games.csv"), games(folder, played))?;
+    let grades = folder.register().grades(&results.tables, |group| folder.title(group));
     // The teacher may have written in the old one.
     if fs::read(within(GRADES)).is_ok_and(|old| old != grades) {
-        folder.set_aside(&[GRADES])?;
+        let moved = folder.set_aside(&[GRADES])?.join(GRADES);
+        log::warn!(
+            "{GRADES} is written anew; the one before, with any edits, is now {}",
+            moved.display()
+        );
     }
-    replace(&within(GRADES), grades)
-}
-
-fn grades(folder: &Folder, tables: &[Table]) -> Vec<u8> {
-    let standing = |row: &Row| {
-        tables.get(row.group)?.standings.iter().find(|one| Some(one.entrant) == row.entrant)
-    };
-    let mut rows: Vec<_> = folder.register().rows.iter().map(|row| (row, standing(row))).collect();
-    rows.sort_by_key(|(row, standing)| (row.group, standing.map_or(usize::MAX, |one| one.rank)));
-    let rows = rows.into_iter().map(|(row, standing)| {
-        let (grade, verdict) = match standing {
-            Some(one) => (one.grade, forfeits(one)),
-            None if row.is_unread => (None, Some("not graded".into())),
-            None => (Some(0), Some("no entry".into())),
-        };
-        let remarks: Vec<_> = verdict.iter().chain(&row.remarks).map(String::as_str).collect();
-        let [class, name, file, remarks] =
-            [&folder.title(row.group), &row.name, &row.file, &remarks.join("; ")]
-                .map(|text| spreadsheet_text(text).into_owned());
-        let (rank, points) = standing.map(|one| (one.rank, one.points)).unzip();
-        (class, name, file, row.number, rank, points, grade, remarks)
-    });
-    let sheet = sheet("class,name,file,number,rank,points,grade,remarks", rows);
-    // Without a byte order mark, Excel reads the file in the system's own encoding.
-    ["\u{feff}".as_bytes(), &sheet].concat()
-}
-
-fn forfeits(one: &Standing) -> Option<String> {
-    let (Standing { forfeits, games, .. }, reason) = (one, one.first_forfeit.as_ref()?);
-    Some(format!("forfeited {forfeits} of {games} games: {reason}"))
+    update(&within(GRADES), grades)
 }
 
 fn standings(tables: &[Table]) -> Vec<u8> {

@@ -45,48 +45,103 @@ pub fn rows(sandbox: &Sandbox, file: &str) -> Vec<HashMap<String, String>> {
 }
 
 #[test]
-fn entries_are_found_as_they_are_collected() {
-    let (bot, with_helper) = (entry(0), format!("#include \"Tools.h\"\n{}", entry(0)));
+fn nothing_is_played_until_the_teacher_has_settled_the_list() {
+    let (bot, other) = (entry(0), entry(0).replace("move7", "move4"));
+    let with_helper = format!("#include \"Tools.h\"\n{bot}");
     let sandbox = collected(&[
         ("class/MACHINE7.H", &bot),
-        ("class/machine8.h", "int machine_mvoe8();"),
         ("class/Snake.h", &bot),
-        ("class/stdafx.h", ""),
         ("class/张三/project/src/bot.h", &with_helper),
         ("class/张三/project/src/tools.h", ""),
-        ("class/twice/machine7.h", &bot),
-        ("class/twice/old.h", &bot),
-        ("class/MACHINE7 (1).h", &bot),
-        ("class/lee.h", &bot),
-        ("class/lee/bot.h", &bot),
-        ("class/late/bot.rar", ""),
-        ("class/notepad/bot.h.txt", &bot),
+        ("class/late/machine7.h", &bot),
+        ("class/late/machine4.h", &other),
         ("class/marks.xlsx", ""),
-        ("class/__MACOSX/bot.h", &bot),
-        ("class/._MACHINE7.H", &bot),
     ]);
-    let listing = listing(&sandbox, "class");
+    sandbox.refuses(
+        "tournament class --out out",
+        &["students.csv", "late: ", "different numbers", "--out out"],
+    );
+    assert!(!sandbox.path("out/tournament.json").exists());
+    let list = sandbox.read("out/students.csv");
+    sandbox.write("out/students.csv", list.replace("late,late,,", "late,Di,late/machine4.h,"));
+    let listing = listing(&sandbox, "class --out out");
     for line in [
         "took MACHINE7.H as MACHINE7",
-        "took machine8.h as machine8",
         "took 张三/project/src/bot.h as 张三",
-        "took twice/machine7.h as twice",
-        "left twice/old.h twice/machine7.h counts in its place",
-        "left MACHINE7 (1).h MACHINE7.H counts in its place",
-        "took lee.h as lee.h",
-        "took lee/bot.h as lee/bot.h",
-        "left Snake.h the course's own header",
-        "left stdafx.h it has no `machine_move`",
-        "left 张三/project/src/tools.h another header includes it",
-        "left late a folder with no entry",
-        "left late/bot.rar an archive",
-        "left notepad/bot.h.txt it has a `machine_move`",
-        "left marks.xlsx not a C++ header",
-        "entries taken: 6",
+        "took late/machine4.h as Di",
+        "left Snake.h",
+        "left marks.xlsx",
+        "entries taken: 3",
     ] {
         assert!(listing.contains(line), "no `{line}` in {listing}");
     }
-    sandbox.refuses("tournament class/late greedy", &["class/late", "holds no entry"]);
+    sandbox.refuses("tournament class/marks.xlsx greedy", &["marks.xlsx"]);
+    fs::create_dir(sandbox.path("empty")).unwrap();
+    sandbox.refuses("tournament empty greedy", &["empty", "holds no entry"]);
+}
+
+#[test]
+fn the_site_has_no_grade_code_or_path_and_an_entry_has_no_classmates_file() {
+    if lacks_cxx() {
+        return;
+    }
+    let sandbox = collected(&[
+        ("class/machine1.h", &entry(3)),
+        (
+            "class/machine2.h",
+            &format!("#include \"machine1.h\"\n{}", entry(0).replace("move7", "move2")),
+        ),
+        ("class/idle/report.pdf", ""),
+        ("my desk/broken.h", &entry(0).replace("return 0", "/* my idea */ return oops")),
+    ]);
+    let desk = sandbox.path("my desk").display().to_string();
+    let bots = format!("'{desk}/broken.h' 'cmd:sh -c \"echo {desk}/key >&2\" --token=SECRET'");
+    sandbox.ok(&format!("tournament class {bots} --out out"));
+    assert!(sandbox.read("out/errors/2-machine2.txt").contains("only files in its own folder"));
+    let own = sandbox.read("out/index.html");
+    assert!(own.contains("\"grade\":100") && own.contains("my idea"));
+
+    let page = sandbox.read("out/site/index.html");
+    assert!(page.contains("oops") && page.contains("\"idle\""));
+    for file in walkdir::WalkDir::new(sandbox.path("out/site")).into_iter().flatten() {
+        let text = fs::read_to_string(file.path()).unwrap_or_default();
+        for private in [
+            "\"grade\":1",
+            "\"grade\":0",
+            "my idea",
+            "my desk",
+            "SECRET",
+            &*sandbox.path("").to_string_lossy(),
+        ] {
+            assert!(!text.contains(private), "{private} in {file:?}");
+        }
+    }
+}
+
+#[test]
+fn a_late_entry_leaves_links_and_replays_alone_and_an_emptied_record_is_played_again() {
+    let sandbox = Sandbox::new();
+    let key = || {
+        sandbox
+            .read("out/site/index.html")
+            .split("\"name\":\"random\"")
+            .next()
+            .unwrap()
+            .rsplit("\"key\"")
+            .next()
+            .unwrap()
+            .to_owned()
+    };
+    let written =
+        || fs::metadata(sandbox.path("out/site/replays/1.js")).unwrap().modified().unwrap();
+    sandbox.ok("tournament greedy random --out out");
+    let (before, record) = ((key(), written()), "out/records/2-random-vs-greedy.snake");
+    let game = sandbox.read(record);
+    sandbox.write(record, "");
+    for _ in 0..2 {
+        sandbox.ok("tournament heuristic greedy random --out out --rec");
+        assert_eq!(((key(), written()), sandbox.read(record)), (before.clone(), game.clone()));
+    }
 }
 
 #[test]
@@ -106,15 +161,13 @@ fn grades_have_a_row_for_each_student_and_remarks_stay_off_the_site() {
     if lacks_cxx() {
         return;
     }
-    let copy =
-        entry(3).replace("machine_move7", "machine_move12").replace("gp", "/* mine */ panel");
+    let copy = entry(3).replace("machine_move7", "machine_move12").replace("gp", "/* mine */ gp");
     let sandbox = collected(&[
         ("class/ada/machine7.h", &entry(3)),
         ("class/ada/old.h", &entry(0)),
         ("class/张三/machine12.h", &(copy + "\n")),
         ("class/machine3.h", "int tools;"),
         ("class/idle/report.docx", ""),
-        ("class/packed.rar", ""),
     ]);
     sandbox.ok("tournament class --grades --rec --out out");
     assert!(sandbox.read("out/grades.csv").starts_with("\u{feff}class,name,file,number,rank,"));
@@ -128,8 +181,7 @@ fn grades_have_a_row_for_each_student_and_remarks_stay_off_the_site() {
             "ada ada/machine7.h 7 1 100",
             "张三 张三/machine12.h 12 1 100",
             "machine3 machine3.h 3 3 0",
-            "idle idle   0",
-            "packed packed.rar   ",
+            "idle    0",
         ]
     );
     for (row, remark) in [
@@ -137,7 +189,7 @@ fn grades_have_a_row_for_each_student_and_remarks_stay_off_the_site() {
         (0, "old.h is left"),
         (1, "same as ada"),
         (2, "naming rule"),
-        (4, "no zip"),
+        (3, "no entry"),
     ] {
         assert!(grades[row]["remarks"].contains(remark), "{grades:?}");
     }
@@ -153,7 +205,8 @@ fn grades_have_a_row_for_each_student_and_remarks_stay_off_the_site() {
     assert!(sandbox.read("one.rec").starts_with("7 12\r\n"));
 
     sandbox.write("out/grades.csv", "my own notes");
-    sandbox.ok("tournament --resume out");
+    let said = String::from_utf8(sandbox.run("tournament --resume out").stderr).unwrap();
+    assert!(said.contains("with any edits, is now"), "{said}");
     assert_eq!(sandbox.read("out/earlier/1/grades.csv"), "my own notes");
     assert_eq!(rows(&sandbox, "out/grades.csv"), grades);
 }
@@ -169,10 +222,11 @@ fn two_broken_entries_both_lose_wherever_one_looks() {
     let replay = format!("replay out/{}", game["record"]);
     assert_eq!(sandbox.json(&format!("{replay} --json"))["winner"], Value::Null);
     assert!(sandbox.ok(&replay).contains("a and b both lost"));
-    let Some(page) = browse(&sandbox, "out/index.html#entrant/1") else { return };
+    let address = format!("out/site/index.html#entrant/{:08x}", crc32fast::hash(b"b 0"));
+    let Some(page) = browse(&sandbox, &address) else { return };
     let shown = page.split("<script>").next().unwrap();
     assert!(shown.contains("status 4") && !shown.contains("status 3") && !shown.contains(">won<"));
-    assert!(sandbox.read("out/replays/1.js").contains("a and b both lost"));
+    assert!(sandbox.read("out/site/replays/1.js").contains("a and b both lost"));
 }
 
 #[cfg(target_os = "linux")]
@@ -213,8 +267,8 @@ fn the_site_leads_to_errors_forfeits_and_replays_and_keeps_names_as_text() {
     sandbox.write("out/index.html", format!("{page}<script>{driver}</script>"));
     let Some(document) = browse(&sandbox, "out/index.html") else { return };
     let title = document.split("title>").nth(1);
-    assert_eq!(title, Some("passed replays/game.html?11 replays/game.html?12</"));
-    let replay = browse(&sandbox, "out/replays/game.html?12&from=chat").unwrap();
+    assert_eq!(title, Some("passed site/replays/game.html?11 site/replays/game.html?12</"));
+    let replay = browse(&sandbox, "out/site/replays/game.html?12&from=chat").unwrap();
     assert!(replay.contains("<title>greedy vs heuristic"), "{replay}");
 }
 
@@ -233,7 +287,7 @@ fn a_program_enters_its_own_agents_and_gets_the_same_folder() {
     assert_eq!(sandbox.read("made/index.html"), sandbox.read("named/index.html"));
     assert_eq!(tournament().play().unwrap(), Some(results));
     // Twenty replays, the page that plays them and its script.
-    assert_eq!(fs::read_dir(sandbox.path("made/replays")).unwrap().count(), 22);
+    assert_eq!(fs::read_dir(sandbox.path("made/site/replays")).unwrap().count(), 22);
 
     assert!(
         tournament()

@@ -21,7 +21,7 @@ async function drive() {
   await follow(named("Standings"));
   await follow(all(".cross td a")[0]);
   if (window.injected) throw new Error("injected code ran");
-  return all("a[href^=replays]").map((anchor) => anchor.getAttribute("href")).join(" ");
+  return all("a[href*=replays]").map((anchor) => anchor.getAttribute("href")).join(" ");
 }
 
 drive().then((links) => (document.title = `passed ${links}`), (error) => (document.title = error));

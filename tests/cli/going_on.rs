@@ -224,8 +224,8 @@ fn settings_that_leave_a_run_nothing_to_do_are_refused_before_it_starts() {
     {
         sandbox.write("boards/race.txt", format!("{board}{note}"));
         sandbox.refuses(small, &["race.txt", word]);
-        sandbox.refuses("eval greedy --game duel --from boards/race.txt", &["race.txt", word]);
     }
+    sandbox.refuses("eval greedy --from boards/race.txt", &["race.txt", "end of a game"]);
     assert!(!sandbox.path("runs").exists());
 }
 

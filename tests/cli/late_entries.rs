@@ -80,7 +80,7 @@ fn a_mended_include_is_played_again_and_a_namesake_changes_no_games() {
     sandbox.write("class/lee.h", entry(3));
     assert!(said(&sandbox, "class random --list-jobs").contains("new: lee.h\n6 games are kept"));
     sandbox.write("class/lee/way.h", "#define WAY 0");
-    sandbox.refuses("tournament --resume out", &["`lee/bot.h` has changed", "repeat"]);
+    sandbox.refuses("tournament --resume out", &["`lee` has changed", "repeat"]);
 }
 
 #[test]

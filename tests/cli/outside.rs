@@ -200,7 +200,7 @@ fn a_crowd_of_outside_opponents_gets_a_hint() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_header_has_an_empty_folder_and_nothing_else() {
-    if let Some(warning) = snake_agents::OutsideBot::confinement_warning() {
+    if let Some(warning) = snake_course::confinement_warning() {
         // No package can give a kernel Landlock, so this is no failure under CI.
         let line = format!("skipped the test of confinement: {warning}\n");
         _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
@@ -222,9 +222,13 @@ fn a_header_has_an_empty_folder_and_nothing_else() {
         if (fopen("marks.h", "r") || !fopen("marks.h", "w")) return 10;
         if (fopen("{marks}", "r") || fopen("{marks}", "a") || !remove("{marks}")) return 11;
         if (socket(AF_INET, SOCK_DGRAM, 0) >= 0 || socket(AF_UNIX, SOCK_STREAM, 0) >= 0) return 12;
+        if (!chmod("{marks}", 0666) || !utime("{marks}", 0) || getenv("SNAKE_ARENA_CACHE")) return 14;
         return kill(getppid(), 0) == 0 ? 13 : d[t];"#
     );
-    entry("#include <signal.h>\n#include <sys/socket.h>\n#include <unistd.h>", &trials);
+    entry(
+        "#include <signal.h>\n#include <sys/socket.h>\n#include <sys/stat.h>\n#include <unistd.h>\n#include <utime.h>",
+        &trials,
+    );
     let mut eval = sandbox.command("eval ada/bot.h --games 4 --csv");
     let output = eval.env("TMPDIR", sandbox.path("temp")).output().unwrap();
     let games = String::from_utf8_lossy(&output.stdout);

@@ -50,7 +50,9 @@ fn a_sweep_lies_over_a_file_and_its_summary_is_a_table_of_settings() {
         assert_eq!(closing["results"][0]["score"], number(&row["score_against_random"]));
         let evaluations = rows(&file("eval.csv"));
         let last = evaluations.iter().rev().take(2).map(|row| number(&row["score"]));
-        assert_eq!(number(&row["last_iqm"]), last.sum::<f64>() / 2.0);
+        let is_best = closing["best_step"] == closing["steps"];
+        let last = if is_best { number(&row["iqm"]) } else { last.sum::<f64>() / 2.0 };
+        assert_eq!(number(&row["last_iqm"]), last);
         let food =
             ["_low", "", "_high"].map(|end| number(&evaluations[0][&format!("mean_food{end}")]));
         assert!(food.is_sorted() && food[0] < food[2]);
@@ -97,7 +99,8 @@ fn a_failed_trial_is_shown_and_retried_and_a_stopped_one_resumes() {
     let trials = pending(&sandbox, "s.toml");
     for trial in &trials {
         sandbox.write("trial.toml", trial["config"].as_str().unwrap());
-        sandbox.ok(&format!("train trial.toml --time 0s --out {}", folder(trial)));
+        let steps = &sandbox.read("trial.toml").parse::<toml::Table>().unwrap()["steps"];
+        sandbox.ok(&format!("train trial.toml --steps {steps} --time 0s --out {}", folder(trial)));
     }
     let checkpoint = format!("{}/checkpoint.bin", folder(&trials[0]));
     sandbox.write(&checkpoint, "damaged");

@@ -1,28 +1,23 @@
-//! Bots that run in a process of their own: the course's C++ headers, and programs that speak the
-//! line protocol of `docs/outside-bots.md`. Headers are confined where the system can do that.
+//! Bots that run in a process of their own: programs that speak the line protocol of
+//! `docs/outside-bots.md`, and those that `snake-course` compiles from the course's C++ headers.
 
-mod header;
 mod limits;
-mod process;
-mod protocol;
+pub mod process;
+pub mod protocol;
 
 use std::any::Any;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use snake_env::{AnyRules, Direction, Error, Position, Rng};
+use snake_env::{Direction, Duel, Error, Position, Rng};
 
 use crate::{Agent, AgentStyle, Forfeit};
-use header::Harness;
-pub use header::{Entry, Finding, HeaderOutline, TestBuild};
 pub use limits::Limits;
 pub use process::split_words;
 use process::{Failure, Launch, Process, Watch};
 
 /// Above this many processes for each core, users take the wait for a hang.
 const CROWD_PER_CORE: usize = 16;
-/// Room for the huge arrays that headers put on the stack.
-const DEEP_STACK_MIB: u32 = 256;
 /// The most turns that are kept for a second try. Only huge boards have longer games.
 const KEPT_TURNS: usize = 4096;
 
@@ -50,25 +45,23 @@ struct Recipe {
     limits: Limits,
 }
 
+/// How a bot's process is spoken to.
+#[doc(hidden)]
 #[derive(Clone, Copy)]
-enum Interface {
-    Header,
+pub enum Interface {
     Lines,
+    /// It plays the duel, and is started and told a turn by these.
+    Harness {
+        start: Start,
+        write_turn: fn(&Duel, &mut Vec<u8>),
+    },
 }
 
-impl OutsideBot {
-    /// Compiles a header written for the course's interface, unless the cache holds it already.
-    ///
-    /// It reads the variables `CXX`, `CXXFLAGS`, `SNAKE_ARENA_CACHE` and `SNAKE_ARENA_CONFINE`, and
-    /// logs a warning if the header cannot be fully confined here.
-    pub fn header(path: &Path, rules: AnyRules, limits: Limits) -> Result<Self, Error> {
-        limits.validate()?;
-        header::check_rules(rules).map_err(|problem| Error::file(path, problem))?;
-        let launch = header::compile(path, Harness::Play, limits.compile_time)?;
-        let launch = Launch { stack_mib: Some(DEEP_STACK_MIB), ..launch };
-        Ok(Self::new(path.display().to_string(), launch, Interface::Header, limits))
-    }
+/// Starts a process for the game of a seed, and leaves it in the slot even if that fails.
+type Start =
+    fn(&mut Option<Process>, &Launch, i32, &Limits, &dyn Fn() -> bool) -> Result<(), Failure>;
 
+impl OutsideBot {
     /// A program that speaks the line protocol. `command` is split into words as a shell would
     /// split it, but nothing is expanded. The program is started once, to see that it can be.
     pub fn program<P: Position>(
@@ -103,12 +96,8 @@ impl OutsideBot {
         })
     }
 
-    /// The warning that is logged for each header, if they cannot be fully confined here.
-    pub fn confinement_warning() -> Option<String> {
-        process::confinement_gap().map(|gap| format!("C++ headers are not fully confined: {gap}"))
-    }
-
-    fn new(name: String, launch: Launch, interface: Interface, limits: Limits) -> Self {
+    #[doc(hidden)]
+    pub fn new(name: String, launch: Launch, interface: Interface, limits: Limits) -> Self {
         let files = launch.words.iter().map(PathBuf::from).filter(|it| it.is_file()).collect();
         Self::of(Arc::new(Recipe { name, launch, files, interface, limits }))
     }
@@ -127,8 +116,8 @@ impl OutsideBot {
         should_stop: &dyn Fn() -> bool,
     ) -> Result<(), Failure> {
         let Recipe { launch, interface, limits, .. } = &*self.recipe;
-        if let Interface::Header = interface {
-            return header::start(&mut self.process, launch, self.seed, limits, should_stop);
+        if let Interface::Harness { start, .. } = interface {
+            return start(&mut self.process, launch, self.seed, limits, should_stop);
         }
         let greeting = protocol::greeting(position, self.seed, limits.move_time);
         let process = self.process.insert(Process::start(launch, limits)?);
@@ -166,8 +155,8 @@ impl OutsideBot {
         let mut turn = Vec::new();
         match (self.recipe.interface, (position as &dyn Any).downcast_ref()) {
             (Interface::Lines, _) => protocol::write_turn(position, &mut turn),
-            (Interface::Header, Some(duel)) => header::write_turn(duel, &mut turn),
-            (Interface::Header, None) => return Err(Failure::Broke("plays only the duel".into())),
+            (Interface::Harness { write_turn, .. }, Some(duel)) => write_turn(duel, &mut turn),
+            (_, None) => return Err(Failure::Broke("plays only the duel".into())),
         }
         if self.process.is_none() || self.turns.len() == KEPT_TURNS {
             self.turns.clear();

@@ -77,14 +77,14 @@ fn write_line(text: &mut Vec<u8>, word: &str, numbers: impl IntoIterator<Item = 
     text.push(b'\n');
 }
 
-pub(super) fn parse_ready(answer: &[u8]) -> Result<(), Failure> {
+pub fn parse_ready(answer: &[u8]) -> Result<(), Failure> {
     match word(answer) {
         Some(word) if word.eq_ignore_ascii_case("ready") => Ok(()),
         _ => Err(nonsense(answer, "`ready`")),
     }
 }
 
-pub(super) fn parse_move(answer: &[u8], game: GameKind) -> Result<Direction, Failure> {
+pub fn parse_move(answer: &[u8], game: GameKind) -> Result<Direction, Failure> {
     word(answer)
         .and_then(|word| word.parse().ok())
         .filter(|&action| action < game.actions())

@@ -23,6 +23,9 @@ pub struct ModelInfo {
     pub rewards: Rewards,
     /// The steps of its run when it was saved.
     pub steps: u64,
+    /// The seed of its run, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     /// What its scores mean.
     #[serde(default)]
     pub scores: Scores,
@@ -156,6 +159,7 @@ impl ModelInfo {
             gamma,
             rewards: env.rewards,
             steps: 0,
+            seed: None,
             scores: Scores::default(),
             algorithm: None,
             aids: Aids::default(),

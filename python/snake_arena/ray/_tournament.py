@@ -52,9 +52,10 @@ def _play_listed(listing: Any, resume: str, cluster: Cluster, packer: Packer) ->
 def task_for(listing: Any, jobs: list[Any], packer: Packer) -> tuple[Task, list[Files]]:
     playing = {index for job in jobs for index in job["entrants"]} - set(listing["cannot_run"])
     entrants, luggage = list(listing["entrants"]), []
-    for index in playing:
+    entries = [entry for entry in listing.get("entries", []) if entry[0] in playing]
+    for index in playing - {entry[0] for entry in entries}:
         packed = packer.agent(entrants[index]["agent"])
         entrants[index] = entrants[index] | {"agent": packed.name}
         luggage.append(packed.files)
-    text = json.dumps(listing | {"entrants": entrants, "jobs": jobs})
+    text = json.dumps(listing | {"entrants": entrants, "entries": entries, "jobs": jobs})
     return Task(["tournament", f"--play-jobs={INPUT}"], text), luggage

@@ -1,23 +1,18 @@
 //! Who enters, among the agents, folders and archives that the user named.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use snake_agents::HeaderOutline;
+use snake_course::{Class, Header, Register, Row, Student, includes_of};
 use snake_env::Error;
 
 use crate::AgentSpec;
-use crate::cli::class::{Class, Student};
+use crate::cli::class;
 use crate::cli::output::note;
 use crate::tournament::Contender;
-use crate::tournament::register::{Register, Row};
 
 /// What each word of the command stands for, by group.
-pub struct Entrants {
-    groups: Vec<Vec<Named>>,
-    /// The classes that were unpacked, in order.
-    unpacked: Vec<PathBuf>,
-}
+pub struct Entrants(Vec<Vec<Named>>);
 
 enum Named {
     Agent(AgentSpec),
@@ -25,77 +20,75 @@ enum Named {
 }
 
 impl Entrants {
-    /// `scratch` gives the folder for each class that must be unpacked, counted from 0.
-    pub fn read(
-        groups: &[Vec<String>],
-        mut scratch: impl FnMut(usize) -> Result<PathBuf, Error>,
-    ) -> Result<Self, Error> {
-        let mut unpacked = Vec::new();
-        let mut read = |name: &String| -> Result<Named, Error> {
-            let (spec, path) = (name.parse::<AgentSpec>()?, Path::new(name));
-            if !(spec.is_model() && Class::is_at(path)) {
-                return Ok(Named::Agent(spec));
+    pub fn read(groups: &[Vec<String>], encoding: Option<&str>) -> Result<Self, Error> {
+        let read = |name: &String| match (name.parse::<AgentSpec>()?, Path::new(name)) {
+            (spec, path) if spec.is_model() && Class::is_at(path) => {
+                let class = class::read(path, encoding)?;
+                if class.students.iter().all(|one| one.file == Student::NO_ENTRY) {
+                    note(&class);
+                    let problem = "holds no entry, which is a C++ header (.h) with a `machine_move`, \
+                                   and is no run folder either, since it has no best.safetensors";
+                    return Err(Error::file(path, problem));
+                }
+                Ok(Named::Class(class))
             }
-            let class = Class::read(path, || {
-                unpacked.push(path.to_owned());
-                scratch(unpacked.len() - 1)
-            });
-            class.map(Named::Class)
+            (spec, _) => Ok(Named::Agent(spec)),
         };
-        let groups = groups.iter().map(|names| names.iter().map(&mut read).collect());
-        let mut entrants = Self { groups: groups.collect::<Result<_, _>>()?, unpacked };
+        let groups = groups.iter().map(|names| names.iter().map(read).collect());
+        let mut entrants = Self(groups.collect::<Result<_, _>>()?);
         entrants.leave_out_helpers();
-        entrants.tell_classes_apart();
-        for class in entrants.groups.iter().flatten().filter_map(Named::class) {
-            note(class);
-            if class.students.iter().all(|one| one.entry.is_none()) {
-                let problem = "holds no entry, which is a C++ header (.h) with a `machine_move`, \
-                               and is no run folder either, since it has no best.safetensors";
-                return Err(Error::file(&class.root, problem));
-            }
-        }
         Ok(entrants)
     }
 
-    pub fn specs(&self) -> Vec<AgentSpec> {
-        let of_word = |named: &Named| match named {
-            Named::Agent(spec) => vec![spec.clone()],
-            Named::Class(class) => class.students.iter().filter_map(|one| one.agent()).collect(),
-        };
-        self.groups.iter().flatten().flat_map(of_word).collect()
+    pub fn classes(&mut self) -> Vec<&mut Class> {
+        let words = self.0.iter_mut().flatten();
+        words
+            .filter_map(|it| if let Named::Class(class) = it { Some(class) } else { None })
+            .collect()
     }
 
     /// The contenders of each group, and the register of the students.
     pub fn enter(self) -> (Vec<Vec<Contender>>, Register) {
-        let mut register = Register { unpacked: self.unpacked, ..Register::default() };
-        let mut groups = Vec::<Vec<Contender>>::new();
-        for (group, words) in self.groups.into_iter().enumerate() {
-            let titles: Vec<_> = words.iter().filter_map(Named::class).map(Class::title).collect();
-            register.titles.push(titles.join(", "));
-            let (first, mut members) = (groups.iter().map(Vec::len).sum::<usize>(), Vec::new());
+        let mut counts = HashMap::new();
+        for name in self.0.iter().flatten().flat_map(Named::names) {
+            *counts.entry(name.to_owned()).or_insert(0) += 1;
+        }
+        let (mut register, mut groups) = (Register::default(), Vec::<Vec<Contender>>::new());
+        for (group, words) in self.0.into_iter().enumerate() {
+            let (first, mut members, mut titles) =
+                (groups.iter().map(Vec::len).sum::<usize>(), Vec::new(), Vec::new());
             for word in words {
-                match word {
-                    Named::Agent(spec) => members.push(Contender::Named(spec, None)),
-                    Named::Class(class) => {
-                        for student in class.students {
-                            let (file, agent) = (student.file().into(), student.agent());
-                            let Student { id, name, remarks, is_unread, .. } = student;
-                            let entrant = agent.is_some().then_some(first + members.len());
-                            let row = Row {
-                                group,
-                                entrant,
-                                name,
-                                file,
-                                number: None,
-                                remarks,
-                                is_unread,
-                            };
-                            register.rows.push(row);
-                            members.extend(agent.map(|spec| Contender::Named(spec, Some(id))));
-                        }
+                let class = match word {
+                    Named::Class(class) => class,
+                    Named::Agent(spec) => {
+                        members.push(Contender::Named(spec));
+                        continue;
                     }
+                };
+                for Student { id, mut name, file, notes: remarks, .. } in class.students.clone() {
+                    // Every class has its `machine1`.
+                    if counts[&name] > 1 {
+                        name = format!("{}/{name}", class.title());
+                    }
+                    let header = class.header(&file);
+                    let entrant = header.as_ref().map(|_| first + members.len());
+                    let spec = AgentSpec::of_header(&name, class.root.join(&file));
+                    members.extend(header.map(|header| Contender::Entry(spec, id.clone(), header)));
+                    let file = if entrant.is_some() { file } else { String::new() };
+                    register.rows.push(Row {
+                        group,
+                        entrant,
+                        id,
+                        name,
+                        file,
+                        remarks,
+                        ..Row::default()
+                    });
                 }
+                titles.push(class.title());
+                register.classes.push(class.root);
             }
+            register.titles.push(titles.join(", "));
             groups.push(members);
         }
         (groups, register)
@@ -104,54 +97,30 @@ impl Entrants {
     /// A pattern such as `class/*.h` also matches the headers that the entries include. Those are
     /// left out, unless they are bots themselves.
     fn leave_out_helpers(&mut self) {
-        let specs = self.specs();
-        let headers = specs.iter().filter_map(AgentSpec::header);
-        let included: HashSet<_> =
-            headers.flat_map(|path| HeaderOutline::of(path).includes).collect();
-        let is_helper = |path: &Path| {
+        let headers = self.0.iter().flatten().filter_map(Named::header);
+        let included: HashSet<_> = headers.flat_map(includes_of).collect();
+        let is_helper = |path: &&Path| {
             path.canonicalize().is_ok_and(|real| included.contains(&real))
-                && !HeaderOutline::of(path).defines_move
+                && !Header::read(path).is_ok_and(|header| header.defines_move())
         };
-        for group in &mut self.groups {
-            group.retain(|named| match named {
-                Named::Agent(spec) if spec.header().is_some_and(is_helper) => {
-                    let name = spec.label();
-                    note(format!(
-                        "{name} is no entrant: it has no `machine_move`, and an entrant includes it"
-                    ));
-                    false
-                }
-                _ => true,
-            });
-        }
-    }
-
-    /// A student whose name occurs elsewhere too gets the folder's in front, since every class has
-    /// its `machine1`.
-    fn tell_classes_apart(&mut self) {
-        let mut counts = HashMap::new();
-        for named in self.groups.iter().flatten() {
-            let names = match named {
-                Named::Agent(spec) => vec![spec.label()],
-                Named::Class(class) => class.students.iter().map(|one| &*one.name).collect(),
-            };
-            names.into_iter().for_each(|name| *counts.entry(name.to_owned()).or_insert(0) += 1);
-        }
-        for named in self.groups.iter_mut().flatten() {
-            let Named::Class(class) = named else { continue };
-            let root = class.root.to_string_lossy().replace(char::is_control, " ");
-            for student in class.students.iter_mut().filter(|one| counts[&one.name] > 1) {
-                student.name = format!("{}/{}", root.trim_end_matches(['/', '\\']), student.name);
-            }
-        }
+        let stays = |named: &Named| {
+            let helper = named.header().filter(is_helper).map(Path::display);
+            let reason = "is no entrant: it has no `machine_move`, and an entrant includes it";
+            helper.inspect(|name| note(format!("{name} {reason}"))).is_none()
+        };
+        self.0.iter_mut().for_each(|group| group.retain(stays));
     }
 }
 
 impl Named {
-    fn class(&self) -> Option<&Class> {
+    fn header(&self) -> Option<&Path> {
+        if let Self::Agent(spec) = self { spec.header() } else { None }
+    }
+
+    fn names(&self) -> Vec<&str> {
         match self {
-            Self::Agent(_) => None,
-            Self::Class(class) => Some(class),
+            Self::Agent(spec) => vec![spec.label()],
+            Self::Class(class) => class.students.iter().map(|one| &*one.name).collect(),
         }
     }
 }

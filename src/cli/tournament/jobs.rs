@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use snake_course::Header;
 use snake_env::Error;
 use snake_env::input::{decode_text, read_text};
 use snake_eval::tournament::{Job, Ledger};
@@ -30,6 +31,9 @@ struct JobList {
     plan: u32,
     #[serde(flatten)]
     setup: Setup,
+    /// The headers of a class, by entrant. They may lie in no file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    entries: Vec<(usize, Header)>,
     jobs: Vec<Job>,
 }
 
@@ -44,15 +48,17 @@ pub fn list(folder: &Folder, ledger: &Ledger, field: &mut Field) -> Result<()> {
         folder: folder.path().display().to_string(),
         plan: folder.setup().plan.checksum(),
         setup,
+        entries: field.entries.clone().into_iter().collect(),
         jobs,
     })
 }
 
 pub fn play(path: &Path, roster: &RosterArgs) -> Result<()> {
     let text = read_input(path, MAX_SETUP_BYTES)?;
-    let JobList { setup, jobs, .. } =
+    let JobList { setup, entries, jobs, .. } =
         parse_list(&text).map_err(|cause| Error::file(path, cause))?;
     let mut field = Field::new(roster.roster_keeping(setup.limits)?);
+    field.entries.extend(entries);
     field.prepare(&setup, &jobs)?;
     field.check_nothing_lacks(&setup)?;
     interrupt::catch();

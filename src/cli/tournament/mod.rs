@@ -9,15 +9,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use anyhow::Result;
+use snake_course::StudentList;
 use snake_env::{AnyRules, DuelRules, Error};
 use snake_eval::tournament::Ledger;
 
-use super::class::Class;
+use super::class::{self, ClassArgs};
 use super::game::GameArgs;
 use super::interrupt::{self, Interrupted};
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar, quoted};
-use crate::files::claim_default_folder;
+use crate::files::{claim_default_folder, update};
+use crate::tournament::Contender;
 use crate::tournament::field::Field;
 use crate::tournament::folder::{Claim, Folder, Stored};
 use crate::tournament::games::{Game, write_course_records};
@@ -27,7 +29,7 @@ use entrants::Entrants;
 use groups::Groups;
 
 /// The arguments that describe a new tournament.
-const SETUP_ARGS: [&str; 6] = ["agents", "group", "game", "games", "seed", "out"];
+const SETUP_ARGS: [&str; 7] = ["agents", "group", "encoding", "game", "games", "seed", "out"];
 const ELSEWHERE: &str = "Playing on other machines";
 
 #[derive(clap::Args)]
@@ -37,6 +39,8 @@ pub struct Args {
     agents: Vec<String>,
     #[command(flatten)]
     groups: Groups,
+    #[command(flatten)]
+    class: ClassArgs,
     #[command(flatten)]
     game: GameArgs,
     /// Games for each pair, half in each seat on the same deals
@@ -80,16 +84,26 @@ pub fn run(args: Args) -> Result<()> {
         return jobs::play(list, &args.roster);
     }
     let named = args.resume.as_deref().or(args.out.as_deref());
-    let roster = match named.map(Stored::read).transpose()?.flatten() {
+    let stored = named.map(Stored::read).transpose()?.flatten();
+    let roster = match &stored {
         Some(stored) => args.roster.roster_keeping(stored.setup.limits)?,
         None => args.roster.roster()?,
     };
     let (mut folder, mut ledger, mut field) = match &args.resume {
         Some(path) => resume(path, &args, roster)?,
-        None => begin(&args, roster)?,
+        None => {
+            let earlier = stored.and_then(|stored| stored.register.encoding);
+            begin(&args, roster, args.class.encoding.clone().or(earlier))?
+        }
     };
     if let Some(results) = &args.accept {
         jobs::accept(results, &mut folder, &mut ledger)?;
+    }
+    if args.resume.is_some() && !ledger.pending().is_empty() {
+        let register = folder.register();
+        let read = |root: &PathBuf| class::read(root, register.encoding.as_deref());
+        let classes = register.classes.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        field.find_entries(folder.setup(), register, &classes);
     }
     if args.list_jobs || args.accept.is_some() {
         return jobs::list(&folder, &ledger, &mut field);
@@ -117,36 +131,59 @@ pub fn run(args: Args) -> Result<()> {
     }
     let path = folder.path().display();
     note(format!("results and records are in {path}; open {} in a browser", within("index.html")));
+    note(format!("to show them to others, share only {}", within("site")));
     Ok(())
 }
 
 /// Starts the tournament that the command describes, or brings its folder up to date with it.
-fn begin(args: &Args, roster: Roster) -> Result<(Folder, Ledger, Field), Error> {
-    // Bad input leaves no folder behind, unless something had to be unpacked to see it.
-    let mut early = None;
-    let claim = |early: Option<Claim>| match (early, &args.out) {
-        (Some(claim), _) => Ok(claim),
-        (None, Some(path)) => Claim::new(path),
-        (None, None) => Claim::new(&claim_default_folder("tournament")?),
+fn begin(
+    args: &Args,
+    roster: Roster,
+    encoding: Option<String>,
+) -> Result<(Folder, Ledger, Field), Error> {
+    // Bad input leaves no folder behind, so that is claimed late.
+    let claim = || match &args.out {
+        Some(path) => Claim::new(path),
+        None => Claim::new(&claim_default_folder("tournament")?),
     };
     let Groups(groups) = &args.groups;
     let groups = if groups.is_empty() { std::slice::from_ref(&args.agents) } else { groups };
-    let entrants = Entrants::read(groups, |index| {
-        let claim = claim(early.take())?;
-        Ok(early.insert(claim).scratch(index))
-    })?;
-    let AnyRules::Duel(rules) = args.game.rules(&entrants.specs().iter().collect::<Vec<_>>())?
-    else {
+    let mut entrants = Entrants::read(groups, encoding.as_deref())?;
+    let classes = entrants.classes();
+    let list = (!classes.is_empty()).then(|| class::apply_list(classes, args.out.as_deref()));
+    let files = Vec::from_iter(list.transpose()?.iter().flat_map(StudentList::files));
+    let save = |folder: &Path| {
+        files.iter().try_for_each(|(name, bytes)| update(&folder.join(name), bytes))
+    };
+    if let Some(questions) = report::questions(&entrants.classes()) {
+        let claim = claim()?;
+        save(claim.path())?;
+        return Err(Error::file(
+            claim.path().join(StudentList::FILE),
+            format!(
+                "nothing is played until these rows are settled, since each grade depends on everyone:\n\
+             {questions}\nFor each, mend the student's files; or write in its `file` the header to \
+             enter, or `none` for a grade of 0; or delete the row, if it is no student. Add a row for \
+             any further student. Then repeat the command with --out {}",
+                quoted(claim.path())
+            ),
+        ));
+    }
+
+    let (groups, mut register) = entrants.enter();
+    (register.encoding, register.list) = (encoding, files.first().map(|it| crc32fast::hash(&it.1)));
+    let specs: Vec<_> = groups.iter().flatten().filter_map(Contender::spec).collect();
+    let AnyRules::Duel(rules) = args.game.rules(&specs)? else {
         return Err(Error::Invalid(
             "a tournament is made of duels, but this is solo; compare solo agents with `eval`"
                 .into(),
         ));
     };
     check_rec(args, rules)?;
-    let (groups, register) = entrants.enter();
     let tournament = Tournament::between(groups).rules(rules).games(args.games).seed(args.seed);
     let (setup, field) = tournament.roster(roster).enrol()?;
-    let (folder, ledger, changes) = claim(early)?.begin(setup, register)?;
+    let (folder, ledger, changes) = claim()?.begin(setup, register, &field)?;
+    save(folder.path())?;
     for &(entrant, ref error) in &field.errors {
         let error = folder.save_error(entrant, error)?;
         let (name, path) =
@@ -160,8 +197,12 @@ fn begin(args: &Args, roster: Roster) -> Result<(Folder, Ledger, Field), Error> 
 fn resume(path: &Path, args: &Args, roster: Roster) -> Result<(Folder, Ledger, Field), Error> {
     let (folder, ledger) = Folder::open(path)?;
     check_rec(args, folder.setup().plan.rules)?;
-    if args.accept.is_none() && !ledger.pending().is_empty() {
-        folder.unpacked().try_for_each(|(root, scratch)| Class::unpack(root, &scratch))?;
+    let list = std::fs::read(path.join(StudentList::FILE)).ok();
+    if list.zip(folder.register().list).is_some_and(|(now, then)| crc32fast::hash(&now) != then) {
+        return Err(Error::file(
+            path.join(StudentList::FILE),
+            "has changed since the tournament began; repeat the first command, which follows it",
+        ));
     }
     Ok((folder, ledger, Field::new(roster)))
 }

@@ -1,5 +1,6 @@
 //! A tournament's results, for people.
 
+use snake_course::Class;
 use snake_eval::tournament::{Ledger, Standing, Table};
 
 use crate::cli::output::table;
@@ -24,6 +25,14 @@ pub fn tables(folder: &Folder, tables: &[Table], with_grades: bool) -> String {
     played.map(show).collect::<Vec<_>>().join("\n\n")
 }
 
+/// A line for each student whose entry is not settled, if there are any.
+pub fn questions(classes: &[&mut Class]) -> Option<String> {
+    let open =
+        classes.iter().flat_map(|class| &class.students).filter(|it| !it.question.is_empty());
+    open.map(|one| format!("  {}: {}", one.name, one.question))
+        .reduce(|all, line| all + "\n" + &line)
+}
+
 /// Whose games are played now that the entrants have changed.
 pub fn changes(folder: &Folder, ledger: &Ledger, changes: &Changes) -> String {
     let lists =
@@ -35,7 +44,8 @@ pub fn changes(folder: &Folder, ledger: &Ledger, changes: &Changes) -> String {
         (ledger.games().count(), ledger.pending().iter().map(|job| job.games).sum::<u64>());
     let earlier = folder.path().join("earlier");
     format!(
-        "{lines}{kept} games are kept and {missing} are to be played; the last results are in {}",
+        "{lines}{kept} games are kept and {missing} are to be played; the last results, with any edits \
+         to grades.csv, are in {}",
         earlier.display()
     )
 }

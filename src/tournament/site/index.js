@@ -1,6 +1,8 @@
 // Shows the `tournament` that mod.rs writes. The address's # chooses the page.
 
-const { entrants, tables } = tournament;
+const { entrants, tables, isShared } = tournament;
+for (const one of tables.flatMap((table) => table.standings)) one.name = entrants[one.entrant].name;
+const keyOf = (entrant) => entrants[entrant].key;
 const games = tournament.games.map(([number, stage, seated, winner, ending, food, rounds, forfeits, hasReplay]) =>
   ({ number, stage, seated, winner, ending, food, rounds, forfeits, hasReplay }));
 const ENDINGS = { target: "target reached", death: "collision", timeout: "idle limit", forfeit: "forfeit" };
@@ -17,13 +19,13 @@ const muted = (...children) => element("p", { className: "muted" }, ...children)
 const heading = (text) => element("h2", {}, text);
 /** A name that may break only between its parts. */
 const breakable = (name) => name.split(/([_/.])/).flatMap((part, index) => (index % 2 ? [part, element("wbr")] : part));
-const entrantLink = (entrant, show = breakable) => link(`#entrant/${entrant}`, element("bdi", {}, show(entrants[entrant].name)));
+const entrantLink = (entrant, show = breakable) => link(`#entrant/${keyOf(entrant)}`, element("bdi", {}, show(entrants[entrant].name)));
 const eloFormat = new Intl.NumberFormat("en", { signDisplay: "exceptZero", maximumFractionDigits: 0, useGrouping: false });
 const signed = (elo) => eloFormat.format(elo).replace("-", "−");
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const titleOf = (stage) => tables[stage].title.replace(/^(final|group \d+)$/, (own) => own[0].toUpperCase() + own.slice(1));
 const replayLink = ({ number, hasReplay }) =>
-  hasReplay ? link(`replays/game.html?${number}`, `▶\uFE0E\u00A0${number}`) : element("span", {}, `${number} (no record)`);
+  hasReplay ? link(`${isShared ? "" : "site/"}replays/game.html?${number}`, `▶\uFE0E\u00A0${number}`) : element("span", {}, `${number} (no record)`);
 const standingOf = (stage, entrant) => tables[stage].standings.find((one) => one.entrant === entrant);
 
 /** A table of `rows`. A column is its title, its classes, and what it shows of a row. */
@@ -70,7 +72,7 @@ function crossTable({ standings, cross }, stage) {
     const lead = (wins - losses) / (wins + draws + losses);
     const tint = `color-mix(in srgb, var(--${lead > 0 ? "won" : "lost"}) ${40 * Math.abs(lead)}%, transparent)`;
     const title = `${one.name} against ${other.name}: ${wins} won, ${draws} drawn, ${losses} lost`;
-    const points = link(`#pair/${stage}/${one.entrant}/${other.entrant}`, 3 * wins + draws);
+    const points = link(`#pair/${stage}/${keyOf(one.entrant)}/${keyOf(other.entrant)}`, 3 * wins + draws);
     return element("td", { title, style: `background: ${tint}` }, points);
   };
   const numbers = standings.map((one, index) => element("th", { title: one.name }, index + 1, element("span", {}, one.name)));
@@ -112,7 +114,7 @@ function forfeitList(forfeited, entrant) {
 }
 
 const restNote = (shown, total) => (shown.length < total
-  ? muted(`These are ${shown.length} of ${total}. All are in `, link("games.csv", "games.csv"), " and the records folder.")
+  ? muted(`These are ${shown.length} of ${total}.`, isShared ? [] : [" All are in ", link("games.csv", "games.csv"), " and the records folder."])
   : null);
 
 // Pages
@@ -127,17 +129,22 @@ function tablePage(stage = 0) {
     muted(`${count(entrants.length, "entrant")} played ${count(gamesInAll, "game")}, ${gamesPerPair} for each pair.`),
     tables.length > 1 ? element("nav", {}, stages) : null,
   ];
+  const absent = tournament.absent.filter((one) => one.stage === stage);
   if (table.standings.length === 0) return [top, muted("No entrant reached the final.")];
   return [
     top,
     heading(tables.length > 1 ? titleOf(stage) : "Standings"),
     muted("A win is 3 points and a draw 1; food breaks a tie. Elo is strength above the mean of this table."),
     standingsTable(table),
+    absent.length === 0 ? [] : [heading("No entry"), listing([["Name", "name", (one) => one.name], ["Why", "words", (one) => one.reason]], absent)],
     heading("Cross table"),
     muted("The points of each row against each column. Choose a cell to watch its games."),
     crossTable(table, stage),
-    heading("Files"),
-    element("nav", {}, ["standings.csv", "cross-table.csv", "games.csv", "results.json"].map((file) => link(file, file))),
+    isShared ? [] : [
+      heading("Files"),
+      element("p", {}, "This page is for your eyes only. The folder ", link("site/index.html", "site"), " is made to be shared."),
+      element("nav", {}, ["grades.csv", "standings.csv", "cross-table.csv", "games.csv", "results.json"].map((file) => link(file, file))),
+    ],
     muted(`Played by snake-arena ${version} with seed ${seed}.`),
   ];
 }
@@ -177,11 +184,10 @@ function pairPage(stage, one, other) {
 
 function show() {
   const [name, ...parts] = location.hash.slice(1).split("/");
-  const numbers = parts.map(Number);
-  const [first, ...rest] = numbers;
+  const [first, [own, ...rest]] = [Number(parts[0]), parts.map((key) => entrants.findIndex((one) => one.key === key))];
   const page = () => {
-    if (name === "entrant" && entrants[first]) return entrantPage(first);
-    if (name === "pair" && tables[first] && rest.length === 2 && rest.every((it) => entrants[it])) return pairPage(...numbers);
+    if (name === "entrant" && entrants[own]) return entrantPage(own);
+    if (name === "pair" && tables[first] && rest.length === 2 && rest.every((it) => entrants[it])) return pairPage(first, ...rest);
     return name === "table" && tables[first] ? tablePage(first) : tablePage();
   };
   document.querySelector("main").replaceWith(element("main", {}, ...page()));

@@ -17,7 +17,8 @@ function addMoment(list, text, seat, moves, title = text) {
 
 function listMoments() {
   for (const [{ seat, moves }, text] of game.rings) addMoment($("#rings"), text, SEATS.indexOf(seat), moves[0]);
-  for (const [{ seat, moves, round, before, after }, sentence] of game.drops) {
+  const bySize = [...game.drops].sort(([a], [b]) => b.before - b.after - (a.before - a.after));
+  for (const [{ seat, moves, round, before, after }, sentence] of bySize) {
     const text = `−${(before - after).toFixed(2)} ${isDuel ? "in round" : "at move"} ${round}`;
     addMoment($("#drops"), text, SEATS.indexOf(seat), moves, sentence);
   }

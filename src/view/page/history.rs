@@ -61,7 +61,8 @@ fn mark(at: usize, scene: &Scene, old_items: &[(Item, Cell)], notes: usize) -> V
 fn steady_notes(board: &str) -> String {
     let is_steady =
         |note: &&str| !["turn=", "round=", "idle="].iter().any(|key| note.starts_with(key));
-    let notes = board.lines().next_back().unwrap_or_default().split(' ');
+    let notes = board.lines().filter(|line| line.contains('=') && !line.starts_with("ended="));
+    let notes = notes.flat_map(|line| line.split(' '));
     notes.filter(is_steady).collect::<Vec<_>>().join(" ")
 }
 

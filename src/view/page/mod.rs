@@ -67,6 +67,7 @@ pub fn data(timeline: &Timeline, speed: f64) -> String {
         "history": history(timeline),
         "verdict": Verdict::of(record, &end),
         "winner": record.result().winner.map(Seat::index),
+        "endingNote": timeline.board(timeline.last).lines().find(|line| line.starts_with("ended=")),
         "isAnnulled": record.annulment().is_some(),
         "crash": end.crash(),
         "firstRound": start.round,

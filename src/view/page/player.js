@@ -110,6 +110,8 @@ const keys = {
 
 for (const [id, action] of Object.entries(buttons)) $(`#${id}`).addEventListener("click", action);
 $("#seek").addEventListener("input", (event) => seek(event.target.valueAsNumber));
+// Space pauses after a click, while one who came by the keyboard keeps the focus.
+addEventListener("click", (event) => event.detail > 0 && event.target.closest?.("button, summary")?.blur());
 addEventListener("resize", () => [drawGraph(), draw()]);
 addEventListener("keydown", (event) => {
   if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;

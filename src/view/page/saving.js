@@ -31,7 +31,8 @@ function textAt(index) {
   snakes.forEach(({ cells }, seat) => cells.forEach((cell, place) =>
     put(cell, place === 0 ? "WP"[seat] : BODY_SYMBOLS[STRIDES.indexOf(cells[place - 1] - cell)])));
   const notes = Object.entries(notesAt(index)).map((note) => note.join("="));
-  return [...rows.map((row) => row.join("")), notes.join(" "), ""].join("\n");
+  const ending = index === last && game.endingNote ? [game.endingNote] : [];
+  return [...rows.map((row) => row.join("")), notes.join(" "), ...ending, ""].join("\n");
 }
 
 function download(index, extension, href) {

@@ -45,7 +45,7 @@ fn every_breach_in_the_text_is_named_with_its_line() {
     }
     let more = format!(
         "#include <vector>\n#define DEPTH 3\nint dense17, near7;\nint main() {{ int far = 0; return far; }}\n\
-         const char *text7 = \"{}\";\nint sum7(int n) {{ int a[n]; }}\nint level7(GamePanel g) {{ return g.stage; }}",
+         const char *text7 = \"{}\";\nint sum7(int n) {{ int a[n]; if (n) return 1; }}\nint level7(GamePanel g) {{ return g.stage; }}\nint none7() {{}}",
         "a".repeat(17_000)
     );
     let words = [
@@ -58,7 +58,8 @@ fn every_breach_in_the_text_is_named_with_its_line() {
         ":25: problem: an array's size",
         ":25: warning: this function can end without",
         ":26: warning: the framework's first version has no `stage`",
-        "has 7 problems",
+        ":27: problem: this function has no `return`",
+        "has 8 problems",
     ];
     fails(&format!("{SOUND}{more}").replace('\n', "\r\n"), "", &words);
 }

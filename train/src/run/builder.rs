@@ -173,6 +173,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             None => (config.scores(), Some(config.algorithm.to_string())),
         };
         (info.own_encoder, info.own_network) = overrides.own_parts.names();
+        info.seed = Some(config.seed);
         info.own_reward = overrides.reward.as_ref().map(|reward| reward.name());
         let has_own_starts = overrides.starts.iter().any(|(_, weight)| !weight.is_zero());
         info.aids = config.aids(&info).with("own starts", has_own_starts);

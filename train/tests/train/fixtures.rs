@@ -23,8 +23,10 @@ fn stored_runs_resume_with_their_curves() {
         for file in ["train.csv", "eval.csv"] {
             let [before, after] =
                 [&stored, copy.path()].map(|run| fs::read_to_string(run.join(file)).unwrap());
+            // The duel's last model also plays the one that the run had finished with.
+            let rows = 4 + usize::from((name, file) == ("duel-run-v1", "eval.csv"));
             assert!(
-                after.starts_with(&before) && after.lines().count() == 4,
+                after.starts_with(&before) && after.lines().count() == rows,
                 "{name}/{file}:\n{after}"
             );
         }

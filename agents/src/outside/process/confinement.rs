@@ -31,11 +31,16 @@ pub(super) fn gap() -> Option<&'static str> {
     }
 }
 
-pub(super) fn spawn(command: &mut Command, reads: &[PathBuf], writes: &Path) -> io::Result<Child> {
+pub(super) fn spawn(
+    command: &mut Command,
+    reads: &[PathBuf],
+    writes: &Path,
+    is_bot: bool,
+) -> io::Result<Child> {
     let confined = || {
         restrict_files(reads, writes).map_err(io::Error::other)?;
         #[cfg(target_pointer_width = "64")]
-        forbid_sockets();
+        forbid_calls(is_bot);
         command.spawn()
     };
     std::thread::scope(|scope| {
@@ -62,25 +67,52 @@ fn restrict_files(reads: &[PathBuf], writes: &Path) -> Result<(), RulesetError> 
         .map(drop)
 }
 
-/// Landlock stops only TCP, and only on newer kernels.
+/// Landlock stops only TCP, and only on newer kernels. Nor does it guard a file's permissions,
+/// owner, attributes or times, which only a compiler needs to change.
 #[cfg(target_pointer_width = "64")]
 #[expect(unsafe_code, reason = "the standard library has no seccomp")]
-fn forbid_sockets() {
-    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, seccomp_data};
+fn forbid_calls(is_bot: bool) {
+    use libc::*;
     use std::mem::offset_of;
 
     const IS_64_BIT: u32 = 1 << 31;
-    let step = |code: u32, k, skips| libc::sock_filter { code: code as u16, jt: 0, jf: skips, k };
-    let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0);
-    let mut steps = [
-        // A program built with -m32 numbers its calls otherwise.
-        load(offset_of!(seccomp_data, arch)),
-        step(BPF_JMP | BPF_JSET, IS_64_BIT, 3),
-        load(offset_of!(seccomp_data, nr)),
-        step(BPF_JMP | BPF_JEQ, libc::SYS_socket as u32, 1),
-        step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::EACCES as u32, 0),
-        step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    /// Marks the calls of the x32 interface, which are otherwise numbered as the native ones.
+    const X32: u32 = 1 << 30;
+    /// `io_uring_setup`, `fchmodat2`, `setxattrat`, `removexattrat` and `file_setattr`.
+    const ON_EVERY_CPU: [c_long; 5] = [425, 452, 463, 466, 469];
+    /// The calls below, for a program that was built with -m32.
+    const ON_I386: [c_long; 23] = [
+        15, 16, 30, 94, 95, 102, 182, 198, 207, 212, 226, 227, 228, 235, 236, 237, 271, 298, 299,
+        306, 320, 359, 412,
     ];
+    let (mut native, mut narrow) = (vec![SYS_socket], Vec::new());
+    if is_bot {
+        native.extend([SYS_fchmod, SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat]);
+        native.extend([SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr]);
+        native.extend([SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr]);
+        #[cfg(target_arch = "x86_64")]
+        native.extend([SYS_chmod, SYS_chown, SYS_lchown, SYS_utime, SYS_utimes, SYS_futimesat]);
+        native.extend(ON_EVERY_CPU);
+        narrow.extend(ON_I386.iter().chain(&ON_EVERY_CPU).filter(|_| cfg!(target_arch = "x86_64")));
+    }
+
+    let step = |code: u32, k, skips| sock_filter { code: code as u16, jt: 0, jf: skips, k };
+    let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0);
+    let forbid = |calls: &[c_long]| {
+        let refuse = step(BPF_RET, SECCOMP_RET_ERRNO | EACCES as u32, 0);
+        let mut steps = vec![load(offset_of!(seccomp_data, nr)), step(BPF_ALU | BPF_AND, !X32, 0)];
+        steps.extend(
+            calls.iter().flat_map(|&call| [step(BPF_JMP | BPF_JEQ, call as u32, 1), refuse]),
+        );
+        steps.push(step(BPF_RET, SECCOMP_RET_ALLOW, 0));
+        steps
+    };
+    let (native, narrow) = (forbid(&native), forbid(&narrow));
+    let by_width = [
+        load(offset_of!(seccomp_data, arch)),
+        step(BPF_JMP | BPF_JSET, IS_64_BIT, native.len() as u8),
+    ];
+    let mut steps = [&by_width[..], &native, &narrow].concat();
     let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
     let mode = libc::c_ulong::from(libc::SECCOMP_MODE_FILTER);
     // SAFETY: the pointer is to `filter`, which holds the place and the length of `steps`.

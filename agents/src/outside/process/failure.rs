@@ -10,7 +10,7 @@ use super::system::signal_name;
 const EXCERPT_CHARACTERS: usize = 120;
 
 #[derive(Debug, thiserror::Error)]
-pub(in crate::outside) enum Failure {
+pub enum Failure {
     #[error("could not be started: {0}")]
     CannotStart(String),
     #[error("gave no answer within {0:?} of CPU time")]
@@ -75,7 +75,7 @@ impl Failure {
     }
 
     /// The same failure at the start of a game.
-    pub(in crate::outside) fn at_start(self) -> Self {
+    pub fn at_start(self) -> Self {
         match self {
             Self::Machine(_) | Self::Stopped => self,
             Self::Unclear(reason) => Self::Unclear(format!("at its start, {reason}")),
@@ -84,14 +84,14 @@ impl Failure {
     }
 
     /// Lays an unclear failure on the machine if that is found wanting, and else on the process.
-    pub(in crate::outside) fn judged(self, watch: &Watch) -> Self {
+    pub fn judged(self, watch: &Watch) -> Self {
         let Self::Unclear(reason) = self else { return self };
         watch.shortage(".".as_ref()).map_or(Self::Broke(reason), Self::Machine)
     }
 }
 
 /// The start of a bot's text, safe to show in a terminal.
-pub(in crate::outside) fn excerpt(bytes: &[u8]) -> String {
+pub fn excerpt(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes.trim_ascii()).replace(char::is_control, " ");
     match text.char_indices().nth(EXCERPT_CHARACTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),

@@ -8,9 +8,13 @@ use std::process::Command;
 use snake_env::Error;
 
 const CONFINE_VARIABLE: &str = "SNAKE_ARENA_CONFINE";
+/// Without these, a program may not find its libraries.
+const NEEDED_VARIABLES: &[&str] =
+    if cfg!(windows) { &["PATH", "SystemRoot"] } else { &["LD_LIBRARY_PATH"] };
+const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 #[derive(Default)]
-pub(in crate::outside) struct Launch {
+pub struct Launch {
     /// The program, then its arguments.
     pub words: Vec<OsString>,
     pub variables: Vec<(OsString, OsString)>,
@@ -20,10 +24,10 @@ pub(in crate::outside) struct Launch {
 }
 
 /// All that a process may touch beside the system's own files.
-pub(in crate::outside) struct Confinement {
+pub struct Confinement {
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux enforces it"))]
     reads: Vec<PathBuf>,
-    /// Without one, each process runs in a new, empty folder.
+    /// Without one it is a bot, and each of its processes runs in a new, empty folder.
     pub(super) writes: Option<PathBuf>,
 }
 
@@ -44,27 +48,31 @@ impl Launch {
         command: &mut Command,
         folder: Option<&Path>,
     ) -> std::io::Result<std::process::Child> {
-        command.envs(self.variables.iter().cloned());
         let Some((confinement, folder)) = self.confinement.as_ref().zip(folder) else {
-            return command.spawn();
+            return command.envs(self.variables.iter().cloned()).spawn();
         };
-        command.envs(["TMPDIR", "TMP"].map(|name| (name, folder)));
-        if confinement.writes.is_none() {
-            command.current_dir(folder);
+        let is_bot = confinement.writes.is_none();
+        if is_bot {
+            // What a bot prints is shared, so it must not see the user's variables.
+            let kept = NEEDED_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?)));
+            command.current_dir(folder).env_clear().env("PATH", SYSTEM_PATH).envs(kept);
         }
+        command
+            .envs(self.variables.iter().cloned())
+            .envs(["TMPDIR", "TMP"].map(|name| (name, folder)));
         cfg_select! {
-            target_os = "linux" => { super::confinement::spawn(command, &confinement.reads, folder) }
+            target_os = "linux" => { super::confinement::spawn(command, &confinement.reads, folder, is_bot) }
             _ => { command.spawn() }
         }
     }
 }
 
-pub(in crate::outside) fn is_confining() -> bool {
+pub fn is_confining() -> bool {
     env::var_os(CONFINE_VARIABLE).is_none_or(|value| value != "0")
 }
 
 /// What confined processes can do here that they should not.
-pub(in crate::outside) fn confinement_gap() -> Option<&'static str> {
+pub fn confinement_gap() -> Option<&'static str> {
     if !is_confining() {
         return Some("SNAKE_ARENA_CONFINE is 0, so they have your files and your network");
     }
@@ -75,7 +83,7 @@ pub(in crate::outside) fn confinement_gap() -> Option<&'static str> {
 }
 
 /// The folders of the software that is installed under `prefix`, such as `/usr`.
-pub(in crate::outside) fn installed(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn installed(prefix: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_software = |name: &str| {
         let usual = ["bin", "sbin", "include", "share", "lib", "lib32", "lib64", "libexec"];
         // A compiler keeps a folder with the name of its target.

@@ -19,12 +19,12 @@ const TRIAL_BYTES: u64 = 16 << 20;
 const TRIAL_TASKS: usize = 8;
 
 /// Whether a program's last words blame the machine. They prove nothing.
-pub(in crate::outside) fn claims_shortage(message: &str) -> bool {
+pub fn claims_shortage(message: &str) -> bool {
     SHORTAGES.iter().any(|words| message.contains(words))
 }
 
 /// Watches the machine while a process gets its second try.
-pub(in crate::outside) struct Watch {
+pub struct Watch {
     memory_kills: Option<u64>,
 }
 

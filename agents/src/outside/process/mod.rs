@@ -22,12 +22,12 @@ use snake_env::input::decode_handed_in;
 
 use super::Limits;
 use allowance::{Allowance, Usage};
-pub(super) use failure::{Failure, excerpt};
+pub use failure::{Failure, excerpt};
 pub use launch::split_words;
-pub(super) use launch::{Launch, confinement_gap, installed, is_confining};
-pub(super) use machine::{Watch, claims_shortage};
+pub use launch::{Launch, confinement_gap, installed, is_confining};
+pub use machine::{Watch, claims_shortage};
 use output::Output;
-pub(super) use scratch::{SCRATCH_PREFIX, Scratch};
+pub use scratch::{SCRATCH_PREFIX, Scratch};
 use system::Child;
 
 /// How often a process is checked for its usage, and for an end that its children's open pipes hide.
@@ -44,7 +44,7 @@ struct Inbox {
     printed: Output,
 }
 
-pub(super) struct Process {
+pub struct Process {
     child: Child,
     inbox: Inbox,
     limits: Limits,
@@ -55,7 +55,7 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub(super) fn start(launch: &Launch, limits: &Limits) -> Result<Self, Failure> {
+    pub fn start(launch: &Launch, limits: &Limits) -> Result<Self, Failure> {
         let (own_folder, given_folder) = match launch.confinement.as_ref().map(|it| &it.writes) {
             Some(None) => (Some(empty_folder()?), None),
             given => (None, given.and_then(Option::as_deref)),
@@ -72,12 +72,12 @@ impl Process {
     }
 
     /// Whether we are a fork of the process that started it, which alone may use it.
-    pub(super) fn is_inherited(&self) -> bool {
+    pub fn is_inherited(&self) -> bool {
         self.child.is_inherited()
     }
 
     /// Sends `request`, and waits for one line that is not blank. `time` is CPU time.
-    pub(super) fn ask(
+    pub fn ask(
         &mut self,
         mut request: &[u8],
         time: Duration,
@@ -103,7 +103,7 @@ impl Process {
     }
 
     /// Waits for the process to end. Returns its status and its standard output.
-    pub(super) fn finish(&mut self, time: Duration) -> Result<(ExitStatus, String), Failure> {
+    pub fn finish(&mut self, time: Duration) -> Result<(ExitStatus, String), Failure> {
         let (mut allowance, mut overdrawn) = (Allowance::new(time), None);
         loop {
             self.exchange(&mut &[][..], allowance.interval())?;
@@ -119,7 +119,7 @@ impl Process {
     }
 
     /// Kills the process, and returns what it printed.
-    pub(super) fn stop(&mut self) -> String {
+    pub fn stop(&mut self) -> String {
         if !self.is_inherited() {
             self.child.kill();
             self.child.drain(&mut self.inbox);

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// How the name of each begins. Letters and digits follow.
-pub(in crate::outside) const SCRATCH_PREFIX: &str = ".tmp";
+pub const SCRATCH_PREFIX: &str = ".tmp";
 
 /// A new, empty folder. It is removed on drop, and on Unix also if we are killed.
-pub(in crate::outside) struct Scratch {
+pub struct Scratch {
     path: PathBuf,
     /// The id of the process that made it. A fork of ours leaves it alone.
     owner: u32,

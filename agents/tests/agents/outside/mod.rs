@@ -1,11 +1,9 @@
 //! Outside bots, as real processes.
 #![cfg(unix)]
 
-mod headers;
 #[expect(dead_code, reason = "the tests of the program use the rest")]
 mod optional;
 mod programs;
-mod windows;
 
 use snake_agents::{Agent, OutsideBot};
 use snake_env::{Duel, Game, Position, Rng};
