@@ -40,6 +40,7 @@ RATIOS = {
     "ppo": Ratio("ppo_steps", "MaskablePPO", 2),
     "pufferlib": Ratio("ppo_steps", "PufferLib", 2),
     "envpool": Ratio("python_12x12_steps", "EnvPool", 2),
+    "hisss": Ratio("python_battlesnake_steps", "hisss", 10),
     "dqn": Ratio("dqn_steps", "Stable-Baselines3", 8),
     "solo_conv_one": Ratio("solo_conv_steps_one", "Stable-Baselines3 on solo's grid, one core", 2),
     "solo_conv": Ratio("solo_conv_steps", "Stable-Baselines3 on solo's grid", 2),
@@ -305,6 +306,30 @@ def envpool_steps(seconds: float) -> float:
     return apart("envpool", f"{sys.prefix}/envpool/bin/python", seconds, PYTHONPATH="")
 
 
+def hisss_steps(seconds: float) -> float:
+    return apart("hisss", f"{sys.prefix}/envpool/bin/python", seconds, PYTHONPATH="")
+
+
+def python_battlesnake_steps(seconds: float) -> float:
+    """256 games of four snakes that make random safe moves, with `grid-v1` for one of them."""
+    import gymnasium
+    import numpy as np
+
+    import snake_arena  # noqa: F401
+
+    games, rng = 256, np.random.default_rng(0)
+    keywords = {"opponent": "random", "rules": {"snakes": 4}, "autoreset_mode": "SameStep"}
+    envs = gymnasium.make_vec("snake_arena/Battlesnake-v0", games, **keywords)
+    masks = envs.reset(seed=0)[1]["action_mask"]
+
+    def work() -> int:
+        nonlocal masks
+        masks = envs.step((masks * rng.random(masks.shape)).argmax(axis=1))[-1]["action_mask"]
+        return games
+
+    return median_rate(work, seconds)
+
+
 def pufferlib_steps(seconds: float) -> float:
     return apart("pufferlib", sys.executable, seconds, PYTHONPATH=f"{sys.prefix}/pufferlib")
 
@@ -318,6 +343,8 @@ MEASURED_HERE: dict[str, Callable[[float], float]] = {
     "Stable-Baselines3 on the duel's, one core": partial(DUEL_GRID, True),
     "Stable-Baselines3 on the duel's": partial(DUEL_GRID, False),
     "EnvPool": envpool_steps,
+    "hisss": hisss_steps,
+    "python_battlesnake_steps": python_battlesnake_steps,
     "PufferLib": pufferlib_steps,
     "python_12x12_steps": python_12x12_steps,
     "Jumanji": jumanji_steps,

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures snake-arena and its peers in one run, and prints Markdown tables.
 # Run it on a quiet Linux machine. See docs/performance.md. Its options choose the rows and their
-# times; `--help` lists them. EnvPool needs Python 3.12, as `python3.12` or through micromamba.
+# times; `--help` lists them. EnvPool and hisss need Python 3.12, as `python3.12` or through micromamba.
 #
 #   PEERS_VENV     the virtual environment, made if it is missing [default: peers/ in cargo's target folder]
 #   SNAKE_ARENA    the program to measure [default: a fresh release build]
@@ -33,7 +33,7 @@ if [ ! -x "$venv/envpool/bin/python" ]; then
     python3.12 -m venv "$venv/envpool" 2>/dev/null ||
         micromamba create -qy -p "$venv/envpool" -c conda-forge python=3.12 pip >&2
 fi
-"$venv/envpool/bin/python" -m pip install --quiet --no-compile envpool==1.2.7 >&2
+"$venv/envpool/bin/python" -m pip install --quiet --no-compile envpool==1.2.7 hisss >&2
 [ -n "${PEERS_PACKAGE:-}" ] || pip "$root"
 
 if [ -z "${SNAKE_ARENA:-}" ]; then

@@ -1,6 +1,6 @@
 """The peers whose dependencies clash with ours. peers.py runs each by its own Python:
 
-python peers_apart.py envpool|pufferlib SECONDS
+python peers_apart.py envpool|hisss|pufferlib SECONDS
 """
 
 import ast
@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from peers import best_rate, random_steps
+from peers import best_rate, median_rate, random_steps
 
 
 def envpool_steps(seconds: float) -> float:
@@ -26,6 +26,27 @@ def envpool_steps(seconds: float) -> float:
         return random_steps(lambda actions: env.step(actions.astype(np.int32)), seconds)
 
     return max(rate_on(threads) for threads in {1, len(os.sched_getaffinity(0))})
+
+
+def hisss_steps(seconds: float) -> float:
+    """Observations of the whole board, without its features that plan. A turn has up to four."""
+    import random
+
+    import hisss
+
+    config = hisss.standard_config()
+    for costly in ("area_control", "food_distance", "tail_distance", "distance_map"):
+        setattr(config.ec, f"include_{costly}", False)
+    config.ec.centered = False
+    game = hisss.BattleSnakeGame(config)
+
+    def work() -> int:
+        game.step(tuple(random.choice(game.available_actions(p)) for p in game.players_at_turn()))
+        if game.is_terminal():
+            game.reset()
+        return len(game.get_obs()[0])
+
+    return median_rate(work, seconds)
 
 
 def pufferlib_steps(seconds: float) -> float:
@@ -88,4 +109,5 @@ def pufferlib_steps(seconds: float) -> float:
 
 
 if __name__ == "__main__":
-    print({"envpool": envpool_steps, "pufferlib": pufferlib_steps}[sys.argv[1]](float(sys.argv[2])))
+    peers = {"envpool": envpool_steps, "hisss": hisss_steps, "pufferlib": pufferlib_steps}
+    print(peers[sys.argv[1]](float(sys.argv[2])))

@@ -71,10 +71,10 @@ pub(crate) fn update(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Erro
 }
 
 /// A name such as `007-greedy-vs-random.snake` for game `number` of `total`, which is safe on any
-/// system whatever white and pink are called.
-pub fn record_name(number: u64, total: u64, players: [&str; 2]) -> String {
+/// system whatever the players are called.
+pub fn record_name(number: u64, total: u64, players: &[&str]) -> String {
     let names: Vec<_> =
-        players.into_iter().filter(|name| !name.is_empty()).map(plain_name).collect();
+        players.iter().filter(|name| !name.is_empty()).map(|name| plain_name(name)).collect();
     let width = total.to_string().len();
     format!("{number:0width$}-{}.{}", names.join("-vs-"), Record::EXTENSION)
 }

@@ -1,4 +1,4 @@
-//! Train, benchmark and watch bots for a two-snake contest and for classic solo snake.
+//! Train, benchmark and watch bots for Battlesnake, a two-snake contest and classic solo snake.
 //!
 //! This crate ties the others together: it holds the [`presets`], a [`Roster`] turns names into
 //! agents, and a [`Tournament`] ranks many of them.
@@ -24,12 +24,14 @@ mod ladder;
 mod plot;
 pub mod presets;
 mod roster;
+mod serve;
 mod stored;
 mod sweep;
 mod tournament;
 mod view;
 
 pub use roster::{AgentSpec, Playable, Roster, Run, Trained};
+pub use serve::{Appearance, Listening, Serving};
 pub use snake_course::export_header;
 pub use snake_env::ndarray;
 pub use tournament::{Tournament, TournamentResults};

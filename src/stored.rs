@@ -28,10 +28,10 @@ const SWEEP: Layout = Layout {
 };
 const TOURNAMENT: Layout = Layout {
     what: "tournament",
-    marks: "tournament.json",
+    marks: "tournament.json battlesnake-tournament.json",
     marks_needed: 1,
     files: "*.json journal.jsonl standings.csv cross-table.csv games.csv grades.csv index.html \
-            records/* rec/* replays/* errors/* earlier/* .unpacked/* .lock",
+            students.csv site/* records/* rec/* replays/* errors/* earlier/* .unpacked/* .lock",
 };
 
 impl Layout {

@@ -16,6 +16,7 @@
 //! }
 //! ```
 
+pub mod battlesnake;
 mod encircle;
 mod greedy;
 mod heuristic;

@@ -1,6 +1,7 @@
 //! What a bot must do.
 
 use dyn_clone::DynClone;
+use serde::{Deserialize, Serialize};
 
 use crate::{Direction, Error, Rng};
 
@@ -8,7 +9,7 @@ use crate::{Direction, Error, Rng};
 ///
 /// Each game is played by a fresh clone, so a bot may keep notes about its game in `self`.
 pub trait Agent<P>: DynClone + Send + Sync {
-    /// The move of `position.mover()`.
+    /// The move of `position.mover()`, or in Battlesnake of `position.viewer()`.
     ///
     /// `rng` is the bot's own stream, seeded for this game. To look ahead, clone the position and
     /// play on it with `rng` as the dealer: the real deals cannot be seen from here.
@@ -25,6 +26,16 @@ pub trait Agent<P>: DynClone + Send + Sync {
         Some(self.choose(position, rng))
     }
 
+    /// Like [`Agent::choose`], but a search goes on until `is_due` is true, whatever its own budget.
+    fn choose_until(
+        &mut self,
+        position: &P,
+        rng: &mut Rng,
+        _is_due: &dyn Fn() -> bool,
+    ) -> Result<Direction, Forfeit> {
+        self.choose(position, rng)
+    }
+
     /// One answer for each of several games. It is called instead of [`Agent::choose`] when the
     /// style is [`AgentStyle::Batched`].
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
@@ -39,6 +50,31 @@ pub trait Agent<P>: DynClone + Send + Sync {
     /// What it has printed in its game, asked for once at the end.
     fn take_output(&mut self) -> String {
         String::new()
+    }
+
+    /// Tells it that its game has ended in `end`. A server returns how it answered, and fails with
+    /// a [`Forfeit::machine`] if it never did.
+    fn end_game(&mut self, _end: &P) -> Result<Option<Answers>, Forfeit> {
+        Ok(None)
+    }
+}
+
+/// How a server answered the requests for its moves.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answers {
+    /// The answers that came after the timeout, or never.
+    pub late: u64,
+    /// The others that held no move.
+    pub invalid: u64,
+    /// How many answers took each time, in tenths of a millisecond.
+    pub times: std::collections::BTreeMap<u32, u64>,
+}
+
+impl Answers {
+    /// Adds those of another game.
+    pub fn add(&mut self, other: &Self) {
+        (self.late, self.invalid) = (self.late + other.late, self.invalid + other.invalid);
+        other.times.iter().for_each(|(&time, count)| *self.times.entry(time).or_default() += count);
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Item {
     Speed,
     /// Allows diagonal moves for the rest of the game.
     Star,
+    /// In Battlesnake, costs health. It is never dealt by a [`Dealer`].
+    Hazard,
 }
 
 /// Chooses the cell of each new item: at random ([`Rng`]), from a record, or not at all

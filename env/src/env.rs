@@ -5,8 +5,8 @@ use ndarray::{Array1, ArrayViewD, Axis};
 use crate::batch::{Orders, numbered};
 use crate::episode::Episode;
 use crate::{
-    Batch, Direction, Duel, EnvSettings, Error, IntoOpponent, Moves, NoOpponent, Observe, Observer,
-    Opponent, Seat, StartMix, Step,
+    Batch, Direction, Duel, EnvSettings, Error, IntoOpponent, Moves, NoOpponent, Observer,
+    Opponent, Seat, StartMix, Step, TurnBased,
 };
 
 /// One game with observations and rewards: a [`Batch`] of one that waits to be reset.
@@ -36,9 +36,9 @@ use crate::{
 /// that leaves a turn unanswered forfeits. If it ends a game before the learner has moved, the
 /// first step reports that.
 #[derive(Debug, Clone)]
-pub struct Env<P: Observe, O = NoOpponent>(Batch<P, O>);
+pub struct Env<P: TurnBased, O = NoOpponent>(Batch<P, O>);
 
-impl<P: Observe> Env<P> {
+impl<P: TurnBased> Env<P> {
     /// A game by the rules of `template` in which the caller plays every seat. It starts as after
     /// `reset(0)`.
     pub fn new(template: P, settings: EnvSettings) -> Result<Self, Error> {
@@ -58,7 +58,7 @@ impl<O: Opponent<Duel>> Env<Duel, O> {
     }
 }
 
-impl<P: Observe, O: Opponent<P>> Env<P, O> {
+impl<P: TurnBased, O: Opponent<P>> Env<P, O> {
     /// [`Env::new`] or [`Env::against`], for generic code. Solo never asks its opponent.
     pub fn with_opponent(
         template: P,

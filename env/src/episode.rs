@@ -111,7 +111,7 @@ impl<P: GameState> Episode<P> {
     ) {
         (self.outcome, self.unpaid, self.steps) = (None, Default::default(), 0);
         (self.flags, self.has_reported_end, self.returns) = (0, false, Default::default());
-        if let seats @ [_, _, ..] = self.position().seats() {
+        if let seats @ [_, _, ..] = starts.common_seats() {
             self.rng = Rng::new(!seed);
             self.draw_early_ending(settings);
             let drawn = self.rng.below(seats.len());
@@ -153,19 +153,22 @@ impl<P: GameState> Episode<P> {
         self.learner.unwrap_or(self.position().viewer())
     }
 
-    /// The most seats that move at once. Each has a row of a batch, and a table of the opponent.
+    /// The seat that the caller moves in `row` of the game's `rows`, if it has a move to make there.
     #[inline]
-    pub(crate) fn rows(&self) -> usize {
-        if P::IS_SIMULTANEOUS { self.position().seats().len() } else { 1 }
+    pub(crate) fn seat_in(&self, row: usize, rows: usize) -> Option<P::Seat> {
+        match rows {
+            1 => Some(self.viewer()),
+            _ => self.mover_in(row).filter(|&seat| self.is_callers(seat)),
+        }
     }
 
-    /// The seat that the caller moves in `row`, if it has a move to make there.
-    #[inline]
-    pub(crate) fn seat_in(&self, row: usize) -> Option<P::Seat> {
-        match P::IS_SIMULTANEOUS {
-            true => self.mover_in(row).filter(|&seat| self.is_callers(seat)),
-            false => Some(self.viewer()),
+    /// Shows the opponent how the game has ended for each of its seats, whose tables begin at `first`.
+    pub(crate) fn tell_end(&mut self, opponent: &mut impl Opponent<P>, first: usize) {
+        let viewer = self.position().viewer();
+        for (table, &seat) in (first..).zip(self.position().seats()) {
+            opponent.end(table, self.game.shown_to(seat));
         }
+        self.game.shown_to(viewer);
     }
 
     /// Takes the caller's move of `seat`. It is made once all who move with it have chosen theirs.
@@ -206,6 +209,7 @@ impl<P: GameState> Episode<P> {
         let truncated = match self.outcome {
             Some(outcome) => {
                 outcome.ending == Ending::Starved && settings.rewards.starved.is_none()
+                    || outcome.ending == Ending::Cut
             }
             None => has_chosen_start && self.steps >= starts.cut && !self.is_over(),
         };
@@ -246,14 +250,15 @@ impl<P: GameState> Episode<P> {
     #[inline]
     fn mover_in(&self, row: usize) -> Option<P::Seat> {
         let position = self.position();
-        let seat = if P::IS_SIMULTANEOUS { position.seats()[row] } else { position.viewer() };
+        let seat = if P::IS_SIMULTANEOUS { *position.seats().get(row)? } else { position.viewer() };
         position.is_to_move(seat).then_some(seat)
     }
 
     /// Whether it can go on without the caller.
     #[inline]
     fn is_ready(&self) -> bool {
-        let mut movers = (0..self.rows()).filter_map(|row| self.mover_in(row));
+        let seats = if P::IS_SIMULTANEOUS { self.position().seats().len() } else { 1 };
+        let mut movers = (0..seats).filter_map(|row| self.mover_in(row));
         !self.is_over() && movers.all(|seat| !self.is_callers(seat) || self.moves[seat].is_some())
     }
 
@@ -271,14 +276,15 @@ pub(crate) fn play_on<P: GameState>(
     episodes: &mut [Box<Episode<P>>],
     mut opponent: Option<&mut impl Opponent<P>>,
     settings: &EnvSettings,
+    tables: usize,
 ) {
-    let rows = episodes[0].rows();
     while (P::IS_SIMULTANEOUS || opponent.is_some()) && episodes.iter().any(|one| one.is_ready()) {
-        for row in 0..rows {
+        for row in 0..tables {
             let ready = episodes.iter_mut().enumerate().filter(|(_, episode)| episode.is_ready());
             let turns = ready.filter_map(|(game, episode)| {
                 let seat = episode.mover_in(row).filter(|&seat| !episode.is_callers(seat))?;
-                let (table, Episode { game, rng, moves, .. }) = (game * rows + row, &mut **episode);
+                let (table, Episode { game, rng, moves, .. }) =
+                    (game * tables + row, &mut **episode);
                 Some(Turn { table, position: game.shown_to(seat), rng, answer: &mut moves[seat] })
             });
             if let Some(opponent) = &mut opponent {

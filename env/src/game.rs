@@ -1,14 +1,13 @@
-//! What both games have in common.
+//! What the duel and solo have in common, and a game with its deals.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bitboard, BySeat, Cell, Dealer, Direction, DuelRules, Error, GameState, Moves, Preview, Rng,
-    Scene, Seat, Snake, SoloRules,
+    AnyRules, Bitboard, BySeat, Cell, Dealer, Direction, Error, GameKind, GameState, Moves,
+    Preview, Rng, Scene, Seat, Snake,
 };
 
 /// The pure rules of the duel or of solo, and all that a player may know of them.
@@ -24,7 +23,8 @@ pub trait Position:
         + PartialEq
         + Serialize
         + DeserializeOwned
-        + Into<AnyRules>;
+        + Into<AnyRules>
+        + TryFrom<AnyRules, Error = Error>;
 
     /// Which game this is.
     const KIND: GameKind;
@@ -161,7 +161,8 @@ impl<P: GameState> Game<P> {
     }
 
     /// Plays on from `position`, with future deals from `seed`.
-    pub fn resume(position: P, seed: u64) -> Self {
+    pub fn resume(mut position: P, seed: u64) -> Self {
+        position.mark_new_game();
         Self { position, deals: Rng::new(seed) }
     }
 
@@ -170,6 +171,7 @@ impl<P: GameState> Game<P> {
     pub fn restart(&mut self, seed: u64) {
         self.deals = Rng::new(seed);
         self.position.begin(&mut self.deals);
+        self.position.mark_new_game();
     }
 
     /// Makes the move of each seat that is to move. One without a move forfeits.
@@ -244,118 +246,14 @@ pub enum Ending {
     Starved,
     /// Training stopped a duel that was already decided; see [`crate::EarlyEnding`].
     Decided,
+    /// A game of Battlesnake reached its last turn: a truncation.
+    Cut,
 }
 
 impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["target", "death", "timeout", "forfeit", "starved", "decided"][*self as usize])
+        f.pad(
+            ["target", "death", "timeout", "forfeit", "starved", "decided", "cut"][*self as usize],
+        )
     }
-}
-
-/// The name of a game.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum GameKind {
-    /// [`crate::Duel`].
-    #[default]
-    Duel,
-    /// [`crate::Solo`].
-    Solo,
-}
-
-impl GameKind {
-    /// The seats in play.
-    #[inline]
-    pub const fn seats(self) -> &'static [Seat] {
-        match self {
-            Self::Duel => &Seat::BOTH,
-            Self::Solo => &[Seat::White],
-        }
-    }
-
-    /// How many actions there are.
-    #[inline]
-    pub const fn actions(self) -> usize {
-        match self {
-            Self::Duel => 8,
-            Self::Solo => 4,
-        }
-    }
-}
-
-impl fmt::Display for GameKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["duel", "solo"][*self as usize])
-    }
-}
-
-impl FromStr for GameKind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        match name.trim().to_lowercase().as_str() {
-            "duel" => Ok(Self::Duel),
-            "solo" => Ok(Self::Solo),
-            _ => Err(Error::Invalid(format!("there is no game `{name}`; use duel or solo"))),
-        }
-    }
-}
-
-/// The rules of a game that is chosen at run time.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AnyRules {
-    /// The duel's.
-    Duel(DuelRules),
-    /// Solo's.
-    Solo(SoloRules),
-}
-
-impl AnyRules {
-    /// The default rules of `kind`.
-    pub fn standard(kind: GameKind) -> Self {
-        match kind {
-            GameKind::Duel => DuelRules::default().into(),
-            GameKind::Solo => SoloRules::default().into(),
-        }
-    }
-
-    /// Which game they are for.
-    pub fn kind(&self) -> GameKind {
-        match self {
-            Self::Duel(_) => GameKind::Duel,
-            Self::Solo(_) => GameKind::Solo,
-        }
-    }
-}
-
-impl From<DuelRules> for AnyRules {
-    fn from(rules: DuelRules) -> Self {
-        Self::Duel(rules)
-    }
-}
-
-impl From<SoloRules> for AnyRules {
-    fn from(rules: SoloRules) -> Self {
-        Self::Solo(rules)
-    }
-}
-
-/// Runs generic code for a game chosen at run time: `with_game!(rules, |template| body)` gives
-/// `body` a [`crate::Duel`] or a [`crate::Solo`] made from [`AnyRules`]. It returns early, by `?`,
-/// if the rules are impossible.
-#[macro_export]
-macro_rules! with_game {
-    ($rules:expr, |$template:ident| $body:expr) => {
-        match $rules {
-            $crate::AnyRules::Duel(rules) => {
-                let $template = <$crate::Duel as $crate::Position>::new(rules)?;
-                $body
-            }
-            $crate::AnyRules::Solo(rules) => {
-                let $template = <$crate::Solo as $crate::Position>::new(rules)?;
-                $body
-            }
-        }
-    };
 }

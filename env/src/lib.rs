@@ -1,7 +1,7 @@
-//! Exact, fast rules and reinforcement-learning environments for two snake games: the
-//! two-snake [`Duel`] and classic [`Solo`] snake.
+//! Exact, fast rules and reinforcement-learning environments for three snake games: the
+//! two-snake [`Duel`], classic [`Solo`] snake and [`Battlesnake`].
 //!
-//! - A [`Position`] is the pure rules. It holds no random stream, so whoever is shown one
+//! - A [`Position`] is the pure rules of the duel or solo. It holds no random stream, so whoever is shown one
 //!   cannot see future deals.
 //! - A [`Game`] is a position with the random stream that deals its items.
 //! - A [`Batch`] steps many games, with observations and rewards. An [`Env`] is a batch of one, Gym
@@ -19,8 +19,10 @@
 //! ```
 
 mod agent;
+mod any_game;
 mod ascii;
 mod batch;
+pub mod battlesnake;
 mod bitboard;
 mod deal;
 mod duel;
@@ -31,6 +33,7 @@ mod game;
 mod geometry;
 pub mod input;
 mod lineup;
+mod losses;
 mod observe;
 mod opponent;
 mod preview;
@@ -46,20 +49,23 @@ mod starts;
 mod state;
 mod symmetry;
 
-pub use agent::{Agent, AgentStyle, Forfeit};
+pub use agent::{Agent, AgentStyle, Answers, Forfeit};
+pub use any_game::{AnyGame, AnyRules, GameKind};
 pub use ascii::parse_start;
 pub use batch::{Batch, BatchState, StoredGames};
+pub use battlesnake::{Battlesnake, BattlesnakeRules};
 pub use bitboard::Bitboard;
 pub use deal::{Dealer, Item, NoDeals, Vacancies};
 pub use duel::{Duel, DuelRules};
 pub use env::Env;
 pub use episode::{Info, Step};
 pub use error::Error;
-pub use game::{AnyRules, Ending, Game, GameKind, Outcome, Position};
+pub use game::{Ending, Game, Outcome, Position};
 pub use geometry::{Cell, Direction, MAX_SIDE, Moves, Seat};
 pub use lineup::Lineup;
+pub use losses::{Judged, LossCause};
 pub use ndarray;
-pub use observe::{Element, Encoder, Form, IndexLayout, Observation, Observe, Observer};
+pub use observe::{Element, Encoder, Form, IndexLayout, Observation, Observe, Observer, TurnBased};
 pub use opponent::{IntoOpponent, NoOpponent, Opponent, Turn};
 pub use preview::Preview;
 pub use record::{Record, RecordResult, Replay};

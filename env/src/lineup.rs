@@ -1,6 +1,6 @@
 //! Agents seated at many games at once.
 
-use crate::{Agent, AgentStyle, Direction, Error, Forfeit, Opponent, Rng, Turn};
+use crate::{Agent, AgentStyle, Answers, Direction, Error, Forfeit, Opponent, Rng, Turn};
 
 /// A weighted mix of agents that plays one seat at any number of tables. It is the
 /// [`Opponent`] of an environment, and how the match runner seats an agent.
@@ -134,6 +134,13 @@ impl<P: 'static> Lineup<P> {
         }
     }
 
+    /// Shows the player at `table` the `end` of its game, and returns how it answered if it is a
+    /// server. A failure is kept for [`Lineup::take_failure`].
+    pub fn end_game(&mut self, table: usize, end: &P) -> Option<Answers> {
+        let answers = self.tables[table].player.as_mut()?.end_game(end);
+        answers.map_err(|forfeit| self.note(table, forfeit)).ok()?
+    }
+
     /// Ends the game at `table`, and returns what its player printed.
     pub fn finish(&mut self, table: usize) -> String {
         self.tables[table].player.take().map(|mut player| player.take_output()).unwrap_or_default()
@@ -152,6 +159,14 @@ impl<P: 'static> Opponent<P> for Lineup<P> {
 
     fn is_caller(&self, member: usize) -> bool {
         self.caller == Some(member)
+    }
+
+    fn has_caller(&self) -> bool {
+        self.caller.is_some()
+    }
+
+    fn end(&mut self, table: usize, end: &P) {
+        self.end_game(table, end);
     }
 
     fn start(&mut self, table: usize, member: usize) {

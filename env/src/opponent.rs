@@ -36,6 +36,14 @@ pub trait Opponent<P>: Send {
         false
     }
 
+    /// Whether any member does.
+    fn has_caller(&self) -> bool {
+        false
+    }
+
+    /// Where seats move at once, tells it that the game at `table` has ended in `end`.
+    fn end(&mut self, _table: usize, _end: &P) {}
+
     /// Tells it that `member` now plays a new game at `table`.
     fn start(&mut self, _table: usize, _member: usize) {}
 

@@ -10,19 +10,23 @@ use crate::{BySeat, Direction, Ending, Error, GameState, Outcome, by_seat};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Rewards {
-    /// For winning the duel or filling the solo board.
+    /// For winning, which in solo is filling the board.
     pub win: f64,
-    /// For losing the duel or dying in solo.
+    /// For losing, which in solo is dying.
     pub loss: f64,
-    /// For a drawn duel.
+    /// For a draw.
     pub draw: f64,
     /// For starving in solo, which this makes an ending like any other. Without it, starving is a
     /// truncation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub starved: Option<f64>,
+    /// In Battlesnake, with this a snake that does not win is paid `loss`, and this much more for
+    /// each place below the second. Without it, the reward falls evenly from `win` to `loss`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_place: Option<f64>,
     /// For each food it eats.
     pub food: f64,
-    /// For each food the other snake eats.
+    /// For each food that another snake eats.
     pub opponent_food: f64,
     /// For each move it makes.
     pub step: f64,
@@ -38,6 +42,7 @@ impl Default for Rewards {
             loss: -1.0,
             draw: 0.0,
             starved: None,
+            lower_place: None,
             food: 0.1,
             opponent_food: -0.1,
             step: 0.0,
@@ -75,6 +80,19 @@ impl Rewards {
         }
     }
 
+    /// What `seat` is paid for its place, once it has one.
+    #[inline]
+    pub fn for_place<P: GameState>(&self, state: &P, seat: P::Seat) -> Option<f64> {
+        let score = state.result(seat)?;
+        let is_ahead = |&&other: &&P::Seat| state.result(other).is_none_or(|its| its > score);
+        Some(match (self.lower_place, state.seats().iter().filter(is_ahead).count()) {
+            (None, _) => self.for_score(score.into()),
+            (_, 0) if score == 1.0 => self.win,
+            (_, 0) => self.draw,
+            (Some(step), ahead) => self.loss + step * (ahead - 1) as f64,
+        })
+    }
+
     /// `loss`, `draw` and `win` for 0, one half and 1, and in straight lines between them.
     fn for_score(&self, score: f64) -> f64 {
         let (end, share) =
@@ -91,7 +109,9 @@ impl Rewards {
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let Self { win, loss, draw, starved, food, opponent_food, step, wrong_way } = *self;
+        let Self { win, loss, draw, starved, lower_place, food, opponent_food, step, wrong_way } =
+            *self;
+        check_range("lower_place", lower_place.unwrap_or(0.0), -1000.0..=1000.0)?;
         let keys = ["win", "loss", "draw", "starved", "food", "opponent_food", "step", "wrong_way"];
         let all = [win, loss, draw, starved.unwrap_or(0.0), food, opponent_food, step, wrong_way];
         keys.into_iter().zip(all).try_for_each(|(key, one)| check_range(key, one, -1000.0..=1000.0))
@@ -113,9 +133,9 @@ impl<P: GameState> Bill<'_, P> {
         let (rewards, eaten) = (self.rewards, |seat| after.food_eaten(seat) - self.food[seat]);
         let by_all: u32 = after.seats().iter().map(|&seat| eaten(seat)).sum();
         by_seat(after, |seat| {
-            let for_end = match (after.result(seat), outcome) {
+            let for_end = match (rewards.for_place(after, seat), outcome) {
                 _ if self.was_out[seat] => return 0.0,
-                (Some(score), _) => rewards.for_score(score.into()),
+                (Some(reward), _) => reward,
                 (None, outcome) => {
                     outcome.map_or(0.0, |outcome| rewards.for_outcome(outcome, seat))
                 }

@@ -70,6 +70,7 @@ builders!(Rewards {
     with_loss => loss: f64,
     with_draw => draw: f64,
     with_starved => starved: f64,
+    with_lower_place => lower_place: f64,
     with_food => food: f64,
     with_opponent_food => opponent_food: f64,
     with_step => step: f64,

@@ -69,6 +69,17 @@ impl<P: GameState> StartMix<P> {
         Self { step_limit: steps, ..self }
     }
 
+    /// The seats that each of its games has.
+    #[inline]
+    pub(crate) fn common_seats(&self) -> &'static [P::Seat] {
+        self.templates.iter().map(P::seats).min_by_key(|seats| seats.len()).unwrap_or_default()
+    }
+
+    /// The most seats that any of its games has.
+    pub fn most_seats(&self) -> usize {
+        self.templates.iter().map(|template| template.seats().len()).max().unwrap_or_default()
+    }
+
     pub(crate) fn has_rules_of(&self, position: &P) -> bool {
         self.templates.iter().any(|template| template.has_rules_of(position))
     }

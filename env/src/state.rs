@@ -23,6 +23,9 @@ pub trait GameState: Clone + Send + Sync + Serialize + DeserializeOwned + 'stati
     /// Goes back to the start, with its first deal from `deals`.
     fn begin(&mut self, deals: &mut Rng);
 
+    /// Tells it that a game of its own goes on from here, for games that servers know by an id.
+    fn mark_new_game(&mut self) {}
+
     /// Makes the move of each seat that is to move. One without a move forfeits.
     fn apply(&mut self, moves: BySeat<Self, Option<Direction>>, deals: &mut Rng);
 
@@ -58,6 +61,11 @@ pub trait GameState: Clone + Send + Sync + Serialize + DeserializeOwned + 'stati
         if safe.is_empty() { self.legal_moves(seat) } else { safe }
     }
 
+    /// Whether `seat` may meet a move that it cannot see, so that a fixed answer could be exploited.
+    fn must_guess(&self, _seat: Self::Seat) -> bool {
+        false
+    }
+
     /// How much food `seat` has eaten.
     fn food_eaten(&self, seat: Self::Seat) -> u32;
 
@@ -79,6 +87,9 @@ pub trait GameState: Clone + Send + Sync + Serialize + DeserializeOwned + 'stati
 pub trait AnySeat: Value + Eq {
     /// An array with a `T` for each seat that the game can have.
     type Each<T: Value + Default>: Value + Default + IndexMut<Self, Output = T>;
+
+    /// Its place among the seats, from 0.
+    fn number(self) -> usize;
 }
 
 /// Plain data.
@@ -110,6 +121,11 @@ pub fn by_seat<P: GameState, T: Value + Default>(
 
 impl AnySeat for Seat {
     type Each<T: Value + Default> = [T; 2];
+
+    #[inline]
+    fn number(self) -> usize {
+        self.index()
+    }
 }
 
 impl<T> Index<Seat> for [T] {

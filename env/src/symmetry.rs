@@ -1,6 +1,6 @@
 //! The eight ways to turn and mirror a board.
 
-use crate::{Direction, Moves, Snake};
+use crate::{Cell, Direction, Moves, Snake};
 
 /// A way to turn and mirror the board, which takes its directions to those of a view.
 ///
@@ -42,14 +42,21 @@ impl Symmetry {
     /// of its body that is off that line on the right. A straight snake is turned but not mirrored.
     #[inline]
     pub fn facing_up(snake: &Snake) -> Self {
-        let (head, (down, right)) = (snake.head(), snake.heading().offset());
-        let leftward = |cell| {
-            let (rows, columns) = head.offset_to(cell);
-            down * columns - right * rows
-        };
-        let bends_left =
-            snake.cells().map(leftward).find(|&side| side != 0).is_some_and(|side| side > 0);
-        FACING_UP[snake.heading().index()][usize::from(bends_left)]
+        let mut sides =
+            snake.cells().map(|cell| Self::leftward(snake.head(), snake.heading(), cell));
+        Self::facing(snake.heading(), sides.find(|&side| side != 0).is_some_and(|side| side > 0))
+    }
+
+    #[inline]
+    pub(crate) fn facing(heading: Direction, bends_left: bool) -> Self {
+        FACING_UP[heading.index()][usize::from(bends_left)]
+    }
+
+    /// How far `cell` lies to the left of the line along `heading` through `head`.
+    #[inline]
+    pub(crate) fn leftward(head: Cell, heading: Direction, cell: Cell) -> i32 {
+        let ((down, right), (rows, columns)) = (heading.offset(), head.offset_to(cell));
+        down * columns - right * rows
     }
 
     /// Where an offset in rows and columns points in the view.

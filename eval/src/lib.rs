@@ -12,25 +12,26 @@
 
 mod bootstrap;
 mod forfeits;
-mod losses;
 mod matches;
 mod ratings;
 mod report;
 mod rows;
 mod runner;
 mod sprt;
+mod standings;
 mod statistics;
 mod summary;
 pub mod tournament;
 
 pub use bootstrap::{bootstrap_interval, interquartile_mean};
 pub use forfeits::{ForfeitReason, WATCHED_GAMES, check_still_plays};
-pub use losses::{Judged, LossCause};
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use report::table;
 pub use rows::{GameRow, spreadsheet_text};
-pub use runner::{PlayedGame, play_games};
+pub use runner::{PlayedGame, play_games, play_rotations};
+pub use snake_env::{Judged, LossCause};
 pub use sprt::{Sprt, Verdict};
+pub use standings::{AnswerTimes, SeatResult, Standing, Standings};
 pub use statistics::{Interval, PairedScores};
 pub use summary::{Summary, Tally, WinsDrawsLosses};

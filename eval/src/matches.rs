@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use snake_agents::{Agent, AgentStyle};
 use snake_env::input::check_range;
-use snake_env::{Error, GameKind, Position, Seat, derive_seed};
+use snake_env::{AnyGame, AnySeat, Error, derive_seed};
 
 use crate::runner::{Opening, play_leg};
 use crate::{PlayedGame, Summary, Tally};
@@ -19,36 +19,45 @@ pub const MAX_GAMES: u64 = 1_000_000_000;
 const SEEDS_PER_TASK: u64 = 32;
 const TASKS_PER_THREAD: u64 = 32;
 
-/// A series of games that judges one agent. In the duel each seed is played from both seats.
+/// A series of games that judges one agent. Each seed is played from every seat.
 pub struct Match<'a, P> {
     opening: Opening<'a, P>,
     agent: &'a (dyn Agent<P> + 'static),
-    opponent: Option<&'a (dyn Agent<P> + 'static)>,
+    opponents: Vec<&'a (dyn Agent<P> + 'static)>,
     games: u64,
     seed: u64,
     should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
-impl<'a, P: Position> Match<'a, P> {
+impl<'a, P: AnyGame> Match<'a, P> {
     /// 1,000 games of `agent` by the rules of `template`, from seed 0.
     pub fn new(template: &'a P, agent: &'a (dyn Agent<P> + 'static)) -> Self {
         Self {
             opening: Opening::usual(template),
             agent,
-            opponent: None,
+            opponents: Vec::new(),
             games: 1000,
             seed: 0,
             should_stop: &|| false,
         }
     }
 
-    /// Sets the other snake, which the duel needs and solo refuses.
+    /// Sets who plays the other snakes, which solo refuses.
     #[must_use]
     pub fn against(self, opponent: &'a (dyn Agent<P> + 'static)) -> Self {
-        Self { opponent: Some(opponent), ..self }
+        self.against_all([opponent])
     }
 
-    /// Sets the number of games in all. If it is odd, the duel's last seed is played as white only.
+    /// Sets an opponent for each other snake.
+    #[must_use]
+    pub fn against_all(
+        self,
+        opponents: impl IntoIterator<Item = &'a (dyn Agent<P> + 'static)>,
+    ) -> Self {
+        Self { opponents: opponents.into_iter().collect(), ..self }
+    }
+
+    /// Sets the number of games in all. The last seed may be played from the first seats only.
     #[must_use]
     pub fn games(self, games: u64) -> Self {
         Self { games, ..self }
@@ -61,7 +70,8 @@ impl<'a, P: Position> Match<'a, P> {
     }
 
     /// Makes every game go on from the template's position as it stands. A game's seed then decides
-    /// only the deals to come and the agents' own chance.
+    /// only the deals to come and the agents' own chance. Where snakes move at once, the agent is
+    /// always the first of them.
     #[must_use]
     pub fn resumed(mut self) -> Self {
         self.opening.is_resumed = true;
@@ -86,23 +96,32 @@ impl<'a, P: Position> Match<'a, P> {
     /// If it breaks, the summary covers the games it has been shown.
     pub fn play(
         &self,
-        mut visit: impl FnMut(Seat, &PlayedGame) -> ControlFlow<()>,
+        mut visit: impl FnMut(P::Seat, &PlayedGame<P::Seat>) -> ControlFlow<()>,
     ) -> Result<Summary, Error> {
         check_range("games", self.games, 1..=MAX_GAMES)?;
-        if self.opening.is_resumed && self.opening.template.outcome().is_some() {
+        if self.opening.is_resumed && self.opening.template.ending().is_some() {
             return Err(Error::Invalid("the game is over in the position to start from".into()));
         }
-        match (P::KIND, self.opponent) {
-            (GameKind::Duel, None) => {
-                return Err(Error::Invalid("the duel needs an opponent".into()));
+        match (self.opening.template.seats().len() - 1, self.opponents.len()) {
+            (0, 0) | (1.., 1) => {}
+            (0, _) => return Err(Error::Invalid("solo has no opponent".into())),
+            (_, 0) => {
+                return Err(Error::Invalid(format!(
+                    "{} needs an opponent",
+                    if P::IS_SIMULTANEOUS { "Battlesnake" } else { "the duel" }
+                )));
             }
-            (GameKind::Solo, Some(_)) => return Err(Error::Invalid("solo has no opponent".into())),
-            _ => {}
+            (others, given) if others == given => {}
+            (others, given) => {
+                return Err(Error::Invalid(format!(
+                    "there are {given} opponents for {others} other snakes; name one for all, or one for each"
+                )));
+            }
         }
         let is_outside = |agent: &(dyn Agent<P> + 'static)| agent.style() == AgentStyle::Outside;
-        let is_slow = is_outside(self.agent) || self.opponent.is_some_and(is_outside);
+        let is_slow = is_outside(self.agent) || self.opponents.iter().copied().any(is_outside);
         let per_task = if is_slow { 1 } else { SEEDS_PER_TASK };
-        let seeds = self.games.div_ceil(P::KIND.seats().len() as u64);
+        let seeds = self.games.div_ceil(self.legs() as u64);
         let (threads, tasks) = (rayon::current_num_threads() as u64, seeds.div_ceil(per_task));
 
         let failure = OnceLock::new();
@@ -113,7 +132,8 @@ impl<'a, P: Position> Match<'a, P> {
             played.map_err(|cause| failure.set(cause)).ok()?
         };
 
-        let mut tally = Tally::new((*self.opening.template.rules()).into());
+        let mut tally =
+            Tally::new(self.opening.template.any_rules()).with_opponents(self.opponents.len());
         // Waves start small, so that progress shows and an early stop wastes little.
         let mut wave = 0..threads.min(tasks);
         while !wave.is_empty() {
@@ -134,26 +154,43 @@ impl<'a, P: Position> Match<'a, P> {
         Ok(tally.summary())
     }
 
+    /// Who has each seat while the agent has `seat`. `sides` has the agent, and then its opponents.
+    pub fn seating<T: Copy>(&self, seat: P::Seat, sides: &[T]) -> Vec<T> {
+        let others = sides[1..].iter().cycle().take(self.opening.template.seats().len() - 1);
+        let mut seated: Vec<_> = sides[..1].iter().chain(others).copied().collect();
+        seated.rotate_right(seat.number());
+        seated
+    }
+
+    /// The games of each seed.
+    pub fn legs(&self) -> usize {
+        if P::IS_SIMULTANEOUS && self.opening.is_resumed {
+            1
+        } else {
+            self.opening.template.seats().len()
+        }
+    }
+
+    #[expect(clippy::type_complexity, reason = "each game comes with the agent's seat")]
     fn play_seeds(
         &self,
         indices: Range<u64>,
         should_stop: &dyn Fn() -> bool,
-    ) -> Result<Option<Vec<(Seat, PlayedGame)>>, Error> {
-        let seeds: Vec<u64> = indices.clone().map(|index| derive_seed(self.seed, index)).collect();
-        let leg =
-            |agents: &[_], seeds, leg| play_leg(&self.opening, agents, seeds, leg, should_stop);
-        let paired =
-            &seeds[..(indices.end.min(self.games / 2).saturating_sub(indices.start)) as usize];
-        let (as_white, as_pink) = match self.opponent {
-            Some(other) => {
-                (leg(&[self.agent, other], &seeds[..], 0)?, leg(&[other, self.agent], paired, 1)?)
-            }
-            None => (leg(&[self.agent], &seeds[..], 0)?, Some(Vec::new())),
-        };
-        Ok(as_white.zip(as_pink.map(Vec::into_iter)).map(|(as_white, mut as_pink)| {
-            let pair =
-                |white| [Some((Seat::White, white)), as_pink.next().map(|pink| (Seat::Pink, pink))];
-            as_white.into_iter().flat_map(pair).flatten().collect()
-        }))
+    ) -> Result<Option<Vec<(P::Seat, PlayedGame<P::Seat>)>>, Error> {
+        let (seats, legs) = (self.opening.template.seats(), self.legs() as u64);
+        let sides = [&[self.agent], &self.opponents[..]].concat();
+        let mut games = Vec::new();
+        for (leg, &seat) in (0..legs).zip(seats) {
+            let numbered = indices.clone().filter(|index| index * legs + leg < self.games);
+            let seeds: Vec<u64> = numbered.map(|index| derive_seed(self.seed, index)).collect();
+            let Some(played) =
+                play_leg(&self.opening, &self.seating(seat, &sides), &seeds, leg, should_stop)?
+            else {
+                return Ok(None);
+            };
+            games.extend(played.into_iter().enumerate().map(|(deal, game)| (deal, (seat, game))));
+        }
+        games.sort_by_cached_key(|&(deal, _)| deal);
+        Ok(Some(games.into_iter().map(|(_, game)| game).collect()))
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use snake_env::GameKind;
 
-use crate::{ForfeitReason, LossCause, Summary, WinsDrawsLosses};
+use crate::{ForfeitReason, LossCause, Standing, Summary, WinsDrawsLosses};
 
 /// As `snake-arena eval` prints it, but for the names of the two agents.
 impl fmt::Display for Summary {
@@ -22,7 +22,12 @@ impl Summary {
         let Summary { games, score, .. } = *self;
         let against = if opponent.is_empty() { "" } else { " against " };
         let figure = match *self {
-            Summary { game: GameKind::Duel, score_low: low, score_high: high, .. } => format!(
+            Summary {
+                game: GameKind::Duel | GameKind::Battlesnake,
+                score_low: low,
+                score_high: high,
+                ..
+            } => format!(
                 "score {score:.3}{against}{opponent} (95% interval {low:.3} to {high:.3}, {games} games)"
             ),
             Summary { game: GameKind::Solo, mean_food, mean_food_low, mean_food_high, .. } => {
@@ -48,6 +53,13 @@ impl Summary {
                 duel_table(self),
                 self.mean_food,
                 self.opponent_mean_food,
+                self.mean_rounds,
+                pace(self.seconds_per_move),
+                pace(self.opponent_seconds_per_move)
+            ),
+            GameKind::Battlesnake => format!(
+                "{}\n\n{:.0} turns a game, {} a move against {}",
+                Standing::table(&self.standings),
                 self.mean_rounds,
                 pace(self.seconds_per_move),
                 pace(self.opponent_seconds_per_move)
@@ -84,9 +96,10 @@ fn losses(summary: &Summary, examples: &BTreeMap<LossCause, String>) -> Option<S
     let mut causes: Vec<_> = summary.loss_causes.iter().collect();
     causes.sort_by_key(|&(_, games)| Reverse(games));
     let width = causes.first()?.1.to_string().len();
+    let name_width = if summary.game == GameKind::Battlesnake { 20 } else { 11 };
     let describe = |(&cause, &games): (&LossCause, &u64)| {
         let share = 100.0 * games as f64 / summary.results.losses as f64;
-        let counts = format!("{games:>width$}  {share:>3.0}%  {cause:<11}  ");
+        let counts = format!("{games:>width$}  {share:>3.0}%  {cause:<name_width$}  ");
         let example =
             examples.get(&cause).map(|path| format!("\n{:1$}such as {path}", "", counts.len()));
         format!("\n{counts}{}{}", explain(cause, summary.game), example.unwrap_or_default())
@@ -94,20 +107,22 @@ fn losses(summary: &Summary, examples: &BTreeMap<LossCause, String>) -> Option<S
     Some(format!("why it lost:{}", causes.into_iter().map(describe).collect::<String>()))
 }
 
-fn explain(cause: LossCause, game: GameKind) -> &'static str {
-    match (cause, game) {
+fn explain(cause: LossCause, game: GameKind) -> String {
+    let words = match (cause, game) {
+        (LossCause::Eliminated(cause), _) => return format!("it {}", cause.describe()),
         (LossCause::OutRaced, _) => "the opponent reached the target first",
         (LossCause::Ringed, _) => "the opponent led, and circled a food until time ran out",
         (LossCause::Trapped, GameKind::Duel) => "the opponent shut it in",
-        (LossCause::Trapped, GameKind::Solo) => "it had no safe move left",
+        (LossCause::Trapped, _) => "it had no safe move left",
         (LossCause::OwnMistake, GameKind::Duel) => {
             "it shut itself in, or crashed with a safe move left"
         }
-        (LossCause::OwnMistake, GameKind::Solo) => "it crashed with a safe move left",
+        (LossCause::OwnMistake, _) => "it crashed with a safe move left",
         (LossCause::Standoff, _) => "it was behind when time ran out, with no ring against it",
         (LossCause::Starved, _) => "it went too long without food",
-        (LossCause::Forfeit, _) => "it failed to answer",
-    }
+        _ => "it failed to answer",
+    };
+    words.into()
 }
 
 fn duel_table(summary: &Summary) -> String {

@@ -3,19 +3,19 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use snake_env::{Ending, Seat};
+use snake_env::{AnySeat, Ending, Seat};
 
 use crate::PlayedGame;
 
 /// One game from the judged agent's side. Its fields are the columns of `eval --csv`.
 #[derive(Debug, Clone, Serialize)]
-pub struct GameRow<'a> {
+pub struct GameRow<'a, S = Seat> {
     game: u64,
     /// In hexadecimal, since a spreadsheet rounds numbers of this size.
     seed: String,
     agent: Cow<'a, str>,
     opponent: Cow<'a, str>,
-    seat: Seat,
+    seat: S,
     score: f64,
     ending: Ending,
     food: u32,
@@ -23,11 +23,18 @@ pub struct GameRow<'a> {
     moves: u32,
     rounds: u32,
     forfeit: String,
+    /// Only Battlesnake has these two.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<String>,
 }
 
-impl<'a> GameRow<'a> {
+impl<'a, S: AnySeat> GameRow<'a, S> {
     /// Game `number` of a match. `names` are the agent's, which had `seat`, and its opponent's.
-    pub fn new(number: u64, names: [&'a str; 2], seat: Seat, game: &PlayedGame) -> Self {
+    pub fn new(number: u64, names: [&'a str; 2], seat: S, game: &PlayedGame<S>) -> Self {
+        let others = game.seats.iter().filter(|&&other| other != seat);
+        let result = game.is_simultaneous.then(|| game.results().swap_remove(seat.number()));
         let reason = game.forfeit.as_ref().map(ToString::to_string).unwrap_or_default();
         Self {
             game: number,
@@ -37,11 +44,14 @@ impl<'a> GameRow<'a> {
             seat,
             score: game.score(seat),
             ending: game.outcome.ending,
-            food: game.food[seat.index()],
-            opponent_food: game.food[seat.other().index()],
-            moves: game.move_counts[seat.index()],
+            food: game.food[seat],
+            opponent_food: others.map(|&other| game.food[other]).sum(),
+            moves: game.move_counts[seat],
             rounds: game.rounds,
             forfeit: spreadsheet_text(&reason).into_owned(),
+            place: result.as_ref().map(|result| result.place),
+            cause: result
+                .map(|result| result.loss_cause.map(|cause| cause.to_string()).unwrap_or_default()),
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use snake_agents::{Agent, AgentStyle, Forfeit, Lineup};
+use snake_env::battlesnake::BattlesnakeRecord;
 use snake_env::{
-    AnySeat, BySeat, Direction, Error, Game, GameState, Opponent, Outcome, Position, Record, Rng,
-    Seat, by_seat, derive_seed,
+    Answers, AnySeat, Battlesnake, BySeat, Direction, Error, Game, GameState, Opponent, Outcome,
+    Position, Record, Rng, Seat, by_seat, derive_seed,
 };
 
-use crate::{Judged, LossCause};
+use crate::{Judged, LossCause, SeatResult};
 
 /// A finished game. Arrays are indexed by seat.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,8 +25,10 @@ pub struct PlayedGame<S: AnySeat = Seat> {
     pub outcome: Outcome<S>,
     /// Each seat's result, from 0 for a loss to 1 for a win.
     pub scores: S::Each<f64>,
-    /// Why the loser lost, unless it was a draw or a full board.
+    /// Why the first loser lost, unless it was a draw or a full board.
     pub loss_cause: Option<LossCause>,
+    /// Why each seat lost, if it did.
+    pub loss_causes: S::Each<Option<LossCause>>,
     /// The round in which it ended.
     pub rounds: u32,
     /// The food eaten.
@@ -38,12 +41,33 @@ pub struct PlayedGame<S: AnySeat = Seat> {
     pub forfeit: Option<Forfeit>,
     /// What each bot printed.
     pub output: Vec<String>,
+    /// How each bot answered, if it is a server.
+    pub answers: Vec<Option<Answers>>,
+    pub(crate) seats: &'static [S],
+    pub(crate) is_simultaneous: bool,
 }
 
 impl<S: AnySeat> PlayedGame<S> {
     /// 1 for a win of `seat` and 0 for a loss. A drawn duel is 0.5.
     pub fn score(&self, seat: S) -> f64 {
         self.scores[seat]
+    }
+
+    /// How it went for each seat.
+    pub fn results(&self) -> Vec<SeatResult> {
+        let of = |&seat: &S| {
+            (self.scores[seat], self.loss_causes[seat], self.answers[seat.number()].clone())
+        };
+        SeatResult::all(self.seats.iter().map(of).collect())
+    }
+}
+
+impl PlayedGame<snake_env::battlesnake::SnakeId> {
+    /// Its record, with a name for each seat.
+    pub fn battlesnake_record(&self, template: &Battlesnake, names: &[&str]) -> BattlesnakeRecord {
+        let names = names.iter().map(|&name| name.into()).collect();
+        BattlesnakeRecord::new(template, self.is_resumed, self.seed, &self.moves, names)
+            .with_answers(&self.answers)
     }
 }
 
@@ -92,6 +116,23 @@ impl<'a, P: GameState> Opening<'a, P> {
     }
 }
 
+/// Plays the games of one seed in which `agents` take each other's seats in turn. In game `n`, the
+/// first has seat `n`. It gives `None` once `should_stop` is true.
+pub fn play_rotations<P: Judged>(
+    template: &P,
+    agents: &[&(dyn Agent<P> + 'static)],
+    seed: u64,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Option<Vec<PlayedGame<P::Seat>>>, Error> {
+    let leg = |leg: usize| {
+        let mut seated = agents.to_vec();
+        seated.rotate_right(leg);
+        Ok(play_leg(&Opening::usual(template), &seated, &[seed], leg as u64, should_stop)?
+            .and_then(|mut games| games.pop()))
+    };
+    (0..agents.len()).map(leg).collect()
+}
+
 /// Like [`play_games`]. Each `leg` of a seed has the same deals but other random streams for
 /// the agents; otherwise two copies of a bot would play the very same game from both seats.
 /// It gives `None` if it was stopped.
@@ -136,9 +177,14 @@ pub(crate) fn play_leg<P: Judged>(
                     .for_each(|(index, answer)| tables[index].answer(seat, answer, thinking));
             }
         }
-        for (index, table) in tables.into_iter().enumerate() {
+        for (index, mut table) in tables.into_iter().enumerate() {
+            let end = |(lineup, &seat): (&mut Lineup<P>, _)| {
+                lineup.end_game(index, table.game.shown_to(seat))
+            };
+            let answers = lineups.iter_mut().zip(seats).map(end).collect();
+            lineups.iter_mut().find_map(Lineup::take_failure).map_or(Ok(()), Err)?;
             let output = lineups.iter_mut().map(|lineup| lineup.finish(index)).collect();
-            played.push(table.finish(opening, output));
+            played.push(table.finish(opening, output, answers));
         }
     }
     Ok(Some(played))
@@ -184,14 +230,21 @@ impl<P: Judged> Table<P> {
         }
     }
 
-    fn finish(self, opening: &Opening<'_, P>, output: Vec<String>) -> PlayedGame<P::Seat> {
+    fn finish(
+        self,
+        opening: &Opening<'_, P>,
+        output: Vec<String>,
+        answers: Vec<Option<Answers>>,
+    ) -> PlayedGame<P::Seat> {
         let Self { seed, game, moves, move_counts, thinking, forfeit, .. } = self;
         let end = game.position();
         let outcome = end.ending().expect("the game was played to its end");
+        let loss_causes = by_seat(end, |seat| end.loss_cause(seat, || opening.game(seed), &moves));
         PlayedGame {
             seed,
             is_resumed: opening.is_resumed,
-            loss_cause: end.loss_cause(|| opening.game(seed), &moves),
+            loss_cause: end.seats().iter().find_map(|&seat| loss_causes[seat]),
+            loss_causes,
             moves,
             outcome,
             scores: by_seat(end, |seat| end.result(seat).map_or(outcome.score(seat), f64::from)),
@@ -201,6 +254,9 @@ impl<P: Judged> Table<P> {
             thinking,
             forfeit,
             output,
+            answers,
+            seats: end.seats(),
+            is_simultaneous: P::IS_SIMULTANEOUS,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A sequential test of which of two agents is stronger.
 //!
-//! The two games of a deal add up to one of five scores, from 0 to 2. For each hypothesis, a test
-//! finds the chances of those five scores that fit the results best, and it compares how well the
+//! The games of a deal, one from each seat, have one of a few mean scores. For each hypothesis, a
+//! test finds the chances of those scores that fit the results best, and it compares how well the
 //! two fit. So it needs no assumption about how often games are drawn, or how much a deal favours
 //! one seat.
 
@@ -10,9 +10,6 @@ use snake_env::Error;
 use snake_env::input::check_range;
 
 use crate::ratings::expected_score;
-
-/// The mean scores that the two games of a seed can have.
-const PAIR_SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 /// What an [`Sprt`] says of the judged agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -56,8 +53,9 @@ pub struct Sprt {
     pub llr_low: f64,
     /// A ratio this high rejects "equal".
     pub llr_high: f64,
+    /// Each mean score that a deal has had, and how often.
     #[serde(skip)]
-    pairs: [f64; 5],
+    deals: Vec<(f64, f64)>,
 }
 
 impl Sprt {
@@ -75,20 +73,29 @@ impl Sprt {
             llr_weaker: 0.0,
             llr_low: (beta / (1.0 - alpha)).ln(),
             llr_high: ((1.0 - beta) / alpha).ln(),
-            pairs: [0.0; 5],
+            deals: Vec::new(),
         })
     }
 
     /// Adds the agent's scores (1, 0.5 or 0) in the two games of one seed.
     pub fn add_pair(&mut self, scores: [f64; 2]) -> Verdict {
+        self.add_deal(&scores)
+    }
+
+    /// Adds the agent's scores in the games of one seed, one from each seat.
+    pub fn add_deal(&mut self, scores: &[f64]) -> Verdict {
         if self.verdict != Verdict::Undecided {
             return self.verdict;
         }
-        self.pairs[((2.0 * (scores[0] + scores[1])) as usize).min(4)] += 1.0;
-        let (equal, lead) = (misfit(&self.pairs, 0.5), expected_score(self.margin));
+        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
+        match self.deals.iter_mut().find(|(known, _)| (known - mean).abs() < 1e-6) {
+            Some((_, count)) => *count += 1.0,
+            None => self.deals.push((mean, 1.0)),
+        }
+        let (equal, lead) = (misfit(&self.deals, 0.5), expected_score(self.margin));
         for (ratio, mean) in [(&mut self.llr_stronger, lead), (&mut self.llr_weaker, 1.0 - lead)] {
             if *ratio > self.llr_low {
-                *ratio = equal - misfit(&self.pairs, mean);
+                *ratio = equal - misfit(&self.deals, mean);
             }
         }
         self.verdict = match (self.llr_stronger, self.llr_weaker) {
@@ -104,11 +111,8 @@ impl Sprt {
 /// How much log-likelihood the best distribution with this `mean` loses against the best of all.
 ///
 /// By duality it is the maximum of a concave function of one multiplier, found by bisection.
-fn misfit(pairs: &[f64; 5], mean: f64) -> f64 {
-    let seen = || {
-        let gaps = PAIR_SCORES.iter().map(|score| score - mean);
-        pairs.iter().zip(gaps).filter(|(count, _)| **count > 0.0)
-    };
+fn misfit(deals: &[(f64, f64)], mean: f64) -> f64 {
+    let seen = || deals.iter().map(|(score, count)| (count, score - mean));
     let (mut low, mut high) = (-1.0 / (1.0 - mean), 1.0 / mean);
     for _ in 0..24 {
         let middle = (low + high) / 2.0;

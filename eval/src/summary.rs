@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
-use snake_env::{AnyRules, Ending, GameKind, Seat};
+use snake_env::{AnyRules, AnySeat, Ending, GameKind};
 
 use crate::forfeits::{self, ForfeitReason, Reasons};
 use crate::statistics::Moments;
-use crate::{LossCause, PairedScores, PlayedGame};
+use crate::{LossCause, PairedScores, PlayedGame, Standing, Standings};
 
 /// A count of results.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct WinsDrawsLosses {
     /// Games won. In solo, boards filled.
     pub wins: u64,
-    /// Duels drawn.
+    /// Games in which it shared the first place.
     pub draws: u64,
     /// All other games.
     pub losses: u64,
@@ -64,7 +64,13 @@ pub struct Summary {
     pub opponent_forfeits: u64,
     /// Solo games cut short by the starvation limit.
     pub truncated: u64,
-    /// The mean score, a draw counting half. In solo, the share of boards filled.
+    /// The moves for which the agent's server was late or invalid, so that it repeated its last one.
+    pub late_moves: u64,
+    /// The same for its opponents.
+    pub opponent_late_moves: u64,
+    /// Its mean place, from 1.
+    pub mean_place: f64,
+    /// The mean share of its rivals that it beat, a draw counting half. In solo, the share of boards filled.
     pub score: f64,
     /// The lower end of the score's 95% interval.
     pub score_low: f64,
@@ -88,9 +94,9 @@ pub struct Summary {
     pub seconds_per_move: f64,
     /// Its opponent's time for a move.
     pub opponent_seconds_per_move: f64,
-    /// The results in the white seat.
+    /// The results in the white seat, or in Battlesnake's first.
     pub as_white: WinsDrawsLosses,
-    /// The results in the pink seat.
+    /// The results in the pink seat, or in Battlesnake's others.
     pub as_pink: WinsDrawsLosses,
     /// The results by how the games ended.
     pub endings: BTreeMap<Ending, WinsDrawsLosses>,
@@ -102,10 +108,18 @@ pub struct Summary {
     pub forfeit_reasons: Vec<ForfeitReason>,
     /// The same for its opponent.
     pub opponent_forfeit_reasons: Vec<ForfeitReason>,
+    /// In Battlesnake, a row for the agent and for each opponent; see [`Summary::name`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub standings: Vec<Standing>,
 }
 
 impl Summary {
-    /// One line that says who forfeited, how often and why. Show it wherever the score is shown.
+    /// Names the rows of its `standings`.
+    pub fn name(&mut self, names: &[&str]) {
+        self.standings.iter_mut().zip(names).for_each(|(row, &name)| row.name = name.into());
+    }
+
+    /// One line that says who forfeited or was late, how often and why. Show it wherever the score is shown.
     pub fn forfeit_note(&self) -> Option<String> {
         let sides = [
             ("agent", self.forfeits, &self.forfeit_reasons),
@@ -114,7 +128,16 @@ impl Summary {
         let describe = |(side, count, reasons): (_, _, &Vec<_>)| {
             forfeits::describe(side, count, self.games, reasons)
         };
-        sides.into_iter().filter_map(describe).reduce(|first, second| format!("{first}; {second}"))
+        let late = [("agent", self.late_moves), ("opponent", self.opponent_late_moves)];
+        let late = late.into_iter().filter(|&(_, moves)| moves > 0);
+        let late = late.map(|(side, moves)| {
+            format!("the {side} repeated {moves} moves after a late or invalid answer")
+        });
+        sides
+            .into_iter()
+            .filter_map(describe)
+            .chain(late)
+            .reduce(|first, second| format!("{first}; {second}"))
     }
 }
 
@@ -132,6 +155,10 @@ pub struct Tally {
     rounds: Moments,
     first_forfeit: Option<String>,
     seeds: BySeed,
+    places: Moments,
+    opponents: usize,
+    /// Only in Battlesnake.
+    standings: Option<Standings>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -140,6 +167,7 @@ struct Side {
     moves: u64,
     thinking: Duration,
     forfeits: Reasons,
+    late_moves: u64,
 }
 
 /// The statistics that take a seed's games as one observation.
@@ -184,33 +212,53 @@ impl Tally {
             rounds: Moments::default(),
             first_forfeit: None,
             seeds: BySeed::default(),
+            places: Moments::default(),
+            opponents: 1,
+            standings: None,
         }
     }
 
-    /// Adds a game in which the agent had `seat`.
-    pub fn add(&mut self, seat: Seat, game: &PlayedGame) {
-        let score = game.score(seat);
-        self.results.add(score);
-        self.by_seat[seat.index()].add(score);
-        self.endings.entry(game.outcome.ending).or_default().add(score);
-        if let Some(cause) = game.loss_cause.filter(|_| score == 0.0) {
-            *self.loss_causes.entry(cause).or_default() += 1;
+    /// Says how many different agents play the other seats of Battlesnake, which gives standings.
+    #[must_use]
+    pub fn with_opponents(self, opponents: usize) -> Self {
+        let standings =
+            (self.rules.kind() == GameKind::Battlesnake).then(|| Standings::new(1 + opponents));
+        Self { opponents, standings, ..self }
+    }
+
+    /// Adds a game in which the agent had `seat` and its opponents the next ones.
+    pub fn add<S: AnySeat>(&mut self, seat: S, game: &PlayedGame<S>) {
+        let (seats, results) = (game.seats, game.results());
+        let own = &results[seat.number()];
+        self.results.add(own.result);
+        self.by_seat[seat.number().min(1)].add(own.result);
+        self.endings.entry(game.outcome.ending).or_default().add(own.result);
+        self.places.add(own.place, 1.0);
+        own.loss_cause
+            .into_iter()
+            .for_each(|cause| *self.loss_causes.entry(cause).or_default() += 1);
+        for (&one, result) in seats.iter().zip(&results) {
+            let side = &mut self.sides[usize::from(one != seat)];
+            side.food += u64::from(game.food[one]);
+            side.moves += u64::from(game.move_counts[one]);
+            side.thinking += game.thinking[one];
+            side.late_moves += result.answers.as_ref().map_or(0, |it| it.late + it.invalid);
         }
-        for (side, seat) in self.sides.iter_mut().zip([seat.index(), seat.other().index()]) {
-            side.food += u64::from(game.food[seat]);
-            side.moves += u64::from(game.move_counts[seat]);
-            side.thinking += game.thinking[seat];
-        }
-        if score == 1.0 {
-            self.moves_to_win.add(game.move_counts[seat.index()].into(), 1.0);
+        if own.result == 1.0 {
+            self.moves_to_win.add(game.move_counts[seat].into(), 1.0);
         }
         self.rounds.add(game.rounds.into(), 1.0);
         if let Some(forfeit) = &game.forfeit {
             self.first_forfeit.get_or_insert_with(|| forfeit.to_string());
-            let loser = usize::from(score == 1.0);
-            self.sides[loser].forfeits.add(forfeit);
+            self.sides[usize::from(own.result == 1.0)].forfeits.add(forfeit);
         }
-        self.seeds.add(game.seed, score, game.food[seat.index()]);
+        self.seeds.add(game.seed, own.score, game.food[seat]);
+        if let Some(standings) = &mut self.standings {
+            let bot = |one: &S| {
+                ((one.number() + seats.len() - seat.number()) % seats.len()).min(self.opponents)
+            };
+            standings.add(game.seed, &seats.iter().map(bot).collect::<Vec<_>>(), &results);
+        }
     }
 
     /// The results so far.
@@ -220,6 +268,7 @@ impl Tally {
         let most_food = match self.rules {
             AnyRules::Duel(rules) => f64::from(rules.target),
             AnyRules::Solo(rules) => (rules.cells() - rules.start_length) as f64,
+            AnyRules::Battlesnake(rules) => rules.size.pow(2) as f64,
         };
         let (score, food) = (seeds.scores.interval(), seeds.food.interval(most_food));
         let per_game = |total: u64| total as f64 / self.results.games().max(1) as f64;
@@ -227,6 +276,11 @@ impl Tally {
         let ended = |ending| self.endings.get(&ending).copied().unwrap_or_default();
         let [agent, opponent] = &self.sides;
         let mean_food = per_game(agent.food);
+        let others = if let AnyRules::Battlesnake(rules) = self.rules {
+            rules.snakes as f64 - 1.0
+        } else {
+            1.0
+        };
         Summary {
             game: self.rules.kind(),
             games: self.results.games(),
@@ -234,13 +288,16 @@ impl Tally {
             forfeits: ended(Ending::Forfeit).losses,
             opponent_forfeits: ended(Ending::Forfeit).wins,
             truncated: ended(Ending::Starved).losses,
+            late_moves: agent.late_moves,
+            opponent_late_moves: opponent.late_moves,
+            mean_place: self.places.mean(),
             score: score.value,
             score_low: score.low,
             score_high: score.high,
             mean_food,
             mean_food_low: food.low.min(mean_food),
             mean_food_high: food.high.max(mean_food),
-            opponent_mean_food: per_game(opponent.food),
+            opponent_mean_food: per_game(opponent.food) / others,
             mean_moves: per_game(agent.moves),
             mean_moves_to_win: (self.results.wins > 0).then(|| self.moves_to_win.mean()),
             mean_rounds: self.rounds.mean(),
@@ -253,6 +310,7 @@ impl Tally {
             first_forfeit: self.first_forfeit.clone(),
             forfeit_reasons: agent.forfeits.commonest_first(),
             opponent_forfeit_reasons: opponent.forfeits.commonest_first(),
+            standings: self.standings.clone().map(Standings::rows).unwrap_or_default(),
         }
     }
 }

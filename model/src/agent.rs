@@ -10,7 +10,8 @@ use snake_env::{Direction, Encoder, Error, Form, GameState, Moves, Observe, Rng,
 use crate::network::{Observed, Scores, Source};
 use crate::{Device, Model, OwnParts, Policy, Prediction};
 
-/// Plays the move in the mask that its network scores highest, or samples one.
+/// Plays the move in the mask that its network scores highest, or samples one. Where it must guess
+/// a rival's move, a policy always samples, so that it has no fixed answer to exploit.
 #[derive(Clone)]
 pub struct NeuralAgent<P: GameState> {
     encoder: Arc<dyn Encoder<P>>,
@@ -64,6 +65,11 @@ impl<P: GameState> NeuralAgent<P> {
 
     /// What the network says for the mover of each position, in the board's own directions.
     pub fn predict(&self, positions: &[&P]) -> Vec<Prediction> {
+        self.predict_for(&positions.iter().map(|&one| (one, one.viewer())).collect::<Vec<_>>())
+    }
+
+    /// The same for a given seat of each.
+    pub fn predict_for(&self, positions: &[(&P, P::Seat)]) -> Vec<Prediction> {
         let (predictions, symmetries) = self.predict_in_view(positions);
         predictions
             .into_iter()
@@ -130,15 +136,15 @@ impl<P: GameState> NeuralAgent<P> {
         }
     }
 
-    fn predict_in_view(&self, positions: &[&P]) -> (Vec<Prediction>, Vec<Symmetry>) {
+    fn predict_in_view(&self, positions: &[(&P, P::Seat)]) -> (Vec<Prediction>, Vec<Symmetry>) {
         if self.sees_floats {
             let len = self.policy.form().len();
             let mut floats = vec![0.0; positions.len() * len];
-            for (planes, position) in floats.chunks_exact_mut(len).zip(positions) {
-                self.encoder.encode_floats(position, position.viewer(), planes);
+            for (planes, &(position, seat)) in floats.chunks_exact_mut(len).zip(positions) {
+                self.encoder.encode_floats(position, seat, planes);
             }
             let masks: Vec<_> =
-                positions.iter().map(|position| position.action_mask(position.viewer())).collect();
+                positions.iter().map(|&(position, seat)| position.action_mask(seat)).collect();
             return (self.predict_observed(&floats, &masks), vec![Symmetry::IDENTITY; masks.len()]);
         }
         let len = self.encoder.compact_len();
@@ -146,8 +152,8 @@ impl<P: GameState> NeuralAgent<P> {
         let (observations, symmetries): (Vec<_>, Vec<_>) = bytes
             .chunks_exact_mut(len)
             .zip(positions)
-            .map(|(compact, position)| {
-                let (symmetry, mask) = self.encoder.observe(position, position.viewer(), compact);
+            .map(|(compact, &(position, seat))| {
+                let (symmetry, mask) = self.encoder.observe(position, seat, compact);
                 (Observed { compact, mask }, symmetry)
             })
             .unzip();
@@ -161,15 +167,20 @@ impl<P: GameState> Agent<P> for NeuralAgent<P> {
     }
 
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
-        let positions: Vec<&P> = turns.iter().map(|turn| turn.0).collect();
+        let positions: Vec<_> = turns.iter().map(|turn| (turn.0, turn.0.viewer())).collect();
         let (predictions, symmetries) = self.predict_in_view(&positions);
-        let choose =
-            |((prediction, symmetry), (_, rng)): ((Prediction, Symmetry), &mut (_, &mut Rng))| {
-                Ok(symmetry.undo(match self.temperature {
-                    0.0 => prediction.best(),
-                    temperature => prediction.sample(temperature, rng).0,
-                }))
-            };
+        let choose = |((prediction, symmetry), (position, rng)): (
+            (Prediction, Symmetry),
+            &mut (&P, &mut Rng),
+        )| {
+            Ok(symmetry.undo(match self.temperature {
+                0.0 if position.must_guess(position.viewer()) && self.scores().has_value() => {
+                    prediction.sample(self.scores().temperature(), rng).0
+                }
+                0.0 => prediction.best(),
+                temperature => prediction.sample(temperature, rng).0,
+            }))
+        };
         predictions.into_iter().zip(symmetries).zip(turns).map(choose).collect()
     }
 

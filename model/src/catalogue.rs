@@ -1,10 +1,12 @@
 //! The agents that are known by name, to the program and to the page alike.
 
 use serde::de::DeserializeOwned;
-use snake_agents::{Agent, Greedy, Hamilton, Heuristic, Random, Search, Solver, Territory};
-use snake_env::{Duel, Error, GameKind, Observe, Position, Solo};
+use snake_agents::{
+    Agent, Greedy, Hamilton, Heuristic, Random, Search, Solver, Territory, battlesnake,
+};
+use snake_env::{Battlesnake, Duel, Error, GameKind, Observe, Position, Solo, TurnBased};
 
-use crate::{Lookahead, Model, NeuralAgent, TreeSearch};
+use crate::{Lookahead, Model, NeuralAgent, SimultaneousSearch, TreeSearch};
 
 /// An agent that is known by name.
 #[derive(Debug, PartialEq)]
@@ -32,6 +34,7 @@ pub struct Planning {
 const DUEL: &[GameKind] = &[GameKind::Duel];
 const SOLO: &[GameKind] = &[GameKind::Solo];
 const BOTH: &[GameKind] = &[GameKind::Duel, GameKind::Solo];
+const ALL: &[GameKind] = &[GameKind::Duel, GameKind::Solo, GameKind::Battlesnake];
 
 impl BuiltIn {
     /// All of them, the strongest of each kind first. Each search takes about a millisecond a move.
@@ -46,9 +49,9 @@ impl BuiltIn {
         scripted("territory", DUEL, "splits the board by who gets where first"),
         scripted("solver", SOLO, "the shortest route that keeps a cycle through every cell open"),
         scripted("hamilton", SOLO, "a fixed cycle through every cell, with shortcuts"),
-        scripted("heuristic", BOTH, "the duel's baseline, a contest entry in six parts"),
-        scripted("greedy", BOTH, "straight for the nearest food; solo's baseline"),
-        scripted("random", BOTH, "a random safe move"),
+        scripted("heuristic", ALL, "the baseline, a contest entry in six parts"),
+        scripted("greedy", ALL, "straight for the nearest food; solo's baseline"),
+        scripted("random", ALL, "a random safe move"),
     ];
 
     /// The one of this name, in any letter case.
@@ -82,9 +85,9 @@ const fn scripted(
 type Bot<P> = Result<Box<dyn Agent<P>>, Error>;
 
 impl Planning {
-    /// `network`, which plays `model`, with this on top. A look-ahead in the duel plays against
-    /// the `expected` opponents, or else against the network itself and `heuristic`.
-    pub fn on<P: Playable>(
+    /// A look-ahead in the duel plays against the `expected` opponents, or else against the network
+    /// itself and `heuristic`.
+    fn in_turns<P: HasAgents + TurnBased>(
         self,
         model: &Model,
         network: NeuralAgent<P>,
@@ -119,13 +122,23 @@ pub trait Options: Sized {
 
 impl Options for () {}
 
-/// A game that has scripted agents.
-pub trait Playable: Observe {
+/// A game with its built-in agents.
+pub trait HasAgents: Observe {
     /// The scripted [`BuiltIn`] called `name`, for games like this one.
     fn scripted(&self, name: &str, options: impl Options) -> Bot<Self>;
+
+    /// `network`, which plays `model`, with `planning` on top, which may reckon with the `expected`
+    /// opponents.
+    fn planned(
+        &self,
+        planning: Planning,
+        model: &Model,
+        network: NeuralAgent<Self>,
+        expected: Vec<Box<dyn Agent<Self>>>,
+    ) -> Bot<Self>;
 }
 
-impl Playable for Duel {
+impl HasAgents for Duel {
     fn scripted(&self, name: &str, options: impl Options) -> Bot<Self> {
         match name {
             "search" => Ok(Box::new(options.read::<Search>()?)),
@@ -133,9 +146,19 @@ impl Playable for Duel {
             _ => for_both_games(name, options),
         }
     }
+
+    fn planned(
+        &self,
+        planning: Planning,
+        model: &Model,
+        network: NeuralAgent<Self>,
+        expected: Vec<Box<dyn Agent<Self>>>,
+    ) -> Bot<Self> {
+        planning.in_turns(model, network, self, expected)
+    }
 }
 
-impl Playable for Solo {
+impl HasAgents for Solo {
     fn scripted(&self, name: &str, options: impl Options) -> Bot<Self> {
         match name {
             "hamilton" => options.none_for(Hamilton::new(self.rules())?),
@@ -143,9 +166,48 @@ impl Playable for Solo {
             _ => for_both_games(name, options),
         }
     }
+
+    fn planned(
+        &self,
+        planning: Planning,
+        model: &Model,
+        network: NeuralAgent<Self>,
+        expected: Vec<Box<dyn Agent<Self>>>,
+    ) -> Bot<Self> {
+        planning.in_turns(model, network, self, expected)
+    }
 }
 
-fn for_both_games<P: Observe>(name: &str, options: impl Options) -> Bot<P>
+impl HasAgents for Battlesnake {
+    fn scripted(&self, name: &str, options: impl Options) -> Bot<Self> {
+        match name {
+            "random" => options.none_for(Random),
+            "greedy" => options.none_for(battlesnake::Greedy),
+            "heuristic" => options.none_for(battlesnake::Heuristic),
+            _ => Err(Error::Invalid("it does not play battlesnake".into())),
+        }
+    }
+
+    fn planned(
+        &self,
+        planning: Planning,
+        model: &Model,
+        network: NeuralAgent<Self>,
+        _: Vec<Box<dyn Agent<Self>>>,
+    ) -> Bot<Self> {
+        match planning {
+            Planning { nodes: nodes @ 1.., .. } => {
+                Ok(Box::new(SimultaneousSearch::new(model, network, nodes)?))
+            }
+            Planning { lookahead: 1.., .. } => {
+                Err(Error::setting("lookahead", "is not for Battlesnake; use `nodes`"))
+            }
+            _ => Ok(Box::new(network)),
+        }
+    }
+}
+
+fn for_both_games<P: TurnBased>(name: &str, options: impl Options) -> Bot<P>
 where
     Heuristic: Agent<P>,
 {

@@ -13,11 +13,12 @@ mod network;
 mod own_parts;
 mod policy;
 mod search;
+mod simultaneous_search;
 
 pub use agent::NeuralAgent;
 /// The version of burn that networks must be written for.
 pub use burn;
-pub use catalogue::{BuiltIn, Options, Planning, Playable};
+pub use catalogue::{BuiltIn, HasAgents, Options, Planning};
 pub use device::Device;
 pub use file::{Aids, BEST_MODEL, Model, ModelInfo, plain_name};
 pub use lookahead::Lookahead;
@@ -28,3 +29,4 @@ pub use network::{
 pub use own_parts::OwnParts;
 pub use policy::{ForwardPass, Gradients, Policy, Prediction};
 pub use search::TreeSearch;
+pub use simultaneous_search::SimultaneousSearch;

@@ -2,7 +2,7 @@
 
 use snake_agents::{Agent, Forfeit};
 use snake_env::input::check_range;
-use snake_env::{Direction, Error, GameKind, NoDeals, Observe, Rewards, Rng, Seat};
+use snake_env::{Direction, Error, GameKind, NoDeals, Rewards, Rng, Seat, TurnBased};
 
 use crate::search::imagine;
 use crate::{Model, NeuralAgent, Scores};
@@ -24,7 +24,7 @@ const DOUBT: f32 = 0.1;
 /// decides the game. An opponent that it expects is predicted exactly, so a score against that one
 /// flatters it.
 #[derive(Clone)]
-pub struct Lookahead<P: Observe> {
+pub struct Lookahead<P: TurnBased> {
     network: NeuralAgent<P>,
     expected: Vec<Box<dyn Agent<P>>>,
     depth: usize,
@@ -46,7 +46,7 @@ struct Line<P> {
     is_open: bool,
 }
 
-impl<P: Observe> Lookahead<P> {
+impl<P: TurnBased> Lookahead<P> {
     /// Looks `depth` of its own moves ahead with `network`, which plays `model`. The duel needs at
     /// least one `expected` opponent, which may be the network itself and must keep no notes.
     pub fn new(
@@ -99,7 +99,7 @@ impl<P: Observe> Lookahead<P> {
     }
 }
 
-impl<P: Observe> Agent<P> for Lookahead<P> {
+impl<P: TurnBased> Agent<P> for Lookahead<P> {
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
         let (me, prediction) = (position.mover(), self.network.predict(&[position])[0]);
         let (moves, opponents) = (position.mask(me), self.expected.len().max(1));
@@ -141,7 +141,7 @@ impl<P: Observe> Agent<P> for Lookahead<P> {
     }
 }
 
-impl<P: Observe> Line<P> {
+impl<P: TurnBased> Line<P> {
     fn new(position: &P, opponent: usize, value: f32) -> Self {
         Self {
             position: position.clone(),

@@ -71,15 +71,14 @@ impl<P: Observe> OwnParts<P> {
         device: &Device,
     ) -> Result<NeuralAgent<P>, Error> {
         let (info, game) = (model.info(), model.info().rules.kind());
-        if game != P::KIND {
+        if game != P::GAME {
             return Err(Error::Invalid(format!(
                 "the model plays {game}, not {}; use it with the game `{game}`",
-                P::KIND
+                P::GAME
             )));
         }
         info.check_own_parts(self.names())?;
-        let trained = snake_env::with_game!(info.rules, |game| snake_env::Position::size(&game));
-        let board = template.size();
+        let (trained, board) = (info.rules.size(), template.any_rules().size());
         if self.encoder.is_none() && info.observation == Observation::Grid && trained != board {
             return Err(Error::Invalid(format!(
                 "the model sees the whole of a {}×{} board, so it cannot play on {}×{}",

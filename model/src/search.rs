@@ -7,8 +7,8 @@
 use snake_agents::{Agent, AgentStyle, Forfeit};
 use snake_env::input::check_range;
 use snake_env::{
-    Cell, Dealer, Direction, Ending, Error, Item, Observe, Outcome, Rewards, Rng, Seat, Vacancies,
-    by_seat,
+    Cell, Dealer, Direction, Ending, Error, Item, Outcome, Rewards, Rng, Seat, TurnBased,
+    Vacancies, by_seat,
 };
 
 use crate::{Model, NeuralAgent, Prediction};
@@ -27,14 +27,14 @@ const MOVES_TO_TIMEOUT: u32 = 1000;
 /// value is played, with a small bonus for the moves that the network itself prefers. The budget is
 /// not a time, so games repeat.
 #[derive(Debug, Clone)]
-pub struct TreeSearch<P: Observe> {
+pub struct TreeSearch<P: TurnBased> {
     network: NeuralAgent<P>,
     nodes: usize,
     gamma: f32,
     rewards: Rewards,
 }
 
-impl<P: Observe> TreeSearch<P> {
+impl<P: TurnBased> TreeSearch<P> {
     /// Searches with `network`, which plays `model`, and asks it about at most `nodes` positions a move.
     pub fn new(model: &Model, network: NeuralAgent<P>, nodes: usize) -> Result<Self, Error> {
         check_range("nodes", nodes, 8..=100_000)?;
@@ -46,7 +46,7 @@ impl<P: Observe> TreeSearch<P> {
     }
 }
 
-impl<P: Observe> Agent<P> for TreeSearch<P> {
+impl<P: TurnBased> Agent<P> for TreeSearch<P> {
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
         self.choose_many(&mut [(position, rng)]).remove(0)
     }
@@ -144,7 +144,7 @@ impl Edge {
     }
 }
 
-impl<'a, P: Observe> Tree<'a, P> {
+impl<'a, P: TurnBased> Tree<'a, P> {
     fn new(root: &'a P, first: Direction, budget: usize, seed: u64) -> Self {
         let deals = SampledDeals { rng: Rng::new(seed), has_dealt: false };
         Self { root, edges: vec![Edge::new(first, 1.0)], budget, deals, pending: None }
@@ -241,7 +241,7 @@ impl<'a, P: Observe> Tree<'a, P> {
 
 /// Makes the mover's move, or its forfeit. Returns what `me` is paid for the move itself, and the
 /// outcome, where a ring that decides the game counts as its end.
-pub(crate) fn imagine<P: Observe>(
+pub(crate) fn imagine<P: TurnBased>(
     position: &mut P,
     direction: Option<Direction>,
     dealer: &mut impl Dealer,

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from snake_arena import _native
 from snake_arena.board import BoardLayout
 from snake_arena.position import Position
+from snake_arena.request import Request, request_json
 
 
 class NativePlayer:
@@ -34,11 +35,12 @@ Flags: TypeAlias = NDArray[np.bool_]
 Info: TypeAlias = dict[str, Any]
 Frame: TypeAlias = NDArray[np.uint8] | str
 AgentName: TypeAlias = str | os.PathLike[str]
-Rules: TypeAlias = Mapping[str, int | bool | None]
+Rules: TypeAlias = Mapping[str, int | bool | str | None]
 #: Takes the observations and action masks of several games, and returns an action for each.
 Policy: TypeAlias = Callable[[Floats, Flags], ArrayLike]
-#: The same with `observation="position"`: it takes the positions, and returns board directions.
-PositionPolicy: TypeAlias = Callable[[list[Position], Flags], ArrayLike]
+#: The same with `observation="position"`: it takes a `Position` or a `Request` for each game, and
+#: returns board directions.
+PositionPolicy: TypeAlias = Callable[[list[Any], Flags], ArrayLike]
 Player: TypeAlias = AgentName | NativePlayer | Policy | PositionPolicy
 #: One player, or players with their weights.
 Opponent: TypeAlias = AgentName | NativePlayer | Policy | Mapping[Any, float]
@@ -89,9 +91,9 @@ class Games:
         threads: int | None = 1,
         max_episode_steps: int | None = None,
     ) -> None:
-        if render_mode not in (None, *METADATA["render_modes"]):
-            raise ValueError(f"`render_mode` is {render_mode!r}, but must be rgb_array or ansi")
+        check_render_mode(render_mode)
         self.render_mode = render_mode
+        self.game = game
         # The engine keeps these for its copies, and the caller may go on changing its own.
         # A callable is not copied, so that it plays with its latest weights.
         seated = native_player(opponent)
@@ -135,8 +137,8 @@ class Games:
         """`seed`, or one of the system's if there is neither that nor an earlier one."""
         return secrets.randbits(64) if seed is None and not self.is_seeded else seed
 
-    def positions(self) -> tuple[Position, ...]:
-        return tuple(map(Position._of, self.engine.positions()))
+    def positions(self) -> tuple[Any, ...]:
+        return tuple(map(position_of, self.engine.positions()))
 
     def frames(self) -> list[Frame] | None:
         if self.render_mode is None:
@@ -147,7 +149,19 @@ class Games:
     def _starts(self, start: object) -> list[object]:
         is_each = isinstance(start, Sequence) and not isinstance(start, str)
         starts: Any = start if is_each else [start] * self.count
+        if self.game == "battlesnake":
+            return list(map(request_json, starts))
         return [one._position if isinstance(one, Position) else one for one in starts]
+
+
+def position_of(native: _native.Position | tuple[str, list[int]]) -> Position | Request:
+    """What Python shows of a position of any game."""
+    return Request._of(*native) if isinstance(native, tuple) else Position._of(native)
+
+
+def check_render_mode(render_mode: str | None) -> None:
+    if render_mode not in (None, *METADATA["render_modes"]):
+        raise ValueError(f"`render_mode` is {render_mode!r}, but must be rgb_array or ansi")
 
 
 def native_player(player: object) -> object:
@@ -160,7 +174,7 @@ def seated(player: Any, observation: str | None) -> object:
     player = native_player(player)
     if observation != POSITION or not callable(player):
         return player
-    return _native.OnPositions(lambda shown, masks: player(list(map(Position._of, shown)), masks))
+    return _native.OnPositions(lambda shown, masks: player(list(map(position_of, shown)), masks))
 
 
 def sight(observation: str | None, window_radius: int | None) -> Info:
@@ -199,5 +213,5 @@ def required(opponent: Opponent | None) -> Opponent:
     """Refuses the `None` that would leave both seats to the caller."""
     if opponent is None:
         others = "DuelSelfPlay-v0 and snake_arena.pettingzoo"
-        raise ValueError(f"the duel needs an `opponent`; in {others} you play both seats")
+        raise ValueError(f"this game needs an `opponent`; in {others} you play every seat")
     return opponent

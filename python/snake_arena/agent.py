@@ -1,6 +1,7 @@
 """The program's agents, asked for moves from Python."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, overload
 
@@ -11,12 +12,13 @@ from snake_arena import _native
 from snake_arena._common import AgentName, NativePlayer, label_of, native_player
 from snake_arena.model import Model
 from snake_arena.position import Position, _Move
+from snake_arena.request import AnyRequest, Request, request_json
 
 
 class Agent(NativePlayer):
     """Any agent that the command line takes, such as `search:nodes=0`, or a `Model`.
 
-    With a `game`, it refuses positions of the other one. `seed` starts its random choices.
+    With a `game`, it refuses positions of another. `seed` starts its random choices.
     """
 
     def __init__(self, name: AgentName | Model, game: str | None = None, seed: int = 0) -> None:
@@ -26,11 +28,18 @@ class Agent(NativePlayer):
         self.name = label_of(name)
 
     @overload
-    def choose(self, position: Position) -> int: ...
+    def choose(self, position: Position | AnyRequest, snake: str | None = None) -> int: ...  # type: ignore[overload-overlap]
     @overload
-    def choose(self, position: Sequence[Position]) -> NDArray[np.int64]: ...
-    def choose(self, position: Position | Sequence[Position]) -> int | NDArray[np.int64]:
+    def choose(self, position: Sequence[Position | AnyRequest]) -> NDArray[np.int64]: ...
+    def choose(
+        self,
+        position: Position | AnyRequest | Sequence[Position | AnyRequest],
+        snake: str | None = None,
+    ) -> int | NDArray[np.int64]:
         """The mover's action in one position, or an array of them for many.
+
+        A position of Battlesnake is a request: a dict, its JSON or its file. It is answered for
+        `you`, or for the `snake` with that name or id. `Request.MOVES` names the answer.
 
         For an environment's position, it is the action that its `step` takes, so with `board` it is
         turned with the view. `Position.play` takes a single answer as it is, and one of many as its
@@ -40,9 +49,15 @@ class Agent(NativePlayer):
         if isinstance(position, Position):
             action = int(self._bot.choose([position._position])[0])
             return _Move.of(action, position._position.direction_of(action))
-        if not all(isinstance(one, Position) for one in position):
-            raise TypeError("`choose` takes a `Position` or a sequence of them")
-        return self._bot.choose([one._position for one in position])
+        if isinstance(position, Mapping | str | os.PathLike):
+            direction = self._bot.answer(request_json(position), snake)
+            return position._actions[direction] if isinstance(position, Request) else direction
+        if position and all(isinstance(one, Mapping) for one in position):
+            return np.array([self.choose(one, snake) for one in position], np.int64)
+        positions = [one._position for one in position if isinstance(one, Position)]
+        if len(positions) < len(position):
+            raise TypeError("`choose` takes a `Position`, a request or a sequence of either")
+        return self._bot.choose(positions)
 
     def close(self) -> None:
         """Forgets its games, and ends the processes of an outside bot."""

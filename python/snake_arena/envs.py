@@ -1,6 +1,6 @@
 """One game as a Gymnasium environment."""
 
-from typing import Any, Unpack
+from typing import Any, Generic, TypeVar, Unpack
 
 import gymnasium
 import numpy as np
@@ -17,10 +17,13 @@ from snake_arena._common import (
     required,
 )
 from snake_arena.position import Position
+from snake_arena.request import Request
+
+PositionT = TypeVar("PositionT", Position, Request)
 
 
-class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
-    """What `DuelEnv` and `SoloEnv` share."""
+class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]], Generic[PositionT]):
+    """What the environments of all games share."""
 
     metadata = METADATA
 
@@ -33,7 +36,7 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
         self.plane_names = games.engine.plane_names
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """Starts a new game, or plays on from `options["position"]`: a `Position` or its text."""
+        """Starts a new game, or plays on from `options["position"]`: a position or its text."""
         engine, observation = self._games.engine, np.empty(self._games.shape, np.float32)
         seed = self._games.seed_if_first(seed)
         self._games.reset([seed], options, observation)
@@ -42,14 +45,14 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
 
     def step(self, action: int | np.integer[Any]) -> tuple[Floats, float, bool, bool, Info]:
         engine, observation = self._games.engine, np.empty(self._games.shape, np.float32)
-        rewards, terminated, truncated = engine.play(action, observation)
-        seat = engine.seat
-        return observation, rewards[seat], terminated, truncated, engine.info(seat)
+        reward, _, terminated, truncated = engine.play(action, observation)
+        return observation, reward, terminated, truncated, engine.info(engine.seat)
 
     @property
-    def position(self) -> Position:
+    def position(self) -> PositionT:
         """The game as it stands."""
-        return self._games.positions()[0]
+        position: PositionT = self._games.positions()[0]
+        return position
 
     def action_masks(self) -> Flags:
         """Which actions are worth trying, in the form that MaskablePPO asks for."""
@@ -65,7 +68,7 @@ class SnakeEnv(gymnasium.Env[Floats, int | np.integer[Any]]):
         self._games.engine.close()
 
 
-class DuelEnv(SnakeEnv):
+class DuelEnv(SnakeEnv[Position]):
     """`snake_arena/Duel-v0`: one seat of the duel. A step includes the opponent's replies.
 
     `opponent` is an agent as the command line names it, a `Model` or a `Policy`, which sees this
@@ -81,8 +84,23 @@ class DuelEnv(SnakeEnv):
         super().__init__(Games("duel", required(opponent), settings, render_mode))
 
 
-class SoloEnv(SnakeEnv):
+class SoloEnv(SnakeEnv[Position]):
     """`snake_arena/Solo-v0`: classic snake."""
 
     def __init__(self, render_mode: str | None = None, **settings: Unpack[SoloSettings]) -> None:
         super().__init__(Games("solo", None, settings, render_mode))
+
+
+class BattlesnakeEnv(SnakeEnv[Request]):
+    """`snake_arena/Battlesnake-v0`: one snake. `opponent` plays each of the others.
+
+    It is what `DuelEnv` takes, or a server's URL. An episode ends when the own snake is out.
+    """
+
+    def __init__(
+        self,
+        opponent: Opponent = "heuristic",
+        render_mode: str | None = None,
+        **settings: Unpack[SoloSettings],
+    ) -> None:
+        super().__init__(Games("battlesnake", required(opponent), settings, render_mode))

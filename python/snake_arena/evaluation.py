@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from snake_arena import _native
 from snake_arena._common import Info, Player, Rules, label_of, seated, sight
@@ -11,7 +11,7 @@ from snake_arena._common import Info, Player, Rules, label_of, seated, sight
 
 def evaluate(
     agent: Player,
-    opponent: Player | None = None,
+    opponent: Player | Sequence[Player] | None = None,
     *,
     game: str | None = None,
     games: int = 1000,
@@ -27,7 +27,7 @@ def evaluate(
     Either side is an agent's name, a `Model` or a `Policy`, which is shown `observation` and is
     only called on this thread. With `observation="position"` it is a `PositionPolicy`. The game is
     the one that an agent was made for, or else the duel, where the default opponent is `heuristic`.
-    By default, a model brings its own rules.
+    By default, a model brings its own rules. In Battlesnake, a list of opponents has a snake each.
     `records` is a new or empty folder in which every game is saved.
     """
     match = series(agent, opponent, game, games, seed, rules, observation, window_radius)
@@ -36,7 +36,7 @@ def evaluate(
 
 def series(
     agent: Player,
-    opponent: Player | None,
+    opponent: Player | Sequence[Player] | None,
     game: str | None,
     games: int,
     seed: int,
@@ -45,8 +45,10 @@ def series(
     window_radius: int | None,
 ) -> _native.Series:
     """A match that is ready to be played."""
-    labels = [label_of(agent), "" if opponent is None else label_of(opponent)]
-    sides = seated(agent, observation), seated(opponent, observation)
+    others: list[Any] = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+    players = [agent, *(one for one in others if one is not None)]
+    labels = list(map(label_of, players))
+    sides = seated(agent, observation), [seated(one, observation) for one in players[1:]]
     settings = {"rules": rules, **sight(observation, window_radius)}
     return _native.Series(*sides, labels, game, games, seed, settings)
 

@@ -1,15 +1,19 @@
-"""A policy as a program that speaks the line protocol."""
+"""A policy as a Battlesnake server, or as a program that speaks the line protocol."""
 
 import contextlib
 import itertools
 import operator
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from snake_arena._common import POSITION, Info, Policy, PositionPolicy, sight
+from snake_arena import _native
+from snake_arena._common import POSITION, Info, Rules, seated, sight
 from snake_arena.model import Model
 from snake_arena.position import Cell, Position
 
@@ -24,14 +28,37 @@ ITEMS = {"food": "*", "obstacles": "#", "speed_props": "S", "stars": "X"}
 
 
 def serve(
-    policy: Policy | PositionPolicy, *, observation: str = "grid", window_radius: int | None = None
+    policy: Any,
+    *,
+    observation: str = "grid",
+    window_radius: int | None = None,
+    port: int | None = None,
+    host: str = "127.0.0.1",
+    latency: float = 0.15,
+    rules: Rules | None = None,
+    author: str | None = None,
+    color: str | None = None,
+    head: str | None = None,
+    tail: str | None = None,
 ) -> None:
-    """Plays `policy` over standard input and output until the input ends.
+    """Plays `policy` as a Battlesnake server on `port`, or else over standard input and output.
 
-    A script that calls this is the agent `cmd:python script.py` in every command. The policy is
-    called as by `evaluate`, with one game at a time. A `Model` is shown its own observation. From
-    this call on, all that the process writes to standard output goes to standard error.
+    The policy is called as by `evaluate`, with one game at a time. A `Model` is shown its own
+    observation.
+
+    With a `port` it works as `snake-arena serve` does, until Ctrl-C or an exception of the policy.
+    `latency` is in seconds, and `rules` gives the size of board that a policy on `grid` reads.
+
+    Without one it speaks the line protocol until the input ends, so a script that calls this is the
+    agent `cmd:python script.py` in the duel and solo. All that the process then writes to standard
+    output goes to standard error.
     """
+    if port is not None:
+        keywords = {"rules": rules, **sight(observation, window_radius)}
+        agent, looks = seated(policy, observation), [author, color, head, tail]
+        with _stopped_by_sigterm():
+            _native.serve(agent, (host, port), latency, looks, keywords, _announce)
+        return
     if isinstance(policy, Model):
         observation, window_radius = policy.info["observation"], policy.info["window_radius"]
     game = _Game()
@@ -50,6 +77,22 @@ def serve(
                 print(move, file=answers, flush=True)
             else:
                 game.lines[word] = values
+
+
+def _announce(url: str) -> None:
+    print(f"serving at {url}; Ctrl-C stops", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def _stopped_by_sigterm() -> Iterator[None]:
+    """Makes SIGTERM an orderly exit, so that the answers under way are sent."""
+    is_ours = threading.current_thread() is threading.main_thread()
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit()) if is_ours else None
+    try:
+        yield
+    finally:
+        if before is not None:
+            signal.signal(signal.SIGTERM, before)
 
 
 def _move(policy: Any, position: Position, observation: str, window_radius: int | None) -> int:

@@ -1,7 +1,7 @@
 """Many games as one Gymnasium vector environment, stepped natively with the GIL released."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack, cast
+from typing import Any, Generic, Unpack, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -20,10 +20,12 @@ from snake_arena._common import (
     TwoSeatSettings,
     required,
 )
+from snake_arena.envs import PositionT
 from snake_arena.position import Position
+from snake_arena.request import Request
 
 
-class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
+class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any], Generic[PositionT]):
     """What the vector environments share."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -97,7 +99,7 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         return observations, rewards, terminated, truncated, infos
 
     @property
-    def positions(self) -> tuple[Position, ...]:
+    def positions(self) -> tuple[PositionT, ...]:
         """Each game as it stands."""
         return self._games.positions()
 
@@ -133,7 +135,7 @@ class SnakeVectorEnv(VectorEnv[Floats, ArrayLike, Any]):
         return np.empty(self._shape, np.float32) if self._reused is None else self._reused
 
 
-class DuelVectorEnv(SnakeVectorEnv):
+class DuelVectorEnv(SnakeVectorEnv[Position]):
     """`num_envs` games of `DuelEnv`.
 
     With `copy=False`, every call returns the same array of observations and overwrites it.
@@ -159,7 +161,7 @@ class DuelVectorEnv(SnakeVectorEnv):
         super().__init__(games, num_envs, autoreset_mode, copy)
 
 
-class DuelSelfPlayVectorEnv(SnakeVectorEnv):
+class DuelSelfPlayVectorEnv(SnakeVectorEnv[Position]):
     """`snake_arena/DuelSelfPlay-v0`: duels in which you move both snakes, one move a step.
 
     Each observation and its `info` are from the side of `info["mover"]`, who takes the next action.
@@ -202,7 +204,7 @@ def _name_the_mover(infos: Info) -> None:
     infos["mover"], infos["_mover"] = infos.pop("seat"), infos.pop("_seat")
 
 
-class SoloVectorEnv(SnakeVectorEnv):
+class SoloVectorEnv(SnakeVectorEnv[Position]):
     """`num_envs` games of `SoloEnv`, with the options of `DuelVectorEnv`."""
 
     def __init__(
@@ -217,4 +219,24 @@ class SoloVectorEnv(SnakeVectorEnv):
         **settings: Unpack[SoloSettings],
     ) -> None:
         games = Games("solo", None, settings, render_mode, num_envs, threads, max_episode_steps)
+        super().__init__(games, num_envs, autoreset_mode, copy)
+
+
+class BattlesnakeVectorEnv(SnakeVectorEnv[Request]):
+    """`num_envs` games of `BattlesnakeEnv`, with the options of `DuelVectorEnv`."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponent: Opponent = "heuristic",
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        threads: int | None = 1,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **settings: Unpack[SoloSettings],
+    ) -> None:
+        options = (render_mode, num_envs, threads, max_episode_steps)
+        games = Games("battlesnake", required(opponent), settings, *options)
         super().__init__(games, num_envs, autoreset_mode, copy)

@@ -82,7 +82,7 @@ pub fn flags<T: From<bool> + Copy>(
     }
     match game {
         GameKind::Duel => rows::<T, { GameKind::Duel.actions() }>(masks),
-        GameKind::Solo => rows::<T, { GameKind::Solo.actions() }>(masks),
+        GameKind::Solo | GameKind::Battlesnake => rows::<T, { GameKind::Solo.actions() }>(masks),
     }
 }
 

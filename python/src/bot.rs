@@ -4,16 +4,16 @@ use std::any::Any;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use snake_arena::Playable;
 use snake_arena::agents::{Forfeit, Lineup};
 use snake_arena::env::{
-    self, AnyRules, Cell, Direction, EnvSettings, Error, GameKind, Opponent, Rng, derive_seed,
-    with_game,
+    self, AnyRules, Cell, Direction, EnvSettings, Error, GameKind, Opponent, Rng, TurnBased,
+    derive_seed, with_any_game, with_game,
 };
 
 use crate::arguments;
 use crate::arrays::{Array, vector};
 use crate::error::{Exception, Result};
+use crate::games::Shown;
 use crate::player::Player;
 use crate::position::Position;
 
@@ -37,7 +37,7 @@ impl Bot {
         let rules = rules.unwrap_or(AnyRules::standard(game.unwrap_or_default()));
         let mut bot = Self { player, game, seed: arguments::seed(seed)?, tables: None };
         // A wrong name, option or game is refused now rather than at the first move.
-        agent.py().detach(|| with_game!(rules, |template| bot.tables(&template).map(drop)))?;
+        agent.py().detach(|| with_any_game!(rules, |template| bot.tables(&template).map(drop)))?;
         Ok(bot)
     }
 
@@ -68,6 +68,28 @@ impl Bot {
         Ok(vector(py, actions.map(|action| action.index() as i64))?)
     }
 
+    /// The direction of a snake of a Battlesnake request, or else of `you`.
+    fn answer(&mut self, py: Python<'_>, request: &str, snake: Option<&str>) -> Result<usize> {
+        let board = crate::battlesnake::position(request, snake)?;
+        if let Some(game) = self.game.filter(|&game| game != GameKind::Battlesnake) {
+            return Err(Error::setting(
+                "position",
+                format!("is of battlesnake, but the agent plays {game}"),
+            )
+            .into());
+        }
+        // Each request gets chance of its own, and the same whenever it is asked.
+        let mut rng = Rng::new(derive_seed(self.seed, board.turn().into()));
+        py.detach(|| {
+            let (lineup, mut answer) = (&mut self.tables(&board)?.lineup, Ok(Direction::Up));
+            lineup.start(0, 0);
+            lineup.ask([(0, &board, &mut rng, ())].into_iter(), |(), choice| answer = choice);
+            lineup.end_game(0, &board);
+            lineup.take_failure().map_or(Ok(()), Err)?;
+            answer.map(Direction::index).map_err(exception)
+        })
+    }
+
     /// Forgets its games, which ends the processes of an outside bot.
     fn close(&mut self, py: Python<'_>) {
         py.detach(|| self.tables = None);
@@ -75,8 +97,8 @@ impl Bot {
 }
 
 impl Bot {
-    fn tables<P: Playable>(&mut self, template: &P) -> Result<&mut Tables<P>, Error> {
-        let rules = (*template.rules()).into();
+    fn tables<P: Shown>(&mut self, template: &P) -> Result<&mut Tables<P>, Error> {
+        let rules = template.any_rules();
         let kept = self.tables.take().filter(|(built_for, _)| *built_for == rules);
         let tables = match kept {
             Some((_, tables)) => tables,
@@ -108,7 +130,7 @@ struct SeatState {
     last_turn: Option<(u32, Cell)>,
 }
 
-impl<P: env::Position> Tables<P> {
+impl<P: TurnBased> Tables<P> {
     fn choose(&mut self, positions: &[&P]) -> Result<Vec<Direction>, Forfeit> {
         for table in self.seats.len()..2 * positions.len() {
             let rng = Rng::new(derive_seed(self.seed, table as u64));

@@ -6,7 +6,7 @@ use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use snake_arena::agents::OutsideBot;
 use snake_arena::env::{
-    AnyRules, Direction, Error, Form, GameKind, Position as _, Seat, derive_seed,
+    AnyGame, AnyRules, AnySeat, Direction, Error, Form, GameKind, Seat, derive_seed,
 };
 use snake_arena::{VERSION, render};
 
@@ -14,10 +14,9 @@ use crate::arrays::{Array, array, empty, fill, flags, vector};
 use crate::caller::Caller;
 use crate::error::Result;
 use crate::forfeits::Forfeits;
-use crate::games::{Games, with_batch};
+use crate::games::{Games, Snapshot, Start, Step, highest, with_batch};
 use crate::infos::{Standing, batched};
 use crate::player::Player;
-use crate::position::Position;
 use crate::threads::{Workers, thread_count};
 use crate::warnings::warn;
 use crate::{arguments, sb3, settings};
@@ -34,6 +33,8 @@ type Stored<'py> = (String, Bound<'py, PyBytes>, Vec<bool>, Option<String>);
 #[pyclass(module = "snake_arena._native")]
 pub struct Engine {
     games: Games,
+    /// What the last step brought.
+    steps: Vec<Step>,
     rules: AnyRules,
     /// The learner's seat, if it is always the same.
     seat: Option<Seat>,
@@ -93,6 +94,7 @@ impl Engine {
         games.take_failure().filter(|_| !has_callable).map_or(Ok(()), Err)?;
         let labels = opponents.iter().flatten().map(|(one, _)| one.label().unwrap_or_default());
         Ok(Self {
+            steps: games.steps(),
             games,
             rules,
             seat: settings.seat,
@@ -119,7 +121,7 @@ impl Engine {
     /// What no value of an observation exceeds, unless it is a list of indices.
     #[getter]
     fn highest(&self) -> usize {
-        if let &Form::Sparse { slots, .. } = self.games.observer().form() { slots } else { 1 }
+        highest(self.games.observer())
     }
 
     /// The fields of `snake_arena.BoardLayout`, if the observation is a list of indices.
@@ -176,44 +178,40 @@ impl Engine {
 
     /// What the last step paid to each seat of each game.
     fn seat_rewards<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
-        let rewards: Vec<_> = self.games.steps().iter().map(|step| step.info.rewards).collect();
+        let rewards: Vec<_> = self.steps.iter().map(|step| step.rewards).collect();
         array(py, &[self.count(), 2], rewards.as_flattened())
     }
 
-    /// Moves in the only game. Returns each seat's reward, `terminated` and `truncated`.
+    /// Moves in the only game. Returns the mover's reward, both seats', `terminated` and `truncated`.
     fn play(
         &mut self,
         action: &Bound<'_, PyAny>,
         out: &Array<'_>,
-    ) -> Result<([f32; 2], bool, bool)> {
+    ) -> Result<(f32, [f32; 2], bool, bool)> {
         let actions =
             vec![Some(arguments::action("action", action, self.rules.kind())?); self.count()];
         self.step_or_restart(&actions, out)?;
-        let step = self.games.steps()[0];
-        Ok((step.info.rewards, step.terminated, step.truncated))
+        let step = self.steps[0];
+        Ok((step.reward, step.rewards, step.terminated, step.truncated))
     }
 
     /// The seat that moves next in the only game.
     #[getter]
     fn seat(&self) -> usize {
-        with_batch!(&self.games, |batch| batch.seat(0).index())
+        with_batch!(&self.games, |batch| batch.seat(0).number())
     }
 
     /// What a seat sees of the only game.
     fn observe<'py>(&self, py: Python<'py>, seat: usize) -> PyResult<Array<'py>> {
         let mut floats = vec![0.0; self.observation_len()];
-        with_batch!(&self.games, |batch| batch.observer().write(
-            batch.position(0),
-            Seat::BOTH[seat % 2],
-            &mut floats
-        ));
+        self.games.observe(seat, &mut floats);
         array(py, self.games.observer().shape(), &floats)
     }
 
     /// A seat's `info` of the only game.
     fn info<'py>(&self, py: Python<'py>, seat: usize) -> PyResult<Info<'py>> {
-        let outcome = self.games.steps()[0].info.outcome.filter(|_| self.ended[0]);
-        let standing = Standing { outcome, ..self.games.standing(0, Seat::BOTH[seat % 2]) };
+        let end = self.steps[0].end.filter(|_| self.ended[0]);
+        let standing = Standing { end, ..self.games.standing(seat) };
         standing.info(py, self.rules.kind(), self.forfeits.reason(0))
     }
 
@@ -242,7 +240,7 @@ impl Engine {
         out: &Array<'py>,
     ) -> Result<(Array<'py>, Array<'py>, Bound<'py, PyList>)> {
         self.play_and_restart(actions, out)?;
-        let (py, steps) = (out.py(), self.games.steps());
+        let (py, steps) = (out.py(), &self.steps);
         Ok((
             vector(py, steps.iter().map(|step| step.reward))?,
             vector(py, steps.iter().map(|step| step.is_last()))?,
@@ -253,10 +251,8 @@ impl Engine {
     /// The `info` of all games.
     fn infos<'py>(&self, py: Python<'py>) -> PyResult<Info<'py>> {
         let mut standings = self.games.standings();
-        for ((standing, step), &ended) in
-            standings.iter_mut().zip(self.games.steps()).zip(&self.ended)
-        {
-            standing.outcome = step.info.outcome.filter(|_| ended);
+        for ((standing, step), &ended) in standings.iter_mut().zip(&self.steps).zip(&self.ended) {
+            standing.end = step.end.filter(|_| ended);
         }
         let present = vector(py, standings.iter().map(|_| true))?;
         batched(&standings, &present, self.rules.kind(), &self.forfeits)
@@ -268,7 +264,7 @@ impl Engine {
         let (observations, endings) = self.last_observations(py)?;
         let mut standings = vec![Standing::BLANK; self.count()];
         endings.into_iter().for_each(|(game, standing)| standings[game] = standing);
-        let present = vector(py, self.games.steps().iter().map(|step| step.is_last()))?;
+        let present = vector(py, self.steps.iter().map(|step| step.is_last()))?;
         Ok((observations, batched(&standings, &present, self.rules.kind(), &self.forfeits)?))
     }
 
@@ -280,15 +276,17 @@ impl Engine {
     }
 
     /// The position of each game.
-    fn positions(&self) -> Vec<Position> {
+    fn positions(&self) -> Vec<Snapshot> {
         (0..self.count()).map(|game| self.games.snapshot(game)).collect()
     }
 
     /// Each game as an RGB image.
     fn pictures<'py>(&self, py: Python<'py>, cell_size: usize) -> Result<Vec<Array<'py>>> {
         let picture = |game| {
-            let image =
-                render(&with_batch!(&self.games, |batch| batch.position(game).scene()), cell_size)?;
+            let image = render(
+                &with_batch!(&self.games, |batch| batch.position(game).picture()),
+                cell_size,
+            )?;
             Ok(array(py, &[image.height, image.width, 3], &image.rgb)?)
         };
         (0..self.count()).map(picture).collect()
@@ -296,7 +294,9 @@ impl Engine {
 
     /// Each game as an ASCII board.
     fn texts(&self) -> Vec<String> {
-        (0..self.count()).map(|game| self.games.snapshot(game).text()).collect()
+        (0..self.count())
+            .map(|game| with_batch!(&self.games, |batch| batch.position(game).to_string()))
+            .collect()
     }
 
     /// Ends the processes of outside bots, and with them the games in progress.
@@ -361,14 +361,14 @@ impl Engine {
         &self,
         positions: &[Bound<'_, PyAny>],
         chosen: &[bool],
-    ) -> Result<Vec<(usize, Position)>> {
+    ) -> Result<Vec<(usize, Start)>> {
         if positions.len() != self.count() {
             let (given, games) = (positions.len(), self.count());
             let problem = format!("lists {given} positions, but there are {games} games");
             return Err(Error::setting("position", problem).into());
         }
         let games = (0..self.count()).filter(|&game| chosen[game]);
-        games.map(|game| Ok((game, Position::start(&positions[game], self.rules)?))).collect()
+        games.map(|game| Ok((game, Games::read_start(&positions[game], self.rules)?))).collect()
     }
 
     /// What each game that was just restarted ended on, and its number with how it stood then.
@@ -377,7 +377,7 @@ impl Engine {
         py: Python<'py>,
     ) -> PyResult<(Array<'py>, Vec<(usize, Standing)>)> {
         let (games, len) = (&self.games, self.observation_len());
-        let steps = self.games.steps();
+        let steps = &self.steps;
         let ended: Vec<usize> = (0..steps.len()).filter(|&game| steps[game].is_last()).collect();
         let observations = empty(py, &[&[ended.len()], games.observer().shape()].concat())?;
         let standings = fill(&observations, ended.len() * len, |out| {
@@ -425,6 +425,7 @@ impl Engine {
                 Ok(())
             }
         })?;
+        self.steps = self.games.steps();
         let (cause, exception) = match (attended, self.games.take_failure()) {
             (Ok(()), None) => return Ok(()),
             (Ok(()), Some(failure)) => (format!("of a failure ({failure})"), failure.into()),
@@ -445,7 +446,7 @@ impl Engine {
         self.run(out, |games, out| {
             with_batch!(games, |batch| _ = batch.step_or_restart(actions, out))
         })?;
-        for (ended, step) in self.ended.iter_mut().zip(self.games.steps()) {
+        for (ended, step) in self.ended.iter_mut().zip(&self.steps) {
             *ended = step.is_last();
         }
         self.report_forfeits(out.py(), false)
@@ -453,16 +454,16 @@ impl Engine {
 
     fn report_forfeits(&mut self, py: Python<'_>, are_restarted: bool) -> Result<()> {
         let forfeited = self.games.forfeited(are_restarted);
-        if let Err(dead) = self.forfeits.count(self.games.steps(), forfeited) {
+        if let Err(dead) = self.forfeits.count(&self.steps, forfeited) {
             self.games.dismiss_opponents();
             self.needs_reset = Some("an opponent no longer plays".into());
             return Err(dead.into());
         }
-        Ok(self.forfeits.warn(py, self.games.steps())?)
+        Ok(self.forfeits.warn(py, &self.steps)?)
     }
 
     fn results<'py>(&self, py: Python<'py>) -> PyResult<Results<'py>> {
-        let steps = self.games.steps();
+        let steps = &self.steps;
         Ok((
             vector(py, steps.iter().map(|step| step.reward))?,
             vector(py, steps.iter().map(|step| step.terminated))?,

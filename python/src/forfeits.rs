@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use pyo3::prelude::*;
-use snake_arena::env::{Error, Step};
+use snake_arena::env::Error;
 use snake_arena::eval::{WATCHED_GAMES, check_still_plays};
 
+use crate::games::Step;
 use crate::warnings::{ForfeitWarning, warn};
 
 /// The forfeits of an environment's opponents.
@@ -41,12 +42,12 @@ impl Forfeits {
     pub fn count(&mut self, steps: &[Step], reasons: BTreeMap<usize, String>) -> Result<(), Error> {
         self.reasons = reasons;
         for (&game, reason) in &self.reasons {
-            let opponent = &mut self.opponents[steps[game].info.opponent];
+            let opponent = &mut self.opponents[steps[game].opponent];
             opponent.forfeits += 1;
             opponent.last_reason.clone_from(reason);
         }
         for step in steps.iter().filter(|step| step.is_last()) {
-            if let Some(opponent) = self.opponents.get_mut(step.info.opponent) {
+            if let Some(opponent) = self.opponents.get_mut(step.opponent) {
                 opponent.games += 1;
             }
         }
@@ -62,8 +63,7 @@ impl Forfeits {
     /// Warns of each opponent's first forfeit.
     pub fn warn(&mut self, py: Python<'_>, steps: &[Step]) -> PyResult<()> {
         for (&game, forfeit) in &self.reasons {
-            let Watched { label, is_warned_of, .. } =
-                &mut self.opponents[steps[game].info.opponent];
+            let Watched { label, is_warned_of, .. } = &mut self.opponents[steps[game].opponent];
             if !*is_warned_of {
                 let message = format!(
                     "the opponent `{label}` forfeited a game, which pays as a win: {forfeit}. \

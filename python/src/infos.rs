@@ -3,34 +3,45 @@
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use snake_arena::env::{GameKind, Moves, Outcome, Position, Seat};
+use snake_arena::env::{AnySeat, Ending, GameKind, GameState, Moves};
 
 use crate::arrays::{Array, array, flags, texts, vector};
 use crate::forfeits::Forfeits;
 
+/// How a game ended for the seat of this number.
+#[derive(Clone, Copy, PartialEq)]
+pub struct End {
+    pub ending: Ending,
+    pub seat: usize,
+    pub score: f32,
+}
+
 /// How a game stands for one seat.
 #[derive(Clone, Copy)]
 pub struct Standing {
-    pub seat: Seat,
+    pub seat: usize,
     pub mask: Moves,
-    /// What that seat has eaten, and what the other has.
+    /// What that seat has eaten, and what the others have.
     pub food: [u32; 2],
     /// Set only by the step that reports the ending.
-    pub outcome: Option<Outcome>,
+    pub end: Option<End>,
 }
 
 impl Standing {
     /// No game at all, to fill the gaps of an array.
-    pub const BLANK: Self =
-        Self { seat: Seat::White, mask: Moves::from_bits(0), food: [0; 2], outcome: None };
+    pub const BLANK: Self = Self { seat: 0, mask: Moves::from_bits(0), food: [0; 2], end: None };
 
-    pub fn of(position: &impl Position, seat: Seat, mask: Moves) -> Self {
-        let food = [position.score(seat), position.score(seat.other())];
-        Self { seat, mask, food, outcome: None }
+    pub fn of<P: GameState>(position: &P, seat: P::Seat, mask: Moves) -> Self {
+        let (own, all) = (
+            position.food_eaten(seat),
+            position.seats().iter().map(|&one| position.food_eaten(one)),
+        );
+        Self { seat: seat.number(), mask, food: [own, all.sum::<u32>() - own], end: None }
     }
 
+    /// Only the duel is ever told from the side that did not act.
     fn score(&self) -> f32 {
-        self.outcome.map_or(0.0, |outcome| outcome.score(self.seat) as f32)
+        self.end.map_or(0.0, |end| if end.seat == self.seat { end.score } else { 1.0 - end.score })
     }
 
     pub fn info<'py>(
@@ -45,11 +56,11 @@ impl Standing {
         info.set_item(intern!(py, "food"), self.food[0])?;
         if game == GameKind::Duel {
             info.set_item(intern!(py, "opponent_food"), self.food[1])?;
-            info.set_item(intern!(py, "seat"), self.seat.index())?;
+            info.set_item(intern!(py, "seat"), self.seat)?;
         }
-        if let Some(outcome) = self.outcome {
+        if let Some(end) = self.end {
             info.set_item(intern!(py, "score"), self.score())?;
-            info.set_item(intern!(py, "ending"), outcome.ending.to_string())?;
+            info.set_item(intern!(py, "ending"), end.ending.to_string())?;
             if let Some(reason) = forfeit {
                 info.set_item(intern!(py, "forfeit"), reason)?;
             }
@@ -84,16 +95,16 @@ pub fn batched<'py>(
     add(keys!("food"), food(0)?, present)?;
     if game == GameKind::Duel {
         add(keys!("opponent_food"), food(1)?, present)?;
-        let seats = all().map(|standing| standing.seat.index() as i64);
+        let seats = all().map(|standing| standing.seat as i64);
         add(keys!("seat"), vector(py, seats)?, present)?;
     }
-    if all().any(|standing| standing.outcome.is_some()) {
-        let ended = vector(py, all().map(|standing| standing.outcome.is_some()))?;
+    if all().any(|standing| standing.end.is_some()) {
+        let ended = vector(py, all().map(|standing| standing.end.is_some()))?;
         add(keys!("score"), vector(py, all().map(Standing::score))?, &ended)?;
-        let endings = all().map(|standing| Some(standing.outcome?.ending.to_string()));
+        let endings = all().map(|standing| Some(standing.end?.ending.to_string()));
         add(keys!("ending"), texts(py, endings)?, &ended)?;
         let reasons =
-            || all().enumerate().map(|(at, one)| one.outcome.and_then(|_| forfeits.reason(at)));
+            || all().enumerate().map(|(at, one)| one.end.and_then(|_| forfeits.reason(at)));
         if reasons().any(|reason| reason.is_some()) {
             let forfeited = vector(py, reasons().map(|reason| reason.is_some()))?;
             add(keys!("forfeit"), texts(py, reasons())?, &forfeited)?;

@@ -6,6 +6,7 @@
 
 mod arguments;
 mod arrays;
+mod battlesnake;
 mod bot;
 mod caller;
 mod engine;
@@ -39,6 +40,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        battlesnake::{AllSnakes, serve},
         bot::Bot,
         engine::Engine,
         evaluate::Series,

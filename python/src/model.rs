@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use snake_arena::Roster;
 use snake_arena::env::input::suggest;
-use snake_arena::env::{Direction, Error, Form, GameKind, Moves, Observe, Observer, with_game};
+use snake_arena::env::{Direction, Error, Form, GameKind, Moves, Observe, Observer, with_any_game};
 use snake_arena::train::config::Schedule;
 use snake_arena::train::{Config, Device, Model, NeuralAgent, Prediction};
 
@@ -60,7 +60,7 @@ impl Network {
         (config.algorithm, config.gamma, config.env) = (run.algorithm, run.gamma, run.env);
         (config.network, config.dqn.replay) = (run.network, config.games_at_once * 64);
         (config.env.early_ending.share, config.shaping) = (0.0, Schedule::constant(0.0));
-        with_game!(config.rules()?, |template| {
+        with_any_game!(config.rules()?, |template| {
             Self::of(Roster::default().trainer(&config, &template)?.build()?.model())
         })
     }
@@ -148,7 +148,7 @@ impl Network {
 
 impl Network {
     fn of(model: Model) -> Result<Self> {
-        with_game!(model.info().rules, |template| Self::for_games_like(&template, model))
+        with_any_game!(model.info().rules, |template| Self::for_games_like(&template, model))
     }
 
     fn for_games_like(template: &impl Observe, model: Model) -> Result<Self> {

@@ -5,12 +5,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyMapping};
 use snake_arena::agents::Agent;
 use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind};
+use snake_arena::train::config::rules_table;
 use snake_arena::train::{Model, NeuralAgent};
-use snake_arena::{AgentSpec, Playable, Roster};
+use snake_arena::{AgentSpec, Roster};
 
 use crate::arguments::wrong_type;
 use crate::caller::{Callback, Caller};
 use crate::error::Result;
+use crate::games::Shown;
 use crate::model::Network;
 use crate::policy::{OnPositions, Policy};
 use crate::settings;
@@ -89,12 +91,12 @@ impl Player {
     }
 
     /// Its agent for games like `template`. A callable sees the observation of `settings`.
-    pub fn build<P: Playable>(
+    pub fn build<P: Shown>(
         &self,
         template: &P,
         settings: &EnvSettings,
     ) -> Result<Box<dyn Agent<P>>, Error> {
-        let roster = Roster::default();
+        let roster = Roster::for_game(P::GAME);
         Ok(match self {
             Self::Named(spec) => roster.build(spec, template)?,
             Self::Model(model) => Box::new(NeuralAgent::new(model, template, &roster.device)?),
@@ -117,11 +119,14 @@ pub fn choose_rules(
         claims.extend(player.own_rules()?.map(|rules| (player, rules)));
     }
     let claimed = claims.first().map_or(GameKind::Duel, |(_, rules)| rules.kind());
-    let kind = game.map_or(Ok(claimed), str::parse)?;
-    let (rules, settings) = settings::read(kind, false, keywords)?;
+    let named = game.map_or(Ok(AnyRules::standard(claimed)), AnyRules::named)?;
+    let kind = named.kind();
+    let (rules, settings) = settings::read_over(rules_table(named), kind, false, keywords)?;
     let has_rules = keywords.get_item("rules")?.is_some_and(|rules| !rules.is_none());
     // A model or a header has firm rules. A built-in agent only chooses between the games.
-    let is_firm = |spec: &AgentSpec| spec.is_outside() || spec.model(kind).is_ok();
+    let is_firm = |spec: &AgentSpec| {
+        spec.is_outside() && kind != GameKind::Battlesnake || spec.model(kind).is_ok()
+    };
     // An agent of the other game is refused when it is built.
     claims.retain(|(player, own)| own.kind() == kind && player.spec().is_none_or(is_firm));
     let Some(&(_, first)) = claims.first().filter(|_| !has_rules) else {

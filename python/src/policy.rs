@@ -2,12 +2,12 @@
 
 use pyo3::prelude::*;
 use snake_arena::agents::{Agent, AgentStyle, Forfeit};
-use snake_arena::env::{Direction, Moves, Observe, Observer, Rng};
+use snake_arena::env::{Direction, Moves, Observer, Rng, Symmetry};
 
 use crate::arguments;
 use crate::arrays::{array, flags};
 use crate::caller::Callback;
-use crate::position::Position;
+use crate::games::Shown;
 
 /// A callable that is to be shown positions in place of observations.
 #[pyclass(frozen, module = "snake_arena._native")]
@@ -31,23 +31,23 @@ pub struct Policy {
 
 impl Policy {
     /// Calls the callable with what `show` makes of the games, and with their `masks`.
-    fn ask<P: Observe>(
+    fn ask<P: Shown>(
         &self,
         masks: impl ExactSizeIterator<Item = Moves>,
         show: impl FnOnce(Python<'_>) -> PyResult<Bound<'_, PyAny>> + Send + 'static,
     ) -> Vec<Result<Direction, Forfeit>> {
-        let (count, masks) = (masks.len(), flags::<bool>(masks, P::KIND));
+        let (count, masks) = (masks.len(), flags::<bool>(masks, P::GAME));
         let actions = self.callback.call(move |callable| {
             let shown = show(callable.py())?;
-            let masks = array(callable.py(), &[count, P::KIND.actions()], &masks)?;
-            arguments::actions(&callable.call1((shown, masks))?, count, P::KIND)
+            let masks = array(callable.py(), &[count, P::GAME.actions()], &masks)?;
+            arguments::actions(&callable.call1((shown, masks))?, count, P::GAME)
         });
         let failures = || vec![Err(Forfeit::machine("the policy failed")); count];
         actions.map_or_else(failures, |actions| actions.into_iter().map(Ok).collect())
     }
 }
 
-impl<P: Observe> Agent<P> for Policy {
+impl<P: Shown> Agent<P> for Policy {
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
         self.choose_many(&mut [(position, rng)]).remove(0)
     }
@@ -55,19 +55,20 @@ impl<P: Observe> Agent<P> for Policy {
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
         let positions = || turns.iter().map(|turn| turn.0);
         let Some(observer) = &self.observer else {
-            let shown: Vec<_> = positions().cloned().map(Position::unturned).collect();
-            let masks = positions().map(|one| one.mask(one.mover()));
+            let shown: Vec<_> =
+                positions().map(|one| one.snapshot(one.viewer(), Symmetry::IDENTITY)).collect();
+            let masks = positions().map(|one| one.action_mask(one.viewer()));
             return self.ask::<P>(masks, |py| shown.into_pyobject(py));
         };
         let shape = [&[turns.len()], observer.shape()].concat();
         let mut floats = vec![0.0; turns.len() * observer.len()];
         for (position, out) in positions().zip(floats.chunks_exact_mut(observer.len())) {
-            observer.write(position, position.mover(), out);
+            observer.write(position, position.viewer(), out);
         }
-        let masks = positions().map(|one| observer.mask(one, one.mover()));
+        let masks = positions().map(|one| observer.mask(one, one.viewer()));
         let actions = self.ask::<P>(masks, move |py| array(py, &shape, &floats));
         let on_board =
-            |(one, action): (&P, Result<_, _>)| Ok(observer.board_move(one, one.mover(), action?));
+            |(one, action): (&P, Result<_, _>)| Ok(observer.board_move(one, one.viewer(), action?));
         positions().zip(actions).map(on_board).collect()
     }
 

@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::VERSION;
 use snake_arena::env::{
-    self, AnyRules, Direction, Duel, Error, GameKind, Observe, Outcome, Position as _, Rng, Seat,
-    Solo, Symmetry, with_game,
+    self, AnyRules, Direction, Duel, Error, GameKind, Outcome, Position as _, Rng, Seat, Solo,
+    Symmetry, TurnBased, with_game,
 };
 use snake_arena::train::config::rules_table;
 
@@ -53,7 +53,9 @@ impl Position {
         let view = Symmetry::ALL[view % Symmetry::ALL.len()];
         let position = match game {
             GameKind::Duel => postcard::from_bytes(&bytes).map(|duel: Duel| Self::of(duel, view)),
-            GameKind::Solo => postcard::from_bytes(&bytes).map(|solo: Solo| Self::of(solo, view)),
+            GameKind::Solo | GameKind::Battlesnake => {
+                postcard::from_bytes(&bytes).map(|solo: Solo| Self::of(solo, view))
+            }
         };
         Ok(position.map_err(damaged)?)
     }
@@ -67,6 +69,12 @@ impl Position {
         Ok(match settings::read_over(noted, game, false, keywords)?.0 {
             AnyRules::Duel(rules) => Self::unturned(Duel::parse(text, rules)?),
             AnyRules::Solo(rules) => Self::unturned(Solo::parse(text, rules)?),
+            AnyRules::Battlesnake(_) => {
+                return Err(Error::Invalid(
+                    "a position of Battlesnake is a request; use `snake_arena.Request`".into(),
+                )
+                .into());
+            }
         })
     }
 
@@ -168,11 +176,11 @@ impl Position {
 }
 
 impl Position {
-    pub fn of(position: impl Observe, view: Symmetry) -> Self {
+    pub fn of(position: impl TurnBased, view: Symmetry) -> Self {
         Self { inner: Box::new(position), view }
     }
 
-    pub fn unturned(position: impl Observe) -> Self {
+    pub fn unturned(position: impl TurnBased) -> Self {
         Self::of(position, Symmetry::IDENTITY)
     }
 
@@ -181,7 +189,7 @@ impl Position {
     }
 
     /// The position itself, if it is of the game `P`.
-    pub fn get<P: Observe>(&self) -> Option<&P> {
+    pub fn get<P: TurnBased>(&self) -> Option<&P> {
         self.inner.downcast_ref()
     }
 
@@ -198,7 +206,11 @@ impl Position {
     }
 }
 
-fn start_like<P: Observe>(template: &P, given: Option<&Position>, text: &str) -> Result<P, Error> {
+fn start_like<P: TurnBased>(
+    template: &P,
+    given: Option<&Position>,
+    text: &str,
+) -> Result<P, Error> {
     let refuse = |problem: String| Err(Error::setting("position", problem));
     if let Some(given) = given {
         let Some(position) = given.get::<P>() else {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snake_arena::env::{
-    self, Direction, Ending, EnvSettings, Error, Moves, Observe, Observer, Outcome, Position as _,
-    Rewards, Seat, with_game,
+    self, Direction, Ending, EnvSettings, Error, Moves, Observer, Outcome, Position as _, Rewards,
+    Seat, TurnBased, with_game,
 };
 
 use crate::arguments::whole;
@@ -114,7 +114,7 @@ struct Example {
     truncated: bool,
 }
 
-fn arrays<'py, P: Observe>(
+fn arrays<'py, P: TurnBased>(
     py: Python<'py>,
     template: &P,
     settings: &EnvSettings,
@@ -164,7 +164,7 @@ impl Game<'_> {
     }
 
     /// Adds each move of a seat that counts, with what an environment would have paid for it.
-    fn add_examples<P: Observe>(
+    fn add_examples<P: TurnBased>(
         &self,
         game: usize,
         template: &P,

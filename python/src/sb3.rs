@@ -3,10 +3,11 @@
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
-use snake_arena::env::{Ending, Step};
+use snake_arena::env::Ending;
 
 use crate::arrays::Array;
 use crate::forfeits::Forfeits;
+use crate::games::Step;
 
 /// The ending and the score, unless the game was cut, and whether only a limit ended it.
 type Kind = (Option<(Ending, f64)>, bool);
@@ -27,8 +28,7 @@ pub fn infos<'py>(
             infos.push(PyDict::new(py));
             continue;
         }
-        let result =
-            step.info.outcome.map(|outcome| (outcome.ending, outcome.score(step.info.seat)));
+        let result = step.end.map(|end| (end.ending, end.score.into()));
         let kind = (result, !step.terminated);
         let known = models.iter().position(|model| model.0 == kind).unwrap_or(models.len());
         if known == models.len() {
@@ -36,7 +36,7 @@ pub fn infos<'py>(
         }
         let info = models[known].1.copy()?;
         info.set_item(intern!(py, "terminal_observation"), rows.next().transpose()?)?;
-        info.set_item(intern!(py, "food"), step.info.scores[step.info.seat.index()])?;
+        info.set_item(intern!(py, "food"), step.food)?;
         if let Some((Ending::Forfeit, _)) = result {
             info.set_item(intern!(py, "forfeit"), forfeits.reason(game))?;
         }

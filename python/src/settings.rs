@@ -9,7 +9,7 @@ use snake_arena::AgentSpec;
 use snake_arena::env::input::suggest;
 use snake_arena::env::{AnyRules, EnvSettings, Error, GameKind, Seat};
 use snake_arena::train::Config;
-use snake_arena::train::config::{from_table, overlay};
+use snake_arena::train::config::{from_table, overlay, rules_from};
 use toml::{Table, Value};
 
 use crate::arguments::{table, wrong_type};
@@ -35,7 +35,8 @@ pub fn read_over(
 ) -> Result<(AnyRules, EnvSettings)> {
     let mut known = KEYWORDS.to_vec();
     known.extend((game == GameKind::Duel).then_some("early_ending"));
-    known.extend(has_opponent.then_some(["opponent", "seat"]).into_iter().flatten());
+    known.extend(has_opponent.then_some("opponent"));
+    known.extend((has_opponent && game == GameKind::Duel).then_some("seat"));
     let mut keys = keywords.keys().into_iter().map(|key| key.to_string());
     if let Some(key) = keys.find(|key| !known.contains(&key.as_str())) {
         let advice = suggest(&key, known);
@@ -51,10 +52,13 @@ pub fn read_over(
     }
     settings.remove("starts");
     overlay(&mut rules, take_dict(&mut settings, "rules")?);
-    let rules = match game {
-        GameKind::Duel => from_table(rules).map(AnyRules::Duel),
-        GameKind::Solo => from_table(rules).map(AnyRules::Solo),
-    };
+    let rules = rules_from(game, rules);
+    if game == GameKind::Battlesnake {
+        // Only the place counts, unless the user pays for more.
+        let mut rewards = toml::toml! { food = 0 opponent_food = 0 };
+        overlay(&mut rewards, take_dict(&mut settings, "rewards")?);
+        settings.insert("rewards".into(), rewards.into());
+    }
     Ok((rules.map_err(|error| error.within("rules"))?, from_table(settings)?))
 }
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use snake_agents::{Heuristic, Random};
 use snake_env::GameKind::{Duel, Solo};
+use snake_env::Observation;
 
 use Threads::{All, One};
 use work::Work;
@@ -56,6 +57,10 @@ pub const BENCHMARKS: &[Benchmark] = &[
     row("duel_board_steps_2560", One, "the same, 2,560 games", || work::duel_boards(2560)),
     row("duel_planes_steps", One, "256 games, planes-v1 as floats, against heuristic", || work::duel_planes(256)),
     row("solo_board_steps", One, "256 games, board-v1", || work::solo_boards(256)),
+    row("battlesnake_turns", One, "bare rules with food, four snakes, random safe moves", work::battlesnake_turns),
+    row("battlesnake_steps", One, "256 games of four snakes, planes-v1 as bytes for each", || work::battlesnake_views(Observation::Planes, 256)),
+    row("battlesnake_steps_2560", One, "the same, 2,560 games", || work::battlesnake_views(Observation::Planes, 2560)),
+    row("battlesnake_territory_steps", One, "256 games, territory-v1", || work::battlesnake_views(Observation::Territory, 256)),
     row("eval_games", One, "a match of heuristic against itself", work::evaluation),
     row("eval_games_all", All, "the same", work::evaluation),
     row("dqn_steps_one", One, "plain DQN, 200-128-64-8, against random", work::plain_dqn),
@@ -74,6 +79,8 @@ pub const BENCHMARKS: &[Benchmark] = &[
     row("duel_dqn_steps_all", All, "the same", || work::preset("duel-dqn")),
     row("duel_grid_steps", One, "training by duel-grid", || work::preset("duel-grid")),
     row("duel_grid_steps_all", All, "the same", || work::preset("duel-grid")),
+    row("battlesnake_training_steps", One, "training by the battlesnake preset", || work::preset("battlesnake")),
+    row("battlesnake_training_steps_all", All, "the same", || work::preset("battlesnake")),
     row("matmul_flops", One, "256×256 matrices of f32, through burn", work::matrix_products),
 ];
 

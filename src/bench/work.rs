@@ -5,8 +5,8 @@ use std::hint::black_box;
 use anyhow::Result;
 use snake_agents::{Agent, Heuristic, Lineup};
 use snake_env::{
-    Batch, Direction, Duel, Element, EnvSettings, Game, GameKind, Moves, Observation, Observe,
-    Opponent, Rng, Solo, with_game,
+    Batch, Battlesnake, BattlesnakeRules, Direction, Duel, Element, EnvSettings, Game, GameKind,
+    GameState, Moves, Observation, Observe, Opponent, Rng, Solo, by_seat, with_any_game,
 };
 use snake_eval::Match;
 use snake_train::config::Algorithm;
@@ -106,6 +106,31 @@ pub fn solo_boards(games: usize) -> Result<Work> {
     Ok(random_steps(batch, |mask| mask))
 }
 
+/// Whole turns of one game after another. A game starts anew when a snake is out, so that every turn
+/// has all four.
+pub fn battlesnake_turns() -> Result<Work> {
+    const TURNS: u64 = 10_000;
+    let template = Battlesnake::new(BattlesnakeRules::default().with_snakes(4))?;
+    let (mut game, mut rng) = (Game::start(template, SEED), Rng::new(!SEED));
+    Ok(Box::new(move || {
+        for _ in 0..TURNS {
+            let board = game.position();
+            game.apply(by_seat(board, |snake| Some(board.surviving_moves(snake).pick(&mut rng))));
+            if game.position().living().count() < 4 {
+                game.restart(rng.next_seed());
+            }
+        }
+        Ok(TURNS)
+    }))
+}
+
+/// Turns of Battlesnake, with a view written for each living snake.
+pub fn battlesnake_views(observation: Observation, games: usize) -> Result<Work> {
+    let template = Battlesnake::new(BattlesnakeRules::default().with_snakes(4))?;
+    let batch: Batch<_, _, u8> = Batch::new(template, observing(observation), games, SEED)?;
+    Ok(random_steps(batch, |mask| mask))
+}
+
 fn against_the_baseline(observation: Observation, games: usize) -> Result<Work> {
     let (settings, opponent) = (observing(observation), Lineup::of(Box::new(Heuristic::default())));
     let batch: Batch<Duel, _, u8> =
@@ -164,13 +189,13 @@ fn random_steps<P: Observe, O: Opponent<P> + Clone + 'static, E: Element + 'stat
     mut batch: Batch<P, O, E>,
     choices: impl Fn(Moves) -> Moves + 'static,
 ) -> Work {
-    let (mut actions, mut rng) = (vec![Direction::Up; batch.games()], Rng::new(!SEED));
+    let (mut actions, mut rng) = (vec![Direction::Up; batch.masks().len()], Rng::new(!SEED));
     Box::new(move || {
         for (action, &mask) in actions.iter_mut().zip(batch.masks()) {
             *action = choices(mask).pick(&mut rng);
         }
         black_box(batch.step(&actions));
-        Ok(actions.len() as u64)
+        Ok(batch.games() as u64)
     })
 }
 
@@ -178,7 +203,7 @@ fn random_steps<P: Observe, O: Opponent<P> + Clone + 'static, E: Element + 'stat
 fn training(mut config: Config) -> Result<Work> {
     let replay = if config.algorithm == Algorithm::Dqn { config.dqn.replay as u64 } else { 0 };
     config.dqn.warmup = replay;
-    let mut advance: Work = with_game!(config.rules()?, |template| {
+    let mut advance: Work = with_any_game!(config.rules()?, |template| {
         let mut trainer = Roster::default().trainer(&config, &template)?.build()?;
         Box::new(move || Ok(trainer.advance()?))
     });

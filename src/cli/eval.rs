@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use snake_env::input::check_range;
-use snake_env::{AnyRules, Error, GameKind, Position, Seat, with_game};
+use snake_env::{AnyGame, AnyRules, AnySeat, Battlesnake, Error, GameKind, with_game};
 use snake_eval::{GameRow, LossCause, MAX_GAMES, Match, PlayedGame, Sprt, Summary, Verdict};
 use snake_train::Aids;
 
@@ -25,14 +25,14 @@ use crate::{AgentSpec, Playable};
 pub struct Args {
     /// The agent to judge; see `snake-arena agents`
     agent: String,
-    /// Its opponent in the duel [default: heuristic]
+    /// Its opponent; in Battlesnake it may be repeated, for a snake each [default: heuristic]
     #[arg(long, value_name = "AGENT")]
-    vs: Option<String>,
+    vs: Vec<String>,
     #[command(flatten)]
     game: GameArgs,
     #[command(flatten)]
     start: StartArgs,
-    /// Games in all; the duel plays each seed from both seats [default: 1000, or 100000 with --sprt]
+    /// Games in all; each seed is played from every seat [default: 1000, or 100000 with --sprt]
     #[arg(long, value_name = "N", value_parser = count)]
     games: Option<u64>,
     /// The seed that the games are derived from
@@ -85,42 +85,73 @@ type Examples = BTreeMap<LossCause, String>;
 
 pub fn run(args: Args) -> Result<()> {
     let agent: AgentSpec = args.agent.parse()?;
-    let named_opponent: Option<AgentSpec> = args.vs.as_deref().map(str::parse).transpose()?;
-    let named: Vec<_> = [&agent].into_iter().chain(&named_opponent).collect();
-    let rules = args.start.rules(&args.game, &named)?;
-    let opponent = match (rules.kind(), named_opponent) {
-        (GameKind::Duel, None) => Some("heuristic".parse()?),
-        (GameKind::Solo, Some(_)) => {
+    let mut opponents =
+        args.vs.iter().map(|name| name.parse()).collect::<Result<Vec<AgentSpec>, _>>()?;
+    let named: Vec<_> = [&agent].into_iter().chain(&opponents).collect();
+    let request = args.start.battlesnake()?;
+    let rules = match &request {
+        Some(position) => args.game.agreeing_with(position)?,
+        None => args.start.rules(&args.game, &named)?,
+    };
+    let game = rules.kind();
+    match (game, opponents.len()) {
+        (GameKind::Solo, 1..) => {
             let problem = "this is solo, which has no opponent; leave out --vs, or use duel agents";
             bail!(Error::Invalid(problem.into()));
         }
-        (_, opponent) => opponent,
-    };
+        (GameKind::Duel, 2..) => {
+            bail!(Error::setting("--vs", "can be repeated only with --game battlesnake"))
+        }
+        (GameKind::Duel | GameKind::Battlesnake, 0) => opponents.push("heuristic".parse()?),
+        _ => {}
+    }
     let is_csv_printed = args.csv.as_deref() == Some(Path::new("-"));
     if is_csv_printed && args.json {
         bail!(Error::Invalid("--json and --csv cannot both be printed; give --csv a file".into()));
     }
 
     let mut sprt = args.sprt.map(|margin| Sprt::new(margin, args.sprt_error)).transpose()?;
-    if sprt.is_some() && opponent.is_none() {
+    if sprt.is_some() && opponents.is_empty() {
         return Err(Error::setting("--sprt", "compares two duel agents, but this is solo").into());
     }
+    if sprt.is_some() && request.is_some() {
+        return Err(Error::setting(
+            "--sprt",
+            "needs fair games, but from a request the agent keeps one seat",
+        )
+        .into());
+    }
 
-    let (game, aids) = (rules.kind(), aids(&agent, rules.kind())?);
-    let (rules, (summary, examples)) = with_game!(rules, |template| {
-        // A text board gives its own size.
-        let start = args.start.position(template)?;
-        ((*start.rules()).into(), play(&args, &start, &agent, opponent.as_ref(), sprt.as_mut())?)
-    });
-    if let Some(opponent) = opponent.as_ref().filter(|opponent| agent.predicts(opponent)) {
+    let aids = aids(&agent, game)?;
+    let (rules, (mut summary, examples)) = match rules {
+        AnyRules::Battlesnake(own) => {
+            if args.start.from.is_some() && request.is_none() {
+                bail!(Error::setting(
+                    "--from",
+                    "must name a saved request or a game in Battlesnake, which are JSON"
+                ));
+            }
+            let start = request.map_or_else(|| Battlesnake::new(own), Ok)?;
+            (rules, play(&args, &start, &agent, &opponents, sprt.as_mut())?)
+        }
+        rules => with_game!(rules, |template| {
+            // A text board gives its own size.
+            let start = args.start.position(template)?;
+            (start.any_rules(), play(&args, &start, &agent, &opponents, sprt.as_mut())?)
+        }),
+    };
+    if let Some(opponent) = opponents.iter().find(|opponent| agent.predicts(opponent)) {
         let name = opponent.label();
         note(format!(
             "its look-ahead predicts `{name}`, which flatters this score; try another --vs"
         ));
     }
-    let has_met = opponent.as_ref().map(|it| agent.has_trained_against(it, game));
-    let is_training_opponent = has_met.transpose()?.flatten();
-    let (agent, opponent) = (agent.label(), opponent.as_ref().map(AgentSpec::label));
+    let has_met = opponents.iter().map(|it| agent.has_trained_against(it, game));
+    let is_training_opponent = has_met.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().max();
+    let names: Vec<_> = [&agent].into_iter().chain(&opponents).map(AgentSpec::label).collect();
+    summary.name(&names);
+    let others = names[1..].join(", ");
+    let (agent, opponent) = (agent.label(), Some(others.as_str()).filter(|_| names.len() > 1));
     if args.json {
         return print_json(&Json {
             agent,
@@ -168,24 +199,25 @@ fn play<P: Playable>(
     args: &Args,
     template: &P,
     agent: &AgentSpec,
-    opponent: Option<&AgentSpec>,
+    opponents: &[AgentSpec],
     mut sprt: Option<&mut Sprt>,
 ) -> Result<(Summary, Examples)> {
     let games = args.games.unwrap_or(if sprt.is_some() { 100_000 } else { 1000 });
     check_range("games", games, 1..=MAX_GAMES)?;
-    let roster = args.roster.roster()?;
-    let names = [agent.label(), opponent.map_or("", AgentSpec::label)];
-    let mut inputs = args.game.inputs(&[agent].into_iter().chain(opponent).collect::<Vec<_>>());
+    let roster = args.roster.roster_for(P::GAME)?;
+    let specs: Vec<_> = [agent].into_iter().chain(opponents).collect();
+    let others = opponents.iter().map(AgentSpec::label).collect::<Vec<_>>().join(", ");
+    let (names, labels) =
+        ([agent.label(), &others], Vec::from_iter(specs.iter().map(|it| it.label())));
+    let mut inputs = args.game.inputs(&specs);
     inputs.extend(args.start.from.clone());
-    let agent = roster.build(agent, template)?;
-    let opponent = opponent.map(|spec| roster.build(spec, template)).transpose()?;
-    let mut series = Match::new(template, &*agent)
+    let agents =
+        specs.iter().map(|spec| roster.build(spec, template)).collect::<Result<Vec<_>, _>>()?;
+    let mut series = Match::new(template, &*agents[0])
+        .against_all(agents[1..].iter().map(|opponent| &**opponent))
         .games(games)
         .seed(args.seed)
         .stop_when(&interrupt::is_requested);
-    if let Some(opponent) = &opponent {
-        series = series.against(&**opponent);
-    }
     if args.start.from.is_some() {
         series = series.resumed();
     }
@@ -194,16 +226,16 @@ fn play<P: Playable>(
     let mut rows = args.csv.as_deref().map(|path| Rows::open(path, &inputs)).transpose()?;
     let mut examples = Examples::new();
     // What is kept of each game: a row of CSV, a record, both or neither.
-    let mut keep = |number, seat: Seat, game: &PlayedGame| -> Result<()> {
+    let mut keep = |number, seat: P::Seat, game: &PlayedGame<P::Seat>| -> Result<()> {
         if let Some(rows) = &mut rows {
             rows.add(GameRow::new(number, names, seat, game))?;
         }
-        let loss = game.loss_cause.filter(|_| game.score(seat) == 0.0);
+        let loss = game.results()[seat.number()].loss_cause;
         let is_wanted = !args.only_losses || loss.is_some();
         if let Some(folder) = args.records.as_ref().filter(|_| is_wanted) {
-            let players = [seat, seat.other()].map(|side| names[side.index()]);
-            let path = folder.join(record_name(number, games, players));
-            std::fs::write(&path, game.record(template, players).to_string())
+            let players = series.seating(seat, &labels);
+            let path = folder.join(record_name(number, games, &players));
+            std::fs::write(&path, template.record_text(game, &players))
                 .with_context(|| writing(&path))?;
             if let Some(cause) = loss {
                 examples.entry(cause).or_insert_with(|| path.display().to_string());
@@ -213,14 +245,14 @@ fn play<P: Playable>(
     };
 
     let progress = progress_bar(games, "games");
-    let (mut written, mut scores) = (Ok(()), [0.0; 2]);
+    let (mut written, mut scores) = (Ok(()), vec![0.0; series.legs()]);
     let summary = series.play(|seat, game| {
         progress.inc(1);
         written = keep(progress.position(), seat, game);
-        scores[seat.index()] = game.score(seat);
-        // The game as pink completes a seed's pair.
-        let test = sprt.as_mut().filter(|_| seat == Seat::Pink);
-        let is_decided = test.is_some_and(|test| test.add_pair(scores) != Verdict::Undecided);
+        scores[seat.number()] = game.score(seat);
+        // The game in the last seat completes a seed.
+        let test = sprt.as_mut().filter(|_| seat.number() + 1 == scores.len());
+        let is_decided = test.is_some_and(|test| test.add_deal(&scores) != Verdict::Undecided);
         if is_decided || written.is_err() {
             ControlFlow::Break(())
         } else {
@@ -251,7 +283,7 @@ impl<'a> Rows<'a> {
         Ok(Self::Saved(csv::Writer::from_writer(file), path))
     }
 
-    fn add(&mut self, row: GameRow) -> Result<()> {
+    fn add(&mut self, row: impl Serialize) -> Result<()> {
         match self {
             Self::Printed(rows) => rows.serialize(row).or_else(|error| {
                 // Flushing reports a closed pipe as the I/O error that it is.

@@ -22,7 +22,8 @@ pub fn agents() -> Result<()> {
     };
     print(table(&["agent", "games", "what it does"], 3, BuiltIn::ALL.iter().map(row)))?;
     print("\nAn agent can also be a run folder, a model file, a C++ header for the course's")?;
-    print("interface (machine25.h), or a program of the line protocol (\"cmd:python3 bot.py\").")?;
+    print("interface (machine25.h), a program of the line protocol (\"cmd:python3 bot.py\"), or")?;
+    print("the URL of a Battlesnake server (http://127.0.0.1:8000).")?;
     print("It may carry a label and options: timid=heuristic:kill=false,noise=0.05")
 }
 

@@ -18,6 +18,7 @@ mod outputs;
 mod play;
 mod plot;
 mod replay;
+mod serve;
 mod start;
 mod sweep;
 mod tournament;
@@ -37,7 +38,7 @@ const FAILURE: u8 = 1;
 const BAD_INPUT: u8 = 2;
 const INTERRUPTED: u8 = 130;
 
-/// Train, benchmark and watch bots for a two-snake contest and classic solo snake.
+/// Train, benchmark and watch bots for Battlesnake, a two-snake contest and solo snake.
 #[derive(Parser)]
 #[command(name = "snake-arena", bin_name = "snake-arena", version, max_term_width = 100)]
 struct Cli {
@@ -56,6 +57,8 @@ enum Command {
     Eval(eval::Args),
     /// Train an attacker against an agent, to see how far that agent can be exploited
     Exploit(exploit::Args),
+    /// Run an agent as a Battlesnake server
+    Serve(serve::Args),
     /// Watch a recorded game, or export it as a web page or a GIF
     Replay(replay::Args),
     /// Play from the keyboard, or watch agents live
@@ -92,6 +95,7 @@ impl Command {
             Self::Train(args) => train::run(args),
             Self::Eval(args) => eval::run(args),
             Self::Exploit(args) => exploit::run(args),
+            Self::Serve(args) => serve::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Play(args) => play::run(args),
             Self::Tournament(args) => tournament::run(args),

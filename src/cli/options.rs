@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use snake_agents::Limits;
-use snake_env::Error;
 use snake_env::input::parse_count;
+use snake_env::{Error, GameKind};
 use snake_train::config::{overlay, parse_assignment};
 use toml::Table;
 
@@ -17,10 +17,10 @@ pub struct RosterArgs {
     /// Where networks run: cpu, wgpu, wgpu-software or cuda [default: cpu; a resumed run keeps its own]
     #[arg(long)]
     pub(super) device: Option<String>,
-    /// An outside bot's CPU time for each move, such as 200ms [default: 1s]
+    /// An outside bot's CPU time for each move, such as 200ms, or a server's timeout [default: 1s, or 500ms for a server]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     move_time: Option<Duration>,
-    /// An outside bot's CPU time to get ready for each game [default: 10s]
+    /// An outside bot's CPU time to get ready for each game, or the wait for a server to listen [default: 10s]
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     start_time: Option<Duration>,
     /// The time for compiling a C++ header [default: 60s]
@@ -32,11 +32,18 @@ pub struct RosterArgs {
     /// What an outside bot may print in a game, in MiB [default: 16]
     #[arg(long, value_name = "MIB")]
     bot_output: Option<u32>,
+    /// The most requests that a Battlesnake server has under way at once; more can make it late
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    server_requests: u16,
 }
 
 impl RosterArgs {
     pub fn roster(&self) -> Result<Roster, Error> {
         self.roster_over(Limits::default())
+    }
+
+    pub fn roster_for(&self, game: GameKind) -> Result<Roster, Error> {
+        self.roster_over(Limits::of_game(game))
     }
 
     /// A roster with the `stored` limits, apart from those that the user gave.
@@ -48,7 +55,11 @@ impl RosterArgs {
         limits.memory_mib = self.bot_memory.unwrap_or(stored.memory_mib);
         limits.output_mib = self.bot_output.unwrap_or(stored.output_mib);
         limits.validate()?;
-        Ok(Roster { device: self.device.as_deref().unwrap_or("cpu").parse()?, limits })
+        Ok(Roster {
+            device: self.device.as_deref().unwrap_or("cpu").parse()?,
+            limits,
+            server_requests: self.server_requests.into(),
+        })
     }
 
     /// A roster with the `stored` limits, which the user may repeat but not change.

@@ -14,7 +14,7 @@ use crate::stored::{RUN, owner_of};
 use crate::view::font::missing_letters;
 
 /// Extensions that promise a format. Any other, or none, suits every kind of output.
-const WELL_KNOWN: &str = "snake rec csv html htm gif png svg jpg jpeg webp bmp pdf mp4 webm json \
+const WELL_KNOWN: &str = "snake rec jsonl csv html htm gif png svg jpg jpeg webp bmp pdf mp4 webm json \
                           toml xlsx xls zip safetensors h cpp py";
 
 /// A kind of output.
@@ -29,6 +29,12 @@ impl Kind {
     pub const GIF: Self = Self { option: "--gif", what: "a GIF", extensions: &["gif"] };
     pub const PNG: Self = Self { option: "--png", what: "a PNG", extensions: &["png"] };
     pub const BOARD: Self = Self { option: "--board", what: "a text board", extensions: &["txt"] };
+    pub const REQUEST: Self = Self { option: "--board", what: "a request", extensions: &["json"] };
+    pub const JSONL: Self = Self {
+        option: "--out",
+        what: "Battlesnake in its official format",
+        extensions: &["jsonl"],
+    };
     pub const HEADER: Self = Self { option: "--out", what: "a C++ header", extensions: &["h"] };
     pub const PAGE: Self = Self { option: "--html", what: "a page", extensions: &["html", "htm"] };
 

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use snake_env::{Error, GameKind, Record, with_game};
+use snake_env::{Error, GameKind, Record, TurnBased, with_game};
 
 use super::game::GameArgs;
 use super::options::{RosterArgs, seed};
@@ -63,6 +63,13 @@ pub fn run(args: Args) -> Result<()> {
     let rules = args.start.rules(&args.game, &agents.iter().collect::<Vec<_>>())?;
     let players = seat(&args, rules.kind(), agents)?;
     args.record.iter().try_for_each(|path| Kind::record("--record").check(path))?;
+    if rules.kind() == GameKind::Battlesnake {
+        let advice = "keep games with `eval --records DIR`, and watch one with `replay`";
+        return Err(Error::Invalid(format!(
+            "`play` has the duel and solo; for Battlesnake, {advice}"
+        ))
+        .into());
+    }
     with_game!(rules, |template| play(&args, args.start.position(template)?, &players))
 }
 
@@ -91,7 +98,11 @@ fn seat(
     Ok(players)
 }
 
-fn play<P: Playable>(args: &Args, template: P, players: &[Option<AgentSpec>]) -> Result<()> {
+fn play<P: Playable + TurnBased>(
+    args: &Args,
+    template: P,
+    players: &[Option<AgentSpec>],
+) -> Result<()> {
     if !terminal::is_available() {
         let problem = "`play` needs a terminal; without one, use `eval` to play games";
         return Err(Error::Invalid(problem.into()).into());

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use snake_env::battlesnake::Recording;
 use snake_env::input::read_text;
-use snake_env::{AnyRules, Error, Position, Record, parse_start, with_game};
+use snake_env::{
+    AnyRules, Battlesnake, Error, GameState, Position, Record, parse_start, with_game,
+};
 
 use super::game::GameArgs;
 use super::output::note;
@@ -15,12 +18,15 @@ const MAX_BOARD_BYTES: u64 = 1 << 20;
 /// Where games start.
 #[derive(clap::Args)]
 pub struct StartArgs {
-    /// Start every game from this text board, or from this record at --round
+    /// Start every game from this text board or Battlesnake request, or from this record at --round
     #[arg(long, value_name = "FILE")]
     pub from: Option<PathBuf>,
     /// The round of that record, from its first move; the record also gives the rules
     #[arg(long, value_name = "N", requires = "from", conflicts_with = "game")]
     round: Option<u32>,
+    /// In Battlesnake, the name or id of the snake that the agent plays there [default: `you`]
+    #[arg(long, value_name = "NAME", requires = "from")]
+    snake: Option<String>,
 }
 
 impl StartArgs {
@@ -31,7 +37,46 @@ impl StartArgs {
             (Some(path), None) if !game.is_given() => {
                 noted_rules(path)?.map_or_else(|| game.rules(agents), Ok)
             }
-            _ => game.rules(agents),
+            _ => game.rules_for_match(agents),
+        }
+    }
+
+    /// The position that was asked for, if it is of Battlesnake. It brings its own rules.
+    pub fn battlesnake(&self) -> Result<Option<Battlesnake>, Error> {
+        let Some(path) = &self.from else { return Ok(None) };
+        let read = |game: Recording| {
+            let request = match (self.round, &game.turns[..]) {
+                (Some(turn), turns) => &turns[game.find_turn(turn)?],
+                (None, [only]) => only,
+                (None, _) => {
+                    return Err(Error::Invalid(
+                        "is a whole game; add --round N to say at which turn to start".into(),
+                    ));
+                }
+            };
+            if let Some(map) = request.other_map() {
+                return Err(Error::Invalid(format!(
+                    "is on the map {map:?}, which cannot be played on here"
+                )));
+            }
+            if game.turns.len() > 1 && self.snake.is_none() {
+                let names: Vec<_> =
+                    request.board.snakes.iter().map(|snake| format!("{:?}", snake.name)).collect();
+                return Err(Error::Invalid(format!(
+                    "is a whole game; say with --snake which of {} the agent plays",
+                    names.join(", ")
+                )));
+            }
+            let position = request.position(self.snake.as_deref())?;
+            position.ending().map_or(Ok(position), |_| {
+                Err(Error::Invalid("has no game left to play there".into()))
+            })
+        };
+        match Recording::read(path)? {
+            None if self.snake.is_some() => {
+                Err(Error::setting("--snake", "needs a position of Battlesnake"))
+            }
+            game => game.map(read).transpose().map_err(|cause| Error::file(path, cause)),
         }
     }
 

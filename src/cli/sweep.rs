@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use snake_env::Error;
+use snake_env::{Error, GameKind};
 use snake_train::{Provenance, RunFolder, write_atomically};
 
 use super::interrupt::{self, Interrupted};
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
     let plan = Plan::read(&args.file, Manifest::format_in(&path)?)?;
     let summary = path.join("summary.csv");
     outputs::check_apart(&summary, std::slice::from_ref(&args.file))?;
-    let mut roster = roster(&args.roster, &path)?;
+    let mut roster = roster(&args.roster, &path, plan.game)?;
     let fit = (!args.summary).then(|| trials_that_fit(&plan, &roster, !args.pending));
     let fit = fit.transpose().map_err(|error| match error {
         Error::Machine(_) => error,
@@ -97,8 +97,8 @@ pub fn run(args: Args) -> Result<()> {
 
 /// A sweep goes on with its stored limits on bots. They may change only until it has a result,
 /// since trials under other limits would not compare.
-fn roster(args: &RosterArgs, folder: &Path) -> Result<Roster, Error> {
-    let Some(manifest) = Manifest::read(folder)? else { return args.roster() };
+fn roster(args: &RosterArgs, folder: &Path, game: GameKind) -> Result<Roster, Error> {
+    let Some(manifest) = Manifest::read(folder)? else { return args.roster_for(game) };
     match manifest.limits {
         Some(stored) if manifest.has_results(folder) => args.roster_keeping(stored),
         stored => args.roster_over(stored.unwrap_or_default()),

@@ -184,7 +184,10 @@ fn print_report(report: &Report, folder: &Path) -> Result<()> {
     if let Some(parent) = &report.parent {
         let file = folder.join(&parent.file);
         print(match parent.is_best {
-            true => format!("No later model did as well. It stays as {} too.", file.display()),
+            true => format!(
+                "No later model did as well in its evaluations, all opponents counted. It stays as {} too.",
+                file.display()
+            ),
             false => format!("The model that it went on from stays as {}.", file.display()),
         })?;
         let which = if parent.is_best { "last" } else { "best" };

@@ -119,9 +119,9 @@ impl Progress {
     }
 
     fn add_training(&mut self, row: &TrainRow) {
-        let value = if self.game == GameKind::Duel { row.episode_score } else { row.episode_food };
+        let value = if self.game.has_opponents() { row.episode_score } else { row.episode_food };
         self.training.extend(value.map(|value| (row.step as f64, value)));
-        self.food = row.episode_food.filter(|_| self.game == GameKind::Duel).or(self.food);
+        self.food = row.episode_food.filter(|_| self.game.has_opponents()).or(self.food);
     }
 
     fn add_evaluation(&mut self, row: &EvalRow) {
@@ -129,7 +129,7 @@ impl Progress {
             self.opponent.clone_from(&row.opponent);
         }
         if row.opponent == self.opponent {
-            let value = if self.game == GameKind::Duel { row.score } else { row.mean_food };
+            let value = if self.game.has_opponents() { row.score } else { row.mean_food };
             self.evaluations.push((row.step as f64, value));
         }
     }
@@ -169,12 +169,12 @@ impl Progress {
     }
 
     fn measure(&self) -> &'static str {
-        if self.game == GameKind::Duel { "score" } else { "food" }
+        if self.game.has_opponents() { "score" } else { "food" }
     }
 
     fn result(&self, row: &EvalRow) -> String {
         match self.game {
-            GameKind::Duel => {
+            GameKind::Duel | GameKind::Battlesnake => {
                 let EvalRow { score, opponent, mean_food, forfeit_reason, .. } = row;
                 let then = if forfeit_reason.is_empty() { "" } else { "; " };
                 format!(
@@ -204,7 +204,7 @@ impl Progress {
             return String::new();
         };
         let top = match self.game {
-            GameKind::Duel => 1.0,
+            GameKind::Duel | GameKind::Battlesnake => 1.0,
             GameKind::Solo => {
                 points.iter().map(|(_, y)| (y / 10.0).ceil() * 10.0).fold(10.0, f64::max)
             }

@@ -140,7 +140,7 @@ fn by_opponent(group: &Group, x: &str, column: &str) -> Result<ByOpponent, Error
 /// The evaluations' result, or the training games' until there is one, or a ladder's ratings.
 fn usual_column(runs: &[&Run], x: &str) -> Result<&'static str, Error> {
     let game = runs.first().map_or(GameKind::Duel, |run| run.game());
-    let in_training = if game == GameKind::Duel { "episode_score" } else { "episode_food" };
+    let in_training = if game.has_opponents() { "episode_score" } else { "episode_food" };
     let mut usual = measure(game);
     for column in [measure(game), in_training, "elo"] {
         for (sheet, y) in runs.iter().filter_map(|run| run.find(column)) {

@@ -31,7 +31,7 @@ pub const MAX_VALUE: f64 = 1e100;
 /// The column of `eval.csv`, and the key of `result.json`, by which a game's runs are judged.
 pub fn measure(game: GameKind) -> &'static str {
     match game {
-        GameKind::Duel => "score",
+        GameKind::Duel | GameKind::Battlesnake => "score",
         GameKind::Solo => "mean_food",
     }
 }

@@ -1,6 +1,6 @@
 //! The level lines that curves are compared with.
 
-use snake_env::{AnyRules, Error, GameKind, with_game};
+use snake_env::{AnyRules, Error, GameKind, with_any_game};
 use snake_eval::{Match, Summary};
 
 use super::line::Reference;
@@ -29,7 +29,7 @@ impl Baseline {
         opponents: &[&str],
     ) -> Result<Vec<Reference>, Error> {
         let measure = column.rsplit('.').next().unwrap_or(column);
-        let is_duel = runs.iter().all(|run| run.game() == GameKind::Duel);
+        let has_opponents = runs.iter().all(|run| run.game().has_opponents());
         Ok(match (self, measure) {
             (Self::At(height), _) => vec![(format!("baseline ({height})"), *height)],
             (Self::Of(agent), _) => {
@@ -42,7 +42,7 @@ impl Baseline {
                 opponents.iter().map(line).collect::<Result<_, Error>>()?
             }
             (Self::Usual, "elo") => anchors(runs, column)?,
-            (Self::Usual, "score" | "episode_score") if is_duel => {
+            (Self::Usual, "score" | "episode_score") if has_opponents => {
                 vec![("even with the opponent".into(), 0.5)]
             }
             (Self::Usual, "mean_food" | "episode_food")
@@ -84,7 +84,7 @@ fn achieved(agent: &AgentSpec, opponent: &str, runs: &[&Run], measure: &str) -> 
         (_, other) => Some(other.map_err(|cause| unmeasurable(&cause.to_string()))?),
     };
     let roster = Roster::default();
-    let summary = with_game!(rules, |template| {
+    let summary = with_any_game!(rules, |template| {
         let agent = roster.build(agent, &template)?;
         let other = other.map(|other| roster.build(&other, &template)).transpose()?;
         let series = Match::new(&template, &*agent).games(GAMES);

@@ -30,7 +30,7 @@ macro_rules! presets {
 }
 
 /// How many of [`ALL`], from the first, suit a newcomer.
-pub(crate) const FOR_NEWCOMERS: usize = 5;
+pub(crate) const FOR_NEWCOMERS: usize = 6;
 
 /// Every preset.
 pub const ALL: &[Preset] = presets![
@@ -38,7 +38,9 @@ pub const ALL: &[Preset] = presets![
     "duel-dqn",
     "duel-selfplay",
     "solo-board",
+    "battlesnake",
     "smoke",
+    "battlesnake-dqn",
     "duel",
     "duel-board",
     "duel-board-ppo",
@@ -50,6 +52,7 @@ pub const ALL: &[Preset] = presets![
     "grandmaster",
     "master",
     "champion",
+    "battlesnake-grandmaster",
     "solo-grandmaster",
     "solo-master",
     "solo-champion",
@@ -124,7 +127,8 @@ impl<'a> Written<'a> {
 /// start from or a `base`, each of which brings its own settings.
 pub(crate) fn default_for(overrides: &Table) -> Option<&'static str> {
     let has_own = ["init", "base"].iter().any(|&key| overrides.contains_key(key));
-    (!has_own && game_of(overrides) != Some(GameKind::Solo)).then_some("duel-grid")
+    (!has_own && game_of(overrides).is_none_or(|game| game == GameKind::Duel))
+        .then_some("duel-grid")
 }
 
 /// The settings of a new run: those of [`resolve`], checked against the model that it starts from.

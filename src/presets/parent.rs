@@ -51,8 +51,11 @@ impl Inherited {
                 (Config::read_stored(&run.join(CONFIG))?, "the settings of its run".into())
             }
             None => {
-                let name =
-                    if info.rules.kind() == GameKind::Solo { "solo-board" } else { "duel-grid" };
+                let name = match info.rules.kind() {
+                    GameKind::Duel => "duel-grid",
+                    GameKind::Solo => "solo-board",
+                    GameKind::Battlesnake => "battlesnake",
+                };
                 let config = resolve(Some(name), Table::new())?.as_recorded_by(&info);
                 (config, format!("the settings that it records, and otherwise those of `{name}`"))
             }

@@ -2,19 +2,19 @@
 
 mod files;
 mod network;
+mod playable;
 mod spec;
 mod training;
 
 use serde::de::DeserializeOwned;
-use snake_agents::{Agent, Limits, Noisy, OutsideBot};
-use snake_course::Header;
+use snake_agents::{Agent, Limits, Noisy};
 use snake_env::{AnyRules, Error, GameKind};
-pub use snake_train::Playable;
 use snake_train::config::from_table;
 use snake_train::{Device, Model, Options};
 use toml::Table;
 
 pub(crate) use files::checksum_of;
+pub use playable::Playable;
 pub use spec::AgentSpec;
 use spec::Source;
 pub use training::{Run, Trained};
@@ -28,9 +28,16 @@ pub struct Roster {
     pub device: Device,
     /// What outside bots may use.
     pub limits: Limits,
+    /// The most requests that a Battlesnake server has under way at once. It has one if this is 0.
+    pub server_requests: usize,
 }
 
 impl Roster {
+    /// The default one, with the limits that suit `game`.
+    pub fn for_game(game: GameKind) -> Self {
+        Self { limits: Limits::of_game(game), ..Self::default() }
+    }
+
     /// The agent that `name` stands for on the command line, for games like `template`.
     pub fn agent<P: Playable>(&self, name: &str, template: &P) -> Result<Box<dyn Agent<P>>, Error> {
         self.build(&name.parse()?, template)
@@ -53,12 +60,9 @@ impl Roster {
                 Source::BuiltIn(_) | Source::Model(_) => {
                     self.model_agent(spec, options, template)?
                 }
-                Source::Header(path) => {
-                    let bot = Header::read(path)?.bot((*template.rules()).into(), self.limits)?;
-                    Written(options).none_for(bot)?
-                }
-                Source::Program(line) => {
-                    Box::new(OutsideBot::program(line, template, self.limits)?)
+                _ => {
+                    Written(options).refuse_any()?;
+                    template.outside_bot(spec, self)?
                 }
             };
             Ok(if noise == 0.0 { agent } else { Box::new(Noisy::new(agent, noise)?) })
@@ -85,12 +89,14 @@ impl Options for Written {
     }
 
     fn none_for<P>(self, agent: impl Agent<P> + 'static) -> Result<Box<dyn Agent<P>>, Error> {
-        match self.0.keys().next() {
-            Some(key) => {
-                Err(Error::setting(key, "is not an option; this agent takes only `noise`"))
-            }
-            None => Ok(Box::new(agent)),
-        }
+        self.refuse_any().map(|()| Box::new(agent) as _)
+    }
+}
+
+impl Written {
+    fn refuse_any(self) -> Result<(), Error> {
+        let refusal = |key| Error::setting(key, "is not an option; this agent takes only `noise`");
+        self.0.keys().next().map(refusal).map_or(Ok(()), Err)
     }
 }
 
@@ -104,6 +110,7 @@ impl AgentSpec {
             },
             Source::Model(path) => Some(Model::load(path)?.info().rules),
             Source::Header(_) => Some(AnyRules::standard(GameKind::Duel)),
+            Source::Server(_) => Some(AnyRules::standard(GameKind::Battlesnake)),
             Source::Program(_) => None,
         })
     }

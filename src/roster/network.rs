@@ -44,7 +44,7 @@ impl Roster {
         spec: &AgentSpec,
         template: &P,
     ) -> Result<NeuralAgent<P>, Error> {
-        NeuralAgent::new(&spec.model(P::KIND)?, template, &self.device)
+        NeuralAgent::new(&spec.model(P::GAME)?, template, &self.device)
     }
 
     pub(super) fn model_agent<P: Playable>(
@@ -54,11 +54,11 @@ impl Roster {
         template: &P,
     ) -> Result<Box<dyn Agent<P>>, Error> {
         let ModelOptions { lookahead, expect, temperature, nodes } = from_table(options)?;
-        let model = spec.model(P::KIND)?;
+        let model = spec.model(P::GAME)?;
         let network = NeuralAgent::new(&model, template, &self.device)?;
         let usual = spec.planning();
         let (depth, nodes) = (lookahead.unwrap_or(usual.lookahead), nodes.unwrap_or(usual.nodes));
-        if expect.is_some() && (depth == 0 || P::KIND == GameKind::Solo) {
+        if expect.is_some() && (depth == 0 || P::GAME != GameKind::Duel) {
             return Err(Error::setting("expect", "needs the duel, and a `lookahead` above 0"));
         }
         if [depth > 0, nodes > 0, temperature != 0.0].into_iter().filter(|&is_set| is_set).count()
@@ -87,7 +87,7 @@ impl Roster {
             .flat_map(|names| names.split('+'))
             .map(opponent)
             .collect::<Result<_, _>>()?;
-        Planning { nodes, lookahead: depth }.on(&model, network, template, expected)
+        template.planned(Planning { nodes, lookahead: depth }, &model, network, expected)
     }
 }
 
@@ -117,6 +117,9 @@ impl AgentSpec {
     pub fn model(&self, game: GameKind) -> Result<Model, Error> {
         let file = match &self.source {
             Source::Model(path) => return Model::load(path),
+            Source::BuiltIn(agent) if !agent.games.contains(&game) => {
+                return Err(Error::Invalid(format!("`{}` does not play {game}", agent.name)));
+            }
             Source::BuiltIn(agent) => agent.model().and_then(|name| shipped(name, game)),
             _ => None,
         };

@@ -1,8 +1,9 @@
-//! How an agent is named: `[LABEL=]NAME[:KEY=VALUE,...]` or `[LABEL=]cmd:PROGRAM ARGS`.
+//! How an agent is named: `[LABEL=]NAME[:KEY=VALUE,...]`, `[LABEL=]cmd:PROGRAM ARGS` or `[LABEL=]URL`.
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use snake_agents::battlesnake::public_url;
 use snake_env::Error;
 use snake_env::input::suggest;
 use snake_train::BuiltIn;
@@ -31,6 +32,8 @@ pub(super) enum Source {
     Header(PathBuf),
     /// The command line of a program that speaks the line protocol.
     Program(String),
+    /// The URL of a Battlesnake server.
+    Server(String),
 }
 
 impl AgentSpec {
@@ -72,10 +75,10 @@ impl AgentSpec {
         &self.label
     }
 
-    /// Whether it is a C++ header or a `cmd:` program. If such a bot cannot be built, that is its
+    /// Whether it is a C++ header, a `cmd:` program or a URL. If such a bot cannot be built, that is its
     /// author's failure, which a tournament scores as 0.
     pub fn is_outside(&self) -> bool {
-        matches!(self.source, Source::Header(_) | Source::Program(_))
+        matches!(self.source, Source::Header(_) | Source::Program(_) | Source::Server(_))
     }
 }
 
@@ -113,6 +116,12 @@ impl FromStr for AgentSpec {
         {
             overlay(&mut options, parse_assignment(assignment)?);
         }
+        // Results are shared, and a URL may hold a secret.
+        let label = if matches!(&source, Source::Server(url) if url == label) {
+            public_url(label)
+        } else {
+            label.into()
+        };
         // Control characters would let a label drive the terminal that prints it.
         Ok(Self { text: text.into(), label: label.replace(char::is_control, " "), source, options })
     }
@@ -122,6 +131,12 @@ impl FromStr for AgentSpec {
 fn split_source(text: &str) -> Option<(Source, &str)> {
     if let Some(command) = text.strip_prefix("cmd:") {
         return Some((Source::Program(command.into()), ""));
+    }
+    if text
+        .split_once("://")
+        .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
+    {
+        return Some((Source::Server(text.into()), ""));
     }
     // A path may hold `:`, and so may an option that names another agent.
     let splits = text.rmatch_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
@@ -144,6 +159,12 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 fn unknown(text: &str) -> Error {
     let name = text.split(':').next().and_then(|head| head.rsplit('=').next()).unwrap_or(text);
+    if text.rsplit(':').next().is_some_and(|port| port.trim_end_matches('/').parse::<u16>().is_ok())
+    {
+        return Error::Invalid(format!(
+            "there is no agent `{text}`; a server's URL starts with http:// or https://"
+        ));
+    }
     // A drive's letter ends in `:` too.
     let is_path = name.contains(['/', '\\', '.']) || name.len() == 1 && text.contains(':');
     Error::Invalid(match is_path {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use snake_agents::Limits;
-use snake_env::{Error, GameKind, SavedStarts, with_game};
+use snake_env::{Error, GameKind, SavedStarts, with_any_game, with_game};
 use snake_train::{
     BuiltIn, Checksums, Config, Device, Event, Model, Report, RunFolder, TimeLimit, Trainer,
     TrainerBuilder, plain_name,
@@ -115,7 +115,7 @@ impl Run {
     pub fn limits(&self) -> Result<Limits, snake_train::Error> {
         match &self.place {
             Place::Resumed(folder) => Ok(folder.limits()?.unwrap_or_default()),
-            _ => Ok(Limits::default()),
+            _ => Ok(Limits::of_game(self.config.game)),
         }
     }
 
@@ -148,7 +148,7 @@ impl Roster {
         Run { config, place, time, .. }: Run,
         mut observe: impl FnMut(&Path, Event<'_>) -> ControlFlow<()> + Send,
     ) -> Result<Trained, snake_train::Error> {
-        with_game!(config.rules()?, |template| {
+        with_any_game!(config.rules()?, |template| {
             let mut builder = self.trainer(&config, &template)?;
             if let Place::Resumed(folder) = &place {
                 builder = without_init(builder, &config, folder.path())?;
@@ -183,7 +183,7 @@ impl Roster {
             })
             .agents(|name| self.agent(name, template));
         // The trainer reports a model that cannot be read, unless a resumed run no longer needs it.
-        let read = |name| model_spec(name)?.model_with_opponents(P::KIND);
+        let read = |name| model_spec(name)?.model_with_opponents(P::GAME);
         Ok(config
             .init
             .as_deref()
@@ -252,7 +252,7 @@ pub(crate) fn initial_model(name: &Path, game: GameKind) -> Result<(Model, PathB
         Source::Model(path) => {
             std::path::absolute(path).map_err(|cause| Error::file(path, cause))?
         }
-        Source::Header(_) | Source::Program(_) => name.into(),
+        Source::Header(_) | Source::Program(_) | Source::Server(_) => name.into(),
     };
     Ok((spec.model(game)?, lasting_name))
 }

@@ -9,8 +9,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use snake_agents::Limits;
+use snake_env::Error;
 use snake_env::input::read_text;
-use snake_env::{Error, GameKind};
 use snake_train::{Config, EvalRow, Provenance, RunFolder, lock_folder, read_json, write_json};
 
 use super::Plan;
@@ -126,7 +126,7 @@ impl Trial {
     /// nothing, so it needs no fresh games.
     fn last_result(&self) -> Option<f64> {
         let mut log = csv::Reader::from_path(self.path.join("eval.csv")).ok()?;
-        let is_duel = self.config.game == GameKind::Duel;
+        let is_duel = self.config.game.has_opponents();
         let last =
             log.deserialize::<EvalRow>().flatten().filter(|row| row.step >= self.config.steps);
         // A row against its parent comes last.

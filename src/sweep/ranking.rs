@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use snake_env::GameKind;
 use snake_eval::{bootstrap_interval, interquartile_mean, spreadsheet_text};
 use toml::Value;
 
@@ -94,7 +93,7 @@ impl Standing {
     fn new(setting: &Setting, trials: Vec<Outcome>) -> Self {
         let results: Vec<f64> = trials.iter().filter_map(|trial| trial.result).collect();
         let interval = bootstrap_interval(&results, BOOTSTRAP_SEED);
-        let most = if setting.config.game == GameKind::Duel { 1.0 } else { f64::INFINITY };
+        let most = if setting.config.game.has_opponents() { 1.0 } else { f64::INFINITY };
         let iqm_of = |read: &dyn Fn(&Outcome) -> Option<f64>| {
             interquartile_mean(&Vec::from_iter(trials.iter().filter_map(read)))
         };

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
-use snake_env::{Error, with_game};
+use snake_env::{Error, with_any_game};
 use snake_train::{Config, Event, runs_that_fit};
 
 use super::plan::fault_of;
@@ -15,7 +15,7 @@ use crate::{Roster, Run};
 
 /// The bytes that a trial with these settings needs. It refuses all that cannot work.
 pub fn memory_needed(config: &Config, roster: &Roster) -> Result<u64, snake_train::Error> {
-    with_game!(config.rules()?, |game| roster.trainer(config, &game)?.memory_needed())
+    with_any_game!(config.rules()?, |game| roster.trainer(config, &game)?.memory_needed())
 }
 
 /// Checks every setting, and returns how many of the largest this machine's memory holds if they

@@ -235,7 +235,7 @@ impl Folder {
         let earlier = self.earlier_records.get(&game).cloned();
         format!(
             "{RECORDS}/{}",
-            earlier.unwrap_or_else(|| record_name(game, plan.total_games(), names))
+            earlier.unwrap_or_else(|| record_name(game, plan.total_games(), &names))
         )
     }
 

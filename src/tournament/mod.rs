@@ -3,6 +3,7 @@
 //! [`snake_eval::tournament`] schedules and ranks. This module builds the agents, plays on all
 //! threads, and keeps the folder.
 
+pub(crate) mod battlesnake;
 pub(crate) mod field;
 pub(crate) mod folder;
 pub(crate) mod games;

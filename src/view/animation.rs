@@ -19,14 +19,14 @@ const MAX_FRAMES: u32 = 3000;
 /// Browsers slow down a GIF that is any faster.
 const MAX_FRAMES_PER_SECOND: f64 = 50.0;
 /// How long the last frame stays, in hundredths of a second.
-const FINAL_DELAY: u16 = 400;
+pub(super) const FINAL_DELAY: u16 = 400;
 
 const BOARD_SIZE: usize = 560;
 const MIN_WIDTH: usize = 400;
 const HEADER: usize = 36;
 const FOOTER: usize = 44;
-const MARGIN: f32 = 14.0;
-const TEXT: f32 = 16.0;
+pub(super) const MARGIN: f32 = 14.0;
+pub(super) const TEXT: f32 = 16.0;
 const SCORE: f32 = 26.0;
 
 /// Writes a looping GIF that shows `speed` rounds a second. `on_move` is called as each of the
@@ -39,9 +39,7 @@ pub fn write(
 ) -> Result<(), EncodingError> {
     let (record, end) = (timeline.record, timeline.frame(timeline.last));
     let backdrop = backdrop(&end.scene, wording::names(record));
-    let rounds_per_frame =
-        end.scene.round.div_ceil(MAX_FRAMES).max((speed / MAX_FRAMES_PER_SECOND).ceil() as u32);
-    let delay = (100.0 * f64::from(rounds_per_frame) / speed).round() as u16;
+    let (rounds_per_frame, delay) = pacing(end.scene.round, speed);
 
     let mut film = Film::new(to, &backdrop.canvas)?;
     let mut next_round = 1;
@@ -62,7 +60,13 @@ pub fn write(
     caption(&mut board.canvas, 0, &verdict.result, Paint::Text);
     caption(&mut board.canvas, 1, &verdict.cause, Paint::Muted);
     film.add(board.canvas, FINAL_DELAY)?;
-    Ok(film.encoder.into_inner()?.flush()?)
+    film.finish()
+}
+
+/// For a game of so many `rounds`: those of each frame, and its delay in hundredths of a second.
+pub(super) fn pacing(rounds: u32, speed: f64) -> (u32, u16) {
+    let stride = rounds.div_ceil(MAX_FRAMES).max((speed / MAX_FRAMES_PER_SECOND).ceil() as u32);
+    (stride, (100.0 * f64::from(stride) / speed).round() as u16)
 }
 
 /// All of the record's own text that a GIF shows.
@@ -110,14 +114,14 @@ fn caption(canvas: &mut Canvas, line: usize, text: &str, paint: Paint) {
 }
 
 /// Stores only the pixels in which a frame differs from the one before.
-struct Film<W: Write> {
+pub(super) struct Film<W: Write> {
     encoder: Encoder<W>,
     shown: Vec<u8>,
     transparent: u8,
 }
 
 impl<W: Write> Film<W> {
-    fn new(to: W, canvas: &Canvas) -> Result<Self, EncodingError> {
+    pub(super) fn new(to: W, canvas: &Canvas) -> Result<Self, EncodingError> {
         let mut palette = colours();
         let transparent = palette.len() as u8;
         palette.push(Paint::Floor.rgb());
@@ -127,7 +131,7 @@ impl<W: Write> Film<W> {
         Ok(Self { encoder, shown: vec![transparent; canvas.pixels.len()], transparent })
     }
 
-    fn add(&mut self, canvas: Canvas, delay: u16) -> Result<(), EncodingError> {
+    pub(super) fn add(&mut self, canvas: Canvas, delay: u16) -> Result<(), EncodingError> {
         let (rows, columns) = self.changed_area(&canvas);
         let change = |index: usize| match canvas.pixels[index] {
             same if same == self.shown[index] => self.transparent,
@@ -147,6 +151,10 @@ impl<W: Write> Film<W> {
         };
         self.shown = canvas.pixels;
         self.encoder.write_frame(&frame)
+    }
+
+    pub(super) fn finish(self) -> Result<(), EncodingError> {
+        Ok(self.encoder.into_inner()?.flush()?)
     }
 
     /// The rows and columns that hold every change, and at least one pixel.

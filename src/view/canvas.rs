@@ -24,7 +24,7 @@ pub fn colours() -> Vec<[u8; 3]> {
         let (floor, full, share) = (Paint::Floor.rgb(), paint.rgb(), shade as f32 / SHADES as f32);
         [0, 1, 2].map(|i| (floor[i] as f32 * (1.0 - share) + full[i] as f32 * share) as u8)
     };
-    Paint::ALL.iter().flat_map(|&paint| (1..=SHADES).map(move |shade| mix(paint, shade))).collect()
+    Paint::all().flat_map(|(paint, _)| (1..=SHADES).map(move |shade| mix(paint, shade))).collect()
 }
 
 impl Canvas {
@@ -88,11 +88,11 @@ impl Canvas {
         if shade == 0 || x >= self.width || y >= self.height {
             return;
         }
-        let (pixel, first) = (&mut self.pixels[y * self.width + x], paint as u8 * SHADES);
+        let (pixel, first) = (&mut self.pixels[y * self.width + x], paint.number() * SHADES);
         // Shades fade to the floor, so an edge over another paint has to be sharp.
         if *pixel < SHADES {
             *pixel = first + shade - 1;
-        } else if *pixel / SHADES == paint as u8 {
+        } else if *pixel / SHADES == first / SHADES {
             *pixel = (first + shade - 1).max(*pixel);
         } else if 2 * shade >= SHADES {
             *pixel = first + SHADES - 1;

@@ -37,17 +37,22 @@ impl Frame {
 
     /// An arrow and the model's number for the move `way`, or a dot if it has none.
     pub fn label(&self, way: Direction) -> String {
-        let arrow = ["↓", "→", "←", "↑", "↘", "↗", "↖", "↙"][way.index()];
-        match self.values.get(way.index()).copied().flatten() {
-            None => "·".into(),
-            Some(chance) if self.has_chances => format!("{arrow} {:.1}%", 100.0 * chance),
-            Some(value) => format!("{arrow} {value:+.3}"),
-        }
+        label(way, self.values.get(way.index()).copied().flatten(), self.has_chances)
     }
 
     /// The cell that the fatal move aimed at.
     pub fn crash(&self) -> Option<Cell> {
         Some(self.scene.snakes[self.scene.mover.index()].cells[0].step(self.fatal_move?))
+    }
+}
+
+/// An arrow and a model's number for the move `way`, or a dot if it has none.
+pub fn label(way: Direction, number: Option<f32>, is_chance: bool) -> String {
+    let arrow = ["↓", "→", "←", "↑", "↘", "↗", "↖", "↙"][way.index()];
+    match number {
+        None => "·".into(),
+        Some(chance) if is_chance => format!("{arrow} {:.1}%", 100.0 * chance),
+        Some(value) => format!("{arrow} {value:+.3}"),
     }
 }
 

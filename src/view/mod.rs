@@ -1,6 +1,7 @@
 //! Pictures of games: in a terminal, on a web page, as a GIF and as plain pixels.
 
 pub(crate) mod animation;
+pub(crate) mod battlesnake;
 mod canvas;
 pub(crate) mod font;
 mod frame;

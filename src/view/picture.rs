@@ -1,7 +1,7 @@
 //! The board as pixels.
 
 use snake_env::input::check_range;
-use snake_env::{Cell, Error, Item, Scene, Seat};
+use snake_env::{Cell, Error, Item, Scene};
 
 use super::canvas::{Canvas, Point, colours};
 use super::palette::{BOLT, Paint, STAR};
@@ -96,10 +96,12 @@ impl Board {
             let centre = self.centre(cell);
             draw_item(&mut self.canvas, item, centre, self.cell_size);
         }
-        for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
-            for pair in snake.cells.windows(2) {
+        for (seat, snake) in scene.snakes.iter().enumerate().filter(|(_, it)| !it.cells.is_empty())
+        {
+            // In a wrapped game of Battlesnake, a body jumps from edge to edge.
+            for pair in snake.cells.windows(2).filter(|pair| pair[0].chebyshev(pair[1]) <= 1) {
                 let (from, to) = (self.centre(pair[0]), self.centre(pair[1]));
-                self.canvas.line(from, to, self.cell_size * 0.33, Paint::body(seat));
+                self.canvas.line(from, to, self.cell_size * 0.33, Paint::Body(seat));
             }
             self.draw_head(&snake.cells, seat);
         }
@@ -112,9 +114,9 @@ impl Board {
         }
     }
 
-    fn draw_head(&mut self, cells: &[Cell], seat: Seat) {
+    fn draw_head(&mut self, cells: &[Cell], seat: usize) {
         let (head, size) = (self.centre(cells[0]), self.cell_size);
-        self.canvas.line(head, head, size * 0.48, Paint::head(seat));
+        self.canvas.line(head, head, size * 0.48, Paint::Head(seat));
         let (down, right) = cells.get(1).map_or((0, 1), |neck| neck.offset_to(cells[0]));
         let heading = (down as f32).atan2(right as f32);
         for angle in [heading - 0.95, heading + 0.95] {
@@ -133,6 +135,9 @@ pub fn draw_item(canvas: &mut Canvas, item: Item, centre: Point, size: f32) {
     let (paint, side) = (Paint::item(item), size * 0.44);
     match item {
         Item::Food => canvas.line(centre, centre, size * 0.32, paint),
+        Item::Hazard => canvas.fill(centre, (size / 2.0, size / 2.0), paint, |(x, y)| {
+            x.abs().max(y.abs()) <= size * 0.48
+        }),
         Item::Speed => canvas.polygon(centre, size * 0.56, &BOLT, paint),
         Item::Star => canvas.polygon(centre, size * 0.56, &STAR, paint),
         _ => canvas.fill(centre, (side, side), paint, |(x, y)| {

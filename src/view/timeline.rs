@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
-use snake_env::{Error, Observe, Position, Record, Replay};
+use snake_env::{Error, Position, Record, Replay, TurnBased};
 use snake_train::NeuralAgent;
 
 use super::frame::Frame;
@@ -26,7 +26,7 @@ pub struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new<P: Observe>(
+    pub fn new<P: TurnBased>(
         record: &'a Record,
         template: P,
         model: Option<(&'a str, NeuralAgent<P>)>,

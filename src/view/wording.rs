@@ -27,6 +27,7 @@ pub fn names(record: &Record) -> [String; 2] {
 pub fn limits(rules: AnyRules) -> (u32, u32) {
     match rules {
         AnyRules::Duel(rules) => (rules.target, rules.idle_rounds()),
+        AnyRules::Battlesnake(_) => (0, 0),
         AnyRules::Solo(rules) => {
             ((rules.cells() - rules.start_length) as u32, rules.moves_to_starve())
         }
@@ -38,6 +39,7 @@ pub fn progress(scene: &Scene) -> String {
     match scene.game {
         GameKind::Duel => format!("round {} · level {}", scene.round, scene.level),
         GameKind::Solo => format!("move {}", scene.round),
+        GameKind::Battlesnake => format!("turn {}", scene.round),
     }
 }
 
@@ -84,16 +86,20 @@ impl std::fmt::Display for Verdict {
 pub fn subject(game: GameKind, seat: Seat) -> &'static str {
     match game {
         GameKind::Duel => ["White", "Pink"][seat.index()],
-        GameKind::Solo => "The snake",
+        _ => "The snake",
+    }
+}
+
+pub fn shortened(name: &str) -> String {
+    match name.char_indices().nth(MAX_NAME_CHARS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.into(),
     }
 }
 
 /// Short names, with their seats if they are alike.
 fn told_apart(names: &[String; 2]) -> [String; 2] {
-    let names = names.each_ref().map(|name| match name.char_indices().nth(MAX_NAME_CHARS) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.clone(),
-    });
+    let names = names.each_ref().map(|name| shortened(name));
     match names[0] == names[1] {
         true => Seat::BOTH.map(|seat| format!("{seat} {}", names[seat.index()])),
         false => names,
@@ -119,7 +125,7 @@ fn cause(frame: &Frame, names: &[String; 2], forfeit: Option<&str>) -> String {
     let scene = &frame.scene;
     let mover = match scene.game {
         GameKind::Duel => &names[scene.mover.index()],
-        GameKind::Solo => subject(scene.game, scene.mover),
+        _ => subject(scene.game, scene.mover),
     };
     match scene.outcome.map(|outcome| outcome.ending) {
         None => "The game is unfinished.".into(),

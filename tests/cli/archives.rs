@@ -43,9 +43,10 @@ fn each_name_in_an_archive_is_read_by_itself() {
         b"class/No\x89/bot.h",
     ];
     sandbox.write("class.zip", zip(&names.map(|name| (name, &bot[..]))));
+    // In code page 437 that byte is a backslash, so the second name is a folder with no entry.
     for (options, lines) in [
         ("", ["as 张三 its name is read as GBK", "as 誠", "as 李四", "as No%82", "taken: 5"]),
-        ("--encoding cp437", ["as Noé", "as Noë", "code page 437", "as 李四", "taken: 5"]),
+        ("--encoding cp437", ["as Noé", "as Noë", "code page 437", "as 李四", "taken: 4"]),
     ] {
         let listing = listing(&sandbox, &format!("class.zip {options}"));
         assert!(lines.iter().all(|line| listing.contains(line)), "{listing}");

@@ -119,6 +119,26 @@ fn the_site_has_no_grade_code_or_path_and_an_entry_has_no_classmates_file() {
 }
 
 #[test]
+fn the_site_has_no_platforms_id() {
+    if lacks_cxx() {
+        return;
+    }
+    let sandbox = collected(&[
+        ("class/Li Wei_7101_assignsubmission_file/machine7.h", &entry(0)),
+        (
+            "class/Li Wei_7102_assignsubmission_file/machine7.h",
+            &entry(0).replace("return", "retrun"),
+        ),
+        ("class/Li Wei_7103_assignsubmission_file/report.pdf", ""),
+    ]);
+    sandbox.ok("tournament class --out out");
+    let site = sandbox.read("out/site/index.html") + &sandbox.read("out/site/replays/1.js");
+    assert!(site.contains("Li Wei#2") && site.contains("machine7.h:2"), "{site}");
+    assert!(["-710", "_710"].iter().all(|id| !site.contains(id)), "{site}");
+    assert!(sandbox.read("out/index.html").contains("Li Wei (moodle-7102)"));
+}
+
+#[test]
 fn a_late_entry_leaves_links_and_replays_alone_and_an_emptied_record_is_played_again() {
     let sandbox = Sandbox::new();
     let key = || {
@@ -138,8 +158,8 @@ fn a_late_entry_leaves_links_and_replays_alone_and_an_emptied_record_is_played_a
     let (before, record) = ((key(), written()), "out/records/2-random-vs-greedy.snake");
     let game = sandbox.read(record);
     sandbox.write(record, "");
-    for _ in 0..2 {
-        sandbox.ok("tournament heuristic greedy random --out out --rec");
+    for late in ["", "heuristic", "heuristic"] {
+        sandbox.ok(&format!("tournament {late} greedy random --out out --rec"));
         assert_eq!(((key(), written()), sandbox.read(record)), (before.clone(), game.clone()));
     }
 }

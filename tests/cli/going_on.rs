@@ -38,7 +38,7 @@ fn an_extended_league_keeps_its_model_trains_exploiters_and_repeats() {
     let sandbox = Sandbox::new();
     let league = "--set league.exploiter_pool=32 --set league.exploiter_every=25% --set league.exploiter_styles=[]";
     sandbox.ok(&format!(
-        "train grandmaster {FEW} {SMALL_PPO} {SMALL_NETWORK} {league} --set eval.every=50% --steps 2048 --out run"
+        "train grandmaster {FEW} {SMALL_PPO} {SMALL_NETWORK} {league} --set eval.every=50% --steps 2000 --out run"
     ));
     let exploiters = || {
         let log = sandbox.read("run/opponents.csv");

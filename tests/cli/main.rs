@@ -4,6 +4,7 @@
 #![cfg_attr(not(unix), allow(unused))]
 
 mod archives;
+mod battlesnake;
 mod bench;
 mod champions;
 mod class;
@@ -15,6 +16,7 @@ mod going_on;
 mod ladder;
 mod late_entries;
 mod manual;
+mod mock_server;
 #[path = "../../agents/tests/agents/outside/optional.rs"]
 mod optional;
 mod outside;
@@ -23,6 +25,7 @@ mod plot;
 mod program;
 mod replay;
 mod review;
+mod serve;
 mod settings_page;
 mod sweep;
 mod tools;

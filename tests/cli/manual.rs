@@ -1,5 +1,6 @@
 //! The commands of the README and of the first pages work as they are written, with small budgets.
 
+use crate::mock_server::{safely, server};
 use crate::optional::{lacks, lacks_cxx};
 use crate::program::Sandbox;
 
@@ -44,6 +45,8 @@ fn run_all(page: &str) -> usize {
             "sweep" => "--pending",
             // It needs a terminal, and has tests of its own.
             "play" => "--help",
+            // It runs until it is stopped.
+            "serve" => "--help",
             _ => "",
         };
         sandbox.ok(&format!("{} {budget}", shell_words::join(words)));
@@ -64,6 +67,15 @@ fn opening(page: &str) -> &str {
 #[test]
 fn the_training_page_works() {
     assert_eq!(run_all(opening(include_str!("../../docs/training.md"))), 6);
+}
+
+#[test]
+fn the_battlesnake_page_works() {
+    let page = include_str!("../../docs/battlesnake.md");
+    let page = page
+        .replace("http://127.0.0.1:8000", &server(safely).0)
+        .replace("http://127.0.0.1:8001", &server(safely).0);
+    assert_eq!(run_all(&page), 11);
 }
 
 #[test]

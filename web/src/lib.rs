@@ -81,7 +81,7 @@ impl Engine {
         match request {
             Request::Catalogue => Ok(json!({
                 "players": { "duel": listing(GameKind::Duel), "solo": listing(GameKind::Solo) },
-                "palette": Paint::ALL.map(|paint| (paint, paint.rgb())),
+                "palette": Paint::all().map(|(paint, name)| (name, paint.rgb())).collect::<Vec<_>>(),
                 "outlines": { "speed": BOLT, "star": STAR },
             })),
             Request::Load { name } => Ok(json!(self.models.add(name, Model::from_bytes(file)?)?)),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use snake_agents::Agent;
-use snake_env::{AnyRules, Error, GameKind};
-use snake_model::{BuiltIn, Device, Model, NeuralAgent, Playable};
+use snake_env::{AnyRules, Error, GameKind, TurnBased};
+use snake_model::{BuiltIn, Device, HasAgents, Model, NeuralAgent};
 
 const PERSON: &str = "you";
 
@@ -53,11 +53,15 @@ impl Models {
     }
 
     /// The bot called `name`, or `None` for a person.
-    pub fn player<P: Playable>(&self, name: &str, template: &P) -> Result<Option<Bot<P>>, Error> {
+    pub fn player<P: HasAgents + TurnBased>(
+        &self,
+        name: &str,
+        template: &P,
+    ) -> Result<Option<Bot<P>>, Error> {
         (name != PERSON).then(|| self.bot(name, template)).transpose()
     }
 
-    fn bot<P: Playable>(&self, name: &str, template: &P) -> Result<Bot<P>, Error> {
+    fn bot<P: HasAgents + TurnBased>(&self, name: &str, template: &P) -> Result<Bot<P>, Error> {
         let (model, planning) = match BuiltIn::named(name) {
             Some(BuiltIn { planning: None, name, .. }) => return template.scripted(name, ()),
             Some(agent) => (agent.model().unwrap_or(name), agent.planning),
@@ -65,6 +69,6 @@ impl Models {
         };
         let model = self.get(P::KIND, model)?;
         let network = NeuralAgent::new(model, template, &Device::default())?;
-        planning.unwrap_or_default().on(model, network, template, Vec::new())
+        template.planned(planning.unwrap_or_default(), model, network, Vec::new())
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use snake_env::{Direction, Error, Game, GameKind, Record, Rewards, Rng, Seat, derive_seed};
-use snake_model::{Device, NeuralAgent, Playable};
+use snake_env::{
+    Direction, Error, Game, GameKind, Record, Rewards, Rng, Seat, TurnBased, derive_seed,
+};
+use snake_model::{Device, HasAgents, NeuralAgent};
 
 use crate::frame::{Frame, steer};
 use crate::players::{Bot, Models};
@@ -18,7 +20,7 @@ pub trait AnySession {
     fn record(&self, at: usize) -> Record;
 }
 
-pub struct Session<P: Playable> {
+pub struct Session<P: HasAgents + TurnBased> {
     template: P,
     seed: u64,
     names: [String; 2],
@@ -36,7 +38,7 @@ struct State<P> {
     bots: Vec<Option<(Bot<P>, Rng)>>,
 }
 
-impl<P: Playable> Session<P> {
+impl<P: HasAgents + TurnBased> Session<P> {
     /// The game that `snake-arena play --seed` gives these players.
     pub fn start(template: P, seed: u64, names: &[String], models: &Models) -> Result<Self, Error> {
         let names = [0, 1].map(|seat| names.get(seat).cloned().unwrap_or_default());
@@ -50,7 +52,7 @@ impl<P: Playable> Session<P> {
     }
 }
 
-impl<P: Playable> AnySession for Session<P> {
+impl<P: HasAgents + TurnBased> AnySession for Session<P> {
     fn latest(&self) -> Value {
         let position = self.states[self.moves.len()].game.position();
         let frame = Frame::new(position, self.moves.last().copied(), None);

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use snake_env::Error;
+use snake_env::battlesnake::api::USUAL_TIMEOUT;
 use snake_env::input::check_range;
+use snake_env::{Error, GameKind};
 
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -39,6 +40,16 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The defaults for `game`. A Battlesnake server has the leaderboards' time for a move.
+    pub fn of_game(game: GameKind) -> Self {
+        match game {
+            GameKind::Battlesnake => {
+                Self { move_time: Duration::from_millis(USUAL_TIMEOUT.into()), ..Self::default() }
+            }
+            _ => Self::default(),
+        }
+    }
+
     /// Refuses limits that no bot could keep, and times of more than a day.
     pub fn validate(&self) -> Result<(), Error> {
         let times = [

@@ -33,6 +33,7 @@ pub(super) fn greeting<P: Position>(position: &P, seed: i32, move_time: Duration
             write("idle_limit", rules.moves_to_starve() as usize);
             write("follow_tail", rules.follow_tail.into());
         }
+        AnyRules::Battlesnake(_) => unreachable!("it is no `Position`"),
     }
     write_line(&mut text, "start", []);
     text

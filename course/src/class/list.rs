@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use snake_env::Error;
-use snake_env::input::{decode_handed_in, read_bytes};
+use snake_env::input::read_text;
 use snake_eval::spreadsheet_text;
 
 use super::{Class, Student};
@@ -76,9 +76,8 @@ impl StudentList {
             match earlier(&student.id) {
                 _ if is_listed => {}
                 Some(_) => class.left.push(format!(
-                    "{}, whose row was deleted from {}",
-                    student.id,
-                    Self::FILE
+                    "{}, whose row was deleted; to undo that, add one with the id {}",
+                    student.name, student.id
                 )),
                 None => rows.push(cells(title, student)),
             }
@@ -114,8 +113,20 @@ impl StudentList {
             } else {
                 file.replace('\\', "/")
             };
-            if by_rule.is_none_or(|it| is_edited(row, "file") && file != it.file) {
+            if by_rule
+                .is_none_or(|it| is_edited(row, "file") && file != it.file && !file.is_empty())
+            {
+                let has_changed = by_rule.zip(earlier(&student.id)).is_some_and(|(now, then)| {
+                    [cell(then, "file"), cell(then, "question")] != [&now.file, &now.question]
+                });
+                let was_chosen = cell(row, "notes").contains("you ");
                 overrule(&mut student, file, class);
+                if has_changed && was_chosen {
+                    student.question = format!(
+                        "their files have changed since you chose {}; change that, or keep it by repeating the command",
+                        student.file
+                    );
+                }
             }
             if let Some(other) = class
                 .students
@@ -144,7 +155,7 @@ fn overrule(student: &mut Student, file: String, class: &Class) {
     student.notes.push(match (by_rule.as_str(), question.as_str()) {
         ("", "") => "you added this row".into(),
         ("", question) => format!("you settled this: {question}"),
-        (by_rule, _) => format!("you chose this file, where the rule takes {by_rule}"),
+        (by_rule, _) => format!("you chose this, where the rule takes {by_rule}"),
     });
     if file != Student::NO_ENTRY && class.header(file).is_none() {
         student.question = format!("the class has no header at `{file}`");
@@ -179,8 +190,11 @@ impl Sheet {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let bytes = read_bytes(path, MAX_BYTES)?;
-        let text = decode_handed_in(&bytes).0;
+        let text = read_text(path, MAX_BYTES)?;
+        // Any guess at another encoding could garble the names, which are then written back.
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(Error::file(path, "is not UTF-8; save it again as \"CSV UTF-8\""));
+        }
         let parse = |separator| {
             let mut reader = csv::ReaderBuilder::new();
             let reader =

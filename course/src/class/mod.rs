@@ -94,7 +94,14 @@ impl Class {
         let find = |&from: &usize, name: &str| {
             let found = self.included(from, name);
             let is_own = |it: &usize| own.is_some_and(|own| own.contains(it));
-            found.iter().copied().rfind(is_own).map(Some).or(found.first().map(|_| None))
+            let order = |&it: &usize| self.files[it].name().stamp().and_then(|stamp| stamp.order);
+            found
+                .iter()
+                .copied()
+                .filter(is_own)
+                .max_by_key(order)
+                .map(Some)
+                .or(found.first().map(|_| None))
         };
         Header::gather(&self.files[first].name().text, first, read, find)
     }
@@ -108,7 +115,11 @@ impl Class {
         }
         let is_meant = |file: &File| {
             let is_same = |(name, part): (&Name, &String)| {
-                name.text.to_lowercase() == *part || name.own().to_lowercase() == *part
+                name.text.to_lowercase() == *part
+                    || name.own().to_lowercase() == *part
+                    || name.stamp().is_some()
+                        && name.text.to_lowercase().ends_with(&format!("_{part}"))
+                        && part.contains('-')
             };
             self.bytes(file).is_some()
                 && file.path.len() == path.len()

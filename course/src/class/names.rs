@@ -21,6 +21,8 @@ static PLATFORMS: LazyLock<[(&str, Regex); 4]> = LazyLock::new(|| {
     ]
     .map(|(platform, shape)| (platform, pattern(shape)))
 });
+/// What Canvas adds to the name of a file that is handed in again.
+static REPEAT: LazyLock<Regex> = LazyLock::new(|| pattern(r"-\d\d?(\.\w+)$"));
 const TIMES: [&str; 5] =
     ["%Y-%m-%d-%H-%M-%S", "%b %d %Y %I%M %p", "%d %b %Y %I%M %p", "%d %b %Y %H%M", "%b %d %Y %H%M"];
 
@@ -137,7 +139,11 @@ impl Name {
             name: part("name").into(),
             attempt: TIMES.iter().find_map(|format| DateTime::strptime(format, &time).ok()),
             order: part("order").parse().ok(),
-            file: part("file").into(),
+            file: if *platform == "canvas" {
+                REPEAT.replace(part("file"), "$1").into()
+            } else {
+                part("file").into()
+            },
         })
     }
 

@@ -58,8 +58,15 @@ impl Student {
             Ok(entry) => {
                 student.file = entry.map_or(Self::NO_ENTRY.into(), |it| class.files[it].shown());
                 let bots = hand_in.code().filter(|&it| Some(it) != entry && hand_in.has_move(it));
-                let others = bots.chain(hand_in.unread()).map(|it| class.files[it].shown());
-                student.notes.extend(others.map(|file| format!("{file} is left")));
+                let note = |it: usize| match entry.is_some_and(|entry| hand_in.is_later(it, entry))
+                {
+                    true => format!(
+                        "{} is newer, but is left since it is not named machineN",
+                        class.files[it].shown()
+                    ),
+                    false => format!("{} is left", class.files[it].shown()),
+                };
+                student.notes.extend(bots.chain(hand_in.unread()).map(note));
                 student.notes.extend(
                     entry.is_none().then(|| "no header with a `machine_move` was handed in".into()),
                 );

@@ -156,11 +156,12 @@ fn long_strings(tokens: &[Token]) -> impl Iterator<Item = Finding> {
 /// Visual Studio on Chinese Windows takes UTF-8 without a byte order mark for GBK, in which a byte
 /// above 128 pairs with the next. It may so swallow what ends a comment or a string.
 fn misread_as_gbk(text: &str) -> Option<Finding> {
-    let is_misread = |line: &str| {
+    // The byte 128 stands alone in Microsoft's table, but other readers pair it too.
+    let is_misread = |line: &str, last_single: u8| {
         let mut rest = line.as_bytes();
         while let [first, tail @ ..] = rest {
             rest = match tail {
-                _ if *first <= 128 => tail,
+                _ if *first <= last_single => tail,
                 [] => return line.contains("//"),
                 [b'"', ..] | [b'*', b'/', ..] => return true,
                 [_, after @ ..] => after,
@@ -170,5 +171,9 @@ fn misread_as_gbk(text: &str) -> Option<Finding> {
     };
     let message = "Visual Studio on Chinese Windows reads this file as GBK, and then misses the end of \
                    this comment or string; save it as UTF-8 with a byte order mark (BOM)";
-    Some(Finding::problem(message).at(1 + text.lines().position(is_misread)?))
+    Some(
+        Finding::problem(message).at(1 + text
+            .lines()
+            .position(|line| is_misread(line, 127) || is_misread(line, 128))?),
+    )
 }

@@ -6,7 +6,7 @@
 mod fidelity;
 mod packing;
 
-use snake_env::{AnyRules, Duel, DuelRules, Error, GameKind, Observation, Observe, Observer};
+use snake_env::{AnyRules, Duel, DuelRules, Error, Form, GameKind, Observation, Observe, Observer};
 use snake_model::{Architecture, Model, ModelInfo};
 
 pub use fidelity::Fidelity;
@@ -51,7 +51,12 @@ pub fn header_for(model: &Model, number: u64, framework: u32) -> Result<String, 
     let weight_count = tables.iter().map(|table| table.weights.len()).sum();
     let packing = Packing::finest(weight_count, MAX_BYTES - CODE_BYTES)?;
 
-    let (rules, layout) = (DuelRules::default(), Duel::default().board_layout(info.observation));
+    // The header declares its tokens even if it sees planes.
+    let board = if sees_planes { Observation::Board } else { info.observation };
+    let Some((Form::Indices(layout), _)) = Duel::default().form_of(board, 1) else {
+        unreachable!("other observations were refused")
+    };
+    let rules = DuelRules::default();
     let plan = &info.architecture;
     let (joined, messages) =
         (plan.token * usize::from(plan.join_tokens), plan.messages * usize::from(plan.token > 0));
@@ -114,7 +119,7 @@ pub fn can_replace(old: &str, new: &str) -> bool {
 
 fn check_kind(info: &ModelInfo) -> Result<(), Error> {
     let problem = if info.rules.kind() != GameKind::Duel {
-        "the model plays solo, but the contest is the duel".into()
+        format!("the model plays {}, but the contest is the duel", info.rules.kind())
     } else if info.own_encoder.is_some() || info.own_network.is_some() {
         "the model has an encoder or a network of its own, which a header cannot hold".into()
     } else if !info.observation.is_board() && info.observation != Observation::Planes {

@@ -168,14 +168,37 @@ fn the_teachers_edits_survive_a_spreadsheet_and_what_arrives_later() {
         "Di=late/machine4.h",
         "Ed=none",
         "al=al/machine5.h",
-        "left demo, whose row was deleted from students.csv",
+        "left demo, whose row was deleted; to undo that, add one with the id demo",
     ];
     assert_eq!([listed(&folder), listed(&folder)], [expected; 2]);
     assert!(fs::read_to_string(&path).unwrap().contains(";=A1;"));
 
     fs::remove_dir_all(folder.path().join("class/bo")).unwrap();
     fs::remove_file(folder.path().join("class/late/machine4.h")).unwrap();
+    // Cy's files have changed since the choice, so the teacher is asked once.
+    assert_eq!(listed(&folder)[..3], ["James=007/machine1-1.h", "Cy=?", "Di=?"]);
     assert_eq!(listed(&folder)[..3], ["James=007/machine1-1.h", "Cy=late/machine3.h", "Di=?"]);
+
+    fs::write(&path, fs::read_to_string(&path).unwrap() + ";demo\n").unwrap();
+    assert!(listed(&folder).contains(&"demo=demo/machine9.h".into()));
+    fs::write(&path, b"id,file,Pr\xfcfung\n").unwrap();
+    assert!(StudentList::read(folder.path()).err().unwrap().to_string().contains("CSV UTF-8"));
+}
+
+#[test]
+fn a_helper_that_is_handed_in_again_on_canvas_replaces_the_old_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let entry = "#include \"util.h\"\nint machine_move6() {}";
+    for (name, text) in [
+        ("hal_101_900_machine6.h", entry),
+        ("hal_101_901_util.h", "int old6;"),
+        ("hal_LATE_101_1000_util-1.h", "int new6;"),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let class = Class::read(folder.path(), NameEncoding::default()).unwrap();
+    let header = format!("{:?}", class.header(&class.students[0].file).unwrap().unwrap());
+    assert!(header.contains("new6") && !header.contains("old6"), "{header}");
 }
 
 fn with_entry<T>(text: &str, read: impl Fn(Entry<'_>) -> T) -> T {
@@ -203,7 +226,7 @@ fn what_visual_studio_refuses_or_misreads_is_a_problem() {
     let sound = "int machine_move() {}\nint machine_move7() {}\nbool check7() {}\n";
     let problems = |more: &str| with_entry(&more.replace('@', sound), |entry| entry.breaches());
     // The platform's prefix is no part of its name, and the sample function only lacks its number.
-    assert_eq!(problems("@// 最近\n").len(), 1);
+    assert_eq!(problems("@// 你好\n").len(), 1);
     assert_eq!(problems("\u{feff}@// 最近的\n\nint a7;").len(), 1);
     for (more, word) in [
         ("// 最近的\nint a7;", "BOM"),

@@ -25,7 +25,7 @@ impl<P: GameState, O: Opponent<P>> Group<P, O> {
         setup: &Setup<P, V>,
         restarts: bool,
     ) {
-        let (Setup { settings, starts, .. }, rows) = (setup, self.playing[0].rows());
+        let (Setup { settings, starts, .. }, rows) = (setup, setup.rows());
         let plays = |game: usize| actions[game * rows].into().is_some();
         for (game, step) in steps.iter_mut().enumerate() {
             if !plays(game) {
@@ -36,7 +36,9 @@ impl<P: GameState, O: Opponent<P>> Group<P, O> {
             }
             let episode = &mut self.playing[game];
             for (row, index) in (game * rows..(game + 1) * rows).enumerate() {
-                if let (Some(seat), Some(action)) = (episode.seat_in(row), actions[index].into()) {
+                if let (Some(seat), Some(action)) =
+                    (episode.seat_in(row, rows), actions[index].into())
+                {
                     let direction = self.symmetries[index]
                         .board_move(action, episode.position().legal_moves(seat));
                     episode.act(seat, direction, settings);
@@ -58,18 +60,21 @@ impl<P: GameState, O: Opponent<P>> Group<P, O> {
     pub(super) fn restart<V>(&mut self, game: usize, seed: Option<u64>, setup: &Setup<P, V>) {
         let episode = &mut self.playing[game];
         if episode.has_reported_end {
+            if let Some(opponent) = self.opponent.as_mut().filter(|_| P::IS_SIMULTANEOUS) {
+                episode.tell_end(opponent, game * setup.tables());
+            }
             std::mem::swap(episode, &mut self.finished[game]);
         }
         let seed = seed.unwrap_or_else(|| self.seeds[game].next_seed());
         episode.restart(seed, &setup.settings, &setup.starts, self.opponent.as_ref());
-        self.tell_opponent(game);
+        self.tell_opponent(game, setup.tables());
     }
 
     #[inline]
-    pub(super) fn tell_opponent(&mut self, game: usize) {
+    pub(super) fn tell_opponent(&mut self, game: usize, tables: usize) {
         if let (Some(opponent), episode) = (&mut self.opponent, &self.playing[game]) {
-            (0..episode.rows())
-                .for_each(|row| opponent.start(game * episode.rows() + row, episode.member));
+            (game * tables..(game + 1) * tables)
+                .for_each(|table| opponent.start(table, episode.member));
         }
     }
 
@@ -78,7 +83,7 @@ impl<P: GameState, O: Opponent<P>> Group<P, O> {
     }
 
     pub(super) fn play_on<V>(&mut self, setup: &Setup<P, V>) {
-        play_on(&mut self.playing, self.opponent.as_mut(), &setup.settings);
+        play_on(&mut self.playing, self.opponent.as_mut(), &setup.settings, setup.tables());
     }
 
     /// Writes the rows of one game to the start of `out` and `masks`.
@@ -86,15 +91,15 @@ impl<P: GameState, O: Opponent<P>> Group<P, O> {
     pub(super) fn observe<E: Element, V: Encoder<P>>(
         &mut self,
         game: usize,
-        Setup { encoder, len, .. }: &Setup<P, V>,
+        setup @ Setup { encoder, len, .. }: &Setup<P, V>,
         out: &mut [E],
         masks: &mut [Moves],
     ) {
         let (episode, position) = (&self.playing[game], self.playing[game].position());
-        for row in 0..episode.rows() {
-            masks[row] = episode.seat_in(row).map_or(Moves::default(), |seat| {
+        for row in 0..setup.rows() {
+            masks[row] = episode.seat_in(row, setup.rows()).map_or(Moves::default(), |seat| {
                 let symmetry = E::write(encoder, position, seat, &mut out[row * len..][..*len]);
-                self.symmetries[game * episode.rows() + row] = symmetry;
+                self.symmetries[game * setup.rows() + row] = symmetry;
                 symmetry.apply_moves(position.action_mask(seat))
             });
         }

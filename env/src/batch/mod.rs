@@ -27,8 +27,8 @@ const MAX_OBSERVATION_BYTES: usize = 1 << 31;
 ///
 /// Masks and actions are turned as the observation is, which matters for `planes-v1` and `board-v1`.
 ///
-/// Observations, masks and actions have a *row* for each game. Where seats move at once they have
-/// one for each seat, and a row in which the caller has no move to make has an empty mask.
+/// Observations, masks and actions have a *row* for each game. Where the caller moves several seats
+/// at once they have one for each seat, and a row in which the caller has no move to make has an empty mask.
 ///
 /// `E` is `f32` for ordinary tensors and `u8` for the compact form; see [`Element`].
 ///
@@ -61,9 +61,23 @@ struct Setup<P, V> {
     settings: EnvSettings,
     encoder: V,
     starts: StartMix<P>,
-    /// The rows of a game, and the elements of a row.
+    /// The most seats that move at once in a game, the caller's rows of it, and the elements of a row.
+    tables: usize,
     rows: usize,
     len: usize,
+}
+
+/// Where seats take turns, the compiler knows these.
+impl<P: GameState, V> Setup<P, V> {
+    #[inline(always)]
+    fn tables(&self) -> usize {
+        if P::IS_SIMULTANEOUS { self.tables } else { 1 }
+    }
+
+    #[inline(always)]
+    fn rows(&self) -> usize {
+        if P::IS_SIMULTANEOUS { self.rows } else { 1 }
+    }
 }
 
 /// The games in progress of a [`Batch`] and the seeds of those to come, fit to be stored.
@@ -137,25 +151,29 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
         settings.validate()?;
         let (shape, mut blank) =
             (E::shape(&encoder), Box::new(Episode::new(starts.templates[0].clone(), 0)));
-        let (rows, len) = (blank.rows(), shape.iter().product::<usize>());
+        let mut first = Some(opponent());
+        let has_one_seat = first.iter().flatten().any(|opponent| !opponent.has_caller());
+        let tables = if P::IS_SIMULTANEOUS { starts.most_seats() } else { 1 };
+        let (rows, len) = (if has_one_seat { 1 } else { tables }, shape.iter().product::<usize>());
         check_range(
             "games",
             games,
             1..=MAX_GAMES.min(MAX_OBSERVATION_BYTES / (rows * len * size_of::<E>())),
         )?;
 
-        let group = |first: usize| {
-            let count = GROUP.min(games - first);
+        let group = |before: usize| {
+            let (count, opponent) =
+                (GROUP.min(games - before), first.take().unwrap_or_else(&mut opponent));
             let (playing, seeds) = (vec![blank.clone(); count], vec![Rng::new(0); count]);
             let symmetries = vec![Symmetry::IDENTITY; count * rows];
-            Group { finished: playing.clone(), playing, seeds, symmetries, opponent: opponent() }
+            Group { finished: playing.clone(), playing, seeds, symmetries, opponent }
         };
         let mut batch = Self {
             groups: (0..games).step_by(GROUP).map(group).collect(),
             observations: ArrayD::default([&[games * rows], shape.as_slice()].concat()),
             masks: vec![Moves::default(); games * rows],
             steps: vec![blank.report(blank.viewer(), &settings, &starts); games],
-            setup: Setup { settings, encoder, starts, rows, len },
+            setup: Setup { settings, encoder, starts, tables, rows, len },
             is_parallel: true,
         };
         batch.reset(seed);
@@ -220,7 +238,7 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
             return Err(Error::Invalid("the opponent cannot take over a game".into()));
         }
         *group.playing[game % GROUP] = episode;
-        group.tell_opponent(game % GROUP);
+        group.tell_opponent(game % GROUP, self.setup.tables());
         self.catch_up(game);
         Ok(())
     }
@@ -282,7 +300,12 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
     }
 
     /// Changes where games start, from the next new game on.
+    ///
+    /// # Panics
+    ///
+    /// If more seats would move at once than the batch was made for.
     pub fn set_starts(&mut self, starts: StartMix<P>) {
+        assert!(!P::IS_SIMULTANEOUS || starts.most_seats() <= self.setup.tables, "too many seats");
         self.setup.starts = starts;
     }
 
@@ -328,11 +351,11 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
     /// The game of a row, the seat that moves there, and how its view is turned.
     #[inline]
     pub fn turn(&self, row: usize) -> Option<(usize, P::Seat, Symmetry)> {
-        let rows = self.groups[0].playing[0].rows();
+        let rows = self.setup.rows();
         let (game, group) = (row / rows, &self.groups[row / rows / GROUP]);
         Some((
             game,
-            self.episode(game).seat_in(row % rows)?,
+            self.episode(game).seat_in(row % rows, rows)?,
             group.symmetries[row % (rows * GROUP)],
         ))
     }
@@ -378,7 +401,7 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
 
     /// The clone of the opponent that plays `game`, and that game's first table there.
     pub fn opponent(&self, game: usize) -> Option<(&O, usize)> {
-        Some((self.groups[game / GROUP].opponent.as_ref()?, game % GROUP * self.setup.rows))
+        Some((self.groups[game / GROUP].opponent.as_ref()?, game % GROUP * self.setup.tables))
     }
 
     /// The clones of the opponent, to be changed alike.
@@ -416,7 +439,7 @@ impl<P: GameState, O: Opponent<P>, E: Element, V: Encoder<P>> Batch<P, O, E, V> 
             let (group, index) = (&mut self.groups[game / GROUP], game % GROUP);
             (*group.playing[index], group.seeds[index]) = (episode, seeds);
             if group.can_resume(&group.playing[index]) {
-                group.tell_opponent(index);
+                group.tell_opponent(index, self.setup.tables());
             } else {
                 group.playing[index].has_reported_end = true;
                 group.restart(index, None, &self.setup);

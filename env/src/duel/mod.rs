@@ -162,6 +162,7 @@ impl Duel {
             Item::Obstacle => &self.obstacles,
             Item::Speed => &self.speed_props.left,
             Item::Star => &self.stars.left,
+            Item::Hazard => &[],
         }
     }
 
@@ -172,6 +173,7 @@ impl Duel {
             Item::Obstacle => &self.obstacles,
             Item::Speed => &self.speed_props.dealt,
             Item::Star => &self.stars.dealt,
+            Item::Hazard => &[],
         }
     }
 
@@ -277,6 +279,7 @@ impl Duel {
             Item::Obstacle => self.obstacles.push(cell),
             Item::Speed => self.speed_props.push(cell),
             Item::Star => self.stars.push(cell),
+            Item::Hazard => return,
         }
         if item == Item::Obstacle { self.blocked.insert(cell) } else { self.edible.insert(cell) }
     }

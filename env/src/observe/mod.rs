@@ -3,6 +3,7 @@
 //! A released observation never changes, so that stored models keep playing. The module that writes
 //! each one lists its features.
 
+mod battlesnake;
 mod board;
 mod duel_moves;
 mod encoder;
@@ -18,7 +19,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::input::suggest;
-use crate::{Duel, Error, Position, Seat, Solo, Symmetry};
+use crate::{AnyGame, Duel, Error, Position, Seat, Solo, Symmetry};
 use board::planes::{self, Planes};
 use table::Layout;
 
@@ -34,8 +35,8 @@ pub(crate) use window::MAX_WINDOW_RADIUS;
 /// | name | floats | compact form, in bytes |
 /// |---|---|---|
 /// | `board-v1`, `board-v2`, `board-unturned-v1` | a list of indices | two bytes an index, low byte first; exact |
-/// | `planes-v1` | planes × 11 × 11; 39 planes in the duel, 12 in solo | the places that are not 0, as [`Form::Sparse`] says; exact |
-/// | `grid-v1` | planes × rows × columns; 22 planes in the duel, 5 in solo | the same shape, each value rounded to 255ths |
+/// | `planes-v1`, `territory-v1` | planes × 11 × 11; 39 planes in the duel, 12 in solo, 23 or 28 in Battlesnake | the places that are not 0, as [`Form::Sparse`] says; exact |
+/// | `grid-v1` | planes × rows × columns; 22 planes in the duel, 5 in solo, 12 in Battlesnake | the same shape, each value rounded to 255ths |
 /// | `window-v1` | 8 × side × side, where side is 2 × `window_radius` + 1 | side × side, plane *n* in bit *n*; exact |
 /// | `moves-v1` | actions × features | each action's own features, then the shared ones once, as signed 127ths; exact |
 ///
@@ -60,10 +61,12 @@ pub enum Observation {
     /// `planes-v1`: planes round the head at three scales, with the game's counters. It is turned
     /// as `board-v1` is. [`Observer::plane_names`] tells what each holds.
     Planes,
+    /// `territory-v1`: Battlesnake's `planes-v1`, with features that plan for each move.
+    Territory,
 }
 
 impl Observation {
-    const NAMES: [(Self, &str); 7] = [
+    const NAMES: [(Self, &str); 8] = [
         (Self::Grid, "grid-v1"),
         (Self::Window, "window-v1"),
         (Self::Moves, "moves-v1"),
@@ -71,6 +74,7 @@ impl Observation {
         (Self::UnturnedBoard, "board-unturned-v1"),
         (Self::BoardV2, "board-v2"),
         (Self::Planes, "planes-v1"),
+        (Self::Territory, "territory-v1"),
     ];
 
     /// Whether it is a version of `board`, and so a list of indices.
@@ -81,7 +85,7 @@ impl Observation {
     /// Whether its view is turned, and its masks and actions with it.
     #[inline]
     pub fn is_turned(self) -> bool {
-        matches!(self, Self::Board | Self::BoardV2 | Self::Planes)
+        matches!(self, Self::Board | Self::BoardV2 | Self::Planes | Self::Territory)
     }
 }
 
@@ -122,21 +126,20 @@ impl From<Observation> for String {
 }
 
 /// A game that can be observed. [`Observer`] is the way to use it.
-pub trait Observe: Position {
+pub trait Observe: AnyGame {
     #[doc(hidden)]
-    const GRID_PLANES: &[&str];
+    const TABLE: Layout = Layout::NONE;
+    /// The form of an observation and the names of its planes, if the game has that one.
     #[doc(hidden)]
-    const PLANES: Planes;
+    fn form_of(&self, kind: Observation, radius: usize) -> Option<(Form, &'static [&'static str])>;
     #[doc(hidden)]
-    const TABLE: Layout;
+    fn facing(&self, seat: Self::Seat) -> Symmetry;
     #[doc(hidden)]
-    fn board_layout(&self, observation: Observation) -> IndexLayout;
-    #[doc(hidden)]
-    fn write_grid(&self, seat: Seat, out: &mut [f32]);
+    fn write_grid(&self, seat: Self::Seat, out: &mut [f32]);
     #[doc(hidden)]
     fn write_compact(
         &self,
-        seat: Seat,
+        seat: Self::Seat,
         kind: Observation,
         radius: usize,
         turn: Symmetry,
@@ -144,13 +147,46 @@ pub trait Observe: Position {
     );
 }
 
+/// The duel or solo, whose snakes take turns.
+pub trait TurnBased: Observe<Seat = Seat> + Position {}
+
+impl<P: Observe<Seat = Seat> + Position> TurnBased for P {}
+
+/// [`Observe::form_of`] for the duel and solo, given what they differ in.
+fn form_of<P: TurnBased>(
+    position: &P,
+    (kind, radius): (Observation, usize),
+    grid: &'static [&'static str],
+    planes: Planes,
+    board: IndexLayout,
+) -> Option<(Form, &'static [&'static str])> {
+    let dense = |names: &'static [_], (rows, columns)| {
+        (Form::Tensor(vec![names.len(), rows, columns]), names)
+    };
+    Some(match kind {
+        Observation::Planes => (planes.form(), planes.names),
+        Observation::Grid => dense(grid, position.size()),
+        Observation::Window => dense(&window::PLANES, (2 * radius + 1, 2 * radius + 1)),
+        Observation::Moves => {
+            (Form::ActionRows { actions: P::TABLE.actions, width: P::TABLE.width() }, &[])
+        }
+        Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {
+            (Form::Indices(board), &[])
+        }
+        Observation::Territory => return None,
+    })
+}
+
 impl Observe for Duel {
-    const GRID_PLANES: &[&str] = &grid::DUEL_PLANES;
-    const PLANES: Planes = planes::DUEL;
     const TABLE: Layout = duel_moves::LAYOUT;
 
-    fn board_layout(&self, observation: Observation) -> IndexLayout {
-        board::duel::layout(observation)
+    fn form_of(&self, kind: Observation, radius: usize) -> Option<(Form, &'static [&'static str])> {
+        form_of(self, (kind, radius), &grid::DUEL_PLANES, planes::DUEL, board::duel::layout(kind))
+    }
+
+    #[inline]
+    fn facing(&self, seat: Seat) -> Symmetry {
+        Symmetry::facing_up(self.snake(seat))
     }
 
     fn write_grid(&self, seat: Seat, out: &mut [f32]) {
@@ -177,12 +213,21 @@ impl Observe for Duel {
 }
 
 impl Observe for Solo {
-    const GRID_PLANES: &[&str] = &grid::SOLO_PLANES;
-    const PLANES: Planes = planes::SOLO;
     const TABLE: Layout = solo_moves::LAYOUT;
 
-    fn board_layout(&self, _: Observation) -> IndexLayout {
-        board::solo::layout(self.size())
+    fn form_of(&self, kind: Observation, radius: usize) -> Option<(Form, &'static [&'static str])> {
+        form_of(
+            self,
+            (kind, radius),
+            &grid::SOLO_PLANES,
+            planes::SOLO,
+            board::solo::layout(self.size()),
+        )
+    }
+
+    #[inline]
+    fn facing(&self, seat: Seat) -> Symmetry {
+        Symmetry::facing_up(self.snake(seat))
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use super::table::Layout;
 use super::{Element, Encoder, Form, MAX_WINDOW_RADIUS, Observation, Observe, board, grid, window};
 use crate::input::check_range;
-use crate::{Direction, Error, Moves, Position, Seat, Symmetry};
+use crate::{Direction, Error, Moves, Symmetry};
 
 /// Writes one kind of observation for one game and size of board.
 ///
@@ -38,20 +38,14 @@ impl Observer {
         window_radius: usize,
     ) -> Result<Self, Error> {
         check_range("window_radius", window_radius, 1..=MAX_WINDOW_RADIUS)?;
-        let ((rows, columns), side, table) = (template.size(), 2 * window_radius + 1, P::TABLE);
-        let planes = |names: &'static [_], rows, columns| {
-            (Form::Tensor(vec![names.len(), rows, columns]), names)
-        };
-        let (form, plane_names) = match observation {
-            Observation::Planes => (P::PLANES.form(), P::PLANES.names),
-            Observation::Grid => planes(P::GRID_PLANES, rows, columns),
-            Observation::Window => planes(&window::PLANES, side, side),
-            Observation::Moves => {
-                (Form::ActionRows { actions: table.actions, width: table.width() }, &[][..])
-            }
-            Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {
-                (Form::Indices(template.board_layout(observation)), &[][..])
-            }
+        let (side, table) = (2 * window_radius + 1, P::TABLE);
+        let Some((form, plane_names)) = template.form_of(observation, window_radius) else {
+            let known =
+                Observation::NAMES.iter().filter(|(kind, _)| template.form_of(*kind, 1).is_some());
+            let known: Vec<_> = known.map(|&(_, name)| name).collect();
+            let problem =
+                format!("is {observation}, but {} has only {}", P::GAME, known.join(", "));
+            return Err(Error::setting("observation", problem));
         };
         let compact_len = match observation {
             Observation::Window => side * side,
@@ -100,40 +94,40 @@ impl Observer {
     ///
     /// Unless `out` has [`Observer::len`] floats or [`Observer::compact_len`] bytes.
     #[inline]
-    pub fn write<P: Observe, E: Element>(&self, position: &P, seat: Seat, out: &mut [E]) {
+    pub fn write<P: Observe, E: Element>(&self, position: &P, seat: P::Seat, out: &mut [E]) {
         E::write(self, position, seat, out);
     }
 
     /// How the view of `seat` is turned.
     #[inline]
-    pub fn symmetry<P: Position>(&self, position: &P, seat: Seat) -> Symmetry {
+    pub fn symmetry<P: Observe>(&self, position: &P, seat: P::Seat) -> Symmetry {
         match self.observation.is_turned() {
-            true => Symmetry::facing_up(position.snake(seat)),
+            true => position.facing(seat),
             false => Symmetry::IDENTITY,
         }
     }
 
     /// The action mask that goes with the view of `seat`.
     #[inline]
-    pub fn mask<P: Position>(&self, position: &P, seat: Seat) -> Moves {
-        self.symmetry(position, seat).apply_moves(position.mask(seat))
+    pub fn mask<P: Observe>(&self, position: &P, seat: P::Seat) -> Moves {
+        self.symmetry(position, seat).apply_moves(position.action_mask(seat))
     }
 
     /// The move on the board that `action` stands for in the view of `seat`.
     #[inline]
-    pub fn board_move<P: Position>(
+    pub fn board_move<P: Observe>(
         &self,
         position: &P,
-        seat: Seat,
+        seat: P::Seat,
         action: Direction,
     ) -> Direction {
-        self.symmetry(position, seat).board_move(action, position.available_moves(seat))
+        self.symmetry(position, seat).board_move(action, position.legal_moves(seat))
     }
 
     /// Turns the compact form into floats.
     pub fn expand(&self, compact: &[u8], out: &mut [f32]) {
         match self.observation {
-            Observation::Planes => board::planes::expand(compact, out),
+            Observation::Planes | Observation::Territory => board::planes::expand(compact, out),
             Observation::Grid => grid::expand(compact, out),
             Observation::Window => window::expand(compact, out),
             Observation::Board | Observation::BoardV2 | Observation::UnturnedBoard => {
@@ -164,7 +158,7 @@ impl<P: Observe> Encoder<P> for Observer {
     }
 
     #[inline]
-    fn encode(&self, position: &P, seat: Seat, compact: &mut [u8]) -> Symmetry {
+    fn encode(&self, position: &P, seat: P::Seat, compact: &mut [u8]) -> Symmetry {
         assert_eq!(compact.len(), self.compact_len, "the buffer does not fit the observation");
         let symmetry = self.symmetry(position, seat);
         position.write_compact(seat, self.observation, self.radius, symmetry, compact);
@@ -172,7 +166,7 @@ impl<P: Observe> Encoder<P> for Observer {
     }
 
     #[inline]
-    fn encode_floats(&self, position: &P, seat: Seat, out: &mut [f32]) -> Symmetry {
+    fn encode_floats(&self, position: &P, seat: P::Seat, out: &mut [f32]) -> Symmetry {
         assert_eq!(out.len(), self.len, "the buffer does not fit the observation");
         if self.observation == Observation::Grid {
             position.write_grid(seat, out);

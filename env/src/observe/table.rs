@@ -24,6 +24,9 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// That of a game without a table.
+    pub(super) const NONE: Self = Self { actions: 0, own: 0, shared: 0 };
+
     pub(super) const fn width(&self) -> usize {
         self.own + self.shared
     }

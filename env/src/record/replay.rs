@@ -113,6 +113,7 @@ fn describe(item: Item) -> &'static str {
         Item::Obstacle => "an obstacle",
         Item::Speed => "a speed prop",
         Item::Star => "a star",
+        Item::Hazard => "a hazard",
     }
 }
 

@@ -35,7 +35,7 @@ fn without_allocating<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-fn assert_steps_do_not_allocate<P: Observe>(template: P, kind: Observation) {
+fn assert_steps_do_not_allocate<P: TurnBased>(template: P, kind: Observation) {
     let opponent = Some(|position: &P, rng: &mut Rng| position.safe_moves().pick(rng));
     let mut game = Game::start(template.clone(), 0);
     let mut env = Env::with_opponent(template.clone(), observing(kind), opponent).unwrap();

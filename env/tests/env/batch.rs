@@ -14,7 +14,7 @@ fn duels(games: usize, seed: u64, opponent: Option<Player>) -> Batch<Duel, Playe
         .unwrap()
 }
 
-fn actions<P: Observe, O: Opponent<P> + Clone>(
+fn actions<P: TurnBased, O: Opponent<P> + Clone>(
     batch: &Batch<P, O>,
     rng: &mut Rng,
 ) -> Vec<Direction> {
@@ -29,7 +29,10 @@ fn run(batch: &mut Batch<Duel, Player>) -> (Vec<Step>, Vec<f32>) {
     (steps, batch.observations().iter().copied().collect())
 }
 
-fn assert_batch_equals_envs<P: Observe, O: Opponent<P> + Clone>(template: P, opponent: Option<O>) {
+fn assert_batch_equals_envs<P: TurnBased, O: Opponent<P> + Clone>(
+    template: P,
+    opponent: Option<O>,
+) {
     const GAMES: usize = 70;
     let settings = observing(Observation::Grid);
     let mut batch =

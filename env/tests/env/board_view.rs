@@ -7,7 +7,7 @@ use snake_env::*;
 use crate::support::*;
 
 /// The features and the tokens, without their padding.
-fn view<P: Observe>(position: &P, seat: Seat, observation: Observation) -> (Vec<u16>, Vec<u16>) {
+fn view<P: TurnBased>(position: &P, seat: Seat, observation: Observation) -> (Vec<u16>, Vec<u16>) {
     let observer = Observer::new(position, observation, 5).unwrap();
     let &Form::Indices(layout) = observer.form() else { panic!("a board is a list of indices") };
     let indices: Vec<u16> =
@@ -52,7 +52,7 @@ fn is_bent(snake: &Snake) -> bool {
         .any(|(ahead, cell)| cell.step(snake.heading()) != ahead)
 }
 
-fn for_many_positions<P: Observe>(random: fn(&mut Rng) -> P, mut check: impl FnMut(&P)) {
+fn for_many_positions<P: TurnBased>(random: fn(&mut Rng) -> P, mut check: impl FnMut(&P)) {
     let mut rng = Rng::new(3);
     for seed in 0..120 {
         play_hungrily(&random(&mut rng), seed, |position| {
@@ -66,7 +66,7 @@ fn for_many_positions<P: Observe>(random: fn(&mut Rng) -> P, mut check: impl FnM
     }
 }
 
-fn check_function_of_the_position<P: Observe>(position: &P) {
+fn check_function_of_the_position<P: TurnBased>(position: &P) {
     // A drawing keeps neither the order of dealing nor anything of the game's past.
     let redrawn = P::parse(&position.to_string(), *position.rules()).unwrap();
     for observation in [Observation::Board, Observation::BoardV2, Observation::UnturnedBoard] {
@@ -89,7 +89,7 @@ fn the_view_is_a_function_of_the_position() {
 }
 
 /// What the mover sees, and for each action of its view whether it survives and what it sees then.
-fn futures<P: Observe>(position: &P) -> impl PartialEq + std::fmt::Debug + use<P> {
+fn futures<P: TurnBased>(position: &P) -> impl PartialEq + std::fmt::Debug + use<P> {
     let (seat, observer) =
         (position.mover(), Observer::new(position, Observation::BoardV2, 5).unwrap());
     let after = Direction::ALL.map(|action| {
@@ -100,7 +100,7 @@ fn futures<P: Observe>(position: &P) -> impl PartialEq + std::fmt::Debug + use<P
     (view(position, seat, Observation::BoardV2), observer.mask(position, seat), after)
 }
 
-fn count_commuting<P: Observe>(random: fn(&mut Rng) -> P) -> usize {
+fn count_commuting<P: TurnBased>(random: fn(&mut Rng) -> P) -> usize {
     let mut compared = 0;
     for_many_positions(random, |position| {
         // A straight snake has no side to mirror by.
@@ -185,7 +185,7 @@ fn the_second_version_tells_of_the_race() {
 /// A released observation never changes.
 #[test]
 fn the_view_of_whole_games_keeps_its_checksum() {
-    fn checksum<P: Observe>(template: P, observation: Observation) -> u64 {
+    fn checksum<P: TurnBased>(template: P, observation: Observation) -> u64 {
         let mut sum = 0u64;
         for seed in 0..20 {
             play_hungrily(&template, seed, |position| {

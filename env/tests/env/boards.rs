@@ -28,7 +28,7 @@ fn boards_read_back() {
     });
 }
 
-fn assert_mangled_boards_are_refused_or_playable<P: Observe>(template: P) {
+fn assert_mangled_boards_are_refused_or_playable<P: TurnBased>(template: P) {
     let (mut rng, mut counts) = (Rng::new(0), [0; 2]);
     for seed in 0..60 {
         play_hungrily(&template, seed, |position| {

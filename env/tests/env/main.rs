@@ -2,6 +2,8 @@
 
 mod allocation;
 mod batch;
+mod battlesnake;
+mod battlesnake_views;
 mod board_view;
 mod boards;
 mod drawn;

@@ -83,7 +83,7 @@ fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32, position: &imp
 }
 
 /// The floats of an observation, once its compact form is seen to expand to them.
-fn checked<P: Observe>(position: &P, seat: Seat, kind: Observation, radius: usize) -> Vec<f32> {
+fn checked<P: TurnBased>(position: &P, seat: Seat, kind: Observation, radius: usize) -> Vec<f32> {
     let observer = Observer::new(position, kind, radius).unwrap();
     let (mut compact, mut expanded) =
         (vec![0xaa_u8; observer.compact_len()], vec![f32::NAN; observer.len()]);
@@ -99,7 +99,7 @@ fn checked<P: Observe>(position: &P, seat: Seat, kind: Observation, radius: usiz
     values
 }
 
-fn assert_window<P: Observe>(position: &P, radius: usize) {
+fn assert_window<P: TurnBased>(position: &P, radius: usize) {
     for &seat in P::KIND.seats() {
         let expected = naive_window(&position.scene(), seat, radius as i32);
         assert_close(
@@ -149,7 +149,7 @@ fn windows_of_every_radius_see_the_edges_of_the_largest_board() {
     }
 }
 
-fn assert_moves_table<P: Observe>(position: &P) {
+fn assert_moves_table<P: TurnBased>(position: &P) {
     for &seat in P::KIND.seats() {
         let values = checked(position, seat, Observation::Moves, 5);
         assert!(values.iter().all(|value| value.abs() <= 1.0), "{position}");
@@ -178,7 +178,7 @@ fn observations_do_not_show_the_random_stream() {
 }
 
 /// FNV-1a over the compact `moves` tables of seeded games, by the standard rules and by odd ones.
-fn moves_checksum<P: Observe>(random_rules: fn(&mut Rng) -> P, games: u64) -> u64 {
+fn moves_checksum<P: TurnBased>(random_rules: fn(&mut Rng) -> P, games: u64) -> u64 {
     let mut checksum = 0xcbf2_9ce4_8422_2325_u64;
     let mut add = |position: &P| {
         let observer = Observer::new(position, Observation::Moves, 5).unwrap();

@@ -59,7 +59,7 @@ fn duel_things(duel: &Duel, seat: Seat, name: &str) -> Vec<Spot> {
 }
 
 /// Compares all planes but the counters, and returns those.
-fn check<P: Observe>(position: &P, seat: Seat, things: impl Fn(&str) -> Vec<Spot>) -> Vec<f32> {
+fn check<P: TurnBased>(position: &P, seat: Seat, things: impl Fn(&str) -> Vec<Spot>) -> Vec<f32> {
     let observer = Observer::new(position, Observation::Planes, 5).unwrap();
     let (names, symmetry) = (observer.plane_names(), observer.symmetry(position, seat));
     let found = observe(&observer, position, seat);

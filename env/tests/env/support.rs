@@ -99,7 +99,7 @@ pub fn observing(observation: Observation) -> EnvSettings {
     EnvSettings::default().with_observation(observation)
 }
 
-pub fn observe<P: Observe>(observer: &Observer, position: &P, seat: Seat) -> Vec<f32> {
+pub fn observe<P: TurnBased>(observer: &Observer, position: &P, seat: Seat) -> Vec<f32> {
     let mut values = vec![f32::NAN; observer.len()];
     observer.write(position, seat, &mut values);
     values

@@ -11,6 +11,9 @@ use crate::{Architecture, Scores};
 pub struct ModelInfo {
     /// The game and the rules that it was trained on.
     pub rules: AnyRules,
+    /// The other rules that it was trained on, as `starts.rules` gives them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_rules: Vec<AnyRules>,
     /// What it looks at, unless it has its `own_encoder`.
     pub observation: Observation,
     /// The radius of that, if it is `window`.
@@ -108,8 +111,7 @@ impl Aids {
     pub fn with_those_of(self, info: &ModelInfo, shapes: bool) -> Self {
         let Rewards { food, opponent_food, step, wrong_way, .. } = info.rewards;
         // Food is solo's own score.
-        let pays_for_food =
-            info.rules.kind() == GameKind::Duel && [food, opponent_food] != [0.0; 2];
+        let pays_for_food = info.rules.kind().has_opponents() && [food, opponent_food] != [0.0; 2];
         let is_shaped = shapes && (pays_for_food || [step, wrong_way] != [0.0; 2]);
         let sees = |observation| info.observation == observation && info.own_encoder.is_none();
         let sees_detours = sees(Observation::BoardV2) && info.rules.kind() == GameKind::Duel;
@@ -118,6 +120,7 @@ impl Aids {
         self.with("shaped rewards", is_shaped && info.own_reward.is_none())
             .with(&format!("own reward {reward}"), info.own_reward.is_some())
             .with("features that plan (moves-v1)", sees(Observation::Moves))
+            .with("features that plan (territory-v1)", sees(Observation::Territory))
             .with("distances with one stop (board-v2)", sees_detours)
             .with(&format!("own features {encoder}"), info.own_encoder.is_some())
     }
@@ -153,6 +156,7 @@ impl ModelInfo {
     pub fn new(rules: AnyRules, env: &EnvSettings, architecture: Architecture, gamma: f64) -> Self {
         Self {
             rules,
+            other_rules: Vec::new(),
             observation: env.observation,
             window_radius: env.window_radius,
             architecture,
@@ -242,6 +246,10 @@ pub fn plain_name(agent: &str) -> String {
         };
         return format!("{label}cmd:{}", program.and_then(last).unwrap_or_default());
     }
+    if let Some((start, rest)) = agent.split_once("://") {
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        return format!("{start}://{}", authority.rsplit('@').next().unwrap_or_default());
+    }
     // Labels and options may hold paths too.
     let parts = agent.split_inclusive(['=', '+']);
     parts.filter_map(last).collect()
@@ -254,6 +262,7 @@ fn a_plain_name_has_no_folder_and_no_argument() {
         ("/home/me/runs/first/", "first"),
         (r"C:\me\bot.h:noise=0.1", "bot.h:noise=0.1"),
         ("mine=cmd:/home/me/bot --token=SECRET", "mine=cmd:bot"),
+        ("old=https://me:SECRET@host:8/v2?token=SECRET", "old=https://host:8"),
         ("cmd:'/home/my name/bot' SECRET", "cmd:bot"),
         ("champion:expect=/home/me/a+runs/b,lookahead=2", "champion:expect=a+b,lookahead=2"),
     ] {

@@ -9,7 +9,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use snake_env::input::read_bytes;
-use snake_env::{Error, with_game};
+use snake_env::{Error, with_any_game};
 
 pub use info::{Aids, ModelInfo, plain_name};
 
@@ -96,7 +96,7 @@ impl Model {
         info.architecture
             .validate_for(info.observation)
             .map_err(|error| error.within("network"))?;
-        let specs = with_game!(info.rules, |template| {
+        let specs = with_any_game!(info.rules, |template| {
             let untrained =
                 OwnParts::default().untrained(&info, &template, &Device::default(), 0)?;
             untrained.policy().specs().to_vec()

@@ -84,8 +84,10 @@ impl Architecture {
     /// Refuses layers that cannot read `observation`.
     pub fn validate_for(&self, observation: Observation) -> Result<(), Error> {
         self.validate()?;
-        let has_planes =
-            matches!(observation, Observation::Planes | Observation::Grid | Observation::Window);
+        let has_planes = matches!(
+            observation,
+            Observation::Planes | Observation::Territory | Observation::Grid | Observation::Window
+        );
         if !has_planes && !self.channels.is_empty() {
             let name = observation.to_string().replace("-v1", "");
             return Err(Error::setting(

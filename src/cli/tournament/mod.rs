@@ -1,5 +1,6 @@
 //! `tournament`: a double round robin that survives interruptions.
 
+mod battlesnake;
 mod entrants;
 mod groups;
 mod jobs;
@@ -29,7 +30,8 @@ use entrants::Entrants;
 use groups::Groups;
 
 /// The arguments that describe a new tournament.
-const SETUP_ARGS: [&str; 7] = ["agents", "group", "encoding", "game", "games", "seed", "out"];
+const SETUP_ARGS: [&str; 8] =
+    ["agents", "snakes", "group", "encoding", "game", "games", "seed", "out"];
 const ELSEWHERE: &str = "Playing on other machines";
 
 #[derive(clap::Args)]
@@ -43,7 +45,7 @@ pub struct Args {
     class: ClassArgs,
     #[command(flatten)]
     game: GameArgs,
-    /// Games for each pair, half in each seat on the same deals
+    /// Games for each pair, half in each seat on the same deals; in Battlesnake, for each set of --snakes entrants
     #[arg(long, value_name = "N", default_value = "2", value_parser = count)]
     games: u64,
     /// The seed that the games are derived from
@@ -82,6 +84,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     if let Some(list) = &args.play_jobs {
         return jobs::play(list, &args.roster);
+    }
+    if let Some(setup) = battlesnake::setup(&args)? {
+        return battlesnake::run(&args, &setup);
     }
     let named = args.resume.as_deref().or(args.out.as_deref());
     let stored = named.map(Stored::read).transpose()?.flatten();

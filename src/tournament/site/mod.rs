@@ -23,7 +23,7 @@ use super::games::Game;
 use crate::files::{cannot_write, update};
 use crate::view::page;
 use crate::view::timeline::Timeline;
-use public::Public;
+use public::{Public, without_id};
 
 const TEMPLATE: &str = include_str!("index.html");
 const SCRIPT: &str = include_str!("index.js");
@@ -46,7 +46,7 @@ pub fn write(
     update(&replays.join("player.js"), page::SCRIPT)?;
     update(&replays.join("game.html"), page::with_script(LOADER))?;
 
-    let public = Public::of(folder.setup());
+    let public = Public::of(folder.setup(), &folder.register().rows);
     let list = |game: &Game<'_>| {
         let Game { number, stage, seated, result: GameResult { food, rounds, .. }, .. } = game;
         let (outcome, has_replay) = (game.outcome(), write_replay(folder, &public, game)?);
@@ -66,7 +66,7 @@ pub fn write(
         };
         row.entrant
             .is_none()
-            .then(|| json!({ "stage": row.group, "name": row.name, "reason": reason }))
+            .then(|| json!({ "stage": row.group, "name": without_id(&row.name, &row.id), "reason": reason }))
     };
 
     for (file, is_shared) in [("site/index.html", true), ("index.html", false)] {

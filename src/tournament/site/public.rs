@@ -1,10 +1,12 @@
-//! What others may read of a tournament: no path of the organiser's machine, and nobody's code.
+//! What others may read of a tournament: no path of the organiser's machine, nobody's id and
+//! nobody's code.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use snake_course::Row;
 use snake_train::plain_name;
 
 use crate::AgentSpec;
@@ -26,17 +28,24 @@ pub struct Public {
     pub names: Vec<String>,
     /// The folders that the entrants were named by, the longest first. They may hold spaces.
     folders: Vec<String>,
+    /// The numbers that platforms know the students by.
+    ids: Vec<String>,
+}
+
+/// A student's name without the id that tells it from a namesake's.
+pub fn without_id<'a>(name: &'a str, id: &str) -> &'a str {
+    name.trim_end_matches(&format!(" ({id})"))
 }
 
 impl Public {
-    pub fn of(setup: &Setup) -> Self {
+    pub fn of(setup: &Setup, rows: &[Row]) -> Self {
         let (entrants, mut taken) = (&setup.plan.entrants, HashSet::new());
         let name = |one: &snake_eval::tournament::Entrant| {
             let is_unlabelled = one.id.is_none() && one.name.starts_with(&one.agent);
             let name = if is_unlabelled && !one.agent.is_empty() {
                 plain_name(&one.name)
             } else {
-                one.name.clone()
+                without_id(&one.name, one.id.as_deref().unwrap_or_default()).into()
             };
             let mut copies =
                 [name.clone()].into_iter().chain((2..).map(|copy| format!("{name}#{copy}")));
@@ -48,13 +57,25 @@ impl Public {
             .flat_map(|it| it.agent.parse::<AgentSpec>());
         let named =
             specs.flat_map(|spec| spec.inputs()).filter_map(|it| it.parent().map(PathBuf::from));
-        let known = named.chain(std::env::current_dir()).chain(std::env::home_dir());
+        let handed_in =
+            rows.iter().filter_map(|row| Path::new(&row.file).parent().map(PathBuf::from));
+        let known =
+            named.chain(handed_in).chain(std::env::current_dir()).chain(std::env::home_dir());
         let with_end = |folder: PathBuf| folder.join("").display().to_string();
         let is_folder = |it: &PathBuf| it.parent().is_some() && it != Path::new(".");
         let mut folders =
             Vec::from_iter(HashSet::<_>::from_iter(known.filter(is_folder).map(with_end)));
         folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
-        Self { names: entrants.iter().map(name).collect(), folders }
+        let number = |row: &Row| {
+            Some(row.id.rsplit_once('-')?.1)
+                .filter(|it| it.len() > 2 && it.parse::<u64>().is_ok())
+                .map(|it| format!("_{it}_"))
+        };
+        Self {
+            names: entrants.iter().map(name).collect(),
+            folders,
+            ids: rows.iter().filter_map(number).collect(),
+        }
     }
 
     /// `text` with only the last name of each path.
@@ -64,7 +85,8 @@ impl Public {
             self.folders.iter().partition(|it| Path::new(it).is_absolute());
         let text = whole.iter().fold(text.to_owned(), |text, folder| text.replace(*folder, "/-/"));
         let text = FOLDERS.replace_all(&text, "$1").into_owned();
-        relative.iter().fold(text, |text, folder| text.replace(*folder, ""))
+        let text = relative.iter().fold(text, |text, folder| text.replace(*folder, ""));
+        self.ids.iter().fold(text, |text, id| text.replace(id, "_"))
     }
 
     /// Why an entrant could not be built, without the lines of its code that a compiler quotes.

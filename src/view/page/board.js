@@ -23,16 +23,21 @@ const disc = ([x, y], radius, paint) => shape(paint, () => pen.arc(x, y, radius,
 function drawItem([item, cell]) {
   const [x, y] = centre(cell);
   if (item === "food") disc([x, y], 0.32, item);
+  else if (item === "hazard") shape(item, () => pen.rect(x - 0.48, y - 0.48, 0.96, 0.96));
   else if (item === "obstacle") shape(item, () => pen.roundRect(x - 0.44, y - 0.44, 0.88, 0.88, 0.16));
   else shape(item, () => game.outlines[item].forEach(([dx, dy]) => pen.lineTo(x + 0.56 * dx, y + 0.56 * dy)));
 }
 
 function drawSnake({ cells }, seat) {
+  if (cells.length === 0) return;
+  const colour = SEATS[seat % SEATS.length];
   const points = cells.map(centre);
   const [[x, y], neck = [x - 1, y]] = points;
   const heading = Math.atan2(y - neck[1], x - neck[0]);
-  line(points, 0.66, `${SEATS[seat]}-body`);
-  disc([x, y], 0.48, `${SEATS[seat]}-head`);
+  // In a wrapped game of Battlesnake, a body jumps from edge to edge.
+  const isLink = (to, index) => Math.hypot(to[0] - points[index][0], to[1] - points[index][1]) < 2;
+  points.slice(1).forEach((to, index) => isLink(to, index) && line([points[index], to], 0.66, `${colour}-body`));
+  disc([x, y], 0.48, `${colour}-head`);
   for (const angle of [heading - 0.95, heading + 0.95]) {
     disc([x + 0.25 * Math.cos(angle), y + 0.25 * Math.sin(angle)], 0.1, "floor");
   }

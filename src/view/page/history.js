@@ -1,20 +1,13 @@
 // Unpacks the `game` that mod.rs and history.rs write. A cell is 64 * row + column.
 
-const $ = (selector, within = document) => within.querySelector(selector);
 const { moves, marks, values, positionValues } = game.history;
 const last = moves.length;
 const isDuel = game.kind === "duel";
 
-const SEATS = ["white", "pink"];
 const ITEMS = ["food", "obstacle", "speed", "star"];
 const DIRECTIONS = ["down", "right", "left", "up", "down-right", "up-right", "up-left", "down-left"];
-const ARROWS = "↓→←↑↘↗↖↙";
 const STRIDES = [64, 1, -1, -64, 65, -63, -65, 63];
 const COMPASS = [6, 3, 5, 2, null, 1, 7, 0, 4];
-const JUMP = 50;
-const paints = Object.fromEntries(game.palette.map(([name, rgb]) => [name, `rgb(${rgb})`]));
-
-const number = (text, index) => text.charCodeAt(index) - 63;
 
 function moveAt(index) {
   const code = number(moves, index);
@@ -41,6 +34,11 @@ for (const mark of marks) {
 
 const markAt = (index) => marks.findLast((mark) => mark.at <= index);
 const moverAt = (index) => (index < last ? moveAt(index).seat : game.lastMover);
+
+const framesPerRound = trails.length;
+// For each snake, the frames in which the model has a value for it, with that value.
+const curves = trails.map((_, seat) =>
+  positionValues.map((value, index) => [index, value]).filter(([index, value]) => value !== null && moverAt(index) === seat));
 
 function sceneAt(index) {
   const mark = markAt(index);

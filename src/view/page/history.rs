@@ -75,6 +75,6 @@ fn move_code(before: &Frame, after: &Frame) -> Option<char> {
 }
 
 /// A number below 64 as a printable character.
-fn letter(number: usize) -> char {
+pub(super) fn letter(number: usize) -> char {
     char::from(b'?' + number as u8)
 }

@@ -1,9 +1,10 @@
 //! A game as one self-contained web page.
 
+pub mod battlesnake;
 mod history;
 
 use serde_json::{Value, json};
-use snake_env::{Error, Record, Seat, with_game};
+use snake_env::{Error, Record, Scene, Seat, with_game};
 
 use super::palette::{BOLT, Paint, STAR};
 use super::review::ValueDrop;
@@ -18,10 +19,12 @@ pub const USUAL_SPEED: f64 = 15.0;
 
 /// The player, which must run after the script that [`data`] writes.
 pub const SCRIPT: &str = concat!(
+    include_str!("common.js"),
     include_str!("history.js"),
     include_str!("board.js"),
     include_str!("analysis.js"),
     include_str!("saving.js"),
+    include_str!("panel.js"),
     include_str!("player.js"),
 );
 
@@ -56,8 +59,6 @@ pub fn data(timeline: &Timeline, speed: f64) -> String {
     let drops = ValueDrop::sharpest_in(timeline);
     let game = json!({
         "kind": start.game,
-        "rows": start.rows,
-        "columns": start.columns,
         "target": target,
         "idleLimit": idle_limit,
         "names": wording::names(record),
@@ -76,10 +77,15 @@ pub fn data(timeline: &Timeline, speed: f64) -> String {
         "drops": drops.iter().map(|drop| (drop, drop.to_string())).collect::<Vec<_>>(),
         "model": timeline.model,
         "hasChances": timeline.frame(0).has_chances,
-        "speed": speed,
-        "speeds": SPEEDS,
-        "palette": Paint::ALL.map(|paint| (paint, paint.rgb())),
-        "outlines": { "speed": BOLT, "star": STAR },
     });
-    constant("game", &game)
+    constant("game", &with_player(game, &start, speed))
+}
+
+/// `game` with what the player of any game needs.
+fn with_player(mut game: Value, scene: &Scene, speed: f64) -> Value {
+    (game["rows"], game["columns"]) = (scene.rows.into(), scene.columns.into());
+    (game["speed"], game["speeds"]) = (speed.into(), json!(SPEEDS));
+    game["palette"] = Paint::all().map(|(paint, name)| json!([name, paint.rgb()])).collect();
+    game["outlines"] = json!({ "speed": BOLT, "star": STAR });
+    game
 }

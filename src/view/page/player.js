@@ -1,61 +1,3 @@
-// The panel
-
-const instance = (template) => $(template).content.firstElementChild.cloneNode(true);
-
-function addPlayer(seat) {
-  const card = instance("#player");
-  card.style.setProperty("--seat", paints[`${SEATS[seat]}-body`]);
-  $(".name", card).textContent = $(".name", card).title = game.names[seat];
-  $(".props", card).hidden = !isDuel;
-  $("#players").append(card);
-  if (game.output[seat]) {
-    const output = instance("#output");
-    $("summary", output).textContent = `What ${game.names[seat]} printed`;
-    $("pre", output).textContent = game.output[seat];
-    $("#legend").before(output);
-  }
-  return card;
-}
-
-function drawPlayer(snake, seat) {
-  const card = cards[seat];
-  card.style.setProperty("--share", `${(100 * snake.score) / game.target}%`);
-  $(".score", card).textContent = snake.score;
-  const outcome = at < last || !isDuel || (game.winner === null && !game.isAnnulled) ? "" : game.winner === seat ? "won" : "lost";
-  Object.assign($(".outcome", card), { textContent: outcome, className: `outcome ${outcome}` });
-  $(".star", card).textContent = snake.has_star ? "★ diagonals" : "";
-  $(".speed", card).textContent = snake.speed_rounds ? `ϟ double speed ${snake.speed_rounds}` : "";
-}
-
-function drawValues(byAction, played) {
-  const best = Math.max(...byAction.filter((value) => value !== null));
-  $("#values").hidden = byAction.length === 0;
-  $("#compass").replaceChildren(...COMPASS.map((action) => {
-    const [box, value] = [document.createElement("div"), byAction[action] ?? null];
-    const shown = game.hasChances ? `${(value / 10).toFixed(1)}%` : (value / 1000).toFixed(3);
-    box.textContent = value === null ? "·" : `${ARROWS[action]} ${shown}`;
-    box.classList.toggle("best", value === best);
-    box.classList.toggle("played", action === played);
-    return box;
-  }));
-}
-
-function draw() {
-  const scene = sceneAt(at);
-  const next = at < last ? moveAt(at) : null;
-  moveGraphCursor(at);
-  drawBoard(scene, ringsAt(at), next ? null : game.crash);
-  scene.snakes.forEach(drawPlayer);
-  drawValues(values[at] ?? [], next?.direction);
-  $("#progress").textContent = isDuel ? `round ${scene.round} · level ${scene.level}` : `move ${scene.round}`;
-  $("#idle").textContent = `without food: ${scene.idle} of ${game.idleLimit}`;
-  $("#next").textContent = next ? `next: ${isDuel ? SEATS[next.seat] : ""} ${DIRECTIONS[next.direction]}` : "";
-  $("#verdict").hidden = next !== null;
-  $("#seek").value = at;
-  $("#play").textContent = timer === null ? "Play" : "Pause";
-  $("#speed").textContent = `${speed} rounds/s`;
-}
-
 // The controls
 
 let at = 0;
@@ -75,7 +17,7 @@ function play() {
   timer = setInterval(() => {
     const now = performance.now();
     // A tab in the background is woken rarely, and should not race ahead.
-    owed += (Math.min(now - before, 250) / 1000) * speed * trails.length;
+    owed += (Math.min(now - before, 250) / 1000) * speed * framesPerRound;
     before = now;
     if (owed < 1) return;
     at += Math.floor(owed);
@@ -84,6 +26,12 @@ function play() {
     else draw();
   }, 16);
   draw();
+}
+
+function drawControls() {
+  $("#seek").value = at;
+  $("#play").textContent = timer === null ? "Play" : "Pause";
+  $("#speed").textContent = `${speed} rounds/s`;
 }
 
 function setSpeed(rate) {
@@ -124,12 +72,10 @@ addEventListener("keydown", (event) => {
 const rootStyle = document.documentElement.style;
 for (const [name, colour] of Object.entries(paints)) rootStyle.setProperty(`--${name}`, colour);
 rootStyle.setProperty("--shape", (game.columns + 1) / (game.rows + 1));
-const cards = trails.map((_, seat) => addPlayer(seat));
-document.title = `${game.names.slice(0, trails.length).join(" vs ")} · snake-arena`;
+document.title = `${game.names.slice(0, cards.length).join(" vs ")} · snake-arena`;
 $("#result").textContent = game.verdict.result;
 $("#cause").textContent = game.verdict.cause;
 $("#model").textContent = `${game.hasChances ? "Probability" : "Value"} of each move`;
-$("#legend").hidden = !isDuel;
 $("#seek").max = last;
 listMoments();
 drawGraph();

@@ -3,9 +3,8 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 use ratatui::style::{Color, Style};
-use snake_env::{Cell, Item, Scene, Seat};
+use snake_env::{Cell, Item, Scene};
 
-use crate::view::frame::Frame;
 use crate::view::palette::Paint;
 
 impl From<Paint> for Color {
@@ -43,24 +42,23 @@ impl Zoom {
 }
 
 /// The paint of each cell by row and column, the wall included.
-fn paints(frame: &Frame) -> Vec<Vec<Paint>> {
-    let scene = &frame.scene;
+fn paints(scene: &Scene, crash: Option<Cell>) -> Vec<Vec<Paint>> {
     let mut paints = vec![vec![Paint::Wall; scene.columns + 2]; scene.rows + 2];
     for row in &mut paints[1..=scene.rows] {
         row[1..=scene.columns].fill(Paint::Floor);
     }
     let mut put = |cell: Cell, paint| paints[cell.row()][cell.column()] = paint;
     scene.items.iter().for_each(|&(item, cell)| put(cell, Paint::item(item)));
-    for (snake, seat) in scene.snakes.iter().zip(Seat::BOTH) {
-        snake.cells.iter().for_each(|&cell| put(cell, Paint::body(seat)));
-        put(snake.cells[0], Paint::head(seat));
+    for (seat, snake) in scene.snakes.iter().enumerate() {
+        snake.cells.iter().for_each(|&cell| put(cell, Paint::Body(seat)));
+        snake.cells.first().into_iter().for_each(|&head| put(head, Paint::Head(seat)));
     }
-    frame.crash().into_iter().for_each(|cell| put(cell, Paint::Crash));
+    crash.into_iter().for_each(|cell| put(cell, Paint::Crash));
     paints
 }
 
-pub fn draw(frame: &Frame, zoom: Zoom, area: Rect, buffer: &mut Buffer) {
-    let paints = paints(frame);
+pub fn draw(scene: &Scene, crash: Option<Cell>, zoom: Zoom, area: Rect, buffer: &mut Buffer) {
+    let paints = paints(scene, crash);
     let mut put = |x: usize, y: usize, text, ink: Paint, paper: Paint| {
         let style = Style::new().fg(ink.into()).bg(paper.into());
         buffer.set_string(area.x + x as u16, area.y + y as u16, text, style);
@@ -68,7 +66,7 @@ pub fn draw(frame: &Frame, zoom: Zoom, area: Rect, buffer: &mut Buffer) {
     for (y, row) in paints.iter().enumerate() {
         for (x, &paint) in row.iter().enumerate() {
             match (zoom, paint) {
-                (Zoom::Large, Paint::WhiteHead | Paint::PinkHead | Paint::Crash) => {
+                (Zoom::Large, Paint::Head(_) | Paint::Crash) => {
                     put(2 * x, y, symbol(paint), Paint::Floor, paint);
                 }
                 (Zoom::Large, _) => put(2 * x, y, symbol(paint), paint, Paint::Floor),
@@ -88,7 +86,7 @@ fn symbol(paint: Paint) -> &'static str {
         Paint::Food => "● ",
         Paint::Speed => "» ",
         Paint::Star => "★ ",
-        Paint::WhiteHead | Paint::PinkHead => "••",
+        Paint::Head(_) => "••",
         Paint::Crash => "><",
         _ => "██",
     }

@@ -1,6 +1,8 @@
 //! Full-screen views, and the loop that runs them.
 
+mod battlesnake;
 mod board;
+mod cursor;
 mod live;
 mod pace;
 mod pager;
@@ -16,8 +18,9 @@ use std::time::Duration;
 use anyhow::Result;
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyModifiers};
-use ratatui::crossterm::{cursor, execute, style, terminal};
+use ratatui::crossterm::{execute, style, terminal};
 
+pub use battlesnake::BattlesnakePlayback;
 pub use live::{Live, Setup};
 pub use pace::SPEEDS;
 pub use playback::Playback;
@@ -127,7 +130,7 @@ impl FullScreen {
             _ = terminal::disable_raw_mode();
             _ = execute!(io::stdout(), terminal::LeaveAlternateScreen);
         }
-        _ = execute!(io::stdout(), cursor::Show);
+        _ = execute!(io::stdout(), ratatui::crossterm::cursor::Show);
     }
 }
 

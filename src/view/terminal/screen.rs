@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget, Wrap};
-use snake_env::{AnyRules, Direction, GameKind, Item, Seat};
+use snake_env::{AnyRules, Cell, Direction, GameKind, Item, Scene, Seat};
 
 use super::board::{self, Zoom};
 use crate::view::frame::Frame;
@@ -22,6 +22,17 @@ const MIN_WIDTH: u16 = 78;
 /// Keys, and what they do.
 pub type Keys = Vec<(&'static str, &'static str)>;
 
+/// What the screen of any game is made of.
+pub struct Page<'a> {
+    pub scene: &'a Scene,
+    pub crash: Option<Cell>,
+    pub panel: &'a dyn Fn(Zoom) -> Vec<Line<'a>>,
+    pub panel_lines: u16,
+    pub message: &'a str,
+    pub keys: &'a [Keys; KEY_LINES as usize],
+}
+
+/// The screen of the duel and of solo.
 pub struct Screen<'a> {
     pub frame: &'a Frame,
     pub rules: AnyRules,
@@ -33,6 +44,22 @@ pub struct Screen<'a> {
 }
 
 impl Widget for Screen<'_> {
+    fn render(self, area: Rect, buffer: &mut Buffer) {
+        let (scene, crash, panel) =
+            (&self.frame.scene, self.frame.crash(), &|zoom| self.panel(zoom));
+        Page {
+            scene,
+            crash,
+            panel,
+            panel_lines: PANEL.height,
+            message: &self.message,
+            keys: &self.keys,
+        }
+        .render(area, buffer);
+    }
+}
+
+impl Widget for Page<'_> {
     fn render(self, area: Rect, buffer: &mut Buffer) {
         let fits = |size: Size| size.width <= area.width && size.height <= area.height;
         let Some(zoom) = [Zoom::Large, Zoom::Small].into_iter().find(|&z| fits(self.size(z)))
@@ -46,11 +73,11 @@ impl Widget for Screen<'_> {
             return Paragraph::new(text).wrap(Wrap { trim: true }).render(area, buffer);
         };
         buffer.set_style(area, plain());
-        let (size, board) = (self.size(zoom), zoom.size(&self.frame.scene));
+        let (size, board) = (self.size(zoom), zoom.size(self.scene));
         let height = size.height + MESSAGE_LINES.1 - MESSAGE_LINES.0;
         let area = area.centered(Constraint::Length(size.width), Constraint::Max(height));
         let [top, mut message, keys] = area.layout(&Layout::vertical([
-            Constraint::Length(board.height.max(PANEL.height)),
+            Constraint::Length(board.height.max(self.panel_lines)),
             Constraint::Fill(1),
             Constraint::Length(KEY_LINES),
         ]));
@@ -59,22 +86,25 @@ impl Widget for Screen<'_> {
         if message.height == MESSAGE_LINES.1 {
             (message.y, message.height) = (message.y + 1, message.height - 1);
         }
-        board::draw(self.frame, zoom, left, buffer);
-        Paragraph::new(self.panel(zoom)).render(right, buffer);
+        board::draw(self.scene, self.crash, zoom, left, buffer);
+        Paragraph::new((self.panel)(zoom)).render(right, buffer);
         Paragraph::new(self.message).bold().wrap(Wrap { trim: true }).render(message, buffer);
-        Paragraph::new(Vec::from(self.keys.map(|keys| key_line(&keys)))).render(keys, buffer);
+        Paragraph::new(Vec::from(self.keys.each_ref().map(|keys| key_line(keys))))
+            .render(keys, buffer);
+    }
+}
+
+impl Page<'_> {
+    fn size(&self, zoom: Zoom) -> Size {
+        let board = zoom.size(self.scene);
+        Size::new(
+            (board.width + GAP + PANEL.width).max(MIN_WIDTH),
+            board.height.max(self.panel_lines) + MESSAGE_LINES.0 + KEY_LINES,
+        )
     }
 }
 
 impl Screen<'_> {
-    fn size(&self, zoom: Zoom) -> Size {
-        let board = zoom.size(&self.frame.scene);
-        Size::new(
-            (board.width + GAP + PANEL.width).max(MIN_WIDTH),
-            board.height.max(PANEL.height) + MESSAGE_LINES.0 + KEY_LINES,
-        )
-    }
-
     fn panel(&self, zoom: Zoom) -> Vec<Line<'_>> {
         let scene = &self.frame.scene;
         let mut lines: Vec<_> = scene.game.seats().iter().flat_map(|&s| self.player(s)).collect();
@@ -115,7 +145,7 @@ impl Screen<'_> {
         match (self.frame.next_move, self.frame.scene.game) {
             (None, _) => String::new(),
             (Some(way), GameKind::Solo) => format!("next: {way}"),
-            (Some(way), GameKind::Duel) => format!("next: {} {way}", self.frame.scene.mover),
+            (Some(way), _) => format!("next: {} {way}", self.frame.scene.mover),
         }
     }
 }

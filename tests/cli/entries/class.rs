@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::Command;
 
 use snake_arena::env::{
-    Cell, Direction, Duel, DuelRules, Ending, Game, Item, Observation, Observe, Observer, Position,
+    Cell, Direction, Duel, DuelRules, Ending, Form, Game, Item, Observation, Observer, Position,
     Rng, Seat,
 };
 use snake_arena::train::{Device, Model, NeuralAgent, Scores};
@@ -202,7 +202,8 @@ fn observe(duel: &Duel) -> (Vec<usize>, Vec<usize>) {
     let observer = Observer::new(duel, Observation::BoardV2, 1).unwrap();
     let mut floats = vec![0.0_f32; observer.len()];
     observer.write(duel, duel.mover(), &mut floats);
-    let (features, tokens) = floats.split_at(duel.board_layout(Observation::BoardV2).slots);
+    let Form::Indices(layout) = observer.form() else { panic!("it is a list of indices") };
+    let (features, tokens) = floats.split_at(layout.slots);
     let [mut features, tokens] = [features, tokens]
         .map(|list| Vec::from_iter(list.iter().map(|&it| it as usize).filter(|&it| it > 0)));
     features.sort_unstable();

@@ -68,6 +68,16 @@ pub fn rules_table(rules: AnyRules) -> Table {
     match rules {
         AnyRules::Duel(rules) => Table::try_from(rules),
         AnyRules::Solo(rules) => Table::try_from(rules),
+        AnyRules::Battlesnake(rules) => Table::try_from(rules),
     }
     .expect("rules are a table of small numbers")
+}
+
+/// The rules of `game` with the changes of a `[rules]` table.
+pub fn rules_from(game: GameKind, table: Table) -> Result<AnyRules, Error> {
+    match game {
+        GameKind::Duel => super::from_table(table).map(AnyRules::Duel),
+        GameKind::Solo => super::from_table(table).map(AnyRules::Solo),
+        GameKind::Battlesnake => super::from_table(table).map(AnyRules::Battlesnake),
+    }
 }

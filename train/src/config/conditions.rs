@@ -22,6 +22,8 @@ conditions! {
     UNSTEERED = |run| run.ppo.target_entropy.is_zero(), "`ppo.target_entropy` is 0";
     PRIORITIZED = |run| run.dqn.prioritized, "`dqn.prioritized` is true";
     DUEL = |run| run.game == GameKind::Duel, "`game` is duel";
+    OPPONENTS = |run| run.game.has_opponents(), "`game` is duel or battlesnake";
+    BATTLESNAKE = |run| run.game == GameKind::Battlesnake, "`game` is battlesnake";
     SOLO = |run| run.game == GameKind::Solo, "`game` is solo";
     WINDOW = |run| run.env.observation == Observation::Window, "`env.observation` is window";
     BOARD = |run| run.env.observation.is_board(), "`env.observation` is board";
@@ -44,7 +46,7 @@ impl Setting for EnvSettings {
     fn unmet(&self, key: &str, run: &Config) -> Option<&'static str> {
         needs!(self, key, run;
             window_radius: WINDOW; seat: DUEL; early_ending: DUEL; early_ending.win_chance: EARLY_ENDINGS;
-            rewards.draw: DUEL; rewards.opponent_food: DUEL; rewards.starved: SOLO;
+            rewards.draw: OPPONENTS; rewards.opponent_food: OPPONENTS; rewards.lower_place: BATTLESNAKE; rewards.starved: SOLO;
         );
         None
     }

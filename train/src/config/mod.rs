@@ -17,11 +17,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use snake_env::input::check_range;
-use snake_env::{AnyRules, EnvSettings, Error, GameKind, Rewards, with_game};
+use snake_env::{AnyRules, EnvSettings, Error, GameKind, Rewards, with_any_game};
 use toml::{Table, Value};
 
-pub use builders::rules_table;
-use conditions::{DQN, DUEL, PPO, PQN, Q_LEARNING, ROLLOUTS};
+pub use builders::{rules_from, rules_table};
+use conditions::{DQN, OPPONENTS, PPO, PQN, Q_LEARNING, ROLLOUTS};
 use declare::{Setting, settings};
 pub use layers::{leaves, nest, overlay, parse_assignment, parse_table, read_table};
 pub use learners::{Algorithm, Dqn, Ppo, Pqn};
@@ -35,7 +35,7 @@ pub(crate) use starts::{StartPlan, WeightedStarts};
 use crate::{Architecture, Scores};
 
 const FORMAT_VERSION: u32 = 1;
-/// The duel's opponent where the settings name none.
+/// The opponent where the settings name none.
 const BASELINE: &str = "heuristic";
 
 settings! { |run|
@@ -91,7 +91,7 @@ settings! { |run|
         pub tensorboard: bool = true;
         /// A model whose weights the run starts from, as `--from` sets it.
         pub init: Option<PathBuf> = None;
-        /// The duel's mix of opponents. Each is a name, or has an `agent` and a `weight`. With none here
+        /// The mix of opponents. Each is a name, or has an `agent` and a `weight`. With none here
         /// or in the league, it is `heuristic`.
         pub opponents: Vec<OpponentEntry> = Vec::new();
         /// The game's numbers; see [`Config::rules`].
@@ -101,7 +101,7 @@ settings! { |run|
         /// Where training games start.
         pub starts: StartSettings = StartSettings::default();
         /// Opponents made from the learner.
-        pub league: League = League::default(), needs [DUEL];
+        pub league: League = League::default(), needs [OPPONENTS];
         /// The network.
         pub network: Architecture = Architecture::default();
         /// The optimiser.
@@ -146,7 +146,7 @@ impl Config {
             table.get("eval").is_some_and(|eval| eval.get("opponents").is_some());
         let config: Self = from_table(table)?;
         // A list that was emptied on purpose is not filled with the baseline.
-        if config.game == GameKind::Duel {
+        if config.game.has_opponents() {
             if names_opponents && config.opponent_weight() == 0.0 {
                 return Err(no_opponent());
             }
@@ -171,10 +171,10 @@ impl Config {
     /// Checks the settings and writes their defaults out, which keeps a stored run independent of them.
     pub(crate) fn resolved(mut self) -> Result<Self, Error> {
         self.validate()?;
-        if self.game == GameKind::Duel && self.opponent_weight() == 0.0 {
+        if self.game.has_opponents() && self.opponent_weight() == 0.0 {
             self.opponents.push(OpponentEntry::new(BASELINE, 1.0));
         }
-        if self.game == GameKind::Duel && self.eval.opponents.is_empty() {
+        if self.game.has_opponents() && self.eval.opponents.is_empty() {
             self.eval.opponents.push(BASELINE.into());
         }
         self.rules = rules_table(spelled_out(self.rules()?));
@@ -196,11 +196,8 @@ impl Config {
     pub(crate) fn rules_with(&self, changes: Table) -> Result<AnyRules, Error> {
         let mut table = self.rules.clone();
         overlay(&mut table, changes);
-        let rules = match self.game {
-            GameKind::Duel => AnyRules::Duel(from_table(table)?),
-            GameKind::Solo => AnyRules::Solo(from_table(table)?),
-        };
-        with_game!(rules, |_template| Ok(rules))
+        let rules = rules_from(self.game, table)?;
+        with_any_game!(rules, |_template| Ok(rules))
     }
 
     /// What its learner makes of the network's scores.
@@ -220,6 +217,12 @@ impl Config {
             .iter()
             .find(holds)
             .map_or(self.steps, |earlier| earlier.steps.min(MAX_STEPS))
+    }
+
+    /// The length that the run had as it came to `step`, which may lie a little past that length.
+    pub(crate) fn length_on_reaching(&self, step: u64) -> u64 {
+        let earlier = self.earlier_steps.iter().find(|earlier| earlier.until == step);
+        earlier.map_or(self.length_at(step), |earlier| earlier.steps.min(MAX_STEPS))
     }
 
     /// The most steps of a game that one of DQN's returns covers. With double speed, the other seat
@@ -333,8 +336,20 @@ impl Config {
         let (weight, most) =
             (self.opponent_weight(), self.opponents.len().max(self.eval.opponents.len()));
         match self.game {
-            GameKind::Duel if weight == 0.0 && !self.opponents.is_empty() => Err(no_opponent()),
-            GameKind::Duel => check_range("the number of opponents", most, 0..=256),
+            GameKind::Duel | GameKind::Battlesnake
+                if weight == 0.0 && !self.opponents.is_empty() =>
+            {
+                Err(no_opponent())
+            }
+            GameKind::Battlesnake
+                if self.starts.folder.is_some()
+                    || !(self.starts.random.is_zero() && self.starts.ring.is_zero()) =>
+            {
+                Err(Error::setting("starts", "has only `usual` and `rules` in Battlesnake"))
+            }
+            GameKind::Duel | GameKind::Battlesnake => {
+                check_range("the number of opponents", most, 0..=256)
+            }
             GameKind::Solo
                 if weight + self.league.exploiters > 0.0 || !self.eval.opponents.is_empty() =>
             {

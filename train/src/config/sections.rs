@@ -33,7 +33,7 @@ fn one() -> f64 {
 settings! { |run|
     /// Opponents made from the learner itself, and how the mix follows the results.
     pub struct League {
-        /// The weight of games in which the learner moves for both snakes, and learns from every move.
+        /// The weight of games in which the learner moves for all snakes, and learns from every move.
         pub both_seats: f64 = 0.0, in 0.0..=1e6;
         /// The weight of the learner as it was at the last refresh.
         pub self_play: f64 = 0.0, in 0.0..=1e6;
@@ -134,13 +134,13 @@ settings! { |run|
 settings! { |run|
     /// Judging the learner on games that training never sees, by the real rules.
     pub struct Evaluation {
-        /// The duel's opponents. The best model has the highest mean score against them.
+        /// The opponents. The best model has the highest mean score against them.
         pub opponents: Vec<String> = Vec::new();
         /// Whether the evaluations choose the best model. If not, the latest model counts as the best,
         /// unless it does worse than the one that the run went on from.
         pub choose: bool = true;
-        /// Whether a duel model that goes on from another is judged against that one too.
-        pub parent: bool = true, needs [DUEL];
+        /// Whether a model that goes on from another is judged against that one too.
+        pub parent: bool = true, needs [OPPONENTS];
         /// Steps between evaluations.
         pub every: Span = Span::Percent(10.0);
         /// Games of each evaluation, against each opponent.

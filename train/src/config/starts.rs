@@ -3,14 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use snake_env::{
-    Error, GameState, Observe, RandomStarts, RingStarts, SavedStarts, StartMix, Starts,
-};
+use snake_env::{Error, GameState, Observe, StartMix, Starts};
 use toml::Table;
 
 use super::conditions::SAVED_STARTS;
 use super::declare::settings;
-use super::{Config, Schedule, from_table, rules_table};
+use super::{Config, Schedule};
 
 settings! { |run|
     /// Where training games start. Each kind is drawn in proportion to its weight.
@@ -83,16 +81,13 @@ impl Config {
         observes: bool,
     ) -> Result<StartPlan<P>, Error> {
         let settings = &self.starts;
-        let mut chosen: Vec<WeightedStarts<P>> =
-            vec![(Arc::new(RandomStarts), settings.random), (Arc::new(RingStarts), settings.ring)];
-        if let Some(folder) = &settings.folder {
-            chosen.push((Arc::new(SavedStarts::read(folder, template)?), settings.saved));
-        }
+        let starts = template.chosen_starts(settings.folder.as_deref())?.into_iter();
+        let mut chosen: Vec<_> =
+            starts.zip([settings.random, settings.ring, settings.saved]).collect();
         chosen.extend_from_slice(own);
         chosen.retain(|(_, weight)| !weight.is_zero());
 
-        let other =
-            |changes: &Table| P::new(from_table(rules_table(self.rules_with(changes.clone())?))?);
+        let other = |changes: &Table| P::of_rules(self.rules_with(changes.clone())?);
         let others: Vec<P> = settings.rules.iter().map(other).collect::<Result<_, _>>()?;
         let form = |game| self.env.observer(game).map(|seen| seen.form().clone());
         if observes && others.iter().any(|other| form(other) != form(template)) {

@@ -157,6 +157,10 @@ mod tests {
 
     impl AnySeat for Player {
         type Each<T: Value + Default> = [T; 3];
+
+        fn number(self) -> usize {
+            self.0
+        }
     }
 
     impl<T> Index<Player> for [T] {

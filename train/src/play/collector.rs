@@ -221,6 +221,7 @@ impl<P: GameState> Collector<P> {
         let Environment { encoder, reward, teacher, opponent, members, .. } = environment;
         let (mut settings, starts) = (config.env, environment.starts.at(config, 0));
         settings.rewards = config.rewards_at(0);
+        let seats = starts.most_seats();
         let mut batch = Batch::with_encoder(
             starts,
             settings,
@@ -237,7 +238,7 @@ impl<P: GameState> Collector<P> {
             endings: ending_columns(config.game),
             rows: Vec::new(),
             streams: Vec::new(),
-            open: vec![None; games * batch.position(0).seats().len()],
+            open: vec![None; games * seats],
             bookmarks: Vec::new(),
             returns: vec![0.0; games],
             rng: Rng::new(derive_seed(seed, 1)),

@@ -32,6 +32,7 @@ pub(crate) fn ending_columns(game: GameKind) -> &'static [(Ending, &'static str)
         GameKind::Duel => {
             &[(Ending::Death, "died"), (Ending::Timeout, "timed_out"), (Ending::Decided, "decided")]
         }
+        GameKind::Battlesnake => &[(Ending::Cut, "cut")],
         GameKind::Solo => &[(Ending::Death, "died"), (Ending::Starved, "starved")],
     }
 }

@@ -160,7 +160,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
     ) -> Result<(Config, ModelInfo, NeuralAgent<P>, Option<Box<dyn Learner>>), Error> {
         let Self { template, overrides, .. } = self;
         let config = self.config.clone().resolved()?;
-        let rules = spelled_out((*template.rules()).into());
+        let rules = spelled_out(template.any_rules());
         if rules != config.rules()? {
             let problem = "the template has other rules than the settings";
             return Err(InputError::Invalid(problem.into()).into());
@@ -174,6 +174,9 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         };
         (info.own_encoder, info.own_network) = overrides.own_parts.names();
         info.seed = Some(config.seed);
+        let other_rules =
+            config.starts.rules.iter().map(|changes| config.rules_with(changes.clone()));
+        info.other_rules = other_rules.collect::<Result<_, _>>()?;
         info.own_reward = overrides.reward.as_ref().map(|reward| reward.name());
         let has_own_starts = overrides.starts.iter().any(|(_, weight)| !weight.is_zero());
         info.aids = config.aids(&info).with("own starts", has_own_starts);
@@ -228,7 +231,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
         let learner = own_learner
             .unwrap_or_else(|| learn::built_in(&config, environment.encoder.compact_len()));
         let mut columns = [learner.metrics(), &["gradient_norm"]].concat();
-        columns.extend(ending_columns(P::KIND).iter().map(|&(_, column)| column));
+        columns.extend(ending_columns(P::GAME).iter().map(|&(_, column)| column));
         columns.extend(environment.teacher.as_ref().map(|_| TEACHER_FORFEITS));
         Ok(Trainer {
             collectors: (0..config.shards).map(collector).collect::<Result<_, _>>()?,

@@ -15,6 +15,9 @@ use crate::{Error, Policy, write_json};
 /// The games that tell whether a model has learned anything.
 const GAMES_AGAINST_RANDOM: u64 = 100;
 
+/// Equal results may differ by this much as sums of floats.
+const ROUNDING: f64 = 1e-9;
+
 pub(super) type ShouldStop<'a> = &'a (dyn Fn() -> bool + Sync);
 
 impl<P: Observe> Trainer<P> {
@@ -67,7 +70,7 @@ impl<P: Observe> Trainer<P> {
             true => Some(self.history.best.result),
             false => self.parent.as_ref().and_then(|parent| parent.result),
         };
-        if to_reach.is_none_or(|to_reach| result >= to_reach) {
+        if to_reach.is_none_or(|to_reach| result >= to_reach - ROUNDING) {
             self.history.best = Best { result, step, weights: self.policy().weights().to_vec() };
         }
         self.save_models(folder)?;
@@ -139,11 +142,11 @@ impl<P: Observe> Trainer<P> {
                 .games(GAMES_AGAINST_RANDOM)
                 .seed(Stream::Closing.of(&self.config))
                 .stop_when(should_stop);
-            if P::KIND == GameKind::Duel { series.against(&Random) } else { series }.summary()
+            if P::GAME.has_opponents() { series.against(&Random) } else { series }.summary()
         };
         let model = play(&self.player.with_policy(policy))?;
-        let is_better = match P::KIND {
-            GameKind::Duel => model.score_low > 0.5,
+        let is_better = match P::GAME {
+            GameKind::Duel | GameKind::Battlesnake => model.score_low > 0.5,
             GameKind::Solo => model.mean_food_low > play(&Random)?.mean_food,
         };
         Ok((!should_stop()).then_some(is_better))
@@ -158,7 +161,7 @@ impl<P: Observe> Trainer<P> {
         should_stop: ShouldStop<'_>,
     ) -> Result<Option<Verdict>, Error> {
         let settings = &self.config.eval;
-        let is_played = settings.parent && P::KIND == GameKind::Duel;
+        let is_played = settings.parent && P::GAME.has_opponents();
         let parent = self.parent.as_ref();
         let Some(parent) = parent.filter(|it| is_played && !settings.opponents.contains(&it.name))
         else {
@@ -192,10 +195,11 @@ impl<P: Observe> Trainer<P> {
         };
         let duels = self.config.eval.opponents.iter().zip(&self.eval_opponents);
         let duels = duels.map(|(name, opponent)| (name.clone(), series().against(&**opponent)));
-        let solo = (P::KIND == GameKind::Solo).then(|| (String::new(), series()));
+        let solo = (P::GAME == GameKind::Solo).then(|| (String::new(), series()));
         let mut verdicts = Vec::new();
         for (index, (opponent, series)) in duels.chain(solo).enumerate() {
-            let summary = series.summary()?;
+            let mut summary = series.summary()?;
+            summary.name(&["the model", &opponent]);
             if summary.games < games {
                 return Ok(None);
             }
@@ -216,7 +220,7 @@ impl<P: Observe> Trainer<P> {
 /// What the best model has most of.
 fn measure(Verdict { summary, .. }: &Verdict) -> f64 {
     match summary.game {
-        GameKind::Duel => summary.score,
+        GameKind::Duel | GameKind::Battlesnake => summary.score,
         GameKind::Solo => summary.mean_food,
     }
 }

@@ -4,7 +4,7 @@ use std::mem::{replace, take};
 
 use serde::{Deserialize, Serialize};
 use snake_env::input::read_text;
-use snake_env::{Ending, GameKind, Observe};
+use snake_env::{Ending, Observe};
 use snake_eval::spreadsheet_text;
 
 use super::folder::{EVAL_CSV, OPPONENTS_CSV, TRAIN_CSV};
@@ -54,7 +54,7 @@ impl History {
             best: Best { result: f64::NEG_INFINITY, step: 0, weights: Vec::new() },
             train: Log::new::<TrainRow>(&columns),
             eval: Log::new::<EvalRow>(&[]),
-            opponents: (config.game == GameKind::Duel).then(|| Log::new::<OpponentRow>(&[])),
+            opponents: config.game.has_opponents().then(|| Log::new::<OpponentRow>(&[])),
             events: None,
         }
     }

@@ -46,7 +46,7 @@ impl<P: Observe> Trainer<P> {
             self.note_length(length);
         }
         // What is due at this step comes before any change of length.
-        self.config.steps = self.planned.length_at(self.progress.steps.saturating_sub(1));
+        self.config.steps = self.planned.length_on_reaching(self.progress.steps);
         self.save_settings(folder)?;
         folder.write_device(self.policy().device())?;
         folder.drop_models_after(self.progress.steps)?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use snake_env::{Game, Observe, with_game};
+use snake_env::{Game, TurnBased, with_game};
 use snake_train::{Device, Model, NeuralAgent, RunFolder};
 
 use crate::support::{curve, last_model, train, train_until, weights};
@@ -33,7 +33,7 @@ fn stored_runs_resume_with_their_curves() {
     }
 }
 
-fn first_values<P: Observe>(model: &Model, template: P) -> Vec<f32> {
+fn first_values<P: TurnBased>(model: &Model, template: P) -> Vec<f32> {
     let agent = NeuralAgent::new(model, &template, &Device::default()).unwrap();
     agent.move_values(Game::start(template, 1).position()).into_iter().flatten().collect()
 }

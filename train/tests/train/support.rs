@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use snake_agents::{Agent, Forfeit, Greedy, Random};
-use snake_env::{Direction, Observe, Rng, with_game};
+use snake_env::{Direction, Rng, TurnBased, with_game};
 use snake_train::config::{overlay, parse_assignment, parse_table};
 use snake_train::{Config, Error, Event, Model, Report, RunFolder, Trainer};
 
@@ -53,13 +53,13 @@ impl<P> Agent<P> for Dead {
 #[derive(Clone)]
 struct Flaky;
 
-impl<P: Observe> Agent<P> for Flaky {
+impl<P: TurnBased> Agent<P> for Flaky {
     fn choose(&mut self, position: &P, rng: &mut Rng) -> Result<Direction, Forfeit> {
         if rng.chance(0.05) { Dead.choose(position, rng) } else { Random.choose(position, rng) }
     }
 }
 
-pub fn agent<P: Observe>(name: &str) -> Result<Box<dyn Agent<P>>, snake_env::Error> {
+pub fn agent<P: TurnBased>(name: &str) -> Result<Box<dyn Agent<P>>, snake_env::Error> {
     Ok(match name {
         "greedy" => Box::new(Greedy),
         "dead" => Box::new(Dead),

@@ -106,14 +106,14 @@ impl View {
 }
 
 /// A list of indices being written.
-struct Indices<'a> {
+pub(super) struct Indices<'a> {
     slots: &'a mut [[u8; 2]],
     len: usize,
 }
 
 impl<'a> Indices<'a> {
     #[inline(always)]
-    fn new(compact: &'a mut [u8]) -> Self {
+    pub(super) fn new(compact: &'a mut [u8]) -> Self {
         compact.fill(0);
         Self { slots: compact.as_chunks_mut().0, len: 0 }
     }
@@ -124,7 +124,7 @@ impl<'a> Indices<'a> {
     }
 
     #[inline(always)]
-    fn push_index(&mut self, index: u16) {
+    pub(super) fn push_index(&mut self, index: u16) {
         self.slots[self.len] = index.to_le_bytes();
         self.len += 1;
     }

@@ -2,15 +2,17 @@
 
 use std::fmt;
 
-use serde::Serialize;
-use snake_env::{Bitboard, Direction, Ending, Game, GameKind, GameState, Position, Seat, Snake};
+use serde::{Deserialize, Serialize};
 
-/// Why a snake lost a duel, or did not fill the board in solo.
+use crate::battlesnake::Elimination;
+use crate::{Bitboard, Direction, Ending, Game, GameKind, GameState, Position, Seat, Snake};
+
+/// Why a snake lost, or did not fill the board in solo.
 ///
 /// A snake counts as shut in once its head can reach neither its tail nor as many free cells as it
 /// is long. We look at the turn from which that held until its death. If it would have had a way
 /// out then without the other snake on the board, it was trapped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LossCause {
@@ -28,6 +30,9 @@ pub enum LossCause {
     Starved,
     /// Its bot failed to answer.
     Forfeit,
+    /// In Battlesnake, it went out by this cause.
+    #[serde(untagged)]
+    Eliminated(Elimination),
 }
 
 impl fmt::Display for LossCause {
@@ -40,6 +45,7 @@ impl fmt::Display for LossCause {
             Self::Standoff => "standoff",
             Self::Starved => "starved",
             Self::Forfeit => "forfeit",
+            Self::Eliminated(cause) => return cause.fmt(f),
         })
     }
 }
@@ -49,10 +55,10 @@ pub trait Judged: GameState {
     /// The round in play, from 1.
     fn rounds(&self) -> u32;
 
-    /// The cause of the loss in the game that `moves` led from `start` to this end, unless nobody
-    /// lost it.
+    /// Why `seat` lost the game that `moves` led from `start` to this end, if it did.
     fn loss_cause(
         &self,
+        _seat: Self::Seat,
         _start: impl FnOnce() -> Game<Self>,
         _moves: &[Direction],
     ) -> Option<LossCause> {
@@ -68,11 +74,11 @@ impl<P: Position> Judged for P {
     /// The game is replayed only if its end does not tell.
     fn loss_cause(
         &self,
+        loser: Seat,
         start: impl FnOnce() -> Game<P>,
         moves: &[Direction],
     ) -> Option<LossCause> {
-        let outcome = self.outcome()?;
-        let loser = *P::KIND.seats().iter().find(|&&seat| outcome.score(seat) == 0.0)?;
+        let outcome = self.outcome().filter(|outcome| outcome.score(loser) == 0.0)?;
         Some(match outcome.ending {
             Ending::Target => LossCause::OutRaced,
             Ending::Forfeit => LossCause::Forfeit,

@@ -1,9 +1,12 @@
 //! `replay`: a recorded game in the terminal, or exported.
 
+mod battlesnake;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
+use snake_env::battlesnake::Recording;
 use snake_env::{Error, GameKind, Record, RecordResult, with_game};
 
 use super::interrupt::{self, Interrupted};
@@ -26,7 +29,7 @@ const CELL_SIZE: usize = 24;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("position").multiple(true))]
 pub struct Args {
-    /// A game record: ours (.snake) or the course's (.rec)
+    /// A game record: ours (.snake), the course's (.rec) or Battlesnake's (.jsonl), or a saved request (.json)
     file: PathBuf,
     /// Print the result as JSON, with the --model's numbers for the position at --round
     #[arg(long, group = "position")]
@@ -37,18 +40,21 @@ pub struct Args {
     /// Write the game as an animated GIF
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
-    /// Write the record again, in the format of FILE's extension: .snake or .rec
+    /// Write the record again, in the format of FILE's extension: .snake, .rec or .jsonl
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Write one position as a picture, with the --model's numbers for its moves
     #[arg(long, value_name = "FILE", group = "position")]
     png: Option<PathBuf>,
-    /// Write one position as a text board, which `eval --from` and `play --from` take
+    /// Write one position as a text board or a Battlesnake request, which `eval --from` and `play --from` take
     #[arg(long, value_name = "FILE", group = "position")]
     board: Option<PathBuf>,
     /// That position is the start of this round [default: the last position]
     #[arg(long, value_name = "N", requires = "position")]
     round: Option<u32>,
+    /// In Battlesnake, the name or id of the snake that is `you` in the request of --board
+    #[arg(long, value_name = "NAME", requires = "board")]
+    snake: Option<String>,
     /// Show what this model thinks of each move, and where its value of the game fell most
     #[arg(long, value_name = "AGENT")]
     model: Option<String>,
@@ -74,9 +80,12 @@ struct Json<'a> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let record = Record::read(&args.file)?;
     let model: Option<AgentSpec> = args.model.as_deref().map(str::parse).transpose()?;
-    check_exports(&args, model.as_ref())?;
+    if let Some(game) = Recording::read(&args.file)? {
+        return battlesnake::run(&args, &game, model.as_ref());
+    }
+    let record = Record::read(&args.file)?;
+    check_exports(&args, model.as_ref(), [Kind::record("--out"), Kind::BOARD])?;
     let timeline = with_game!(record.rules(), |template| {
         let model = match &model {
             Some(spec) => Some((spec.label(), args.roster.roster()?.network(spec, &template)?)),
@@ -94,14 +103,14 @@ pub fn run(args: Args) -> Result<()> {
         let position = Study::of(&frame);
         return print_json(&Json { result, rings: &timeline.rings, drops, position });
     }
-    if args.exports().next().is_none() && terminal::is_available() {
+    if !args.exports_anything() && terminal::is_available() {
         let save = |moves| save_position(&args.file, &timeline, moves);
         watch(&mut Playback::new(&timeline, &drops, args.speed, args.paused, &save))?;
     }
     let [white, pink] = wording::names(&record);
     let players = match record.rules().kind() {
         GameKind::Duel => format!("{white} (white) against {pink} (pink)"),
-        GameKind::Solo => format!("{white} in solo"),
+        _ => format!("{white} in solo"),
     };
     print(format!("{players}\n{}", Verdict::of(&record, &timeline.frame(timeline.last))))?;
     timeline.rings.iter().try_for_each(print)?;
@@ -124,22 +133,27 @@ pub fn speed(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Args {
-    fn exports(&self) -> impl Iterator<Item = (&PathBuf, Kind)> {
-        let all = [
-            (&self.html, Kind::PAGE),
-            (&self.gif, Kind::GIF),
-            (&self.out, Kind::record("--out")),
-            (&self.png, Kind::PNG),
-            (&self.board, Kind::BOARD),
-        ];
-        all.into_iter().filter_map(|(path, kind)| Some((path.as_ref()?, kind)))
+    fn exports(&self) -> [&Option<PathBuf>; 5] {
+        [&self.html, &self.gif, &self.out, &self.png, &self.board]
+    }
+
+    fn exports_anything(&self) -> bool {
+        self.exports().into_iter().any(Option::is_some)
     }
 }
 
-fn check_exports(args: &Args, model: Option<&AgentSpec>) -> Result<(), Error> {
+/// The kinds of `record` and of `board` depend on the game.
+fn check_exports(
+    args: &Args,
+    model: Option<&AgentSpec>,
+    [record, board]: [Kind; 2],
+) -> Result<(), Error> {
     let mut taken = model.map(AgentSpec::inputs).unwrap_or_default();
     taken.push(args.file.clone());
-    for (path, kind) in args.exports() {
+    for (path, kind) in
+        args.exports().into_iter().zip([Kind::PAGE, Kind::GIF, record, Kind::PNG, board])
+    {
+        let Some(path) = path else { continue };
         outputs::check_apart(path, &taken)?;
         kind.check(path)?;
         taken.push(path.clone());
@@ -164,7 +178,7 @@ fn write_exports(args: &Args, timeline: &Timeline, moves: usize) -> Result<()> {
         outputs::write(path, gif(timeline, args.speed)?)?;
         outputs::warn_of_missing_letters(&animation::words(timeline), "a page with --html");
     }
-    args.exports().for_each(|(path, _)| note(written(timeline.record, path)));
+    args.exports().into_iter().flatten().for_each(|path| note(written(timeline.record, path)));
     Ok(())
 }
 
