@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from snake_arena import _native
 from snake_arena._common import Info, Player, Rules, label_of, seated, sight

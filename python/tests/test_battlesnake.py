@@ -52,7 +52,9 @@ def test_a_batch_pays_for_the_place_and_an_agent_steers_its_turned_view(mode):
             last = infos.get("final_info", infos)["score"][ended]
             np.testing.assert_allclose(rewards[ended], 2 * last - 1, atol=1e-6)
             scores += list(last)
-    assert len(scores) > 70 and np.mean(scores) > 0.7 and min(scores) < 0.5
+    assert len(scores) > 70
+    assert np.mean(scores) > 0.7
+    assert min(scores) < 0.5
 
 
 def test_each_snake_keeps_its_own_view_and_reward_after_another_is_out():

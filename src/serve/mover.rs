@@ -14,8 +14,8 @@ use super::Serving;
 
 /// A request's own timeout counts within these bounds, so that none can keep the machine busy.
 const TIMEOUTS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(5));
-/// About how long a thread waits for a core, for each other thread that shares it.
-const TIME_SLICE: Duration = Duration::from_millis(6);
+/// How long a thread may still wait for a core, for each other thread that shares it.
+const TIME_SLICE: Duration = Duration::from_millis(4);
 /// Beyond this many moves at once for each core, searches stop at once.
 const SEARCHES_PER_CORE: u32 = 8;
 const MAX_LATE_ANSWERS: usize = 4096;
@@ -89,9 +89,11 @@ impl Mover {
         let mut rng =
             Rng::new(self.hasher.hash_one((&request.game.id, &request.you.id, request.turn)));
         let slack =
-            deadline.saturating_duration_since(Instant::now()) / 25 + Duration::from_millis(1);
+            deadline.saturating_duration_since(Instant::now()) / 25 + Duration::from_millis(2);
         let is_due = || {
             let sharing = (self.thinking.load(Relaxed) - 1) / self.cores;
+            // Otherwise the thread that answers, and other searches that are due, wait for whole time slices.
+            std::thread::yield_now();
             sharing >= SEARCHES_PER_CORE
                 || Instant::now() + slack + TIME_SLICE * sharing >= deadline
         };

@@ -282,10 +282,10 @@ fn a_run_learns_repeats_and_resumes_and_trains_against_a_server() {
     assert_eq!(report["aids"]["aids"], json!(["features that plan (territory-v1)"]));
 
     let (url, seen) = server(safely);
-    sandbox.ok(&format!("train battlesnake {TINY_RUN} --steps 300 --set opponents={url} --set league.both_seats=0 --move-time 5s --out met"));
+    sandbox.ok(&format!("train battlesnake {TINY_RUN} --steps 1500 --set opponents={url} --set league.both_seats=0 --move-time 5s --out met"));
     let count =
         |name: &str| seen.posts.lock().unwrap().iter().filter(|post| post.0 == name).count();
-    assert!(count("/start") > 8 && count("/start") == count("/end"));
+    assert!(count("/start") > 8 && count("/start") == count("/end"), "{}", count("/start"));
     assert_eq!(
         sandbox.json(&format!("eval met --vs {url} --games 1 --json"))["is_training_opponent"],
         true

@@ -66,7 +66,9 @@ fn no_output_lands_on_stored_work() {
                 "svg" => ("plot curve.csv --out", "belongs to"),
                 "snake" => ("replay game.snake --out", "belongs to"),
                 "html" => ("replay game.snake --html", "belongs to"),
-                "json" | "toml" | "safetensors" => ("eval random --games 1 --csv", "writes CSV"),
+                "json" | "jsonl" | "toml" | "safetensors" => {
+                    ("eval random --games 1 --csv", "writes CSV")
+                }
                 _ => ("eval random --games 1 --csv", "belongs to"),
             };
             let before = fs::read(&file).unwrap();

@@ -27,6 +27,7 @@ mod replay;
 mod review;
 mod serve;
 mod settings_page;
+mod simultaneous_search;
 mod sweep;
 mod tools;
 mod tournament;

@@ -219,15 +219,14 @@ impl Request {
             })?,
         };
         let (size, snakes) = (board.width as usize, board.snakes.len());
-        if board.width != board.height
-            || size.is_multiple_of(2)
-            || !(7..=19).contains(&size)
-            || snakes > MAX_SNAKES
-        {
+        if board.width != board.height || size.is_multiple_of(2) || !(7..=19).contains(&size) {
+            let (width, height) = (board.width, board.height);
             return Err(Error::Invalid(format!(
-                "it has {snakes} snakes on {}×{}, where our rules have up to 8 on an odd square from 7×7 to 19×19",
-                board.width, board.height
+                "it is on {width}×{height}, where our rules have an odd square from 7×7 to 19×19"
             )));
+        }
+        if snakes > MAX_SNAKES {
+            return Err(Error::Invalid(format!("it has more than {MAX_SNAKES} snakes")));
         }
         let (settings, usual) = (&ruleset.settings, BattlesnakeRules::default());
         Ok(BattlesnakeRules {

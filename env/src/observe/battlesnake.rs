@@ -263,7 +263,7 @@ impl View<'_> {
                 8,
             );
         }
-        debug_assert!(self.next <= TERRITORY * AREA);
+        assert!(self.next <= TERRITORY * AREA);
     }
 
     fn write_territory(&mut self) {
@@ -276,7 +276,7 @@ impl View<'_> {
             let rival = self.board.longest_rival_at(self.me, self.head.step(way));
             self.counter(of(&|ahead| coarse(ahead.cells)), 0, 35);
             self.counter(of(&|ahead| coarse(ahead.rival_cells)), 0, 35);
-            self.counter(of(&|ahead| (ahead.cells as i32 - ahead.rival_cells as i32) / 5), -12, 12);
+            self.counter(of(&|ahead| (ahead.cells as i32 - ahead.rival_cells as i32) / 6), -10, 10);
             self.counter(of(&|ahead| ahead.food as i32), 0, 5);
             self.counter(of(&|ahead| ahead.food_distance.map_or(0, |moves| moves as i32)), 0, 15);
             self.counter(of(&|ahead| ahead.dead_end.map_or(0, |cells| cells as i32)), 0, 15);
@@ -296,7 +296,7 @@ impl View<'_> {
                 1,
             );
         }
-        debug_assert!(self.next <= PLANES.len() as i32 * AREA);
+        assert!(self.next <= PLANES.len() as i32 * AREA);
     }
 
     /// The cells from the head to the top, bottom, left and right of a rectangle, in the order of
