@@ -19,12 +19,14 @@ from_source() {
 }
 
 check_clippy() {
-    local target
+    local target ring
+    ring=$(grep -A1 -x 'name = "ring"' Cargo.lock | sed -n 's/version = "\(.*\)"/ring_core_\1_/p' | tr . _)
     for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
         need_rust $target
-        # Nothing is linked, so mimalloc's C code need not be built.
+        # Nothing is linked, so the C code of mimalloc and ring need not be built.
         cargo clippy --release --workspace --all-targets --locked --target $target \
-            --config "target.$target.mimalloc.rustc-link-lib=[]" -- -D warnings
+            --config "target.$target.mimalloc.rustc-link-lib=[]" \
+            --config "target.$target.$ring.rustc-link-lib=[]" -- -D warnings
     done
 }
 

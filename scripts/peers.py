@@ -318,8 +318,8 @@ def python_battlesnake_steps(seconds: float) -> float:
     import snake_arena  # noqa: F401
 
     games, rng = 256, np.random.default_rng(0)
-    keywords = {"opponent": "random", "rules": {"snakes": 4}, "autoreset_mode": "SameStep"}
-    envs = gymnasium.make_vec("snake_arena/Battlesnake-v0", games, **keywords)
+    keywords: dict[str, Any] = {"rules": {"snakes": 4}, "autoreset_mode": "SameStep"}
+    envs = gymnasium.make_vec("snake_arena/Battlesnake-v0", games, opponent="random", **keywords)
     masks = envs.reset(seed=0)[1]["action_mask"]
 
     def work() -> int:

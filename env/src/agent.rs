@@ -66,6 +66,8 @@ pub struct Answers {
     pub late: u64,
     /// The others that held no move.
     pub invalid: u64,
+    /// What it did at the last of those, such as "answered with status 500".
+    pub last_miss: String,
     /// How many answers took each time, in tenths of a millisecond.
     pub times: std::collections::BTreeMap<u32, u64>,
 }
@@ -74,6 +76,9 @@ impl Answers {
     /// Adds those of another game.
     pub fn add(&mut self, other: &Self) {
         (self.late, self.invalid) = (self.late + other.late, self.invalid + other.invalid);
+        if !other.last_miss.is_empty() {
+            self.last_miss.clone_from(&other.last_miss);
+        }
         other.times.iter().for_each(|(&time, count)| *self.times.entry(time).or_default() += count);
     }
 }

@@ -53,6 +53,20 @@ pub fn decode_handed_in(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
     (text, encoding)
 }
 
+/// An agent's name as results show it. If it holds a URL, that loses its password and its query.
+///
+/// ```
+/// use snake_env::input::without_secrets;
+///
+/// assert_eq!(without_secrets("old=https://me:word@host/v2?token=1"), "old=https://host/v2");
+/// ```
+pub fn without_secrets(name: &str) -> String {
+    let Some((start, rest)) = name.split_once("://") else { return name.into() };
+    let rest = rest.split(['?', '#']).next().unwrap_or_default();
+    let host_end = rest.find('/').unwrap_or(rest.len());
+    format!("{start}://{}", &rest[rest[..host_end].rfind('@').map_or(0, |at| at + 1)..])
+}
+
 /// Reads a whole number, 0 or more, in any of the ways that the project takes one.
 ///
 /// ```

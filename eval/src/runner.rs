@@ -65,7 +65,6 @@ impl<S: AnySeat> PlayedGame<S> {
 impl PlayedGame<snake_env::battlesnake::SnakeId> {
     /// Its record, with a name for each seat.
     pub fn battlesnake_record(&self, template: &Battlesnake, names: &[&str]) -> BattlesnakeRecord {
-        let names = names.iter().map(|&name| name.into()).collect();
         BattlesnakeRecord::new(template, self.is_resumed, self.seed, &self.moves, names)
             .with_answers(&self.answers)
     }

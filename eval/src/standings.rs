@@ -75,7 +75,7 @@ pub struct Standing {
 }
 
 /// How a server answered the requests for its moves.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct AnswerTimes {
     /// All of them.
@@ -88,6 +88,8 @@ pub struct AnswerTimes {
     pub median_ms: f64,
     /// The longest time, in milliseconds.
     pub slowest_ms: f64,
+    /// What it did at the last answer that was late or invalid.
+    pub last_miss: Option<String>,
 }
 
 impl AnswerTimes {
@@ -99,7 +101,14 @@ impl AnswerTimes {
         })?;
         let [median_ms, slowest_ms] =
             [median, answers.times.keys().last()?].map(|&time| f64::from(time) / 10.0);
-        Some(Self { moves, late: answers.late, invalid: answers.invalid, median_ms, slowest_ms })
+        Some(Self {
+            moves,
+            late: answers.late,
+            invalid: answers.invalid,
+            median_ms,
+            slowest_ms,
+            last_miss: Some(answers.last_miss.clone()).filter(|it| !it.is_empty()),
+        })
     }
 }
 
@@ -210,9 +219,14 @@ impl Standing {
             "95% interval",
         ];
         let server = |row: &Self| {
-            let AnswerTimes { moves, late, invalid, median_ms, slowest_ms } = row.answers?;
+            let AnswerTimes { moves, late, invalid, median_ms, slowest_ms, last_miss } =
+                row.answers.as_ref()?;
+            let last = last_miss
+                .as_ref()
+                .map(|miss| format!("; at the last miss it {miss}"))
+                .unwrap_or_default();
             Some(format!(
-                "\n{}: {late} late and {invalid} invalid of {moves} answers; median {median_ms:.1} ms, slowest {slowest_ms:.1} ms",
+                "\n{}: {late} late and {invalid} invalid of {moves} answers; median {median_ms:.1} ms, slowest {slowest_ms:.1} ms{last}",
                 row.name
             ))
         };

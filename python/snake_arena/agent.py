@@ -12,7 +12,7 @@ from snake_arena import _native
 from snake_arena._common import AgentName, NativePlayer, label_of, native_player
 from snake_arena.model import Model
 from snake_arena.position import Position, _Move
-from snake_arena.request import AnyRequest, Request, request_json
+from snake_arena.request import AnyRequest, Request, is_out, request_json
 
 
 class Agent(NativePlayer):
@@ -52,8 +52,11 @@ class Agent(NativePlayer):
         if isinstance(position, Mapping | str | os.PathLike):
             direction = self._bot.answer(request_json(position), snake)
             return position._actions[direction] if isinstance(position, Request) else direction
-        if position and all(isinstance(one, Mapping) for one in position):
-            return np.array([self.choose(one, snake) for one in position], np.int64)
+        requests = [one for one in position if isinstance(one, Mapping)]
+        if requests and len(requests) == len(position):
+            # A vector environment ignores the action of a snake that is out.
+            answers = [0 if is_out(one) else self.choose(one, snake) for one in requests]
+            return np.array(answers, np.int64)
         positions = [one._position for one in position if isinstance(one, Position)]
         if len(positions) < len(position):
             raise TypeError("`choose` takes a `Position`, a request or a sequence of either")

@@ -37,3 +37,12 @@ def request_json(request: AnyRequest) -> str:
     if isinstance(request, str) and request.lstrip("\ufeff \t\r\n").startswith("{"):
         return request
     return json.dumps(Request.read(request))
+
+
+def is_out(request: Mapping[str, Any]) -> bool:
+    """Whether `request` came from an environment whose own snake is out."""
+    return (
+        isinstance(request, Request)
+        and isinstance(request._actions, list)
+        and request["you"] not in request["board"]["snakes"]
+    )

@@ -92,7 +92,7 @@ def test_ctrl_c_stops_it(agent):
         ("greedi", {}, "did you mean `greedy`"),
         ("greedy", {"games": 0}, "`games` is 0"),
         ("greedy", {"seed": -1}, "`seed` is -1"),
-        ("greedy", {"game": "chess"}, "duel or solo"),
+        ("greedy", {"game": "chess"}, "duel, duel-v2, solo, battlesnake"),
         ("solver", {"opponent": "greedy"}, "solo has no opponent"),
     ],
 )

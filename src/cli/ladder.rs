@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
     let (runs, anchors) = (runs(&args.runs)?, anchors(&args.anchors)?);
     let players: Vec<_> = runs.iter().map(|run| &run.models[0].1).chain(&anchors).collect();
     let rules @ AnyRules::Duel(duel) = args.game.rules(&players)? else {
-        let message = "a ladder is made of duels; `plot` shows how a solo run climbs";
+        let message = "a ladder is made of duels; `plot` shows how a run of another game climbs";
         return Err(Error::Invalid(message.into()).into());
     };
     let ladder = Ladder::new(Duel::new(duel)?, &anchors, &runs, &args.roster.roster()?)?;

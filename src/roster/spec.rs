@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use snake_agents::battlesnake::public_url;
 use snake_env::Error;
-use snake_env::input::suggest;
+use snake_env::input::{suggest, without_secrets};
 use snake_train::BuiltIn;
 use snake_train::config::{overlay, parse_assignment};
 use toml::Table;
@@ -118,7 +117,7 @@ impl FromStr for AgentSpec {
         }
         // Results are shared, and a URL may hold a secret.
         let label = if matches!(&source, Source::Server(url) if url == label) {
-            public_url(label)
+            without_secrets(label)
         } else {
             label.into()
         };

@@ -110,13 +110,13 @@ impl Setup {
     }
 
     /// Builds its agents, and then plays the games that the folder of `claim` lacks. It gives `None`
-    /// if it was stopped.
+    /// if it was stopped. `on_games` is told of games, and whether they were there already.
     pub fn play(
         &self,
         roster: &Roster,
         claim: impl FnOnce() -> Result<PathBuf, Error>,
         should_stop: &(dyn Fn() -> bool + Sync),
-        on_games: &(dyn Fn(u64) + Sync),
+        on_games: &(dyn Fn(u64, bool) + Sync),
     ) -> Result<(PathBuf, Option<Results>), Error> {
         let template = Battlesnake::new(self.rules)?;
         let build = |entrant: &Entrant| {
@@ -156,7 +156,9 @@ impl Setup {
                 (folder.join("records").join(name), seated, names)
             });
             let games: Vec<_> = games.collect();
-            if !games.iter().all(|(path, ..)| path.metadata().is_ok_and(|file| file.len() > 0)) {
+            let is_kept =
+                games.iter().all(|(path, ..)| path.metadata().is_ok_and(|file| file.len() > 0));
+            if !is_kept {
                 let agents = agents.as_ref().map_err(Clone::clone)?;
                 let agents: Vec<_> = set.iter().map(|&entrant| &*agents[entrant]).collect();
                 let should_stop = || failure.get().is_some() || should_stop();
@@ -168,7 +170,7 @@ impl Setup {
                         .map_err(cannot_write(path))?;
                 }
             }
-            on_games(snakes as u64);
+            on_games(snakes as u64, is_kept);
             let results =
                 games.into_iter().map(|(path, seated, _)| Ok((*seed, seated, read_result(&path)?)));
             results.collect::<Result<Vec<_>, Error>>().map(Some)
@@ -192,11 +194,16 @@ impl Setup {
                 "it holds no tournament of Battlesnake, so name another folder",
             )?,
             Some(stored) if stored == *self => {}
-            Some(_) => {
-                return Err(Error::file(
-                    folder,
-                    "holds another tournament; name another folder, or go on with that one by --resume",
-                ));
+            Some(stored) => {
+                let [stored, own] = [&stored, self].map(|setup| serde_json::json!(setup));
+                let keys = ["rules", "entrants", "deals", "seed", "limits"].into_iter();
+                let keys = Vec::from_iter(keys.filter(|key| stored[key] != own[key]))
+                    .join(", ")
+                    .replace("deals", "games");
+                let problem = format!(
+                    "holds another tournament, which differs in its {keys}; name another folder, or go on with that one by --resume"
+                );
+                return Err(Error::file(folder, problem));
             }
         }
         let lock =
@@ -252,7 +259,7 @@ fn sheet(standings: &[Standing]) -> anyhow::Result<Vec<u8>> {
     let header = "name games wins draws score score_low score_high mean_place elo elo_low elo_high late_moves";
     sheet.write_record(header.split(' '))?;
     for Standing { name, games, results, score, mean_place, elo, answers, .. } in standings {
-        let late = answers.map_or(0, |answers| answers.late + answers.invalid);
+        let late = answers.as_ref().map_or(0, |answers| answers.late + answers.invalid);
         let [score, elo] = [score, elo].map(|it| [it.value, it.low, it.high]);
         sheet.serialize((
             spreadsheet_text(name),

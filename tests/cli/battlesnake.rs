@@ -225,7 +225,8 @@ fn a_server_that_is_absent_or_keeps_failing_gives_no_score_but_a_slow_starter_is
             !output.status.success()
                 && output.stdout.is_empty()
                 && said.contains(&url)
-                && said.contains("missed"),
+                && said.contains("missed")
+                && said.contains("\"board\":"),
             "{said}"
         );
     }
@@ -282,14 +283,31 @@ fn a_run_learns_repeats_and_resumes_and_trains_against_a_server() {
     assert_eq!(report["aids"]["aids"], json!(["features that plan (territory-v1)"]));
 
     let (url, seen) = server(safely);
-    sandbox.ok(&format!("train battlesnake {TINY_RUN} --steps 1500 --set opponents={url} --set league.both_seats=0 --move-time 5s --out met"));
-    let count =
-        |name: &str| seen.posts.lock().unwrap().iter().filter(|post| post.0 == name).count();
+    sandbox.ok(&format!("train battlesnake {TINY_RUN} --steps 1500 --set opponents={url}?SECRET --set eval.opponents={url}?SECRET --set league.both_seats=0 --move-time 5s --out met"));
+    let count = |name: &str| {
+        seen.posts.lock().unwrap().iter().filter(|post| post.0.starts_with(name)).count()
+    };
     assert!(count("/start") > 8 && count("/start") == count("/end"), "{}", count("/start"));
     assert_eq!(
-        sandbox.json(&format!("eval met --vs {url} --games 1 --json"))["is_training_opponent"],
+        sandbox.json(&format!("eval met --vs {url}?SECRET --games 1 --json"))["is_training_opponent"],
         true
     );
+
+    for file in walkdir::WalkDir::new(sandbox.path("met"))
+        .into_iter()
+        .flatten()
+        .filter(|it| it.path().is_file())
+    {
+        let has_secret =
+            String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).contains("SECRET");
+        assert!(
+            !has_secret
+                || ["config.toml", "provenance.json"]
+                    .map(Into::into)
+                    .contains(&file.file_name().to_owned()),
+            "{file:?}"
+        );
+    }
 
     // Even an untrained network takes the win with a search on top.
     sandbox.write("win.json", format!("\u{feff}{:#}", forced_win()).replace('\n', "\r\n"));

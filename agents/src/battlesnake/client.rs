@@ -36,14 +36,6 @@ pub(super) enum Failure {
     Bad(String),
 }
 
-/// A URL without its password and its query, which may hold a secret.
-pub fn public_url(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or_default();
-    let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-    let host_end = rest.find('/').unwrap_or(rest.len());
-    format!("{scheme}://{}", &rest[rest[..host_end].rfind('@').map_or(0, |at| at + 1)..])
-}
-
 impl Client {
     pub(super) fn new(url: &str, timeout: Duration, at_once: usize) -> Result<Self, Error> {
         let no_url = || Error::Invalid("is no URL; write one such as http://127.0.0.1:8000".into());
@@ -90,6 +82,11 @@ impl Client {
             Ok(_) => {
                 "answers `GET /` without `\"apiversion\": \"1\"`, so it is no Battlesnake server"
                     .into()
+            }
+            Err(Failure::Bad(what)) if what.contains("certificate") => {
+                format!(
+                    "{what}; to trust a certificate of your own, make it with CA:FALSE and name it in SSL_CERT_FILE"
+                )
             }
             Err(Failure::Bad(what)) => {
                 format!("is no Battlesnake server: asked `GET /`, it {what}; check the URL")

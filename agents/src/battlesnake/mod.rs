@@ -14,7 +14,7 @@ use snake_env::{Battlesnake, Cell, Direction, GameState, Rng};
 use crate::{Agent, Forfeit};
 pub use any_mode::safe_move;
 #[cfg(feature = "outside")]
-pub use {client::public_url, server::Server};
+pub use server::Server;
 
 /// Takes the safe move that ends nearest to a food, by Manhattan distance.
 #[derive(Debug, Clone, Copy, Default)]

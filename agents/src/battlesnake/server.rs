@@ -2,13 +2,14 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use serde_json::Value;
 use snake_env::battlesnake::api::Request;
+use snake_env::input::without_secrets;
 use snake_env::{Answers, Battlesnake, Direction, Error, GameState, Rng};
 
-use super::client::{Client, Failure, public_url};
+use super::client::{Client, Failure};
 use crate::{Agent, AgentStyle, Forfeit, Limits};
 
 /// A server that misses this many moves in a row no longer plays. No snake survives as many.
@@ -27,7 +28,6 @@ pub struct Server {
     /// The latest request of the game in progress.
     latest: Option<Request>,
     answers: Answers,
-    last_miss: String,
 }
 
 struct Shared {
@@ -35,6 +35,8 @@ struct Shared {
     client: Client,
     misses_in_a_row: AtomicU32,
     has_moved: AtomicBool,
+    /// The request with which those misses began.
+    first_missed: Mutex<String>,
 }
 
 impl Server {
@@ -44,12 +46,18 @@ impl Server {
         limits.validate()?;
         let client = Client::new(url, limits.move_time, at_once.max(1))?;
         client.greet(limits.start_time)?;
-        let (misses_in_a_row, has_moved) = Default::default();
-        Ok(Self::of(Arc::new(Shared { name: public_url(url), client, misses_in_a_row, has_moved })))
+        let (misses_in_a_row, has_moved, first_missed) = Default::default();
+        Ok(Self::of(Arc::new(Shared {
+            name: without_secrets(url),
+            client,
+            misses_in_a_row,
+            has_moved,
+            first_missed,
+        })))
     }
 
     fn of(shared: Arc<Shared>) -> Self {
-        Self { shared, latest: None, answers: Answers::default(), last_miss: String::new() }
+        Self { shared, latest: None, answers: Answers::default() }
     }
 
     /// The request for `board`, with what the last one's answer left in `you`.
@@ -76,7 +84,21 @@ impl Server {
     }
 
     fn failure(&self, what: impl std::fmt::Display) -> Forfeit {
-        Forfeit::machine(format!("the server {} {what}, so there is no score", self.shared.name))
+        let request = self.shared.first_missed.lock().unwrap_or_else(PoisonError::into_inner);
+        Forfeit::machine(format!(
+            "the server {} {what}, so there is no score. That began with this request:\n{request}",
+            self.shared.name
+        ))
+    }
+
+    /// Counts a miss of `request`, and returns how many that makes in a row.
+    fn miss(&self, request: &Request) -> u32 {
+        let before = self.shared.misses_in_a_row.fetch_add(1, Relaxed);
+        if before == 0 {
+            *self.shared.first_missed.lock().unwrap_or_else(PoisonError::into_inner) =
+                serde_json::json!(request).to_string();
+        }
+        before + 1
     }
 }
 
@@ -92,7 +114,10 @@ impl Agent<Battlesnake> for Server {
         request.you.shout.clear();
         *self.answers.times.entry((time.as_micros() / 100) as u32).or_default() += 1;
         let direction = match answer {
-            Err(absent @ Failure::Absent(_)) => return Err(self.failure(absent)),
+            Err(absent @ Failure::Absent(_)) => {
+                self.miss(&request);
+                return Err(self.failure(absent));
+            }
             _ if time > timeout => Err(format!("took longer than {timeout:?}")),
             Err(bad) => Err(bad.to_string()),
             Ok(answer) => {
@@ -109,6 +134,7 @@ impl Agent<Battlesnake> for Server {
                 named.ok_or_else(|| "named no `move` of up, down, left and right".into())
             }
         };
+        let misses = if direction.is_ok() { 0 } else { self.miss(&request) };
         self.latest = Some(request);
         match direction {
             Ok(direction) => {
@@ -116,7 +142,7 @@ impl Agent<Battlesnake> for Server {
                 self.shared.has_moved.store(true, Relaxed);
                 Ok(direction)
             }
-            Err(miss) if self.shared.misses_in_a_row.fetch_add(1, Relaxed) + 1 >= MAX_MISSES => {
+            Err(miss) if misses >= MAX_MISSES => {
                 Err(self
                     .failure(format!("has missed {MAX_MISSES} moves in a row (at last it {miss})")))
             }
@@ -126,7 +152,7 @@ impl Agent<Battlesnake> for Server {
                 } else {
                     &mut self.answers.invalid
                 }) += 1;
-                self.last_miss = miss;
+                self.answers.last_miss = miss;
                 Ok(board.snake(board.viewer()).heading)
             }
         }
@@ -144,9 +170,8 @@ impl Agent<Battlesnake> for Server {
         _ = self.post("end", &request);
         match self.shared.has_moved.load(Relaxed) {
             true => Ok(Some(std::mem::take(&mut self.answers))),
-            false => {
-                Err(self.failure(format!("has missed every move (at last it {})", self.last_miss)))
-            }
+            false => Err(self
+                .failure(format!("has missed every move (at last it {})", self.answers.last_miss))),
         }
     }
 }

@@ -39,8 +39,18 @@ impl BattlesnakeRecord {
         is_resumed: bool,
         seed: u64,
         moves: &[Direction],
-        names: Vec<String>,
+        names: &[&str],
     ) -> Self {
+        // One agent may play several snakes.
+        let told_apart = |(seat, name): (usize, &&str)| match names
+            .iter()
+            .filter(|other| *other == name)
+            .count()
+        {
+            1 => name.to_string(),
+            _ => format!("{name} {}", seat + 1),
+        };
+        let names: Vec<_> = names.iter().enumerate().map(told_apart).collect();
         Self {
             battlesnake_record: VERSION,
             rules: template.rules,

@@ -145,10 +145,15 @@ impl Request {
         let named = || (0..snakes.len()).filter(|&at| snake.is_some() && snakes[at].name == wanted);
         let found = snakes.iter().position(|one| one.id == wanted);
         found.or(named().next().filter(|_| named().count() == 1)).ok_or_else(|| {
-            let names: Vec<_> = snakes.iter().map(|one| format!("{:?}", one.name)).collect();
+            let names: Vec<_> = snakes
+                .iter()
+                .map(|one| format!("{:?} with the id {:?}", one.name, one.id))
+                .collect();
             let problem = match (snake, named().count()) {
                 (None, _) => "`you` is not on the board; name one of its snakes".into(),
-                (_, 0) => format!("no snake on the board is called {wanted:?}"),
+                (_, 0) => {
+                    format!("no snake on the board of turn {} is called {wanted:?}", self.turn)
+                }
                 _ => format!("several snakes are called {wanted:?}; give the id of one"),
             };
             Error::Invalid(format!("{problem} (it has {})", names.join(", ")))

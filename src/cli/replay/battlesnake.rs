@@ -32,7 +32,8 @@ pub fn run(args: &Args, game: &Recording, model: Option<&AgentSpec>) -> Result<(
     let at = args.round.map_or(Ok(review.last()), |turn| game.find_turn(turn)).map_err(in_file)?;
     let request = args.board.as_ref().map(|_| request(game, at, args.snake.as_deref()));
     if let Some((path, request)) = args.board.as_ref().zip(request.transpose().map_err(in_file)?) {
-        outputs::write(path, request)?;
+        outputs::write(path, request.0)?;
+        note(format!("`you` is {:?} there; --snake names another", request.1));
     }
     if let Some(path) = &args.png {
         outputs::write(path, review.picture(at).to_png()?)?;
@@ -68,14 +69,15 @@ pub fn run(args: &Args, game: &Recording, model: Option<&AgentSpec>) -> Result<(
     review.drops().iter().try_for_each(print)
 }
 
-/// The request of a turn, as it is put to `snake`, or else to its own `you` or the first one left.
-fn request(game: &Recording, at: usize, snake: Option<&str>) -> Result<String, Error> {
+/// The request of a turn, as it is put to `snake`, or else to its own `you` or the first one left,
+/// and that snake's name.
+fn request(game: &Recording, at: usize, snake: Option<&str>) -> Result<(String, String), Error> {
     let mut request = game.turns[at].clone();
     let you = request.find(snake).or_else(|cause| {
         if snake.is_none() && !request.board.snakes.is_empty() { Ok(0) } else { Err(cause) }
     })?;
     request.you = request.board.snakes[you].clone();
-    Ok(format!("{}\n", json!(request)))
+    Ok((format!("{}\n", json!(request)), request.you.name))
 }
 
 /// Saves a position in the working folder in both forms, and says where.
@@ -87,7 +89,7 @@ fn save_position(file: &Path, review: &Review, at: usize) -> Result<String> {
     );
     let free = |extension| outputs::free_name(&Path::new(&name).with_added_extension(extension));
     let (picture, text) = (free("png")?, free("json")?);
-    outputs::write(&text, request(review.game, at, None)?)?;
+    outputs::write(&text, request(review.game, at, None)?.0)?;
     outputs::write(&picture, review.picture(at).to_png()?)?;
     Ok(format!("Saved {} and {}.", picture.display(), text.display()))
 }

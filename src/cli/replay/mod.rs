@@ -40,7 +40,7 @@ pub struct Args {
     /// Write the game as an animated GIF
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
-    /// Write the record again, in the format of FILE's extension: .snake, .rec or .jsonl
+    /// Write the record again, in the format of FILE's extension: .snake or .rec, or .jsonl for Battlesnake
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Write one position as a picture, with the --model's numbers for its moves

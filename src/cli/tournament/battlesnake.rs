@@ -1,6 +1,7 @@
 //! `tournament --game battlesnake`.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
 use snake_env::{AnyRules, Error, GameKind};
@@ -50,9 +51,13 @@ pub fn run(args: &Args, setup: &Setup) -> Result<()> {
             .map_or_else(|| claim_default_folder("tournament"), Ok)
     };
     let progress = progress_bar(setup.games(), "games");
+    let kept = AtomicU64::new(0);
+    let on_games = |games, is_kept| {
+        progress.inc(games);
+        kept.fetch_add(games * u64::from(is_kept), Relaxed);
+    };
     interrupt::catch();
-    let (folder, results) =
-        setup.play(&roster, claim, &interrupt::is_requested, &|games| progress.inc(games))?;
+    let (folder, results) = setup.play(&roster, claim, &interrupt::is_requested, &on_games)?;
     progress.finish_and_clear();
     let Some(results) = results else {
         note(format!(
@@ -61,6 +66,11 @@ pub fn run(args: &Args, setup: &Setup) -> Result<()> {
         ));
         return Err(Interrupted.into());
     };
+    if let kept @ 1.. = kept.into_inner() {
+        note(format!(
+            "{kept} of these games were played earlier; for a server that has changed since, name a new folder"
+        ));
+    }
     match args.json {
         true => print_json(&results)?,
         false => print(format!(

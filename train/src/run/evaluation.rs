@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use snake_agents::{Agent, Random};
+use snake_env::input::without_secrets;
 use snake_env::{Error as InputError, GameKind, Observe};
 use snake_eval::{Match, check_still_plays};
 
@@ -121,7 +122,7 @@ impl<P: Observe> Trainer<P> {
             }),
             trained_against: self.league.members.iter().map(|member| member.name.clone()).collect(),
             chosen_against: if self.config.eval.choose || self.parent.is_some() {
-                self.config.eval.opponents.clone()
+                self.config.eval.opponents.iter().map(|name| without_secrets(name)).collect()
             } else {
                 Vec::new()
             },
@@ -171,7 +172,8 @@ impl<P: Observe> Trainer<P> {
             .map(|policy| self.player.with_policy(policy));
         let series = Match::new(&self.environment.starts.template, &agent).against(&opponent);
         let series = series.games(games).seed(stream.of(&self.config)).stop_when(should_stop);
-        let (opponent, summary) = (parent.name.clone(), series.summary()?);
+        let (opponent, mut summary) = (parent.name.clone(), series.summary()?);
+        summary.name(&["the model", &opponent]);
         Ok(Some(Verdict { is_training_opponent: self.has_met(&opponent), opponent, summary }))
     }
 
@@ -194,7 +196,8 @@ impl<P: Observe> Trainer<P> {
                 .stop_when(should_stop)
         };
         let duels = self.config.eval.opponents.iter().zip(&self.eval_opponents);
-        let duels = duels.map(|(name, opponent)| (name.clone(), series().against(&**opponent)));
+        let duels =
+            duels.map(|(name, opponent)| (without_secrets(name), series().against(&**opponent)));
         let solo = (P::GAME == GameKind::Solo).then(|| (String::new(), series()));
         let mut verdicts = Vec::new();
         for (index, (opponent, series)) in duels.chain(solo).enumerate() {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use snake_agents::{Agent, Lineup};
+use snake_env::input::without_secrets;
 use snake_env::{Error, Observe};
 use snake_eval::{WATCHED_GAMES, check_still_plays};
 
@@ -62,7 +63,7 @@ impl League {
             (0..league.exploiter_pool).filter(|_| league.exploiters > 0.0).map(Role::Exploiter);
         let member = |role| {
             let name = match role {
-                Role::Named(index) => config.opponents[index].agent.clone(),
+                Role::Named(index) => without_secrets(&config.opponents[index].agent),
                 Role::Latest => "self".into(),
                 Role::BothSeats => "both-seats".into(),
                 Role::Past(_) => "snapshot-0".into(),
@@ -124,7 +125,7 @@ impl League {
         mut named: impl FnMut(&str) -> Result<Box<dyn Agent<P>>, Error>,
     ) -> Result<Option<Lineup<P>>, Error> {
         let agent = |member: &Member| match member.role {
-            Role::Named(_) => named(&member.name),
+            Role::Named(index) => named(&config.opponents[index].agent),
             _ => Ok(member.network(learner).unwrap_or_else(|| Box::new(learner.clone()))),
         };
         let agents: Vec<_> = self.members.iter().map(agent).collect::<Result<_, _>>()?;
