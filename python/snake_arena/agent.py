@@ -12,7 +12,7 @@ from snake_arena import _native
 from snake_arena._common import AgentName, NativePlayer, label_of, native_player
 from snake_arena.model import Model
 from snake_arena.position import Position, _Move
-from snake_arena.request import AnyRequest, Request, is_out, request_json
+from snake_arena.request import AnyRequest, Request, request_json
 
 
 class Agent(NativePlayer):
@@ -55,7 +55,9 @@ class Agent(NativePlayer):
         requests = [one for one in position if isinstance(one, Mapping)]
         if requests and len(requests) == len(position):
             # A vector environment ignores the action of a snake that is out.
-            answers = [0 if is_out(one) else self.choose(one, snake) for one in requests]
+            are_out = [isinstance(one, Request) and one._is_out for one in requests]
+            pairs = zip(requests, are_out, strict=True)
+            answers = [0 if is_out else self.choose(one, snake) for one, is_out in pairs]
             return np.array(answers, np.int64)
         positions = [one._position for one in position if isinstance(one, Position)]
         if len(positions) < len(position):

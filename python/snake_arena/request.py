@@ -17,6 +17,8 @@ class Request(dict[str, Any]):
     MOVES: ClassVar[tuple[str, ...]] = ("down", "right", "left", "up")
     #: For each direction, the action that stands for it in the environment that this came from.
     _actions: Sequence[int] = range(len(MOVES))
+    #: Whether that environment's own snake is out.
+    _is_out = False
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Self:
@@ -27,6 +29,7 @@ class Request(dict[str, Any]):
     def _of(cls, text: str, actions: Sequence[int]) -> Self:
         request = cls(json.loads(text))
         request._actions = actions
+        request._is_out = request["you"] not in request["board"]["snakes"]
         return request
 
 
@@ -37,12 +40,3 @@ def request_json(request: AnyRequest) -> str:
     if isinstance(request, str) and request.lstrip("\ufeff \t\r\n").startswith("{"):
         return request
     return json.dumps(Request.read(request))
-
-
-def is_out(request: Mapping[str, Any]) -> bool:
-    """Whether `request` came from an environment whose own snake is out."""
-    return (
-        isinstance(request, Request)
-        and isinstance(request._actions, list)
-        and request["you"] not in request["board"]["snakes"]
-    )

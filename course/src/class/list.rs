@@ -227,7 +227,11 @@ impl Sheet {
             .into_iter()
             .find_map(parse)
             .ok_or_else(|| Error::file(path, problem))?;
-        match sheet.rows.iter().all(|row| ["", FORMAT.1].contains(&cell(row, FORMAT.0))) {
+        match sheet
+            .rows
+            .iter()
+            .all(|row| ["", FORMAT.1].contains(&cell(row, FORMAT.0).trim_end_matches(".0")))
+        {
             true => Ok(sheet),
             false => {
                 Err(Error::file(path, "has another `format` than 1; a newer release may read it"))

@@ -129,10 +129,11 @@ impl FromStr for Recording {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         // A record or a request may be spread over many lines.
-        if let Ok(whole) = serde_json::from_str::<Value>(text) {
-            return match whole.get("battlesnake_record") {
-                Some(_) => text.parse::<BattlesnakeRecord>()?.recording(),
-                None => Self::of(vec![text.parse()?], None),
+        let is_spread = text.trim_start().lines().next().is_some_and(|line| line.trim() == "{");
+        if is_spread || serde_json::from_str::<Value>(text).is_ok() {
+            return match text.contains("\"battlesnake_record\"") {
+                true => text.parse::<BattlesnakeRecord>()?.recording(),
+                false => Self::of(vec![text.parse()?], None),
             };
         }
         let (mut turns, mut verdict) = (Vec::<Request>::new(), None);
