@@ -32,12 +32,14 @@ impl Models {
     pub fn add(&mut self, name: String, model: Model) -> Result<GameKind, Error> {
         model.info().check_own_parts((None, None))?;
         let game = model.info().rules.kind();
-        self.0[game as usize].insert(name, model);
+        let unplayed =
+            || Error::Invalid(format!("the model plays {game}, which this page does not have"));
+        self.0.get_mut(game as usize).ok_or_else(unplayed)?.insert(name, model);
         Ok(game)
     }
 
     pub fn get(&self, game: GameKind, name: &str) -> Result<&Model, Error> {
-        let model = self.0[game as usize].get(name);
+        let model = self.0.get(game as usize).and_then(|models| models.get(name));
         model.ok_or_else(|| Error::Invalid(format!("there is no player `{name}` for {game}")))
     }
 

@@ -208,7 +208,8 @@ impl Request {
         }
         board.safe_area =
             self.safe_area(&board).ok_or_else(|| unplayable("hazards unlike royale's"))?;
-        board.turn = self.turn;
+        // The official engine has no last turn.
+        board.turn = self.turn.min(super::MAX_TURNS - 1);
         Ok(board)
     }
 
