@@ -39,8 +39,14 @@ const ALL: &[GameKind] = &[GameKind::Duel, GameKind::Solo, GameKind::Battlesnake
 impl BuiltIn {
     /// All of them, the strongest of each kind first. Each search takes about a millisecond a move.
     pub const ALL: &[Self] = &[
-        network("grandmaster", 0, 0, "a shipped network that taught itself from the board"),
-        network("grandmaster-search", 320, 0, "the grandmaster with tree search on top"),
+        BuiltIn {
+            games: ALL,
+            ..network("grandmaster", 0, 0, "a shipped network that taught itself from the board")
+        },
+        BuiltIn {
+            games: ALL,
+            ..network("grandmaster-search", 320, 0, "the grandmaster with tree search on top")
+        },
         network("master", 0, 0, "a shipped network that sees the board, counters and distances"),
         network("master-search", 256, 0, "the master with tree search on top"),
         network("champion", 0, 0, "a shipped network that reads planned routes"),

@@ -17,6 +17,7 @@ fn shipped(name: &str, game: GameKind) -> Option<&'static [u8]> {
             match (name, game) {
                 $(($name, GameKind::Duel) => Some(include_bytes!(concat!("../../models/duel-", $name, ".safetensors"))),
                 ($name, GameKind::Solo) => Some(include_bytes!(concat!("../../models/solo-", $name, ".safetensors"))),)*
+                ("grandmaster", GameKind::Battlesnake) => Some(include_bytes!("../../models/battlesnake-grandmaster.safetensors")),
                 _ => None,
             }
         };
@@ -113,7 +114,7 @@ impl AgentSpec {
         }
     }
 
-    /// The model that it plays. A shipped network has one for each game.
+    /// The model that it plays. A shipped network has one for each of its games.
     pub fn model(&self, game: GameKind) -> Result<Model, Error> {
         let file = match &self.source {
             Source::Model(path) => return Model::load(path),

@@ -1,7 +1,11 @@
 //! The shipped networks score what docs/results.md says, and search adds to them.
 
 use snake_arena::agents::Greedy;
-use snake_arena::env::{Direction, Duel, NoDeals, Position, RandomStarts, Rng, Solo, Starts};
+use snake_arena::env::battlesnake::Mode;
+use snake_arena::env::{
+    Battlesnake, BattlesnakeRules, Direction, Duel, NoDeals, Position, RandomStarts, Rng, Solo,
+    Starts,
+};
 use snake_arena::eval::{Match, Summary, play_games};
 use snake_arena::{Roster, presets};
 
@@ -37,6 +41,28 @@ fn the_duel_networks_score_as_documented() {
         let score = duel_score(agent, opponent, 1000);
         assert!((score - documented).abs() < 0.04, "{agent} against {opponent}: {score}");
     }
+}
+
+#[test]
+fn the_battlesnake_grandmaster_beats_the_baseline_and_its_copies_do_not_meet_head_on() {
+    let summary = |agent: &str, opponent: &str, rules: BattlesnakeRules, games| {
+        let board = Battlesnake::new(rules).unwrap();
+        let [agent, opponent] =
+            [agent, opponent].map(|name| Roster::default().agent(name, &board).unwrap());
+        Match::new(&board, &*agent).against(&*opponent).games(games).summary().unwrap()
+    };
+    let two = BattlesnakeRules::default();
+    for (rules, least) in [
+        (two, 0.9),
+        (two.with_snakes(4).with_mode(Mode::Royale), 0.85),
+        (two.with_size(7), 0.75),
+        (two.with_size(19), 0.75),
+    ] {
+        let score = summary("grandmaster", "heuristic", rules, 200).score;
+        assert!(score > least, "{rules:?}: {score}");
+    }
+    assert!(summary("grandmaster", "grandmaster", two, 200).results.draws < 10);
+    assert!(summary("grandmaster:nodes=100", "grandmaster", two, 40).score > 0.5);
 }
 
 #[test]
