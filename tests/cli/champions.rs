@@ -52,17 +52,18 @@ fn the_battlesnake_grandmaster_beats_the_baseline_and_its_copies_do_not_meet_hea
         Match::new(&board, &*agent).against(&*opponent).games(games).summary().unwrap()
     };
     let two = BattlesnakeRules::default();
-    for (rules, least) in [
-        (two, 0.9),
-        (two.with_snakes(4).with_mode(Mode::Royale), 0.85),
-        (two.with_size(7), 0.75),
-        (two.with_size(19), 0.75),
+    for (rules, documented) in [
+        (two, 0.967),
+        (two.with_snakes(4).with_mode(Mode::Royale), 0.856),
+        (two.with_size(7), 0.905),
+        (two.with_size(19), 0.794),
     ] {
-        let score = summary("grandmaster", "heuristic", rules, 200).score;
-        assert!(score > least, "{rules:?}: {score}");
+        // About three standard errors.
+        let score = summary("grandmaster", "heuristic", rules, 600).score;
+        assert!((score - documented).abs() < 0.05, "{rules:?}: {score}");
     }
-    assert!(summary("grandmaster", "grandmaster", two, 200).results.draws < 10);
-    assert!(summary("grandmaster:nodes=100", "grandmaster", two, 40).score > 0.5);
+    assert!(summary("grandmaster", "grandmaster", two, 400).results.draws < 22);
+    assert!(summary("grandmaster-search", "grandmaster", two, 40).score > 0.5);
 }
 
 #[test]
