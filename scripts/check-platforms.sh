@@ -19,14 +19,17 @@ from_source() {
 }
 
 check_clippy() {
-    local target ring
-    ring=$(grep -A1 -x 'name = "ring"' Cargo.lock | sed -n 's/version = "\(.*\)"/ring_core_\1_/p' | tr . _)
+    local target library libraries skipped
+    # Nothing is linked, so the C code of mimalloc and of AWS-LC, which does TLS, need not be built.
+    libraries=$(cargo metadata --locked --format-version 1 | grep -oE '"links":"(mimalloc|aws_lc[^"]*)"' | cut -d'"' -f4)
     for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
         need_rust $target
-        # Nothing is linked, so the C code of mimalloc and ring need not be built.
-        cargo clippy --release --workspace --all-targets --locked --target $target \
-            --config "target.$target.mimalloc.rustc-link-lib=[]" \
-            --config "target.$target.$ring.rustc-link-lib=[]" -- -D warnings
+        # In place of their build scripts, these choose AWS-LC's bindings.
+        skipped=()
+        for library in $libraries; do
+            skipped+=(--config "target.$target.$library.rustc-cfg=['universal','aws_lc_has_native_private_seed']")
+        done
+        cargo clippy --release --workspace --all-targets --locked --target $target "${skipped[@]}" -- -D warnings
     done
 }
 
