@@ -220,7 +220,7 @@ def test_a_seeded_game_between_bots_is_the_programs(visit, tmp_path, game, names
 
 
 def test_every_player_of_the_program_is_there_and_moves(visit):
-    listed = re.findall(r"^(\S+) +(duel, solo|duel|solo)  ", program("agents"), re.MULTILINE)
+    listed = re.findall(r"^(\S+) +((?:duel|solo)(?:, \w+)*)  ", program("agents"), re.MULTILINE)
     for game in ["duel", "solo"]:
         page = visit(game=game, pink="greedy")
         names = [name for name, games in listed if game in games]
