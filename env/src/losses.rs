@@ -16,9 +16,11 @@ use crate::{Bitboard, Direction, Ending, Game, GameKind, GameState, Position, Se
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LossCause {
-    /// The other snake reached the target first.
+    /// It lost the race for food. The other snake reached the target first, or held a ring with a
+    /// lead that the food inside would not have made up.
     OutRaced,
-    /// The idle counter ran out while the other snake led and held a ring round a food.
+    /// The idle counter ran out while the other snake held a ring round food with which it would
+    /// have been level or ahead.
     Ringed,
     /// It had no safe move left. In the duel, the other snake helped to shut it in.
     Trapped,
@@ -33,6 +35,31 @@ pub enum LossCause {
     /// In Battlesnake, it went out by this cause.
     #[serde(untagged)]
     Eliminated(Elimination),
+}
+
+impl LossCause {
+    /// Those by which an agent that never forfeits can lose `game`.
+    pub fn of(game: GameKind) -> &'static [Self] {
+        use Elimination::*;
+        use LossCause::*;
+        match game {
+            GameKind::Duel => &[OutRaced, Ringed, Trapped, OwnMistake, Standoff],
+            GameKind::Solo => &[Trapped, OwnMistake, Starved],
+            GameKind::Battlesnake => &[
+                Eliminated(Hazard),
+                Eliminated(OutOfHealth),
+                Eliminated(WallCollision),
+                Eliminated(SnakeSelfCollision),
+                Eliminated(SnakeCollision),
+                Eliminated(HeadCollision),
+            ],
+        }
+    }
+
+    /// The column of `eval.csv` that counts it, such as `lost_own_mistake`.
+    pub fn column(self) -> String {
+        format!("lost_{self}").replace([' ', '-'], "_")
+    }
 }
 
 impl fmt::Display for LossCause {
@@ -90,8 +117,13 @@ impl<P: Position> Judged for P {
                 LossCause::Trapped
             }
             Ending::Death => LossCause::OwnMistake,
-            _ if self.ringed_food(loser.other()).is_empty() => LossCause::Standoff,
-            _ => LossCause::Ringed,
+            _ => match self.ringed_food(loser.other()).len() as u32 {
+                0 => LossCause::Standoff,
+                ringed if self.food_eaten(loser) + ringed < self.food_eaten(loser.other()) => {
+                    LossCause::OutRaced
+                }
+                _ => LossCause::Ringed,
+            },
         })
     }
 }

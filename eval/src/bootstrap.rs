@@ -6,7 +6,7 @@ use crate::Interval;
 use crate::statistics::{Z, student};
 
 const RESAMPLES: usize = 4000;
-const FEWEST_FOR_AN_INTERVAL: usize = 3;
+pub(crate) const FEWEST_FOR_AN_INTERVAL: usize = 3;
 
 /// The mean of `values` without the lowest and the highest quarter, each rounded down to whole
 /// values. It is `None` if there are none.

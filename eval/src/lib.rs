@@ -11,7 +11,9 @@
 //! ```
 
 mod bootstrap;
+mod comparison;
 mod forfeits;
+mod lead;
 mod matches;
 mod ratings;
 mod report;
@@ -24,7 +26,9 @@ mod summary;
 pub mod tournament;
 
 pub use bootstrap::{bootstrap_interval, interquartile_mean};
+pub use comparison::Comparison;
 pub use forfeits::{ForfeitReason, WATCHED_GAMES, check_still_plays};
+pub use lead::Lead;
 pub use matches::{MAX_GAMES, Match};
 pub use ratings::{Ratings, expected_score};
 pub use report::table;

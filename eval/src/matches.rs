@@ -42,7 +42,7 @@ impl<'a, P: AnyGame> Match<'a, P> {
         }
     }
 
-    /// Sets who plays the other snakes, which solo refuses.
+    /// Sets who plays the other snakes. In solo it plays each deal too, which gives [`Summary::lead`].
     #[must_use]
     pub fn against(self, opponent: &'a (dyn Agent<P> + 'static)) -> Self {
         self.against_all([opponent])
@@ -103,8 +103,8 @@ impl<'a, P: AnyGame> Match<'a, P> {
             return Err(Error::Invalid("the game is over in the position to start from".into()));
         }
         match (self.opening.template.seats().len() - 1, self.opponents.len()) {
-            (0, 0) | (1.., 1) => {}
-            (0, _) => return Err(Error::Invalid("solo has no opponent".into())),
+            (0, 0) | (_, 1) => {}
+            (0, _) => return Err(Error::Invalid("solo compares two agents at most".into())),
             (_, 0) => {
                 return Err(Error::Invalid(format!(
                     "{} needs an opponent",
@@ -183,11 +183,15 @@ impl<'a, P: AnyGame> Match<'a, P> {
         for (leg, &seat) in (0..legs).zip(seats) {
             let numbered = indices.clone().filter(|index| index * legs + leg < self.games);
             let seeds: Vec<u64> = numbered.map(|index| derive_seed(self.seed, index)).collect();
-            let Some(played) =
-                play_leg(&self.opening, &self.seating(seat, &sides), &seeds, leg, should_stop)?
-            else {
-                return Ok(None);
-            };
+            let play = |seated: &[_]| play_leg(&self.opening, seated, &seeds, leg, should_stop);
+            let Some(mut played) = play(&self.seating(seat, &sides))? else { return Ok(None) };
+            if seats.len() < sides.len() {
+                let Some(others) = play(&self.opponents)? else { return Ok(None) };
+                played
+                    .iter_mut()
+                    .zip(others)
+                    .for_each(|(own, other)| own.beside = Some(other.into()));
+            }
             games.extend(played.into_iter().enumerate().map(|(deal, game)| (deal, (seat, game))));
         }
         games.sort_by_cached_key(|&(deal, _)| deal);

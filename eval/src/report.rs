@@ -12,7 +12,11 @@ use crate::{ForfeitReason, LossCause, Standing, Summary, WinsDrawsLosses};
 /// As `snake-arena eval` prints it, but for the names of the two agents.
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n\n{}", self.headline(""), self.details(&BTreeMap::new()))
+        writeln!(f, "{}", self.headline(""))?;
+        self.lead
+            .iter()
+            .try_for_each(|lead| writeln!(f, "{}", lead.verdict(["it", "the other"])))?;
+        write!(f, "\n{}", self.details(&BTreeMap::new()))
     }
 }
 
@@ -110,8 +114,10 @@ fn losses(summary: &Summary, examples: &BTreeMap<LossCause, String>) -> Option<S
 fn explain(cause: LossCause, game: GameKind) -> String {
     let words = match (cause, game) {
         (LossCause::Eliminated(cause), _) => return format!("it {}", cause.describe()),
-        (LossCause::OutRaced, _) => "the opponent reached the target first",
-        (LossCause::Ringed, _) => "the opponent led, and circled a food until time ran out",
+        (LossCause::OutRaced, _) => {
+            "it lost the race for food, to the target or by more than a ring held"
+        }
+        (LossCause::Ringed, _) => "it kept up, but the opponent circled the food that it needed",
         (LossCause::Trapped, GameKind::Duel) => "the opponent shut it in",
         (LossCause::Trapped, _) => "it had no safe move left",
         (LossCause::OwnMistake, GameKind::Duel) => {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use snake_env::{AnySeat, Ending, Seat};
 
-use crate::PlayedGame;
+use crate::{LossCause, PlayedGame};
 
 /// One game from the judged agent's side. Its fields are the columns of `eval --csv`.
 #[derive(Debug, Clone, Serialize)]
@@ -23,18 +23,17 @@ pub struct GameRow<'a, S = Seat> {
     moves: u32,
     rounds: u32,
     forfeit: String,
-    /// Only Battlesnake has these two.
+    /// Only Battlesnake has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     place: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cause: Option<String>,
+    cause: Option<LossCause>,
 }
 
 impl<'a, S: AnySeat> GameRow<'a, S> {
     /// Game `number` of a match. `names` are the agent's, which had `seat`, and its opponent's.
     pub fn new(number: u64, names: [&'a str; 2], seat: S, game: &PlayedGame<S>) -> Self {
         let others = game.seats.iter().filter(|&&other| other != seat);
-        let result = game.is_simultaneous.then(|| game.results().swap_remove(seat.number()));
+        let beside = game.beside.iter().map(|other| other.food[seat]);
         let reason = game.forfeit.as_ref().map(ToString::to_string).unwrap_or_default();
         Self {
             game: number,
@@ -45,13 +44,12 @@ impl<'a, S: AnySeat> GameRow<'a, S> {
             score: game.score(seat),
             ending: game.outcome.ending,
             food: game.food[seat],
-            opponent_food: others.map(|&other| game.food[other]).sum(),
+            opponent_food: others.map(|&other| game.food[other]).chain(beside).sum(),
             moves: game.move_counts[seat],
             rounds: game.rounds,
             forfeit: spreadsheet_text(&reason).into_owned(),
-            place: result.as_ref().map(|result| result.place),
-            cause: result
-                .map(|result| result.loss_cause.map(|cause| cause.to_string()).unwrap_or_default()),
+            place: game.is_simultaneous.then(|| game.results()[seat.number()].place),
+            cause: game.loss_causes[seat],
         }
     }
 }

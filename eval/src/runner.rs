@@ -43,6 +43,8 @@ pub struct PlayedGame<S: AnySeat = Seat> {
     pub output: Vec<String>,
     /// How each bot answered, if it is a server.
     pub answers: Vec<Option<Answers>>,
+    /// In a solo match of two agents, the other one's game on the same deal.
+    pub beside: Option<Box<Self>>,
     pub(crate) seats: &'static [S],
     pub(crate) is_simultaneous: bool,
 }
@@ -254,6 +256,7 @@ impl<P: Judged> Table<P> {
             forfeit,
             output,
             answers,
+            beside: None,
             seats: end.seats(),
             is_simultaneous: P::IS_SIMULTANEOUS,
         }

@@ -8,6 +8,9 @@
 //!   the interval is the whole possible range. A few games cannot reveal a rare disaster, so give
 //!   some hundreds of games to a bot that nearly always fills the board.
 
+use std::cmp::Ordering;
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 /// The normal quantile of a 95% interval.
@@ -25,6 +28,11 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// On which side of 0 it lies, unless it holds 0.
+    pub fn sign(&self) -> Option<Ordering> {
+        (self.low > 0.0 || self.high < 0.0).then(|| self.value.total_cmp(&0.0))
+    }
+
     /// Rounded to tenths, which hides the last bits in which machines differ.
     #[must_use]
     pub fn in_tenths(self) -> Self {
@@ -61,16 +69,16 @@ impl Moments {
         }
     }
 
-    /// Student's interval for the mean of whole numbers from 0 to `most`. One value tells nothing
+    /// Student's interval for the mean of whole numbers in `range`. One value tells nothing
     /// of the spread, so its interval is that whole range.
-    pub(crate) fn interval(&self, most: f64) -> Interval {
-        let (value, freedom) = (self.mean(), self.count - 1.0);
+    pub(crate) fn interval(&self, range: RangeInclusive<f64>) -> Interval {
+        let (value, freedom, (least, most)) = (self.mean(), self.count - 1.0, range.into_inner());
         // One unit of scatter is added, so that values which happen to agree claim no certainty.
         let margin = match freedom {
             1.0.. => student(freedom) * ((self.variance() + 1.0 / self.count) / freedom).sqrt(),
-            _ => most,
+            _ => most - least,
         };
-        Interval { value, low: (value - margin).max(0.0), high: (value + margin).min(most) }
+        Interval { value, low: (value - margin).max(least), high: (value + margin).min(most) }
     }
 }
 

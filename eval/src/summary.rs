@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
-use snake_env::{AnyRules, AnySeat, Ending, GameKind};
+use snake_env::{AnyRules, AnySeat, Ending, Forfeit, GameKind};
 
 use crate::forfeits::{self, ForfeitReason, Reasons};
+use crate::lead::Differences;
 use crate::statistics::Moments;
-use crate::{LossCause, PairedScores, PlayedGame, Standing, Standings};
+use crate::{Lead, LossCause, PairedScores, PlayedGame, Standing, Standings};
 
 /// A count of results.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -111,6 +112,9 @@ pub struct Summary {
     /// In Battlesnake, a row for the agent and for each opponent; see [`Summary::name`].
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub standings: Vec<Standing>,
+    /// In solo, how it compares with the opponent, which has played the same deals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lead: Option<Lead>,
 }
 
 impl Summary {
@@ -159,6 +163,8 @@ pub struct Tally {
     opponents: usize,
     /// Only in Battlesnake.
     standings: Option<Standings>,
+    /// Only in solo.
+    differences: Differences,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -166,8 +172,25 @@ struct Side {
     food: u64,
     moves: u64,
     thinking: Duration,
-    forfeits: Reasons,
+    forfeits: u64,
+    reasons: Reasons,
     late_moves: u64,
+}
+
+impl Side {
+    /// Adds what `seat` did in `game`.
+    fn add<S: AnySeat>(&mut self, seat: S, game: &PlayedGame<S>) {
+        self.food += u64::from(game.food[seat]);
+        self.moves += u64::from(game.move_counts[seat]);
+        self.thinking += game.thinking[seat];
+        self.late_moves +=
+            game.answers[seat.number()].as_ref().map_or(0, |it| it.late + it.invalid);
+    }
+
+    fn forfeit(&mut self, forfeit: &Forfeit) {
+        self.forfeits += 1;
+        self.reasons.add(forfeit);
+    }
 }
 
 /// The statistics that take a seed's games as one observation.
@@ -215,6 +238,7 @@ impl Tally {
             places: Moments::default(),
             opponents: 1,
             standings: None,
+            differences: Differences::default(),
         }
     }
 
@@ -237,12 +261,11 @@ impl Tally {
         own.loss_cause
             .into_iter()
             .for_each(|cause| *self.loss_causes.entry(cause).or_default() += 1);
-        for (&one, result) in seats.iter().zip(&results) {
-            let side = &mut self.sides[usize::from(one != seat)];
-            side.food += u64::from(game.food[one]);
-            side.moves += u64::from(game.move_counts[one]);
-            side.thinking += game.thinking[one];
-            side.late_moves += result.answers.as_ref().map_or(0, |it| it.late + it.invalid);
+        seats.iter().for_each(|&one| self.sides[usize::from(one != seat)].add(one, game));
+        if let Some(other) = &game.beside {
+            self.sides[1].add(seat, other);
+            other.forfeit.iter().for_each(|forfeit| self.sides[1].forfeit(forfeit));
+            self.differences.add(seat, [game, other]);
         }
         if own.result == 1.0 {
             self.moves_to_win.add(game.move_counts[seat].into(), 1.0);
@@ -250,7 +273,7 @@ impl Tally {
         self.rounds.add(game.rounds.into(), 1.0);
         if let Some(forfeit) = &game.forfeit {
             self.first_forfeit.get_or_insert_with(|| forfeit.to_string());
-            self.sides[usize::from(own.result == 1.0)].forfeits.add(forfeit);
+            self.sides[usize::from(own.result == 1.0)].forfeit(forfeit);
         }
         self.seeds.add(game.seed, own.score, game.food[seat]);
         if let Some(standings) = &mut self.standings {
@@ -270,7 +293,7 @@ impl Tally {
             AnyRules::Solo(rules) => (rules.cells() - rules.start_length) as f64,
             AnyRules::Battlesnake(rules) => rules.size.pow(2) as f64,
         };
-        let (score, food) = (seeds.scores.interval(), seeds.food.interval(most_food));
+        let (score, food) = (seeds.scores.interval(), seeds.food.interval(0.0..=most_food));
         let per_game = |total: u64| total as f64 / self.results.games().max(1) as f64;
         let pace = |side: &Side| side.thinking.as_secs_f64() / side.moves.max(1) as f64;
         let ended = |ending| self.endings.get(&ending).copied().unwrap_or_default();
@@ -285,8 +308,8 @@ impl Tally {
             game: self.rules.kind(),
             games: self.results.games(),
             results: self.results,
-            forfeits: ended(Ending::Forfeit).losses,
-            opponent_forfeits: ended(Ending::Forfeit).wins,
+            forfeits: agent.forfeits,
+            opponent_forfeits: opponent.forfeits,
             truncated: ended(Ending::Starved).losses,
             late_moves: agent.late_moves,
             opponent_late_moves: opponent.late_moves,
@@ -308,9 +331,10 @@ impl Tally {
             endings: self.endings.clone(),
             loss_causes: self.loss_causes.clone(),
             first_forfeit: self.first_forfeit.clone(),
-            forfeit_reasons: agent.forfeits.commonest_first(),
-            opponent_forfeit_reasons: opponent.forfeits.commonest_first(),
+            forfeit_reasons: agent.reasons.commonest_first(),
+            opponent_forfeit_reasons: opponent.reasons.commonest_first(),
             standings: self.standings.clone().map(Standings::rows).unwrap_or_default(),
+            lead: self.differences.lead(most_food),
         }
     }
 }

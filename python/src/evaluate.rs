@@ -83,6 +83,7 @@ impl Series {
         (json["agent"], json["opponent"]) = (self.labels[0].as_str().into(), others.into());
         (json["seed"], json["rules"]) = (self.seed.into(), serde_json::json!(self.rules));
         if let [agent, Player::Named(opponent)] = &self.players[..]
+            && self.rules.kind().has_opponents()
             && let Some(has_met) = agent.has_trained_against(opponent, self.rules.kind())?
         {
             json["is_training_opponent"] = has_met.into();
@@ -95,6 +96,9 @@ impl Series {
     fn records(&self, threads: &Bound<'_, PyAny>) -> Result<Vec<(Record, usize)>> {
         if let AnyRules::Battlesnake(_) = self.rules {
             return Err(Error::Invalid("demonstrations are of the duel or of solo".into()).into());
+        }
+        if !self.rules.kind().has_opponents() && self.players.len() > 1 {
+            return Err(Error::Invalid("solo has no opponent".into()).into());
         }
         let mut records = Vec::new();
         self.play(threads, &mut |_, seat, _, record| {

@@ -93,7 +93,7 @@ def test_ctrl_c_stops_it(agent):
         ("greedy", {"games": 0}, "`games` is 0"),
         ("greedy", {"seed": -1}, "`seed` is -1"),
         ("greedy", {"game": "chess"}, "duel, duel-v2, solo, battlesnake"),
-        ("solver", {"opponent": "greedy"}, "solo has no opponent"),
+        ("solver", {"opponent": ["greedy", "random"]}, "two agents at most"),
     ],
 )
 def test_bad_input_is_explained(agent, keywords, message):

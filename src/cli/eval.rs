@@ -25,7 +25,7 @@ use crate::{AgentSpec, Playable};
 pub struct Args {
     /// The agent to judge; see `snake-arena agents`
     agent: String,
-    /// Its opponent; in Battlesnake it may be repeated, for a snake each [default: heuristic]
+    /// Its opponent, or in solo an agent to compare it with; in Battlesnake it may be repeated, for a snake each [default: heuristic; none in solo]
     #[arg(long, value_name = "AGENT")]
     vs: Vec<String>,
     #[command(flatten)]
@@ -95,11 +95,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let game = rules.kind();
     match (game, opponents.len()) {
-        (GameKind::Solo, 1..) => {
-            let problem = "this is solo, which has no opponent; leave out --vs, or use duel agents";
-            bail!(Error::Invalid(problem.into()));
-        }
-        (GameKind::Duel, 2..) => {
+        (GameKind::Duel | GameKind::Solo, 2..) => {
             bail!(Error::setting("--vs", "can be repeated only with --game battlesnake"))
         }
         (GameKind::Duel | GameKind::Battlesnake, 0) => opponents.push("heuristic".parse()?),
@@ -111,8 +107,8 @@ pub fn run(args: Args) -> Result<()> {
     }
 
     let mut sprt = args.sprt.map(|margin| Sprt::new(margin, args.sprt_error)).transpose()?;
-    if sprt.is_some() && opponents.is_empty() {
-        return Err(Error::setting("--sprt", "compares two duel agents, but this is solo").into());
+    if sprt.is_some() && game == GameKind::Solo {
+        bail!(Error::setting("--sprt", "is not for solo, where --vs alone gives a verdict"));
     }
     if sprt.is_some() && request.is_some() {
         return Err(Error::setting(
@@ -140,13 +136,14 @@ pub fn run(args: Args) -> Result<()> {
             (start.any_rules(), play(&args, &start, &agent, &opponents, sprt.as_mut())?)
         }),
     };
-    if let Some(opponent) = opponents.iter().find(|opponent| agent.predicts(opponent)) {
+    let rivals = if game.has_opponents() { &opponents[..] } else { &[] };
+    if let Some(opponent) = rivals.iter().find(|opponent| agent.predicts(opponent)) {
         let name = opponent.label();
         note(format!(
             "its look-ahead predicts `{name}`, which flatters this score; try another --vs"
         ));
     }
-    let has_met = opponents.iter().map(|it| agent.has_trained_against(it, game));
+    let has_met = rivals.iter().map(|it| agent.has_trained_against(it, game));
     let is_training_opponent = has_met.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().max();
     let names: Vec<_> = [&agent].into_iter().chain(&opponents).map(AgentSpec::label).collect();
     summary.name(&names);
@@ -167,7 +164,8 @@ pub fn run(args: Args) -> Result<()> {
         });
     }
     let opponent = opponent.unwrap_or_default();
-    let verdict = sprt.map(|test| verdict(&test, agent, opponent));
+    let lead = summary.lead.map(|lead| lead.verdict([agent, opponent]));
+    let verdict = sprt.map(|test| verdict(&test, agent, opponent)).or(lead);
     if is_csv_printed {
         verdict.into_iter().chain(summary.forfeit_note()).for_each(note);
         return Ok(());

@@ -15,7 +15,7 @@ use super::output::{note, print, print_json, progress_bar, table};
 use super::outputs;
 use crate::roster::input_checksums;
 use crate::sweep::{
-    Manifest, Outcome, Plan, Ranking, SweepFolder, Trial, memory_needed, run_trials,
+    Manifest, Outcome, Plan, Ranking, Standing, SweepFolder, Trial, memory_needed, run_trials,
     trials_that_fit,
 };
 use crate::{Roster, plot};
@@ -30,6 +30,9 @@ pub struct Args {
     /// Trials to run at once [default: one for each thread, as far as memory allows]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
+    /// The setting that the others are compared with [default: the file's first]
+    #[arg(long, alias = "baseline", value_name = "SETTING")]
+    base: Option<String>,
     /// Run nothing, and rank what is finished
     #[arg(long)]
     summary: bool,
@@ -47,6 +50,7 @@ pub fn run(args: Args) -> Result<()> {
     let by_name = || Path::new("runs").join(args.file.file_stem().unwrap_or_default());
     let path = args.out.clone().unwrap_or_else(by_name);
     let plan = Plan::read(&args.file, Manifest::format_in(&path)?)?;
+    let base = args.base.as_deref().map_or(Ok(0), |name| plan.setting_named(name))?;
     let summary = path.join("summary.csv");
     outputs::check_apart(&summary, std::slice::from_ref(&args.file))?;
     let mut roster = roster(&args.roster, &path, plan.game)?;
@@ -75,7 +79,7 @@ pub fn run(args: Args) -> Result<()> {
         work(&unfinished, wanted.min(fit), &roster, plot::measure(plan.game));
     }
 
-    let ranking = Ranking::of(&folder, &plan);
+    let ranking = Ranking::of(&folder, &plan, base);
     write_atomically(&summary, |file| ranking.write_csv(file))?;
     // The work is saved, so a failure only warns.
     if let Err(error) = plot::leave_curve(&path) {
@@ -145,10 +149,38 @@ fn print_pending(path: &Path, trials: &[&Trial], roster: &Roster) -> Result<()> 
     print_json(&json!({"format": 1, "out": out, "options": options, "pending": pending}))
 }
 
-fn print_ranking(ranking: &Ranking) -> Result<()> {
-    let span = |low: Option<f64>, high: Option<f64>| {
-        low.zip(high).map_or("-".into(), |(low, high)| format!("{low:.3} to {high:.3}"))
+fn span(low: Option<f64>, high: Option<f64>) -> String {
+    low.zip(high).map_or("-".into(), |(low, high)| format!("{low:.3} to {high:.3}"))
+}
+
+fn print_comparisons(ranking: &Ranking) -> Result<()> {
+    let row = |standing: &Standing| {
+        let it = standing.comparison?;
+        let verdict = match it.difference_low.zip(it.difference_high) {
+            Some((low, _)) if low > 0.0 => "better",
+            Some((_, high)) if high < 0.0 => "worse",
+            _ => "not clear",
+        };
+        Some(vec![
+            standing.setting.clone(),
+            verdict.into(),
+            format!("{:+.3}", it.difference),
+            span(it.difference_low, it.difference_high),
+            format!("{:.3}", it.improvement),
+            span(it.improvement_low, it.improvement_high),
+        ])
     };
+    let rows: Vec<_> = ranking.settings.iter().filter_map(row).collect();
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let header =
+        ["setting", "verdict", "difference", "95% interval", "P(improvement)", "95% interval"];
+    let base = &ranking.base;
+    print(format!("\nCompared with {base} (--base chooses another):\n{}", table(&header, 2, rows)))
+}
+
+fn print_ranking(ranking: &Ranking) -> Result<()> {
     let rows = ranking.settings.iter().map(|row| {
         vec![
             row.rank.map_or("-".into(), |rank| rank.to_string()),
@@ -175,6 +207,7 @@ fn print_ranking(ranking: &Ranking) -> Result<()> {
         "forfeits",
     ];
     print(table(&header, 2, rows))?;
+    print_comparisons(ranking)?;
     if ranking.settings.iter().any(|row| (1..5).contains(&row.finished)) {
         print("\nAn interval needs 3 seeds, and is rough with fewer than 5.")?;
     }

@@ -57,7 +57,8 @@ impl Manifest {
         self.trials().any(|name| folder.join(name).join(RESULT).exists())
     }
 
-    fn trials(&self) -> impl Iterator<Item = &String> {
+    /// The names of their folders.
+    pub fn trials(&self) -> impl Iterator<Item = &String> {
         self.settings.iter().flat_map(|listing| &listing.trials)
     }
 }

@@ -9,5 +9,5 @@ mod space;
 
 pub use folder::{Manifest, Outcome, SweepFolder, Trial};
 pub use plan::Plan;
-pub use ranking::Ranking;
+pub use ranking::{Ranking, Standing};
 pub use runner::{memory_needed, run_trials, trials_that_fit};

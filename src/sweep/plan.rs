@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
-use snake_env::input::check_range;
+use snake_env::input::{check_range, suggest};
 use snake_env::{Error, GameKind};
 use snake_train::Config;
 use snake_train::config::{from_table, leaves, nest, overlay, parse_table, read_table};
@@ -50,6 +50,14 @@ impl Plan {
         let folder = path.parent().unwrap_or(path);
         Self::from_table(read_table(path)?, folder, format)
             .map_err(|error| Error::file(path, error))
+    }
+
+    /// Which of its settings has this name.
+    pub fn setting_named(&self, name: &str) -> Result<usize, Error> {
+        let names = || self.settings.iter().map(|setting| &setting.name);
+        names().position(|own| own == name).ok_or_else(|| {
+            Error::Invalid(format!("the sweep has no setting `{name}`; {}", suggest(name, names())))
+        })
     }
 
     fn from_table(table: Table, folder: &Path, format: u32) -> Result<Self, Error> {

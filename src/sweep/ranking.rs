@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use snake_eval::{bootstrap_interval, interquartile_mean, spreadsheet_text};
+use snake_eval::{Comparison, bootstrap_interval, interquartile_mean, spreadsheet_text};
 use toml::Value;
 
 use super::plan::Setting;
@@ -17,6 +17,8 @@ pub struct Ranking {
     format: u32,
     /// The key of `result.json` that is ranked.
     pub measure: &'static str,
+    /// The setting that the others are compared with.
+    pub base: String,
     pub settings: Vec<Standing>,
 }
 
@@ -27,6 +29,9 @@ pub struct Standing {
     pub iqm: Option<f64>,
     pub iqm_low: Option<f64>,
     pub iqm_high: Option<f64>,
+    /// With the base, unless this is it or either has no result.
+    #[serde(flatten)]
+    pub comparison: Option<Comparison>,
     pub min: Option<f64>,
     pub max: Option<f64>,
     pub finished: usize,
@@ -45,7 +50,8 @@ pub struct Standing {
 }
 
 impl Ranking {
-    pub fn of(folder: &SweepFolder, plan: &Plan) -> Self {
+    /// `base` counts the settings of `plan`.
+    pub fn of(folder: &SweepFolder, plan: &Plan, base: usize) -> Self {
         let outcomes: HashMap<_, _> =
             folder.trials.iter().map(|trial| (&trial.name, trial.outcome())).collect();
         let mut settings = Vec::new();
@@ -53,17 +59,23 @@ impl Ranking {
             let trials = listing.trials.iter().map(|name| outcomes[name].clone());
             settings.push(Standing::new(setting, trials.collect()));
         }
+        let (base, its_results) = (settings[base].setting.clone(), results(&settings[base].trials));
+        for standing in settings.iter_mut().filter(|standing| standing.setting != base) {
+            standing.comparison = Comparison::of(&results(&standing.trials), &its_results);
+        }
         settings.sort_by(|a, b| b.iqm.unwrap_or(-1.0).total_cmp(&a.iqm.unwrap_or(-1.0)));
         for (standing, rank) in settings.iter_mut().zip(1..) {
             standing.rank = standing.iqm.map(|_| rank);
         }
-        Self { format: FORMAT_VERSION, measure: crate::plot::measure(plan.game), settings }
+        Self { format: FORMAT_VERSION, measure: crate::plot::measure(plan.game), base, settings }
     }
 
     pub fn write_csv(&self, file: impl std::io::Write) -> std::io::Result<()> {
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(file);
         let header = "rank,setting,measure,iqm,iqm_low,iqm_high,min,max,seeds,finished,failed,\
-                      format,forfeits,first_forfeit,last_iqm,trained_against";
+                      format,forfeits,first_forfeit,last_iqm,trained_against,compared_with,\
+                      difference,difference_low,difference_high,improvement,improvement_low,\
+                      improvement_high";
         let opponents: BTreeSet<_> =
             self.settings.iter().flat_map(|row| row.scores.keys()).collect();
         let scores: Vec<_> = opponents.iter().map(|name| format!("score_against_{name}")).collect();
@@ -71,12 +83,17 @@ impl Ranking {
         writer.serialize((Vec::from_iter(header.split(',')), scores, keys))?;
         for row in &self.settings {
             let reason = row.trials.iter().find_map(|trial| trial.first_forfeit.as_deref());
+            let comparison = row.comparison.map(|it| {
+                let difference = [Some(it.difference), it.difference_low, it.difference_high];
+                [difference, [Some(it.improvement), it.improvement_low, it.improvement_high]]
+            });
             writer.serialize((
                 (row.rank, spreadsheet_text(&row.setting), self.measure),
                 (row.iqm, row.iqm_low, row.iqm_high, row.min, row.max),
                 (row.trials.len(), row.finished, row.failed, self.format),
                 (row.forfeits, reason.map(spreadsheet_text), row.last_iqm),
                 spreadsheet_text(&Vec::from_iter(row.trained_against.iter().cloned()).join("; ")),
+                (spreadsheet_text(&self.base), comparison.unwrap_or_default()),
                 Vec::from_iter(opponents.iter().map(|&name| row.scores.get(name))),
                 Vec::from_iter(row.values.values().map(|value| value.as_ref().map(cell))),
             ))?;
@@ -89,9 +106,13 @@ fn cell(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| spreadsheet_text(text).into())
 }
 
+fn results(trials: &[Outcome]) -> Vec<f64> {
+    trials.iter().filter_map(|trial| trial.result).collect()
+}
+
 impl Standing {
     fn new(setting: &Setting, trials: Vec<Outcome>) -> Self {
-        let results: Vec<f64> = trials.iter().filter_map(|trial| trial.result).collect();
+        let results = results(&trials);
         let interval = bootstrap_interval(&results, BOOTSTRAP_SEED);
         let most = if setting.config.game.has_opponents() { 1.0 } else { f64::INFINITY };
         let iqm_of = |read: &dyn Fn(&Outcome) -> Option<f64>| {
@@ -106,6 +127,7 @@ impl Standing {
             iqm: interquartile_mean(&results),
             iqm_low: interval.map(|interval| interval.low.max(0.0)),
             iqm_high: interval.map(|interval| interval.high.min(most)),
+            comparison: None,
             min: results.iter().copied().reduce(f64::min),
             max: results.iter().copied().reduce(f64::max),
             finished: results.len(),

@@ -107,7 +107,7 @@ fn bad_input_is_refused() {
     sandbox.refuses("eval gredy", &["did you mean `greedy`"]);
     sandbox.refuses("eval greedy --games 0", &["games", "from 1"]);
     sandbox.refuses("eval greedy --games 2e9", &["games", "1000000000"]);
-    sandbox.refuses("eval greedy --game solo --vs random", &["--vs"]);
+    sandbox.refuses("eval greedy --game solo --vs random --vs solver", &["--vs"]);
     sandbox.refuses("eval greedy --game solo --sprt", &["--sprt", "solo"]);
     sandbox.refuses("eval greedy --sprt nan", &["sprt", "must be from"]);
     sandbox.refuses("eval greedy --sprt --sprt-error 0.9", &["sprt-error"]);
@@ -141,4 +141,39 @@ fn a_score_against_a_bot_that_the_look_ahead_predicts_is_marked() {
     assert!(is_marked("champion:lookahead=1"));
     assert!(is_marked("champion:lookahead=1,expect=greedy --vs greedy"));
     assert!(!is_marked("champion") && !is_marked("champion:lookahead=1 --vs greedy"));
+}
+
+#[test]
+fn two_solo_agents_get_a_verdict() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.ok("eval greedy --vs heuristic --game solo --games 30");
+    assert!(printed.contains("greedy eats less than heuristic"), "{printed}");
+    let printed = sandbox.ok("eval solver --vs hamilton --games 10");
+    assert!(printed.contains("solver fills the board sooner than hamilton"), "{printed}");
+    let rows = sandbox.ok("eval greedy --vs hamilton --games 1 --csv");
+    assert_eq!(rows.lines().nth(1).unwrap().split(',').nth(8), Some("95"));
+}
+
+#[test]
+fn each_loss_has_its_cause_in_both_kinds_of_csv() {
+    let sandbox = Sandbox::new();
+    for (game, preset) in [("duel", "smoke"), ("solo", "solo"), ("battlesnake", "battlesnake")] {
+        let json =
+            sandbox.json(&format!("eval random --game {game} --games 60 --json --csv a.csv"));
+        let mut causes = std::collections::BTreeMap::<String, u64>::new();
+        for row in sandbox.rows("a.csv").iter().filter(|row| !row["cause"].is_empty()) {
+            *causes.entry(row["cause"].clone()).or_default() += 1;
+        }
+        assert_eq!(serde_json::json!(causes), json["loss_causes"]);
+        // A bot that hardly eats has lost the race, however its games end.
+        assert!(game != "duel" || causes["out_raced"] > 30 && !causes.contains_key("ringed"));
+
+        let small = "--steps 1 --set games_at_once=8 --set eval.games=20 --set eval.final_games=2";
+        sandbox.ok(&format!("train {preset} --out {game} {small}"));
+        let row = sandbox.rows(&format!("{game}/eval.csv")).remove(0);
+        let lost = row.iter().filter(|(name, _)| name.starts_with("lost_"));
+        let lost: u64 = lost.map(|(_, games)| games.parse::<u64>().unwrap()).sum();
+        let draws = if game == "battlesnake" { row["draws"].parse().unwrap() } else { 0 };
+        assert_eq!(lost, row["losses"].parse::<u64>().unwrap() + draws, "{row:?}");
+    }
 }

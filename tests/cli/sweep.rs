@@ -34,12 +34,8 @@ fn a_sweep_lies_over_a_file_and_its_summary_is_a_table_of_settings() {
     let variants = "[[variants]]\nname = 'plain'\n[[variants]]\nname = 'far'\ndqn.n_step = 5";
     sandbox.write("study/s.toml", format!("base = 'mine.toml'\nseeds = 1\n{settings}{variants}"));
     sandbox.ok("sweep study/s.toml");
-    let rows = |file: &str| -> Vec<std::collections::HashMap<String, String>> {
-        let mut reader = csv::Reader::from_path(sandbox.path(file)).unwrap();
-        reader.deserialize().map(Result::unwrap).collect()
-    };
     let number = |text: &String| text.parse::<f64>().unwrap();
-    let summary = rows("runs/s/summary.csv");
+    let summary = sandbox.rows("runs/s/summary.csv");
     for (name, n_step) in [("plain", "2"), ("far", "5")] {
         let row = summary.iter().find(|row| row["setting"] == name).unwrap();
         let file = |file| format!("runs/s/{name}-seed1/{file}");
@@ -48,7 +44,7 @@ fn a_sweep_lies_over_a_file_and_its_summary_is_a_table_of_settings() {
         let closing: Value = serde_json::from_str(&sandbox.read(&file("result.json"))).unwrap();
         assert_eq!(closing["results"][1]["score"], number(&row["score_against_greedy"]));
         assert_eq!(closing["results"][0]["score"], number(&row["score_against_random"]));
-        let evaluations = rows(&file("eval.csv"));
+        let evaluations = sandbox.rows(&file("eval.csv"));
         let last = evaluations.iter().rev().take(2).map(|row| number(&row["score"]));
         let is_best = closing["best_step"] == closing["steps"];
         let last = if is_best { number(&row["iqm"]) } else { last.sum::<f64>() / 2.0 };
@@ -253,4 +249,41 @@ fn a_trial_is_not_reused_once_a_bots_script_has_changed() {
     assert_ne!(folder(&pending(&sandbox, "s.toml")[0]), first);
     sandbox.write("bot.sh", bot);
     assert!(pending(&sandbox, "s.toml").is_empty());
+}
+
+#[test]
+fn settings_are_compared_with_a_base_and_their_trials_are_rated() {
+    let sandbox = Sandbox::new();
+    let variants = "[[variants]]\nname = 'frozen'\noptimizer.learning_rate = 1e-12\n\
+                    [[variants]]\nname = 'plain'";
+    write(&sandbox, "3", &format!("keep_models = 2\n{variants}"));
+    let of = |summary: &Value, name: &str| {
+        summary["settings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["setting"] == name)
+            .unwrap()
+            .clone()
+    };
+    let number = |value: &Value| value.as_f64().unwrap();
+    let summary = sandbox.json("sweep s.toml --json");
+    let (frozen, plain) = (of(&summary, "frozen"), of(&summary, "plain"));
+    assert_eq!((&summary["base"], frozen.get("difference")), (&"frozen".into(), None));
+    assert_eq!(number(&plain["difference"]), number(&plain["iqm"]) - number(&frozen["iqm"]));
+    let row = sandbox.rows("runs/s/summary.csv").into_iter().find(|it| it["setting"] == "plain");
+    for key in ["difference", "difference_low", "improvement", "improvement_high"] {
+        assert_eq!(row.as_ref().unwrap()[key].parse(), Ok(number(&plain[key])));
+    }
+    let turned = of(&sandbox.json("sweep s.toml --json --base plain"), "frozen");
+    assert_eq!(number(&turned["difference_high"]), -number(&plain["difference_low"]));
+    assert!((number(&turned["improvement"]) + number(&plain["improvement"]) - 1.0).abs() < 1e-9);
+    assert!(sandbox.ok("sweep s.toml").contains("Compared with frozen"));
+    sandbox.refuses("sweep s.toml --base plane", &["`plain`"]);
+
+    let ladder = sandbox.json("ladder runs/s runs/s/plain-seed1 --anchor random --games 2 --json");
+    assert_eq!(ladder["runs"].as_array().unwrap().len(), 6);
+    assert!(sandbox.read("runs/s/ladder.svg").contains("plain (3 seeds)"));
+    assert_eq!(sandbox.rows("runs/s/ladder-matrix.csv").len(), 13);
+    sandbox.ok("plot runs/s -y elo");
 }

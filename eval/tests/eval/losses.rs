@@ -41,7 +41,19 @@ fn a_leader_that_circles_wins_by_a_ring_only_with_a_food_inside() {
         . . . . > > W .
         idle=190";
     let (white, pink) = ([Up, Left, Down, Right], [Left, Up, Up, Right, Right, Down, Down, Left]);
-    assert_eq!(cause(ring, &white, &pink), LossCause::Ringed);
+    assert_eq!(cause(ring, &white, &pink), LossCause::OutRaced);
+    // With four foods to pink's five, the one in the ring would have made white level.
+    let close = ". . . . . . . . . .
+        . > > v . . . . . .
+        . ^ * v . . . . . .
+        . ^ P < . . . . . .
+        . . . . . . > > v .
+        . . . . . . ^ . v .
+        . . . . . . . W < .
+        idle=190";
+    let round = [Left, Up, Up, Right, Right, Down, Down, Left];
+    assert_eq!(cause(close, &round, &pink), LossCause::Ringed);
+    assert_eq!(cause(&close.replace(". ^ . v .", ". . . v ."), &round, &pink), LossCause::OutRaced);
     let food_outside = ring.replace(". ^ * v . . . .", ". ^ . v . . * .");
     assert_eq!(cause(&food_outside, &white, &pink), LossCause::Standoff);
 
@@ -75,6 +87,9 @@ fn every_loss_has_one_cause() {
     assert_eq!(duel.loss_causes.values().sum::<u64>(), duel.results.losses);
     let solo = Match::new(&Solo::default(), &Random).games(200).summary().unwrap();
     assert_eq!(solo.loss_causes.values().sum::<u64>(), 200);
+    for summary in [&duel, &solo] {
+        assert!(summary.loss_causes.keys().all(|it| LossCause::of(summary.game).contains(it)));
+    }
     assert_eq!(solo.loss_causes[&LossCause::Starved], solo.truncated);
 }
 

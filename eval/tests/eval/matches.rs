@@ -148,7 +148,8 @@ fn an_early_stop_sums_up_the_games_shown() {
 #[test]
 fn impossible_matches_are_refused() {
     assert!(Match::new(&Duel::default(), &Greedy).summary().is_err());
-    assert!(Match::new(&Solo::default(), &Greedy).against(&Greedy).summary().is_err());
+    let two: [&(dyn Agent<Solo> + 'static); 2] = [&Greedy, &Random];
+    assert!(Match::new(&Solo::default(), &Greedy).against_all(two).summary().is_err());
     assert!(Match::new(&Solo::default(), &Greedy).games(0).summary().is_err());
 }
 
@@ -241,4 +242,24 @@ fn a_stopped_match_sums_up_its_first_games() {
     let should_stop = || polls.fetch_add(1, Ordering::Relaxed) > 20_000;
     let stopped = played(&series(1_000_000_000).stop_when(&should_stop), 1);
     assert!(stopped == played(&series(stopped.0.games), 1));
+}
+
+#[test]
+fn a_solo_lead_is_that_of_the_same_deals_and_its_interval_covers_the_truth() {
+    let (solo, noisy) = (Solo::default(), Noisy::new(Box::new(Greedy), 0.3).unwrap());
+    let pair = |seed, games| {
+        Match::new(&solo, &Greedy).against(&noisy).seed(seed).games(games).summary().unwrap()
+    };
+    let (both, alone) = (pair(0, 20_000), Match::new(&solo, &noisy).games(20_000));
+    let truth = both.lead.unwrap().food.value;
+    assert_eq!(both.opponent_mean_food, alone.summary().unwrap().mean_food);
+    assert!((both.mean_food - both.opponent_mean_food - truth).abs() < 1e-9);
+    let covers = |&seed: &u64| {
+        let food = pair(seed, 20).lead.unwrap().food;
+        (food.low..=food.high).contains(&truth)
+    };
+    let covered = (1..=600).filter(covers).count();
+    assert!((555..=588).contains(&covered), "{covered} of 600");
+    let same = Match::new(&solo, &Greedy).against(&Greedy).games(50).summary().unwrap();
+    assert_eq!(same.lead.map(|lead| (lead.food.value, lead.food.sign())), Some((0.0, None)));
 }

@@ -4,7 +4,7 @@ use std::mem::{replace, take};
 
 use serde::{Deserialize, Serialize};
 use snake_env::input::read_text;
-use snake_env::{Ending, Observe};
+use snake_env::{Ending, LossCause, Observe};
 use snake_eval::spreadsheet_text;
 
 use super::folder::{EVAL_CSV, OPPONENTS_CSV, TRAIN_CSV};
@@ -47,13 +47,14 @@ impl History {
         let mut columns = metrics.to_vec();
         columns.extend(config.teacher.active_agent().map(|_| TEACHER_WEIGHT));
         columns.extend((config.rewinds.share > 0.0).then_some(REWOUND_EPISODES));
+        let causes = Vec::from_iter(LossCause::of(config.game).iter().map(|cause| cause.column()));
         Self {
             seconds: 0.0,
             logged_at: (0, 0.0),
             evaluated_at: 0,
             best: Best { result: f64::NEG_INFINITY, step: 0, weights: Vec::new() },
             train: Log::new::<TrainRow>(&columns),
-            eval: Log::new::<EvalRow>(&[]),
+            eval: Log::new::<EvalRow>(&Vec::from_iter(causes.iter().map(String::as_str))),
             opponents: config.game.has_opponents().then(|| Log::new::<OpponentRow>(&[])),
             events: None,
         }
@@ -103,6 +104,9 @@ impl History {
     ) -> Result<EvalRow, Error> {
         let summary = &verdict.summary;
         let ended = |ending| summary.endings.get(&ending).map_or(0, |results| results.games());
+        let lost = |cause: &LossCause| {
+            (cause.column(), summary.loss_causes.get(cause).copied().unwrap_or_default())
+        };
         self.evaluated_at = step;
         let row = EvalRow {
             step,
@@ -125,9 +129,12 @@ impl History {
             starved: ended(Ending::Starved),
             forfeits: summary.opponent_forfeits,
             forfeit_reason: spreadsheet_text(&summary.forfeit_note().unwrap_or_default()).into(),
+            losses_by_cause: LossCause::of(summary.game).iter().map(lost).collect(),
             format: FORMAT_VERSION,
         };
-        self.append(folder, EVAL_CSV, &cells(&row))?;
+        let mut line = cells(&row);
+        line.extend(row.losses_by_cause.iter().map(|(name, n)| (name.clone(), n.to_string())));
+        self.append(folder, EVAL_CSV, &line)?;
         Ok(row)
     }
 

@@ -93,6 +93,9 @@ pub struct EvalRow {
     /// Who forfeited and why; empty if nobody did.
     #[serde(default)]
     pub forfeit_reason: String,
+    /// The columns that count the losses by cause.
+    #[serde(skip)]
+    pub losses_by_cause: Vec<(String, u64)>,
     /// The version of the file's format.
     pub format: u32,
 }
