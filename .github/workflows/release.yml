@@ -14,8 +14,7 @@ jobs:
     strategy:
       matrix:
         include:
-          # An older Linux, so that the program runs with an older C library.
-          - { os: ubuntu-22.04, name: linux-x86_64 }
+          - { os: ubuntu-latest, name: linux-x86_64 }
           - { os: windows-latest, name: windows-x86_64, flags: -C target-feature=+crt-static }
           - { os: macos-latest, name: macos-arm64 }
     runs-on: ${{ matrix.os }}
@@ -24,13 +23,13 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - name: Refuse a tag that is not the version
         if: github.ref_type == 'tag'
         run: |
           version=$(sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml)
           [ "$GITHUB_REF_NAME" = "v$version" ] || { echo "the tag is $GITHUB_REF_NAME, but Cargo.toml has $version" >&2; exit 1; }
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
@@ -38,7 +37,17 @@ jobs:
           args: --release --out dist
           rust-toolchain: "1.95"
           manylinux: "2_28"
+      - name: Build the program for Linux, against a C library as old as the wheel's
+        if: runner.os == 'Linux'
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          pip install cargo-zigbuild ziglang
+          cargo +1.95 zigbuild --release --locked --target x86_64-unknown-linux-gnu.2.28 --target-dir installed/target
+          install -D installed/target/x86_64-unknown-linux-gnu/release/snake-arena installed/bin/snake-arena
+          needed=$(objdump -T installed/bin/snake-arena | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
+          printf '%s\n' "$needed" GLIBC_2.28 | sort -VC || { echo "the program needs $needed" >&2; exit 1; }
       - name: Build the program
+        if: runner.os != 'Linux'
         env:
           RUSTFLAGS: ${{ matrix.flags }}
         run: |
@@ -56,7 +65,7 @@ jobs:
           python -c "import shutil; shutil.make_archive('dist/snake-arena-${{ matrix.name }}', '$kind', 'installed/bin')"
       - if: runner.os == 'Linux'
         run: pipx run maturin sdist --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.name }}
           path: dist
@@ -68,7 +77,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true
