@@ -4,10 +4,10 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use snake_agents::Limits;
 use snake_env::battlesnake::BattlesnakeRecord;
-use snake_env::input::{check_range, read_text};
+use snake_env::input::{check_range, read_text, without_secrets};
 use snake_env::{Battlesnake, BattlesnakeRules, Error, Record, derive_seed};
 use snake_eval::{SeatResult, Standing, Standings, play_rotations, spreadsheet_text};
 use snake_train::lock_folder;
@@ -16,11 +16,12 @@ use crate::files::{cannot_write, claim_empty_folder, record_name, replace};
 use crate::{AgentSpec, Roster};
 
 const SETUP: &str = "battlesnake-tournament.json";
+const RESULTS: &str = "results.json";
 const FORMAT: u32 = 1;
 const MAX_GAMES: u64 = 1_000_000;
 
 /// All that decides its games.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Setup {
     format: u32,
     rules: BattlesnakeRules,
@@ -31,12 +32,23 @@ pub struct Setup {
     pub limits: Limits,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Entrant {
     name: String,
-    /// As the user named it.
+    /// As the user named it. The folder may be shared, so it is stored without a URL's secrets.
+    #[serde(serialize_with = "shareable")]
     agent: String,
     checksum: Option<u32>,
+}
+
+fn shareable<S: Serializer>(agent: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&without_secrets(agent))
+}
+
+/// Of its model, or of a URL whose secrets are not stored.
+fn checksum(spec: &AgentSpec) -> Option<u32> {
+    let has_secrets = without_secrets(spec.text()) != spec.text();
+    spec.checksum().or(has_secrets.then(|| crc32fast::hash(spec.text().as_bytes())))
 }
 
 /// Its fields are the keys of `results.json`.
@@ -62,7 +74,7 @@ impl Setup {
         let entrant = |spec: &AgentSpec| Entrant {
             name: spec.label().into(),
             agent: spec.text().into(),
-            checksum: spec.checksum(),
+            checksum: checksum(spec),
         };
         let (entrants, deals) =
             (agents.iter().map(entrant).collect(), games.div_ceil(rules.snakes as u64));
@@ -102,6 +114,21 @@ impl Setup {
         check_range("the number of games in all", self.games(), 1..=MAX_GAMES)
     }
 
+    /// Refuses to play into a `folder` whose finished games of a server would pass for new ones.
+    pub fn check_is_fresh(&self, folder: &Path) -> Result<(), Error> {
+        let is_server = |it: &&Entrant| it.agent.parse().is_ok_and(|it: AgentSpec| it.is_outside());
+        let is_finished = folder.join(SETUP).exists() && folder.join(RESULTS).exists();
+        let Some(server) = self.entrants.iter().find(is_server).filter(|_| is_finished) else {
+            return Ok(());
+        };
+        let problem = format!(
+            "holds a finished tournament, and `{}` may have changed since; name another folder to \
+             play again, or show that one by --resume",
+            server.name
+        );
+        Err(Error::file(folder, problem))
+    }
+
     pub fn games(&self) -> u64 {
         let (entrants, snakes) = (self.entrants.len() as u64, self.rules.snakes as u64);
         let sets = (0..snakes)
@@ -121,8 +148,12 @@ impl Setup {
         let template = Battlesnake::new(self.rules)?;
         let build = |entrant: &Entrant| {
             let spec: AgentSpec = entrant.agent.parse()?;
-            match spec.checksum() == entrant.checksum {
+            match checksum(&spec) == entrant.checksum {
                 true => roster.build(&spec.with_label(&entrant.name), &template),
+                false if spec.is_outside() => Err(Error::Invalid(format!(
+                    "the URL of `{}` has a part that is not stored; go on by the first command",
+                    entrant.name
+                ))),
                 false => Err(Error::Invalid(format!(
                     "`{}` has changed since the tournament began; start another",
                     entrant.name
@@ -193,7 +224,7 @@ impl Setup {
                 &[".lock"],
                 "it holds no tournament of Battlesnake, so name another folder",
             )?,
-            Some(stored) if stored == *self => {}
+            Some(stored) if serde_json::json!(stored) == serde_json::json!(self) => {}
             Some(stored) => {
                 let [stored, own] = [&stored, self].map(|setup| serde_json::json!(setup));
                 let keys = ["rules", "entrants", "deals", "seed", "limits"].into_iter();
@@ -238,7 +269,7 @@ impl Setup {
             .for_each(|(row, entrant)| row.name.clone_from(&entrant.name));
         standings.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
         let results = Results { format: FORMAT, rules: self.rules, games: self.games(), standings };
-        write_json(&folder.join("results.json"), &results)?;
+        write_json(&folder.join(RESULTS), &results)?;
         let path = folder.join("standings.csv");
         replace(&path, sheet(&results.standings).map_err(cannot_write(&path))?).map(|()| results)
     }

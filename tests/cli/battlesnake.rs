@@ -247,10 +247,10 @@ fn a_tournament_rotates_its_seats_and_plays_only_what_its_folder_lacks() {
     let posts = seen.posts.lock().unwrap().len();
     std::fs::write(sandbox.path("out/records/06-noisy-vs-heuristic-vs-greedy-vs-random.snake"), "")
         .unwrap();
-    assert_eq!(
-        [sandbox.json("tournament --resume out --json"), sandbox.json(&command)],
-        [results.clone(), results]
-    );
+    assert_eq!(sandbox.json("tournament --resume out --json"), results);
+    sandbox.refuses(&command, &["`+sum` may have changed", "--resume"]);
+    std::fs::remove_file(sandbox.path("out/results.json")).unwrap();
+    assert_eq!(sandbox.json(&command), results);
     assert_eq!(seen.posts.lock().unwrap().len(), posts);
     sandbox
         .refuses("tournament greedy random --game battlesnake --out out", &["another tournament"]);
@@ -261,6 +261,22 @@ fn a_tournament_rotates_its_seats_and_plays_only_what_its_folder_lacks() {
         include_str!("../fixtures/battlesnake-tournament-v1.json"),
     );
     assert_eq!(sandbox.json("tournament --resume stored --json")["games"], 2);
+}
+
+#[test]
+fn a_tournaments_folder_holds_no_secret_of_a_url() {
+    let (sandbox, (url, _)) = (Sandbox::new(), server(safely));
+    let command = format!("tournament random {url}/?key=SECRET --move-time 5s --out out --json");
+    let results = sandbox.json(&command);
+    for file in walkdir::WalkDir::new(sandbox.path("out")).into_iter().flatten() {
+        assert!(!std::fs::read_to_string(file.path()).unwrap_or_default().contains("SECRET"));
+    }
+    assert_eq!(sandbox.json("tournament --resume out --json"), results);
+    std::fs::remove_dir_all(sandbox.path("out/records")).unwrap();
+    std::fs::remove_file(sandbox.path("out/results.json")).unwrap();
+    sandbox.refuses("tournament --resume out", &["not stored", "first command"]);
+    sandbox.refuses(&command.replace("SECRET", "OTHER"), &["another tournament"]);
+    assert_eq!(sandbox.json(&command)["games"], results["games"]);
 }
 
 #[test]

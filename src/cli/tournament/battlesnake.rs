@@ -44,6 +44,7 @@ pub fn setup(args: &Args) -> Result<Option<Setup>, Error> {
 
 pub fn run(args: &Args, setup: &Setup) -> Result<()> {
     let roster = args.roster.roster_keeping(setup.limits)?;
+    args.out.iter().try_for_each(|folder| setup.check_is_fresh(folder))?;
     let claim = || {
         args.resume
             .clone()
@@ -67,9 +68,7 @@ pub fn run(args: &Args, setup: &Setup) -> Result<()> {
         return Err(Interrupted.into());
     };
     if let kept @ 1.. = kept.into_inner() {
-        note(format!(
-            "{kept} of these games were played earlier; for a server that has changed since, name a new folder"
-        ));
+        note(format!("{kept} of these games were played earlier"));
     }
     match args.json {
         true => print_json(&results)?,
