@@ -20,7 +20,8 @@ mod bench;
 pub mod cli;
 #[doc(hidden)]
 pub mod files;
-mod ladder;
+#[doc(hidden)]
+pub mod ladder;
 mod plot;
 pub mod presets;
 mod roster;

@@ -18,13 +18,14 @@ pub const RUN: Layout = Layout {
     marks: "config.toml train.csv checkpoint.bin last.safetensors result.json run-id.json .lock",
     marks_needed: 2,
     files: "config.toml checkpoint.bin *.safetensors *.json train.csv eval.csv opponents.csv \
-            *.latest.csv ladder.csv ladder.svg curve.svg error.txt events.out.tfevents.* .lock",
+            *.latest.csv ladder.csv ladder.svg ladder-matrix.csv ladder-matrix.svg curve.svg \
+            error.txt events.out.tfevents.* .lock",
 };
 const SWEEP: Layout = Layout {
     what: "sweep",
     marks: "sweep.json",
     marks_needed: 1,
-    files: "*.json summary.csv curve.svg .lock",
+    files: "*.json summary.csv ladder.svg ladder-matrix.csv ladder-matrix.svg curve.svg .lock",
 };
 const TOURNAMENT: Layout = Layout {
     what: "tournament",

@@ -13,13 +13,13 @@ from snake_arena.agent import Agent
 from snake_arena.board import BoardLayout
 from snake_arena.demos import Demonstrations, demonstrations, read_demonstrations
 from snake_arena.envs import BattlesnakeEnv, DuelEnv, SoloEnv
-from snake_arena.evaluation import evaluate, tournament
+from snake_arena.evaluation import compare, evaluate, ladder, tournament
 from snake_arena.model import Model, Prediction
 from snake_arena.position import Outcome, Position, Snake
 from snake_arena.protocol import serve
 from snake_arena.record import Record
 from snake_arena.request import Request
-from snake_arena.training import Run, train
+from snake_arena.training import Run, exploit, train
 from snake_arena.vector import (
     BattlesnakeVectorEnv,
     DuelSelfPlayVectorEnv,
@@ -50,8 +50,11 @@ __all__ = [
     "Snake",
     "SoloEnv",
     "SoloVectorEnv",
+    "compare",
     "demonstrations",
     "evaluate",
+    "exploit",
+    "ladder",
     "read_demonstrations",
     "serve",
     "tournament",

@@ -1,7 +1,8 @@
 """What the Gymnasium, PettingZoo and Stable-Baselines3 environments share."""
 
+from __future__ import annotations
+
 import copy
-import json
 import os
 import secrets
 import warnings
@@ -34,7 +35,8 @@ Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 Info: TypeAlias = dict[str, Any]
 Frame: TypeAlias = NDArray[np.uint8] | str
-AgentName: TypeAlias = str | os.PathLike[str]
+PathName: TypeAlias = str | os.PathLike[str]
+AgentName: TypeAlias = PathName
 Rules: TypeAlias = Mapping[str, int | bool | str | None]
 #: Takes the observations and action masks of several games, and returns an action for each.
 Policy: TypeAlias = Callable[[Floats, Flags], ArrayLike]
@@ -190,23 +192,6 @@ def label_of(player: Player) -> str:
     if isinstance(player, NativePlayer):
         return player.name
     return str(getattr(player, "__name__", type(player).__name__))
-
-
-def settings_json(settings: Mapping[str, Any], models: Path) -> str:
-    """A run's settings as JSON. `None` leaves a key out, and a `Model` is saved in `models`."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {key: plain(one) for key, one in value.items() if one is not None}
-        if isinstance(value, list | tuple):
-            return [plain(one) for one in value]
-        if isinstance(value, np.ndarray | np.generic):
-            return value.tolist()
-        if isinstance(value, NativePlayer):
-            return value._lasting_name(models)
-        return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-    return json.dumps(plain(settings), allow_nan=False)
 
 
 def required(opponent: Opponent | None) -> Opponent:

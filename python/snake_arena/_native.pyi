@@ -19,17 +19,20 @@ __all__ = [
     "Position",
     "Record",
     "Series",
+    "Training",
     "agent_inputs",
+    "compare",
     "demonstrate",
     "derive_seed",
+    "ladder",
     "main",
     "serve",
     "tournament",
-    "train",
 ]
 
 _Path: TypeAlias = str | PathLike[str]
 _Request: TypeAlias = tuple[str, list[int]]
+_Named: TypeAlias = tuple[str, object, Info]
 _Integers: TypeAlias = NDArray[np.int64]
 
 VERSION: str
@@ -168,6 +171,26 @@ class Series:
     def evaluate(self, threads: int | None, records: _Path | None) -> str: ...
     def records(self, threads: int | None) -> list[tuple[Record, int]]: ...
 
+@final
+class Training:
+    @staticmethod
+    def begin(preset: str | None, settings: str, out: _Path | None) -> Training: ...
+    @staticmethod
+    def exploit(
+        target: str,
+        game: str | None,
+        keywords: Info,
+        preset: str | None,
+        settings: str,
+        out: _Path | None,
+    ) -> Training: ...
+    @staticmethod
+    def resume(folder: _Path, settings: str) -> Training: ...
+    def run(
+        self, callables: Sequence[_Named], threads: int | None, listen: Callable[[str, str], None]
+    ) -> None: ...
+
+def compare(results: Sequence[float], base: Sequence[float]) -> str: ...
 def demonstrate(
     records: Sequence[tuple[Record, int | None]], keywords: Info
 ) -> list[NDArray[Any]]: ...
@@ -187,14 +210,15 @@ def tournament(
     threads: int | None,
     keywords: Info,
 ) -> str: ...
-def train(
-    preset: str | None,
-    settings: str,
-    out: _Path | None,
-    resume: bool,
+def ladder(
+    runs: Sequence[_Path],
+    anchors: Sequence[tuple[str, str]],
+    callables: Sequence[_Named],
+    rules: tuple[str | None, Info],
+    games: int | None,
+    seed: int,
     threads: int | None,
-    listen: Callable[[str, str], None],
-) -> None: ...
+) -> str: ...
 def agent_inputs(name: str) -> list[Path]: ...
 def derive_seed(seed: object, index: int) -> int: ...
 def main(arguments: list[str]) -> int: ...

@@ -1,5 +1,7 @@
 """The program's agents, asked for moves from Python."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path

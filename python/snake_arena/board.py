@@ -1,5 +1,7 @@
 """The parts of a `board` observation, and a dense form of it."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Any, TypeVar
 
@@ -27,7 +29,7 @@ class BoardLayout:
     token_vocabulary: int
 
     @classmethod
-    def of(cls, game: str = "duel", rules: Any = None, observation: str = "board") -> "BoardLayout":
+    def of(cls, game: str = "duel", rules: Any = None, observation: str = "board") -> BoardLayout:
         """The layout for a game, with `rules` and `observation` as an environment takes them."""
         settings = {"observation": observation, "rules": rules}
         layout = _native.Engine(game, None, 1, 1, settings, None).layout

@@ -1,5 +1,7 @@
 """Games as arrays to learn from."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path

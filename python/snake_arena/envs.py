@@ -1,5 +1,7 @@
 """One game as a Gymnasium environment."""
 
+from __future__ import annotations
+
 from typing import Any, Generic, TypeVar, Unpack
 
 import gymnasium

@@ -1,13 +1,19 @@
-"""Judges agents and Python callables as `snake-arena eval` and `tournament` do."""
+"""Judges agents and Python callables as `snake-arena eval`, `tournament` and `ladder` do."""
+
+from __future__ import annotations
 
 import json
+import math
 import os
+import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from snake_arena import _native
-from snake_arena._common import Info, Player, Rules, label_of, seated, sight
+from snake_arena._common import Info, PathName, Player, Rules, label_of, seated, sight
+from snake_arena._names import Names
 
 
 def evaluate(
@@ -21,7 +27,7 @@ def evaluate(
     observation: str = "grid",
     window_radius: int | None = None,
     threads: int | None = None,
-    records: str | os.PathLike[str] | None = None,
+    records: PathName | None = None,
 ) -> Info:
     """Plays a match, and returns what `snake-arena eval --json` would print.
 
@@ -29,6 +35,7 @@ def evaluate(
     only called on this thread. With `observation="position"` it is a `PositionPolicy`. The game is
     the one that an agent was made for, or else the duel, where the default opponent is `heuristic`.
     By default, a model brings its own rules. In Battlesnake, a list of opponents has a snake each.
+    In solo the opponent plays the same deals, and the result has the agent's `lead` over it.
     `records` is a new or empty folder in which every game is saved.
     """
     match = series(agent, opponent, game, games, seed, rules, observation, window_radius)
@@ -58,7 +65,7 @@ def tournament(
     entrants: Mapping[str, Player],
     *,
     games: int = 2,
-    out: str | os.PathLike[str] | None = None,
+    out: PathName | None = None,
     seed: int = 0,
     rules: Rules | None = None,
     observation: str | Mapping[str, str] = "grid",
@@ -82,8 +89,60 @@ def tournament(
     ]
     results = json.loads(_native.tournament(field, games, seed, out, threads, {"rules": rules}))
     standings: list[Info] = results["standings"]
-    for row in standings:
+    _warn_of_forfeits(standings)
+    return standings
+
+
+def ladder(
+    runs: PathName | Iterable[PathName],
+    anchors: Player | Sequence[Player] | Mapping[str, Player] = "heuristic",
+    *,
+    game: str | None = None,
+    games: int | None = None,
+    seed: int = 0,
+    rules: Rules | None = None,
+    observation: str | Mapping[str, str] | None = None,
+    window_radius: int | None = None,
+    threads: int | None = None,
+) -> Info:
+    """Rates the models that runs or sweeps have kept, and returns what `ladder --json` would print.
+
+    `anchors` are what `evaluate` takes as a side, or a dict of names and those. The first is at
+    0 Elo. `observation` is shown to every `Policy`, or is a dict with one for each name. `games`
+    are those of each pair. Each folder gets the ratings, the matrix of scores and their pictures.
+    """
+    folders = [runs] if isinstance(runs, str | os.PathLike) else list(runs)
+    listed: Any = anchors if isinstance(anchors, list | tuple) else [anchors]
+    labelled = anchors.items() if isinstance(anchors, Mapping) else map(_labelled, listed)
+    with tempfile.TemporaryDirectory() as models:
+        names = Names(Path(models), observation, window_radius)
+        named = [(label, names.of(one, label)) for label, one in labelled]
+        names.check_observation()
+        chosen = game, {"rules": rules}
+        text = _native.ladder(folders, named, names.callables, chosen, games, seed, threads)
+    results: Info = json.loads(text)
+    _warn_of_forfeits(results["anchors"])
+    return results
+
+
+def compare(results: Iterable[float], base: Iterable[float]) -> Info:
+    """Compares two settings by a result of each of their seeds, as a sweep's summary does.
+
+    It gives the `difference` of their interquartile means and the probability of `improvement`,
+    each with the `_low` and `_high` ends of its 95% interval. Those need three seeds of both.
+    """
+    sides = [list(map(float, side)) for side in (results, base)]
+    if not all(side and all(map(math.isfinite, side)) for side in sides):
+        raise ValueError("`results` and `base` each need a finite number for every seed")
+    return dict(json.loads(_native.compare(*sides)))
+
+
+def _labelled(player: Player) -> tuple[str, Player]:
+    return label_of(player), player
+
+
+def _warn_of_forfeits(rows: list[Info]) -> None:
+    for row in rows:
         if row["forfeits"]:
             note = f"{row['name']!r} forfeited {row['forfeits']} games: {row['first_forfeit']!r}"
-            warnings.warn(note, _native.ForfeitWarning, stacklevel=2)
-    return standings
+            warnings.warn(note, _native.ForfeitWarning, stacklevel=3)

@@ -1,5 +1,7 @@
 """Models trained by `snake-arena train`."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
@@ -12,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snake_arena import _native
-from snake_arena._common import AgentName, Floats, Info, NativePlayer, ViewSettings, settings_json
+from snake_arena._common import AgentName, Floats, Info, NativePlayer, PathName, ViewSettings
+from snake_arena._names import Names
 
 
 class Prediction(NamedTuple):
@@ -31,7 +34,7 @@ class Model(NativePlayer):
     a champion for each `game`; the default is the duel's.
     """
 
-    def __init__(self, source: "AgentName | bytes | Model", game: str | None = None) -> None:
+    def __init__(self, source: AgentName | bytes | Model, game: str | None = None) -> None:
         source = source.to_bytes() if isinstance(source, Model) else source
         self._player = self._network = _native.Network(source, game)
         self.name = "model" if isinstance(source, bytes) else str(source)
@@ -42,11 +45,11 @@ class Model(NativePlayer):
         self.is_policy: bool = self.info["scores"] == "logits"
 
     @classmethod
-    def untrained(cls, preset: str | os.PathLike[str] | None = None, **settings: Any) -> "Model":
+    def untrained(cls, preset: PathName | None = None, **settings: Any) -> Model:
         """A new network with the layers that `train` would give it for the same arguments."""
         source = None if preset is None else os.fspath(preset)
         with tempfile.TemporaryDirectory() as models:
-            network = _native.Network.untrained(source, settings_json(settings, Path(models)))
+            network = _native.Network.untrained(source, Names(Path(models)).json(settings))
         return cls(network.to_bytes())
 
     @property
@@ -54,7 +57,7 @@ class Model(NativePlayer):
         """A copy of each tensor by its name, in the order of the layers."""
         return dict(self._network.weights())
 
-    def with_weights(self, weights: Mapping[str, ArrayLike]) -> "Model":
+    def with_weights(self, weights: Mapping[str, ArrayLike]) -> Model:
         """A model like this one with other `weights`, of the same names and shapes."""
         arrays = {name: np.asarray(array, np.float32) for name, array in weights.items()}
         return Model(self._network.with_weights(arrays).to_bytes())
@@ -98,7 +101,7 @@ class Model(NativePlayer):
         """The contents of its safetensors file."""
         return self._network.to_bytes()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathName) -> None:
         """Writes its file, which every command takes as an agent. An old one is replaced whole."""
         with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
             draft = Path(folder, "model")

@@ -1,5 +1,7 @@
 """The duel and Battlesnake for PettingZoo. It needs the extra `pettingzoo`."""
 
+from __future__ import annotations
+
 import secrets
 from typing import Any, Unpack
 

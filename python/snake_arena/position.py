@@ -1,5 +1,7 @@
 """A moment of a game."""
 
+from __future__ import annotations
+
 import functools
 import json
 import operator

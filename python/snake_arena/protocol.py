@@ -1,5 +1,7 @@
 """A policy as a Battlesnake server, or as a program that speaks the line protocol."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import operator

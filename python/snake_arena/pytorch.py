@@ -1,5 +1,7 @@
 """Our networks as PyTorch modules. It needs the extra `torch`."""
 
+from __future__ import annotations
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, embedding_bag, layer_norm, relu

@@ -1,5 +1,7 @@
 """Recorded games."""
 
+from __future__ import annotations
+
 import html
 import json
 import os

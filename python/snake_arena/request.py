@@ -1,5 +1,7 @@
 """A position of Battlesnake, which is a request of its web API."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Mapping, Sequence

@@ -1,5 +1,7 @@
 """The native games behind Stable-Baselines3's vector interface. It needs the extra `sb3`."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -25,7 +27,7 @@ def make_vec_env(
     *,
     env_kwargs: Mapping[str, Any] | None = None,
     **keywords: Any,
-) -> "SnakeVecEnv":
+) -> SnakeVecEnv:
     """Like Stable-Baselines3's function of this name. `keywords` are added to `env_kwargs`."""
     keywords = {"render_mode": "rgb_array", **(env_kwargs or {}), **keywords}
     env = SnakeVecEnv(gymnasium.make_vec(env_id, n_envs, **keywords))

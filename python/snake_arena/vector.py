@@ -1,5 +1,7 @@
 """Many games as one Gymnasium vector environment, stepped natively with the GIL released."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Generic, Unpack, cast
 

@@ -8,6 +8,7 @@ mod arguments;
 mod arrays;
 mod battlesnake;
 mod bot;
+mod callables;
 mod caller;
 mod engine;
 mod error;
@@ -15,6 +16,7 @@ mod evaluate;
 mod forfeits;
 mod games;
 mod infos;
+mod ladder;
 mod model;
 mod player;
 mod policy;
@@ -44,12 +46,13 @@ mod _native {
         bot::Bot,
         engine::Engine,
         evaluate::Series,
+        ladder::ladder,
         model::Network,
         policy::OnPositions,
         position::Position,
         record::{Record, demonstrate},
         tournament::tournament,
-        training::train,
+        training::Training,
         warnings::ForfeitWarning,
     };
 
@@ -60,6 +63,12 @@ mod _native {
     #[pyfunction]
     fn derive_seed(seed: &Bound<'_, PyAny>, index: u64) -> crate::error::Result<u64> {
         Ok(snake_arena::env::derive_seed(crate::arguments::seed(seed)?, index))
+    }
+
+    /// The JSON of how the `results` of some runs compare with those of a `base`.
+    #[pyfunction]
+    fn compare(results: Vec<f64>, base: Vec<f64>) -> String {
+        serde_json::json!(snake_arena::eval::Comparison::of(&results, &base)).to_string()
     }
 
     #[pymodule_init]

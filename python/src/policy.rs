@@ -1,5 +1,7 @@
 //! A Python callable as an agent.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use snake_arena::agents::{Agent, AgentStyle, Forfeit};
 use snake_arena::env::{Direction, Moves, Observer, Rng, Symmetry};
@@ -34,14 +36,19 @@ impl Policy {
     fn ask<P: Shown>(
         &self,
         masks: impl ExactSizeIterator<Item = Moves>,
-        show: impl FnOnce(Python<'_>) -> PyResult<Bound<'_, PyAny>> + Send + 'static,
+        show: impl Fn(Python<'_>) -> PyResult<Bound<'_, PyAny>> + Send + Sync + 'static,
     ) -> Vec<Result<Direction, Forfeit>> {
-        let (count, masks) = (masks.len(), flags::<bool>(masks, P::GAME));
-        let actions = self.callback.call(move |callable| {
-            let shown = show(callable.py())?;
-            let masks = array(callable.py(), &[count, P::GAME.actions()], &masks)?;
-            arguments::actions(&callable.call1((shown, masks))?, count, P::GAME)
-        });
+        let (count, given) = (masks.len(), Arc::new((flags::<bool>(masks, P::GAME), show)));
+        let call = || {
+            let given = given.clone();
+            self.callback.call(move |callable| {
+                let (masks, show) = &*given;
+                let masks = array(callable.py(), &[count, P::GAME.actions()], masks)?;
+                arguments::actions(&callable.call1((show(callable.py())?, masks))?, count, P::GAME)
+            })
+        };
+        // If Ctrl-C broke into the call, one that outlasts it is made again.
+        let actions = call().or_else(call);
         let failures = || vec![Err(Forfeit::machine("the policy failed")); count];
         actions.map_or_else(failures, |actions| actions.into_iter().map(Ok).collect())
     }
@@ -55,10 +62,12 @@ impl<P: Shown> Agent<P> for Policy {
     fn choose_many(&mut self, turns: &mut [(&P, &mut Rng)]) -> Vec<Result<Direction, Forfeit>> {
         let positions = || turns.iter().map(|turn| turn.0);
         let Some(observer) = &self.observer else {
-            let shown: Vec<_> =
-                positions().map(|one| one.snapshot(one.viewer(), Symmetry::IDENTITY)).collect();
+            let shown: Vec<_> = positions().cloned().collect();
+            let snapshot = |one: &P| one.snapshot(one.viewer(), Symmetry::IDENTITY);
             let masks = positions().map(|one| one.action_mask(one.viewer()));
-            return self.ask::<P>(masks, |py| shown.into_pyobject(py));
+            return self.ask::<P>(masks, move |py| {
+                Vec::from_iter(shown.iter().map(snapshot)).into_pyobject(py)
+            });
         };
         let shape = [&[turns.len()], observer.shape()].concat();
         let mut floats = vec![0.0; turns.len() * observer.len()];

@@ -3,22 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
-use snake_env::input::check_range;
-use snake_env::{AnyRules, Duel, Error, Position};
 
 use super::game::GameArgs;
 use super::options::{RosterArgs, count, seed};
 use super::output::{note, print, print_json, progress_bar, table};
-use crate::AgentSpec;
-use crate::ladder::{KeptModels, Ladder, RatedRun, Rating, Results, Trend, Upset};
-
-const MAX_GAMES: u64 = 10_000;
+use super::outputs;
+use crate::ladder::{Ladder, RatedRun, Rating, Results, Terms, Trend, Upset};
+use crate::plot::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Folders of duel runs
-    #[arg(value_name = "RUN", required = true)]
+    /// Folders of runs or sweeps, of the duel or of Battlesnake
+    #[arg(value_name = "RUN_OR_SWEEP", required = true)]
     runs: Vec<PathBuf>,
     /// An agent to rate the models against; may be repeated, and the first is at 0 Elo
     #[arg(long = "anchor", value_name = "AGENT", default_value = "heuristic")]
@@ -31,6 +27,9 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     game: GameArgs,
+    /// Also draw who beats whom to this file, ending in .svg, .png or .pdf
+    #[arg(long, value_name = "FILE")]
+    heat_map: Option<PathBuf>,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -39,55 +38,34 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (runs, anchors) = (runs(&args.runs)?, anchors(&args.anchors)?);
-    let players: Vec<_> = runs.iter().map(|run| &run.models[0].1).chain(&anchors).collect();
-    let rules @ AnyRules::Duel(duel) = args.game.rules(&players)? else {
-        let message = "a ladder is made of duels; `plot` shows how a run of another game climbs";
-        return Err(Error::Invalid(message.into()).into());
-    };
-    let ladder = Ladder::new(Duel::new(duel)?, &anchors, &runs, &args.roster.roster()?)?;
-    let games = args.games.unwrap_or(ladder.usual_games());
-    check_range("--games", games, 2..=MAX_GAMES)?;
-    if games % 2 == 1 {
-        Err(Error::setting("--games", "must be even, since each deal is played from both seats"))?;
-    }
-
+    args.heat_map.as_deref().map(Format::of).transpose()?;
+    let anchors = args.anchors.iter().map(|name| name.parse()).collect::<Result<_, _>>()?;
+    let ladder = Ladder::new(&args.runs, anchors)?;
+    let rules = args.game.rules(&ladder.deciding_players())?;
     let progress = progress_bar(ladder.pairs().len() as u64, "pairs");
-    let results = ladder.play(games, args.seed, || progress.inc(1))?;
+    let results = ladder.play(&Terms {
+        rules,
+        roster: &args.roster.roster_for(rules.kind())?,
+        games: args.games,
+        seed: args.seed,
+        tick: &|| progress.inc(1),
+        should_stop: &|| false,
+    })?;
     drop(progress);
     // Neither a folder that cannot be written nor a closed pipe may lose the results.
     let saved = results.save();
-    let Results { anchors, runs } = &results;
-    match args.json {
-        true => print_json(&json!({
-            "anchors": anchors, "runs": runs, "games": games, "seed": args.seed, "rules": rules
-        })),
-        false => print_results(&results, games),
-    }?;
-    let paths: Vec<_> = saved?.iter().map(|path| path.display().to_string()).collect();
-    note(format!("wrote {}", paths.join(", ")));
+    let drawn =
+        args.heat_map.iter().try_for_each(|it| outputs::write_drawing(it, &results.heat_map()));
+    if args.json { print_json(&results) } else { print_results(&results) }?;
+    let written = drawn.and(saved)?.into_iter().chain(args.heat_map);
+    note(format!(
+        "wrote {}",
+        Vec::from_iter(written.map(|it| it.display().to_string())).join(", ")
+    ));
     Ok(())
 }
 
-fn runs(folders: &[PathBuf]) -> Result<Vec<KeptModels>, Error> {
-    let mut seen = std::collections::HashSet::new();
-    let folders = folders.iter().filter(|folder| seen.insert(folder.canonicalize().ok()));
-    folders.map(|folder| KeptModels::of(folder)).collect()
-}
-
-fn anchors(names: &[String]) -> Result<Vec<AgentSpec>, Error> {
-    let mut anchors = Vec::<AgentSpec>::new();
-    for name in names {
-        let anchor: AgentSpec = name.parse()?;
-        if anchors.iter().any(|earlier| earlier.label() == anchor.label()) {
-            return Err(Error::setting("--anchor", format!("repeats `{}`", anchor.label())));
-        }
-        anchors.push(anchor);
-    }
-    Ok(anchors)
-}
-
-fn print_results(Results { anchors, runs }: &Results, games: u64) -> Result<()> {
+fn print_results(Results { anchors, runs, games, .. }: &Results) -> Result<()> {
     let row = |name: &str, step: String, Rating { elo, elo_low, elo_high }| {
         let [elo, low, high] = [elo, elo_low, elo_high].map(|elo| elo.round() as i64);
         let interval =

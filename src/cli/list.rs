@@ -29,13 +29,17 @@ pub fn agents() -> Result<()> {
 
 pub fn presets(args: PresetArgs) -> Result<()> {
     let Some(name) = args.name else {
-        let row = |preset: &Preset| vec![preset.name.into(), preset.summary().into()];
-        let (first, rest) = presets::ALL.split_at(presets::FOR_NEWCOMERS);
-        print(table(&["start with", "what it trains"], 2, first.iter().map(row)))?;
+        let first = presets::to_start_from();
+        let header = Vec::from_iter(first[0].iter().map(String::as_str));
+        print(table(&header, header.len(), first[1..].iter().cloned()))?;
         print(
-            "\nThe rest are yardsticks to compare with, and the recipes of the shipped networks.",
+            "\nThe minutes are on two cores. † marks an opponent that it trains against, and docs/results.md has more.\n\
+             The rest are yardsticks to compare with, and the recipes of the shipped networks.\n",
         )?;
-        return print(table(&["preset", "what it trains"], 2, rest.iter().map(row)));
+        let rest =
+            presets::ALL.iter().filter(|preset| first.iter().all(|row| row[0] != preset.name));
+        let row = |preset: &Preset| vec![preset.name.into(), preset.summary().into()];
+        return print(table(&["preset", "what it trains"], 2, rest.map(row)));
     };
     let preset = Preset::named(&name)?;
     match args.all {

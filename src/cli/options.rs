@@ -59,6 +59,7 @@ impl RosterArgs {
             device: self.device.as_deref().unwrap_or("cpu").parse()?,
             limits,
             server_requests: self.server_requests.into(),
+            ..Roster::default()
         })
     }
 

@@ -10,6 +10,7 @@ use snake_env::Error;
 use snake_train::Replacement;
 
 use super::output::note;
+use crate::plot::{Drawing, Format};
 use crate::stored::{RUN, owner_of};
 use crate::view::font::missing_letters;
 
@@ -150,6 +151,16 @@ impl Write for Output {
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let mut file = create(path)?;
     file.write_all(contents.as_ref()).and_then(|()| file.commit()).with_context(|| writing(path))
+}
+
+/// Writes `drawing` in the format that `path` asks for.
+pub fn write_drawing(path: &Path, drawing: &Drawing) -> Result<()> {
+    let format = Format::of(path)?;
+    write(path, drawing.to_bytes(format)?)?;
+    if format != Format::Svg {
+        warn_of_missing_letters(&drawing.words(), "SVG");
+    }
+    Ok(())
 }
 
 /// What an error in writing `path` starts with.

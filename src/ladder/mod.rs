@@ -3,23 +3,24 @@
 //! One rating for each model hides circles, and among so many pairs some upsets are luck. So the
 //! likeliest upsets are played again on fresh deals, and only those that hold are reported.
 
+mod field;
 mod files;
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use snake_agents::Agent;
 use snake_env::input::check_range;
-use snake_env::{Duel, Error, Seat, derive_seed};
+use snake_env::{AnyRules, AnySeat, Error, GameState, derive_seed, with_any_game};
 use snake_eval::{Interval, Match, Ratings, Sprt, Summary, Verdict, expected_score};
-use snake_train::RunFolder;
 
-use crate::{AgentSpec, Roster};
+pub use field::Ladder;
+use field::{KeptModels, MAX_PLAYERS};
 
-const MAX_PLAYERS: usize = 500;
+use crate::Roster;
+
+const MAX_GAMES: u64 = 10_000;
 /// About how many games each player gets, unless the user sets those of a pair.
 const GAMES_A_PLAYER: u64 = 640;
 /// How many pairs of each run are played again. Each may raise a false alarm one time in a hundred.
@@ -29,39 +30,36 @@ const REMATCH_ERROR: f64 = 0.02;
 const REMATCH_MARGIN: f64 = 70.0;
 const REMATCH_GAMES: u64 = 1000;
 
-/// A run, and the models that it has kept.
-pub struct KeptModels {
-    folder: PathBuf,
-    pub models: Vec<(u64, AgentSpec)>,
+/// How a ladder is played.
+pub struct Terms<'a> {
+    pub rules: AnyRules,
+    pub roster: &'a Roster,
+    /// Those of each pair.
+    pub games: Option<u64>,
+    pub seed: u64,
+    /// It is called whenever a pair has played.
+    pub tick: &'a (dyn Fn() + Sync),
+    pub should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
-impl KeptModels {
-    pub fn of(folder: &Path) -> Result<Self, Error> {
-        let start = RunFolder::start_model(folder).map(|path| (0, path));
-        let models = start.into_iter().chain(RunFolder::kept_models(folder));
-        let models: Vec<_> =
-            models.map(|(step, path)| (step, AgentSpec::of_model(&path))).collect();
-        let problem = match (models.is_empty(), folder.join("config.toml").is_file()) {
-            (false, _) => return Ok(Self { folder: folder.into(), models }),
-            (true, true) => "has kept no models/STEP.safetensors; train with `keep_models` above 0",
-            (true, false) => "is not the folder of a run",
-        };
-        Err(Error::file(folder, problem))
-    }
-}
-
-/// The players of a ladder: the anchors, and then the models of each run in turn.
-pub struct Ladder<'a> {
-    template: Duel,
-    anchors: &'a [AgentSpec],
-    runs: &'a [KeptModels],
-    agents: Vec<Box<dyn Agent<Duel>>>,
-}
-
+/// The keys of `ladder --json`.
 #[derive(Serialize)]
 pub struct Results {
     pub anchors: Vec<Anchor>,
     pub runs: Vec<RatedRun>,
+    pub matrix: Matrix,
+    pub games: u64,
+    seed: u64,
+    rules: AnyRules,
+    #[serde(skip)]
+    folders: Vec<PathBuf>,
+}
+
+/// The score of each row's player against each column's. Nobody plays itself.
+#[derive(Serialize)]
+pub struct Matrix {
+    players: Vec<String>,
+    scores: Vec<Vec<Option<f64>>>,
 }
 
 #[derive(Serialize)]
@@ -125,54 +123,80 @@ pub struct Upset {
 /// The scores of a match's first player on each deal, and its summary.
 type Played = (Vec<[f64; 2]>, Summary);
 
-impl<'a> Ladder<'a> {
-    pub fn new(
-        template: Duel,
-        anchors: &'a [AgentSpec],
-        runs: &'a [KeptModels],
-        roster: &Roster,
-    ) -> Result<Self, Error> {
-        let models = runs.iter().flat_map(|run| &run.models).map(|(_, model)| model);
-        let players = anchors.iter().chain(models);
-        check_range("the number of models and anchors", players.clone().count(), 2..=MAX_PLAYERS)?;
-        let agents = players.map(|spec| roster.build(spec, &template)).collect::<Result<_, _>>()?;
-        Ok(Self { template, anchors, runs, agents })
+/// Lets two players play so many games from a seed, or until a deal's scores are said to be enough.
+type PlayPair<'a> = dyn Fn([usize; 2], u64, u64, &mut dyn FnMut([f64; 2]) -> bool) -> Result<Played, Error>
+    + Sync
+    + 'a;
+
+impl Ladder {
+    /// Lets each pair play, and rates all. It fails if it is stopped.
+    pub fn play(&self, terms: &Terms<'_>) -> Result<Results, Error> {
+        with_any_game!(terms.rules, |template| {
+            if template.seats().len() != 2 {
+                let problem = "a ladder is made of duels, or of Battlesnake with --snakes 2; \
+                               `plot` shows how a solo run climbs";
+                return Err(Error::Invalid(problem.into()));
+            }
+            let agents = self.players().map(|spec| terms.roster.build(spec, &template));
+            let agents = agents.collect::<Result<Vec<_>, _>>()?;
+            self.rate(terms, &|[a, b], games, seed, is_enough| {
+                // Each pair gets deals of its own, since the ratings take all deals as independent.
+                let series = Match::new(&template, &*agents[a])
+                    .against(&*agents[b])
+                    .games(games)
+                    .seed(derive_seed(seed, (a * MAX_PLAYERS + b) as u64))
+                    .stop_when(terms.should_stop);
+                let (mut deals, mut scores) = (Vec::new(), [0.0; 2]);
+                let summary = series.play(|seat, game| {
+                    scores[seat.number()] = game.score(seat);
+                    // The game in the second seat completes a deal.
+                    deals.extend((seat.number() == 1).then_some(scores));
+                    match seat.number() == 1 && is_enough(scores) {
+                        true => ControlFlow::Break(()),
+                        false => ControlFlow::Continue(()),
+                    }
+                })?;
+                match (terms.should_stop)() {
+                    true => Err(Error::Machine("the ladder was stopped".into())),
+                    false => Ok((deals, summary)),
+                }
+            })
+        })
     }
 
-    /// Each two players, the earlier first.
-    pub fn pairs(&self) -> Vec<[usize; 2]> {
-        pairs(self.agents.len()).collect()
-    }
-
-    pub fn usual_games(&self) -> u64 {
-        GAMES_A_PLAYER.div_ceil(self.agents.len() as u64 - 1).next_multiple_of(2)
-    }
-
-    /// Lets each pair play `games`, an even number, and calls `tick` when it has.
-    pub fn play(&self, games: u64, seed: u64, tick: impl Fn() + Sync) -> Result<Results, Error> {
+    fn rate(&self, terms: &Terms<'_>, play_pair: &PlayPair<'_>) -> Result<Results, Error> {
+        let (players, rules, seed) = (self.players().count(), terms.rules, terms.seed);
+        let usual = GAMES_A_PLAYER.div_ceil(players as u64 - 1).next_multiple_of(2);
+        let games = terms.games.unwrap_or(usual);
+        check_range("--games", games, 2..=MAX_GAMES)?;
+        if games % 2 == 1 {
+            let problem = "must be even, since each deal is played from both seats";
+            return Err(Error::setting("--games", problem));
+        }
         let play = |pair| {
-            let played = self.play_pair(pair, games, derive_seed(seed, 0), |_| false)?;
-            tick();
+            let played = play_pair(pair, games, derive_seed(seed, 0), &mut |_| false)?;
+            (terms.tick)();
             Ok((pair, played))
         };
         let matches: Vec<_> =
             self.pairs().into_par_iter().map(play).collect::<Result<_, Error>>()?;
-        let mut ratings = Ratings::new(self.agents.len());
-        for (pair, (deals, _)) in &matches {
-            deals.iter().for_each(|&scores| ratings.add_pair(*pair, scores));
+        let (mut ratings, mut scores) = (Ratings::new(players), vec![vec![None; players]; players]);
+        for &([a, b], (ref deals, Summary { score, .. })) in &matches {
+            deals.iter().for_each(|&deal| ratings.add_pair([a, b], deal));
+            let other = deals.iter().flatten().map(|own| 1.0 - own).sum::<f64>() / games as f64;
+            (scores[a][b], scores[b][a]) = (Some(score), Some(other));
         }
         let elo: Vec<_> = ratings.elo_above(0).into_iter().map(Rating::from).collect();
         let anchors = (0..self.anchors.len()).map(|one| self.anchor(one, elo[one], &matches));
-        let mut results = Results { anchors: anchors.collect::<Result<_, _>>()?, runs: Vec::new() };
+        let anchors = anchors.collect::<Result<Vec<_>, _>>()?;
 
-        let scores: HashMap<_, _> =
-            matches.iter().map(|(pair, (_, summary))| (*pair, summary.score)).collect();
         // A pair's own games reveal a circle, and the ratings a decline.
-        let evidence =
-            |[a, b]: [usize; 2]| [scores[&[a, b]], expected_score(elo[a].elo - elo[b].elo)];
-        let mut first = self.anchors.len();
-        for run in self.runs {
-            let upsets = self.upsets(run, first, evidence, derive_seed(seed, 1))?;
+        let evidence = |[a, b]: [usize; 2]| {
+            [scores[a][b].unwrap_or_default(), expected_score(elo[a].elo - elo[b].elo)]
+        };
+        let (mut runs, mut first) = (Vec::new(), anchors.len());
+        for run in &self.runs {
+            let upsets = upsets(run, first, evidence, play_pair, derive_seed(seed, 1))?;
             let own = first..first + run.models.len();
             let below_last = &ratings.elo_above(own.end - 1)[own.clone()];
             let last_is_above =
@@ -184,7 +208,7 @@ impl<'a> Ladder<'a> {
                 None => Trend::Flat,
             };
             let models = run.models.iter().zip(&elo[first..]);
-            results.runs.push(RatedRun {
+            runs.push(RatedRun {
                 folder: run.folder.clone(),
                 run: run.folder.display().to_string(),
                 models: models.map(|(&(step, _), &rating)| RatedModel { step, rating }).collect(),
@@ -194,7 +218,12 @@ impl<'a> Ladder<'a> {
             });
             first = own.end;
         }
-        Ok(results)
+        let models = runs.iter().flat_map(|RatedRun { run, models, .. }| {
+            models.iter().map(move |model| format!("{run}@{}", model.step))
+        });
+        let players = anchors.iter().map(|anchor| anchor.name.clone()).chain(models).collect();
+        let (matrix, folders) = (Matrix { players, scores }, self.folders.clone());
+        Ok(Results { anchors, runs, matrix, games, seed, rules, folders })
     }
 
     fn anchor(
@@ -225,60 +254,33 @@ impl<'a> Ladder<'a> {
             _ => Ok(anchor),
         }
     }
+}
 
-    /// The upsets among the models of `run`, which are the players from `first` on. `evidence`
-    /// gives estimates of the earlier one's score in a pair.
-    fn upsets(
-        &self,
-        run: &KeptModels,
-        first: usize,
-        evidence: impl Fn([usize; 2]) -> [f64; 2],
-        seed: u64,
-    ) -> Result<Vec<Upset>, Error> {
-        let players = |pair: [usize; 2]| pair.map(|model| first + model);
-        let suspicion = |&pair: &[usize; 2]| evidence(players(pair)).iter().sum::<f64>();
-        let is_suspect = |&pair: &[usize; 2]| evidence(players(pair)).iter().any(|&it| it > 0.5);
-        let mut suspects: Vec<_> = pairs(run.models.len()).filter(is_suspect).collect();
-        suspects.sort_by(|a, b| suspicion(b).total_cmp(&suspicion(a)));
-        suspects.truncate(REMATCHES);
-        let rematch = |pair: [usize; 2]| {
-            let mut test = Sprt::new(REMATCH_MARGIN, REMATCH_ERROR)?;
-            let is_decided = |scores| test.add_pair(scores) != Verdict::Undecided;
-            let (_, Summary { score, games, .. }) =
-                self.play_pair(players(pair), REMATCH_GAMES, seed, is_decided)?;
-            let [earlier, later] = pair.map(|model| run.models[model].0);
-            let holds = test.verdict == Verdict::Stronger;
-            Ok(holds.then_some(Upset { earlier, later, score, games }))
-        };
-        suspects.into_par_iter().map(rematch).filter_map(Result::transpose).collect()
-    }
-
-    /// Each pair gets deals of its own, since the ratings take all deals as independent.
-    fn play_pair(
-        &self,
-        [a, b]: [usize; 2],
-        games: u64,
-        seed: u64,
-        mut is_enough: impl FnMut([f64; 2]) -> bool,
-    ) -> Result<Played, Error> {
-        let series = Match::new(&self.template, &*self.agents[a])
-            .against(&*self.agents[b])
-            .games(games)
-            .seed(derive_seed(seed, (a * MAX_PLAYERS + b) as u64));
-        let (mut deals, mut scores) = (Vec::new(), [0.0; 2]);
-        let summary = series.play(|seat, game| {
-            scores[seat.index()] = game.score(seat);
-            // The game as pink completes a deal.
-            if seat == Seat::Pink {
-                deals.push(scores);
-                if is_enough(scores) {
-                    return ControlFlow::Break(());
-                }
-            }
-            ControlFlow::Continue(())
-        })?;
-        Ok((deals, summary))
-    }
+/// The upsets among the models of `run`, which are the players from `first` on. `evidence`
+/// gives estimates of the earlier one's score in a pair.
+fn upsets(
+    run: &KeptModels,
+    first: usize,
+    evidence: impl Fn([usize; 2]) -> [f64; 2],
+    play_pair: &PlayPair<'_>,
+    seed: u64,
+) -> Result<Vec<Upset>, Error> {
+    let players = |pair: [usize; 2]| pair.map(|model| first + model);
+    let suspicion = |&pair: &[usize; 2]| evidence(players(pair)).iter().sum::<f64>();
+    let is_suspect = |&pair: &[usize; 2]| evidence(players(pair)).iter().any(|&it| it > 0.5);
+    let mut suspects: Vec<_> = pairs(run.models.len()).filter(is_suspect).collect();
+    suspects.sort_by(|a, b| suspicion(b).total_cmp(&suspicion(a)));
+    suspects.truncate(REMATCHES);
+    let rematch = |pair: [usize; 2]| {
+        let mut test = Sprt::new(REMATCH_MARGIN, REMATCH_ERROR)?;
+        let mut is_decided = |scores| test.add_pair(scores) != Verdict::Undecided;
+        let (_, Summary { score, games, .. }) =
+            play_pair(players(pair), REMATCH_GAMES, seed, &mut is_decided)?;
+        let [earlier, later] = pair.map(|model| run.models[model].0);
+        let holds = test.verdict == Verdict::Stronger;
+        Ok(holds.then_some(Upset { earlier, later, score, games }))
+    };
+    suspects.into_par_iter().map(rematch).filter_map(Result::transpose).collect()
 }
 
 impl From<Interval> for Rating {

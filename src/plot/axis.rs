@@ -1,7 +1,5 @@
 //! Round ticks with short labels.
 
-const MOST_INTERVALS: f64 = 8.0;
-
 pub struct Axis {
     low: f64,
     high: f64,
@@ -9,8 +7,9 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// The shortest axis between round numbers that holds all `values`.
-    pub fn around(values: impl IntoIterator<Item = f64>) -> Self {
+    /// The shortest axis between round numbers that holds all `values`, in about so many
+    /// `intervals`.
+    pub fn around(values: impl IntoIterator<Item = f64>, intervals: f64) -> Self {
         let ends = values.into_iter().map(|value| (value, value));
         let (mut low, mut high) =
             ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
@@ -20,7 +19,7 @@ impl Axis {
                 false => (0.0, 1.0),
             };
         }
-        let least = (high - low) / MOST_INTERVALS;
+        let least = (high - low) / intervals.clamp(2.0, 8.0);
         let unit = 10f64.powf(least.log10().floor());
         let step = unit * [1.0, 2.0, 5.0].into_iter().find(|n| n * unit >= least).unwrap_or(10.0);
         // Runs end a few steps past a round number, which is not worth another interval.

@@ -5,12 +5,13 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 use snake_eval::{bootstrap_interval, interquartile_mean};
 
+use super::drawing::Point;
+
 /// Longer series are averaged in stretches: a picture has no room for more.
 const MAX_POINTS: usize = 600;
 /// About the most points of one series that are held in memory.
 const MAX_HELD: usize = 1 << 20;
 
-pub type Point = (f64, f64);
 /// A level line's name and height.
 pub type Reference = (String, f64);
 
@@ -23,6 +24,8 @@ pub struct Curve {
 
 pub struct Line {
     pub name: String,
+    /// Empty unless its column is logged by opponent.
+    pub opponent: String,
     pub seeds: usize,
     pub points: Vec<Point>,
     /// The band's ends at each point, if it has one.
@@ -34,8 +37,15 @@ impl Line {
     /// seeds are too few for an interval, the band is their range. They log at different times, so
     /// each is read at the places of the longest, as far as it reaches.
     pub fn through(name: String, seeds: &[Curve], possible: &RangeInclusive<f64>) -> Self {
+        let opponent = String::new();
         if let [only] = seeds {
-            return Self { name, seeds: 1, points: only.points.clone(), band: only.band() };
+            return Self {
+                name,
+                opponent,
+                seeds: 1,
+                points: only.points.clone(),
+                band: only.band(),
+            };
         }
         let end = |seed: &&Curve| seed.points[seed.points.len() - 1].0;
         let longest = seeds.iter().max_by(|a, b| end(a).total_cmp(&end(b)));
@@ -49,7 +59,7 @@ impl Line {
         };
         let places = longest.map_or(&[][..], |seed| &seed.points);
         let (points, band) = places.par_iter().map(summarise).unzip();
-        Self { name, seeds: seeds.len(), points, band }
+        Self { name, opponent, seeds: seeds.len(), points, band }
     }
 }
 

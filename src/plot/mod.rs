@@ -1,14 +1,16 @@
-//! Learning curves, from a run's CSV files to SVG or PNG.
+//! Learning curves, from a run's CSV files to a picture.
 
 mod axis;
 mod chart;
-mod export;
+mod drawing;
+mod heat_map;
 mod layout;
 mod line;
 mod reference;
 mod sheet;
+mod size;
 mod source;
-mod surface;
+mod style;
 
 use std::io::Write;
 use std::path::Path;
@@ -18,7 +20,10 @@ use snake_train::write_atomically;
 
 pub use axis::compact;
 pub use chart::{Across, Chart, Request};
+pub use drawing::{Drawing, Format};
+pub use heat_map::heat_map;
 pub use reference::Baseline;
+pub use size::Size;
 
 /// A run's ratings.
 pub const LADDER_CSV: &str = "ladder.csv";
@@ -38,6 +43,6 @@ pub fn measure(game: GameKind) -> &'static str {
 
 /// Draws `curve.svg` in the folder of a run or a sweep; with bare axes if nothing is logged yet.
 pub fn leave_curve(folder: &Path) -> anyhow::Result<()> {
-    let svg = Chart::even_if_empty(&[folder.into()], &Request::default())?.to_svg()?;
+    let svg = Chart::even_if_empty(&[folder.into()], &Request::default())?.draw(None)?.to_svg();
     Ok(write_atomically(&folder.join("curve.svg"), |file| file.write_all(svg.as_bytes()))?)
 }

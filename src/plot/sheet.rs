@@ -8,7 +8,8 @@ use csv::StringRecord;
 use snake_env::Error;
 use snake_env::input::read_text;
 
-use super::line::{Curve, Point, Reference, Series};
+use super::drawing::Point;
+use super::line::{Curve, Reference, Series};
 use super::{ANCHOR_COLUMN, MAX_VALUE};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;

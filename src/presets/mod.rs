@@ -1,5 +1,6 @@
 //! The settings that are built into the program, and the layering of a user's own over them.
 
+mod exploit;
 mod parent;
 
 use std::path::Path;
@@ -10,6 +11,8 @@ use snake_train::Config;
 use snake_train::config::{leaves, overlay, parse_table, read_table};
 use toml::{Table, Value, toml};
 
+#[doc(hidden)]
+pub use exploit::exploit;
 use parent::Inherited;
 pub(crate) use parent::{run_of, with_checked_init};
 
@@ -29,9 +32,6 @@ macro_rules! presets {
     };
 }
 
-/// How many of [`ALL`], from the first, suit a newcomer.
-pub(crate) const FOR_NEWCOMERS: usize = 6;
-
 /// Every preset.
 pub const ALL: &[Preset] = presets![
     "duel-grid",
@@ -39,8 +39,8 @@ pub const ALL: &[Preset] = presets![
     "duel-selfplay",
     "solo-board",
     "battlesnake",
-    "smoke",
     "battlesnake-dqn",
+    "smoke",
     "duel",
     "duel-board",
     "duel-board-ppo",
@@ -58,6 +58,20 @@ pub const ALL: &[Preset] = presets![
     "solo-champion",
     "exploit"
 ];
+
+/// The cells of the manual's table of presets to start from. Its first row is the header.
+pub(crate) fn to_start_from() -> Vec<Vec<String>> {
+    let lines = include_str!("../../docs/results.md").lines();
+    let table = lines.skip_while(|line| !line.starts_with("| start with |"));
+    let cells = |row: &str| {
+        row.trim_matches('|').split('|').map(|cell| cell.trim().replace('`', "")).collect()
+    };
+    table
+        .take_while(|row| row.starts_with('|'))
+        .filter(|row| !row.starts_with("|-"))
+        .map(cells)
+        .collect()
+}
 
 impl Preset {
     /// The preset of this name, in any letter case.

@@ -30,7 +30,7 @@ impl AgentSpec {
         match &self.source {
             Source::BuiltIn(agent) => return agent.model().unwrap_or(agent.name).into(),
             Source::Program(line) if self.inputs().is_empty() => hasher.update(line.as_bytes()),
-            Source::Server(url) => hasher.update(url.as_bytes()),
+            Source::Server(name) | Source::Callable(name) => hasher.update(name.as_bytes()),
             _ => {}
         }
         let files = self.inputs().into_iter().filter_map(|path| checksum_of(&path));
@@ -106,7 +106,7 @@ impl AgentSpec {
     /// The files and run folders that it reads, as far as its name tells.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let mut paths = match &self.source {
-            Source::BuiltIn(_) | Source::Server(_) => Vec::new(),
+            Source::BuiltIn(_) | Source::Server(_) | Source::Callable(_) => Vec::new(),
             Source::Model(path) => vec![path.clone()],
             Source::Header(path) => [vec![path.clone()], includes_of(path)].concat(),
             Source::Program(line) => {

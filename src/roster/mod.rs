@@ -6,6 +6,10 @@ mod playable;
 mod spec;
 mod training;
 
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 use snake_agents::{Agent, Limits, Noisy};
 use snake_env::{AnyRules, Error, GameKind};
@@ -30,12 +34,31 @@ pub struct Roster {
     pub limits: Limits,
     /// The most requests that a Battlesnake server has under way at once. It has one if this is 0.
     pub server_requests: usize,
+    /// Each is a boxed agent for one game.
+    pub(crate) callables: BTreeMap<String, Arc<dyn Any + Send + Sync>>,
 }
 
 impl Roster {
     /// The default one, with the limits that suit `game`.
     pub fn for_game(game: GameKind) -> Self {
         Self { limits: Limits::of_game(game), ..Self::default() }
+    }
+
+    /// Makes `callable:NAME` stand for `agent`.
+    #[doc(hidden)]
+    pub fn add_callable<P: Playable>(&mut self, name: &str, agent: Box<dyn Agent<P>>) {
+        self.callables.insert(name.into(), Arc::new(agent));
+    }
+
+    fn callable<P: Playable>(&self, name: &str) -> Result<Box<dyn Agent<P>>, Error> {
+        let agent = self.callables.get(name).and_then(|agent| agent.downcast_ref());
+        agent.cloned().ok_or_else(|| {
+            Error::Invalid(
+                "it is a Python callable, which no file can hold; give it to Python's `train` \
+                 again as you first did, as in train(resume=FOLDER, opponents=policy)"
+                    .into(),
+            )
+        })
     }
 
     /// The agent that `name` stands for on the command line, for games like `template`.
@@ -60,6 +83,7 @@ impl Roster {
                 Source::BuiltIn(_) | Source::Model(_) => {
                     self.model_agent(spec, options, template)?
                 }
+                Source::Callable(name) => self.callable(name)?,
                 _ => {
                     Written(options).refuse_any()?;
                     template.outside_bot(spec, self)?
@@ -111,7 +135,7 @@ impl AgentSpec {
             Source::Model(path) => Some(Model::load(path)?.info().rules),
             Source::Header(_) => Some(AnyRules::standard(GameKind::Duel)),
             Source::Server(_) => Some(AnyRules::standard(GameKind::Battlesnake)),
-            Source::Program(_) => None,
+            Source::Program(_) | Source::Callable(_) => None,
         })
     }
 }

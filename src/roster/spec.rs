@@ -33,6 +33,8 @@ pub(super) enum Source {
     Program(String),
     /// The URL of a Battlesnake server.
     Server(String),
+    /// The name of a Python callable, which only the roster of that program knows.
+    Callable(String),
 }
 
 impl AgentSpec {
@@ -59,7 +61,7 @@ impl AgentSpec {
     }
 
     /// All that the user wrote, which reads back as the same agent.
-    pub(crate) fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         &self.text
     }
 
@@ -130,6 +132,9 @@ impl FromStr for AgentSpec {
 fn split_source(text: &str) -> Option<(Source, &str)> {
     if let Some(command) = text.strip_prefix("cmd:") {
         return Some((Source::Program(command.into()), ""));
+    }
+    if let Some(name) = text.strip_prefix("callable:") {
+        return Some((Source::Callable(name.into()), ""));
     }
     if text
         .split_once("://")

@@ -65,7 +65,7 @@ impl Run {
 
     /// Calls its folder after `name`, unless it has one.
     #[must_use]
-    pub(crate) fn called(mut self, name: &str) -> Self {
+    pub fn called(mut self, name: &str) -> Self {
         if let Place::Numbered(own) = &mut self.place {
             *own = name.into();
         }
@@ -181,6 +181,7 @@ impl Roster {
             .identities(|name| {
                 name.parse().map_or_else(|_| plain_name(name), |it: AgentSpec| it.identity())
             })
+            .save_often(!self.callables.is_empty())
             .agents(|name| self.agent(name, template));
         // The trainer reports a model that cannot be read, unless a resumed run no longer needs it.
         let read = |name| model_spec(name)?.model_with_opponents(P::GAME);
@@ -252,7 +253,7 @@ pub(crate) fn initial_model(name: &Path, game: GameKind) -> Result<(Model, PathB
         Source::Model(path) => {
             std::path::absolute(path).map_err(|cause| Error::file(path, cause))?
         }
-        Source::Header(_) | Source::Program(_) | Source::Server(_) => name.into(),
+        _ => name.into(),
     };
     Ok((spec.model(game)?, lasting_name))
 }

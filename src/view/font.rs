@@ -58,17 +58,50 @@ pub fn missing_letters(text: &str) -> String {
     missing
 }
 
+/// The size that SVG and PDF give to text whose lines are `size` high.
+pub fn em(size: f64) -> f64 {
+    size / f64::from(line_in_ems(&BUILT_IN))
+}
+
+fn line_in_ems(font: &FontArc) -> f32 {
+    font.height_unscaled() / font.units_per_em().unwrap_or(1e3)
+}
+
+/// A font, and its number in its file.
+#[derive(Clone)]
+pub struct Face {
+    pub font: FontArc,
+    pub index: u32,
+}
+
+impl Face {
+    /// The one that draws `letter`, if only as a box.
+    pub fn of(letter: char) -> Self {
+        font_with(letter).unwrap_or_else(Self::built_in)
+    }
+
+    fn built_in() -> Self {
+        Self { font: BUILT_IN.clone(), index: 0 }
+    }
+}
+
+impl PartialEq for Face {
+    /// Each is loaded only once.
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.font.font_data(), other.font.font_data())
+    }
+}
+
 /// A scale is the height of a line, which fonts pad differently, so it is chosen to match their ems.
 fn font_and_scale(letter: char, size: f32) -> (FontArc, PxScale) {
-    let line_in_ems = |font: &FontArc| font.height_unscaled() / font.units_per_em().unwrap_or(1e3);
-    let font = font_with(letter).unwrap_or_else(|| BUILT_IN.clone());
+    let font = Face::of(letter).font;
     let scale = size * (line_in_ems(&font) / line_in_ems(&BUILT_IN));
     (font, scale.into())
 }
 
-fn font_with(letter: char) -> Option<FontArc> {
+fn font_with(letter: char) -> Option<Face> {
     match has(&*BUILT_IN, letter) {
-        true => Some(BUILT_IN.clone()),
+        true => Some(Face::built_in()),
         false => SYSTEM.lock().expect("no thread panics").font_with(letter),
     }
 }
@@ -83,8 +116,8 @@ struct SystemFonts {
     database: Database,
     /// The most suitable first.
     faces: Vec<ID>,
-    loaded: Vec<FontArc>,
-    chosen: HashMap<char, Option<FontArc>>,
+    loaded: Vec<Face>,
+    chosen: HashMap<char, Option<Face>>,
 }
 
 impl SystemFonts {
@@ -104,13 +137,14 @@ impl SystemFonts {
         Self { database, faces, loaded: Vec::new(), chosen: HashMap::new() }
     }
 
-    fn font_with(&mut self, letter: char) -> Option<FontArc> {
+    fn font_with(&mut self, letter: char) -> Option<Face> {
         let load = |data: &[u8], index| {
             has(&FontRef::try_from_slice_and_index(data, index).ok()?, letter).then_some(())?;
-            FontVec::try_from_vec_and_index(data.to_vec(), index).ok().map(FontArc::new)
+            let font = FontVec::try_from_vec_and_index(data.to_vec(), index).ok()?;
+            Some(Face { font: FontArc::new(font), index })
         };
         let search = || {
-            self.loaded.iter().find(|&font| has(font, letter)).cloned().or_else(|| {
+            self.loaded.iter().find(|face| has(&face.font, letter)).cloned().or_else(|| {
                 let font =
                     self.faces.iter().find_map(|&id| self.database.with_face_data(id, load)?);
                 font.inspect(|font| self.loaded.push(font.clone()))

@@ -50,9 +50,30 @@ fn a_climb_is_told_from_a_circle() {
         ["\nup\n", "\ndown\n", "greedy (0)", "heuristic ("].iter().all(|it| picture.contains(it))
     );
 
-    let text = sandbox.ok(&format!("{command} --threads 1"));
+    let matrix = sandbox.rows("up/ladder-matrix.csv");
+    let score = |row: &str, column: &str| {
+        matrix.iter().find(|it| it["format 1"] == row).unwrap()[column].parse::<f64>().ok()
+    };
+    assert_eq!((matrix.len(), score("up@900", "up@900")), (6, None));
+    assert_eq!(score("down@3", "down@20"), results["matrix"]["scores"][4][5].as_f64());
+    assert!(score("down@3", "down@20") > Some(0.9) && score("down@20", "down@3") < Some(0.1));
+    assert!(sandbox.read("down/ladder-matrix.svg").contains("\nup@1000\n"));
+
+    let text = sandbox.ok(&format!("{command} --threads 1 --heat-map who.png"));
+    assert!(std::fs::read(sandbox.path("who.png")).unwrap().starts_with(b"\x89PNG"));
     assert!(text.contains("up climbs") && text.contains("down goes in circles"), "{text}");
     assert_eq!(sandbox.read("up/ladder.csv"), sheet);
+}
+
+#[test]
+fn battlesnake_has_ladders_too() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir_all(sandbox.path("run/models")).unwrap();
+    let model = concat!(env!("CARGO_MANIFEST_DIR"), "/models/battlesnake-grandmaster.safetensors");
+    std::fs::copy(model, sandbox.path("run/models/5.safetensors")).unwrap();
+    let results = sandbox.json("ladder run --games 40 --json");
+    assert!(results["runs"][0]["models"][0]["elo_low"].as_f64() > Some(100.0), "{results}");
+    sandbox.refuses("ladder run --snakes 4", &["--snakes 2"]);
 }
 
 #[test]

@@ -125,3 +125,62 @@ fn completions_know_the_commands() {
         assert!(Sandbox::new().ok(&format!("completions {shell}")).contains("baseline"));
     }
 }
+
+fn two_runs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (run, gamma, start) in [("a", 0.5, 0.25), ("b", 0.9, 0.5)] {
+        std::fs::create_dir(sandbox.path(run)).unwrap();
+        sandbox.write(&format!("{run}/config.toml"), format!("gamma = {gamma}"));
+        let rows = format!("1,x,{start},0.125,0.75\n1,y,0.1,0,1\n2,x,0.875,0.75,1\n2,y,0.2,0,1");
+        sandbox.write(
+            &format!("{run}/eval.csv"),
+            format!("step,opponent,score,score_low,score_high\n{rows}"),
+        );
+        sandbox.write(&format!("{run}/train.csv"), "step,loss\n1,3\n2,2");
+    }
+    sandbox
+}
+
+#[test]
+fn a_figure_has_panels_labels_and_its_numbers() {
+    let sandbox = two_runs();
+    let options = "a b -y score -y loss --opponent x --label =one --label two --x-label moves \
+                   --y-label wins --y-label error --title Both --size 800x300";
+    let picture = svg(&sandbox, &format!("{options} --csv"));
+    for (words, count) in [("=one", 1), ("two", 1), ("moves", 2), ("wins", 1), ("Both", 1)] {
+        assert_eq!(picture.matches(&format!("\n{words}\n")).count(), count, "{words}");
+    }
+    assert!(picture.contains(r#"width="800" height="300""#) && !picture.contains("against y"));
+    let numbers = sandbox.read("plot.csv");
+    let lines: Vec<_> = numbers.lines().collect();
+    assert_eq!(lines[0], "column,line,opponent,seeds,step,mean,low,high,format");
+    assert_eq!((lines.len(), lines[1]), (9, "score,'=one,x,1,1,0.25,0.125,0.75,1"));
+    assert_eq!(lines[8], "loss,two,,1,2,2.0,,,1");
+
+    sandbox.ok(&format!("plot {options} -o a.png"));
+    let png = std::fs::read(sandbox.path("a.png")).unwrap();
+    assert_eq!(png[16..24], [800u32.to_be_bytes(), 300u32.to_be_bytes()].concat());
+    sandbox.ok("plot a b --size 14x7CM --title 蛇 -o a.PDF");
+    assert!(std::fs::read(sandbox.path("a.PDF")).unwrap().starts_with(b"%PDF"));
+}
+
+#[test]
+fn a_figure_that_cannot_be_as_asked_is_refused() {
+    let sandbox = two_runs();
+    for (options, words) in [
+        ("--opponent z", "x, y"),
+        ("-y loss --opponent x", "logged by opponent"),
+        ("--label one", "a; b"),
+        ("--label one --label one", "same name"),
+        ("-y score,loss --y-label wins", "score; loss"),
+        ("--size 5x3", "5.5x2.5in"),
+        ("--size big", "800x500"),
+        ("--size nanx500", "6000"),
+        ("--size 100x100", "too small"),
+        ("--csv a/eval.csv", "named twice"),
+        ("--csv numbers.png", ".csv"),
+    ] {
+        sandbox.refuses(&format!("plot a b {options}"), &[words]);
+    }
+    assert!(!sandbox.path("plot.svg").exists());
+}

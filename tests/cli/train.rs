@@ -150,7 +150,8 @@ fn bad_input_is_refused_before_any_work() {
 fn every_preset_is_valid_and_printed() {
     let sandbox = Sandbox::new();
     for preset in snake_arena::presets::ALL {
-        assert!(sandbox.ok("presets").contains(preset.summary()));
+        let listed = sandbox.ok("presets");
+        assert!(listed.lines().any(|line| line.split(' ').next() == Some(preset.name)));
         sandbox.write("short.toml", sandbox.ok(&format!("presets {}", preset.name)));
         sandbox.write("full.toml", sandbox.ok(&format!("presets {} --all", preset.name)));
         let resolve =
@@ -346,4 +347,32 @@ fn a_preset_has_a_result_in_the_manual_or_is_marked() {
         let is_measured = named.iter().any(|name| results.contains(name));
         assert_ne!(is_measured, preset.summary().contains("(never measured"), "{}", preset.name);
     }
+}
+
+#[test]
+fn the_presets_to_start_from_are_as_their_table_says() -> Result<(), snake_arena::env::Error> {
+    let printed = Sandbox::new().ok("presets");
+    let rows: Vec<_> = printed.lines().skip(1).take_while(|line| !line.is_empty()).collect();
+    assert!(rows.len() >= 3, "{printed}");
+    for row in rows {
+        let cells: Vec<_> = row.split("  ").map(str::trim).filter(|it| !it.is_empty()).collect();
+        let config = snake_arena::presets::resolve(Some(cells[0]), toml::Table::new()).unwrap();
+        assert_eq!(cells[1].to_lowercase(), config.game.to_string());
+        assert_eq!(cells[2].to_lowercase(), config.algorithm.to_string());
+        assert!(cells[3].parse::<f64>().is_ok(), "{row}");
+        let aids = snake_arena::env::with_any_game!(config.rules().unwrap(), |template| {
+            let roster = snake_arena::Roster::default();
+            roster
+                .trainer(&config, &template)
+                .unwrap()
+                .build()
+                .unwrap()
+                .model()
+                .info()
+                .aids
+                .describe()
+        });
+        assert_eq!(aids, Some(format!("aids: {}", cells[cells.len() - 1])));
+    }
+    Ok(())
 }

@@ -193,7 +193,7 @@ impl Config {
     }
 
     /// The game's numbers with `changes`.
-    pub(crate) fn rules_with(&self, changes: Table) -> Result<AnyRules, Error> {
+    pub fn rules_with(&self, changes: Table) -> Result<AnyRules, Error> {
         let mut table = self.rules.clone();
         overlay(&mut table, changes);
         let rules = rules_from(self.game, table)?;

@@ -40,6 +40,7 @@ pub struct TrainerBuilder<'a, P: Observe> {
     inputs: Checksums,
     identity: fn(&str) -> String,
     time: Option<TimeLimit>,
+    saves_often: bool,
 }
 
 impl<P: Observe> Trainer<P> {
@@ -59,6 +60,7 @@ impl<P: Observe> Trainer<P> {
             inputs: Checksums::new(),
             identity: plain_name,
             time: None,
+            saves_often: false,
         }
     }
 }
@@ -133,6 +135,12 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
     /// Makes [`Trainer::run`] mind the clock, which starts with [`TrainerBuilder::build`].
     pub fn time(self, limit: TimeLimit) -> Self {
         Self { time: Some(limit), ..self }
+    }
+
+    /// Makes [`Trainer::run`] write a checkpoint at its start, and then as often as costs a fiftieth
+    /// of its time. It is for agents that may well fail, since a round that fails cannot be saved.
+    pub fn save_often(self, saves_often: bool) -> Self {
+        Self { saves_often, ..self }
     }
 
     /// A player for a model that was trained with the same encoder and network as this has.
@@ -254,6 +262,7 @@ impl<'a, P: Observe> TrainerBuilder<'a, P> {
             start,
             missing_init,
             inputs,
+            saves_often: self.saves_often,
         })
     }
 }

@@ -13,6 +13,8 @@ use crate::Error;
 
 /// How often the caller is asked, during an evaluation, whether to go on.
 const ASK_EVERY: Duration = Duration::from_millis(200);
+/// A run that saves often trains this many times as long as it saves.
+const TRAINING_PER_SAVING: f64 = 50.0;
 
 impl<P: Observe> Trainer<P> {
     /// Trains in `folder`, from its checkpoint if it has one, and tells `observe` what happens.
@@ -50,6 +52,11 @@ impl<P: Observe> Trainer<P> {
 
     fn train(&mut self, folder: &RunFolder, caller: &Caller<'_>) -> Result<(), Error> {
         let (began, seconds_before) = (Instant::now(), self.history.seconds);
+        let mut due = if self.saves_often {
+            self.checkpoint(folder)?
+        } else {
+            self.config.checkpoint_seconds
+        };
         let mut saved = began;
         caller.tell(Event::Started {
             step: self.progress.steps,
@@ -75,12 +82,19 @@ impl<P: Observe> Trainer<P> {
             self.history.seconds = seconds_before + began.elapsed().as_secs_f64();
             self.catch_up(folder, caller)?;
             caller.tell(Event::Stepped(step));
-            if saved.elapsed().as_secs_f64() >= self.config.checkpoint_seconds {
-                self.save(folder)?;
-                saved = Instant::now();
+            if saved.elapsed().as_secs_f64() >= due {
+                (due, saved) = (self.checkpoint(folder)?, Instant::now());
             }
         }
         Ok(())
+    }
+
+    /// Saves the run, and returns the seconds until it should be saved again.
+    fn checkpoint(&mut self, folder: &RunFolder) -> Result<f64, Error> {
+        let (began, longest) = (Instant::now(), self.config.checkpoint_seconds);
+        self.save(folder)?;
+        let affordable = TRAINING_PER_SAVING * began.elapsed().as_secs_f64();
+        Ok(if self.saves_often { affordable.min(longest) } else { longest })
     }
 
     /// Does all that falls due at this step, by the run's old length and by any new one.
@@ -101,10 +115,14 @@ impl<P: Observe> Trainer<P> {
             caller.tell(Event::Logged(&self.log_training(folder)?));
         }
         let should_stop = || caller.wants_to_stop(step);
-        let mut rows = self.evaluate_parent(folder, &should_stop)?;
-        if is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
-            rows.extend(self.evaluate(folder, &should_stop)?);
-        }
+        let rows = self.evaluate_parent(folder, &should_stop).and_then(|mut rows| {
+            if is_due(self.config.eval.every.of(end), self.history.evaluated_at) {
+                rows.extend(self.evaluate(folder, &should_stop)?);
+            }
+            Ok(rows)
+        });
+        // A judge that fails has not touched the training.
+        let rows = rows.inspect_err(|_| _ = self.save(folder))?;
         rows.iter().for_each(|row| caller.tell(Event::Evaluated(row)));
         Ok(())
     }

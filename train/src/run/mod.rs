@@ -102,6 +102,7 @@ pub struct Trainer<P: Observe> {
     /// What `info` would call each of `eval.opponents`.
     judges: Vec<String>,
     inputs: Checksums,
+    saves_often: bool,
 }
 
 impl<P: Observe> Trainer<P> {
