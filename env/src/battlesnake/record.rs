@@ -6,8 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::api::Request;
-use super::{Battlesnake, BattlesnakeRules, MAX_SNAKES, Player, Recording};
-use crate::{Answers, AnySeat, Direction, Error, Game, GameState};
+use super::{Battlesnake, BattlesnakeRules, MAX_SNAKES, Recording};
+use crate::{Answers, Direction, Error, Game, GameState};
 
 const VERSION: u32 = 1;
 /// The moves by action number.
@@ -107,26 +107,11 @@ impl BattlesnakeRecord {
 
     /// Every turn, as the official command line would keep it.
     pub fn recording(&self) -> Result<Recording, Error> {
-        let mut turns = Vec::new();
-        let end = self.replay(|board| {
-            let mut request =
-                board.request(board.living().next().unwrap_or(board.viewer), &self.names);
-            request.game.id = format!("game-{}", self.seed);
-            turns.push(request);
-        })?;
-        let player = |&snake| Player {
-            id: end.id_of(snake),
-            name: self.names.get(AnySeat::number(snake)).cloned().unwrap_or_default(),
-            out: end.snakes[snake].out.map(|(turn, _)| turn),
-            cause: end.snakes[snake].out.map(|(_, cause)| cause),
-        };
-        let winner = end.ending().and_then(|outcome| outcome.winner).map(AnySeat::number);
-        Ok(Recording {
-            turns,
-            players: end.seats().iter().map(player).collect(),
-            winner,
-            is_finished: true,
-        })
+        let mut positions = Vec::new();
+        self.replay(|board| positions.push(board.clone()))?;
+        let mut game = Recording::of_positions(&positions, &self.names);
+        game.turns.iter_mut().for_each(|turn| turn.game.id = format!("game-{}", self.seed));
+        Ok(game)
     }
 }
 

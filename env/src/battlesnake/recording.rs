@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::api::Request;
-use super::{BattlesnakeRecord, Elimination};
+use super::{Battlesnake, BattlesnakeRecord, Elimination};
 use crate::input::read_text;
-use crate::{Direction, Error, Scene};
+use crate::{AnySeat, Direction, Error, GameState, Scene};
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -62,6 +62,30 @@ impl Recording {
             return Ok(None);
         }
         text?.parse().map(Some).map_err(|cause| Error::file(path, cause))
+    }
+
+    /// The game that has gone through `positions` so far, with a name for each seat.
+    ///
+    /// # Panics
+    ///
+    /// If there is no position.
+    pub fn of_positions(positions: &[Battlesnake], names: &[String]) -> Self {
+        let end = positions.last().expect("a game has a position");
+        let request = |board: &Battlesnake| {
+            board.request(board.living().next().unwrap_or(board.viewer), names)
+        };
+        let player = |&snake| Player {
+            id: end.id_of(snake),
+            name: names.get(AnySeat::number(snake)).cloned().unwrap_or_default(),
+            out: end.snakes[snake].out.map(|(turn, _)| turn),
+            cause: end.snakes[snake].out.map(|(_, cause)| cause),
+        };
+        Self {
+            turns: positions.iter().map(request).collect(),
+            players: end.seats().iter().map(player).collect(),
+            winner: end.ending().and_then(|outcome| outcome.winner).map(AnySeat::number),
+            is_finished: end.ending().is_some(),
+        }
     }
 
     /// The text of an official file.
