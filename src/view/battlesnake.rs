@@ -15,7 +15,7 @@ use super::font::fit;
 use super::frame::label;
 use super::palette::Paint;
 use super::picture::Board;
-use super::wording::{Verdict, printable, shortened};
+use super::wording::{self, Verdict};
 
 const BOARD_SIZE: usize = 440;
 const MIN_WIDTH: usize = 520;
@@ -59,18 +59,8 @@ impl<'a> Review<'a> {
         game: &'a Recording,
         model: Option<(&'a str, NeuralAgent<Battlesnake>)>,
     ) -> Result<Self, Error> {
-        let plain: Vec<_> =
-            game.players.iter().map(|player| shortened(printable(&player.name).trim())).collect();
-        let told_apart = |(seat, name): (usize, &String)| match plain
-            .iter()
-            .filter(|other| *other == name)
-            .count()
-        {
-            1 if !name.is_empty() => name.clone(),
-            _ => format!("{name} {}", seat + 1).trim().into(),
-        };
-        let names = plain.iter().enumerate().map(told_apart).collect();
-        let mut opinions = vec![vec![None; plain.len()]; game.turns.len()];
+        let names = wording::snake_names(game);
+        let mut opinions = vec![vec![None; names.len()]; game.turns.len()];
         if let Some((_, network)) = &model {
             for (request, opinions) in game.turns.iter().zip(&mut opinions) {
                 for (player, opinion) in game
@@ -128,33 +118,13 @@ impl<'a> Review<'a> {
         ))
     }
 
-    /// A sentence for each snake that went out, with its place among the turns, in the game's order.
+    /// See [`wording::exits`].
     pub fn exits(&self) -> Vec<(usize, usize, String)> {
-        let exit = |(seat, player): (usize, &snake_env::battlesnake::Player)| {
-            let (turn, what) =
-                (player.out?, player.cause.map_or("went out", |cause| cause.describe()));
-            Some((
-                self.game.find_turn(turn).ok()?,
-                seat,
-                format!("Turn {turn}: {} {what}.", self.names[seat]),
-            ))
-        };
-        let mut exits: Vec<_> = self.game.players.iter().enumerate().filter_map(exit).collect();
-        exits.sort();
-        exits
+        wording::exits(self.game, &self.names)
     }
 
     pub fn verdict(&self) -> Verdict {
-        let turn = self.game.last().turn;
-        let result = match (self.game.winner, self.game.is_finished) {
-            (Some(winner), _) => format!("{} won on turn {turn}", self.names[winner]),
-            (None, true) => format!("The game was drawn on turn {turn}"),
-            (None, false) => format!("The game is unfinished on turn {turn}"),
-        };
-        let last = self.exits().into_iter().filter(|exit| exit.0 == self.last());
-        let causes: Vec<_> =
-            last.filter_map(|(.., text)| Some(text.split_once(": ")?.1.to_owned())).collect();
-        Verdict { result, cause: causes.join(" ") }
+        Verdict::of_battlesnake(self.game, &self.names)
     }
 
     /// The sharpest few of each snake, in the game's order.

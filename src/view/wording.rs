@@ -1,5 +1,6 @@
 //! The words that all viewers share.
 
+use snake_env::battlesnake::{Player, Recording};
 use snake_env::{AnyRules, Cell, Ending, GameKind, Item, Record, Scene, Seat};
 
 use super::frame::Frame;
@@ -21,6 +22,41 @@ pub fn names(record: &Record) -> [String; 2] {
         name if name.bytes().all(|byte| byte.is_ascii_digit()) => format!("player {name}"),
         name => printable(name),
     })
+}
+
+/// What each snake of a game of Battlesnake is called, with its number if that is needed.
+pub fn snake_names(game: &Recording) -> Vec<String> {
+    let plain: Vec<_> =
+        game.players.iter().map(|player| shortened(printable(&player.name).trim())).collect();
+    let told_apart = |(seat, name): (usize, &String)| match plain
+        .iter()
+        .filter(|other| *other == name)
+        .count()
+    {
+        1 if !name.is_empty() => name.clone(),
+        _ => format!("{name} {}", seat + 1).trim().into(),
+    };
+    plain.iter().enumerate().map(told_apart).collect()
+}
+
+/// For each snake that went out, in the game's order: its place among the turns, its seat and a sentence.
+pub fn exits(game: &Recording, names: &[String]) -> Vec<(usize, usize, String)> {
+    let exit = |(seat, player): (usize, &Player)| {
+        let (turn, what) = (player.out?, player.cause.map_or("went out", |cause| cause.describe()));
+        let text = format!("Turn {turn}: {}", sentence(&names[seat], what));
+        Some((game.find_turn(turn).ok()?, seat, text))
+    };
+    let mut exits: Vec<_> = game.players.iter().enumerate().filter_map(exit).collect();
+    exits.sort();
+    exits
+}
+
+/// Says what a snake did, and speaks to the person if it is theirs.
+fn sentence(name: &str, what: &str) -> String {
+    match name {
+        "you" => format!("You {}.", what.replace("itself", "yourself").replace("its ", "your ")),
+        _ => format!("{name} {what}."),
+    }
 }
 
 /// The score that wins, and the rounds without food that end the game.
@@ -56,6 +92,20 @@ impl Verdict {
     /// The verdict on `record`, whose last frame is `frame`.
     pub fn of(record: &Record, frame: &Frame) -> Self {
         Self::new(frame, &names(record), record.forfeit(), record.annulment())
+    }
+
+    /// The verdict on a game of Battlesnake between `names`.
+    pub fn of_battlesnake(game: &Recording, names: &[String]) -> Self {
+        let turn = game.last().turn;
+        let result = match (game.winner, game.is_finished) {
+            (Some(winner), _) => format!("{} won on turn {turn}", names[winner]),
+            (None, true) => format!("The game was drawn on turn {turn}"),
+            (None, false) => format!("The game is unfinished on turn {turn}"),
+        };
+        let last = exits(game, names).into_iter().filter(|exit| exit.0 + 1 == game.turns.len());
+        let causes: Vec<_> =
+            last.filter_map(|(.., text)| Some(text.split_once(": ")?.1.to_owned())).collect();
+        Self { result, cause: causes.join(" ") }
     }
 
     /// The verdict on a game between `names` whose last frame is `frame`.
@@ -137,10 +187,7 @@ fn cause(frame: &Frame, names: &[String; 2], forfeit: Option<&str>) -> String {
             format!("{mover} forfeited: {}", printable(forfeit.unwrap_or("no reason is known")))
         }
         Some(ending) => match frame.crash() {
-            Some(cell) if mover == "you" => {
-                format!("You {}.", collision(scene, cell).replace("itself", "yourself"))
-            }
-            Some(cell) => format!("{mover} {}.", collision(scene, cell)),
+            Some(cell) => sentence(mover, collision(scene, cell)),
             None => format!("The game ended: {ending}."),
         },
     }
