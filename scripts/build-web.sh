@@ -24,5 +24,5 @@ RUSTFLAGS='-C target-feature=+simd128 --cfg getrandom_backend="custom"' \
 
 mkdir -p "$site/models"
 cp "$cache/web/$target/web/snake_web.wasm" "$root"/web/page/* "$root/src/view/page/board.js" "$site"
-cp "$root"/models/{duel,solo}-*.safetensors "$site/models"
+cp "$root"/models/*.safetensors "$site/models"
 echo "built $site; to try it, run: python3 -m http.server --bind 127.0.0.1 --directory $site"

@@ -1,15 +1,17 @@
-// Shows the game in play. The board itself is drawn by the replay page's board.js.
+// Shows the game and its players. The board itself is drawn by the replay page's board.js.
 "use strict";
 
 const ARROWS = "↓→←↑↘↗↖↙";
-const DIRECTIONS = ["down", "right", "left", "up", "down-right", "up-right", "up-left", "down-left"];
 /** The actions as they lie round a head, row by row. */
 const COMPASS = [6, 3, 5, 2, null, 1, 7, 0, 4];
 
-const cards = [...document.querySelectorAll(".player")];
+const cards = $("#players").children;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const hasStar = () => session.frames[at].scene.snakes[mover()].has_star;
+const bodyPaint = (seat) => `var(--${SEATS[seat % SEATS.length]}-body)`;
+/** The snake that matters most now: a person's if that is to move. */
+const mover = () => frame().movers.find(isPerson) ?? frame().movers[0] ?? 0;
+const hasStar = () => frame().scene.snakes[mover()].has_star;
 
 /** Leaves equal text alone, which a screen reader would say again. */
 function write(target, text) {
@@ -21,96 +23,82 @@ function notify(text, kind = "note") {
   $("#notice p").textContent = text;
 }
 
-function showBanner(headline, ...lines) {
-  $("#banner").hidden = !headline;
-  [...$("#banner").children].forEach((line, index) => write(line, [headline, ...lines][index] ?? ""));
+function drawChoice(select, player, seat) {
+  const isTaken = session.kind === "battlesnake" && hasPerson() && !isPerson(seat);
+  const groups = {};
+  for (const { group, name } of new Set([...playersOf(session.kind), player])) {
+    if (name !== PERSON || !isTaken) (groups[group] ??= element("optgroup", { label: group })).append(new Option(name, name));
+  }
+  select.replaceChildren(...Object.values(groups));
+  Object.assign(select, { id: SEATS[seat], ariaLabel: `Who plays ${SEATS[seat]}`, value: player.name, title: player.about });
 }
 
-/** Makes the form and the address say what is being played. */
+/** Makes the form and the address say what is on show. */
 function drawSetup() {
-  const { kind, seed, seated, target, idleLimit } = session;
-  document.body.className = kind;
+  const { setup, kind, file, names, seated, target, idleLimit } = session;
+  document.body.className = `${kind} ${file ? "file" : "live"} ${hasPerson() ? "steered" : "watched"}`;
   document.body.style.setProperty("--shape", (game.columns + 1) / (game.rows + 1));
-  $("#game").value = kind;
-  $("#seed").value = seed;
-  seated.forEach((player, seat) => {
-    const groups = {};
-    for (const { group, name } of players[kind]) (groups[group] ??= element("optgroup", { label: group })).append(new Option(name, name));
-    $("select", cards[seat]).replaceChildren(...Object.values(groups));
-    Object.assign($("select", cards[seat]), { value: player.name, title: player.about });
-    $(".about", cards[seat]).textContent = player.about;
+  $("#game").value = file ? "file" : setup.game;
+  $("#snakes").value = names.length;
+  $("#seed").value = setup.seed;
+  // Cards that stay keep the focus.
+  while (cards.length > names.length) cards[names.length].remove();
+  while (cards.length < names.length) $("#players").append($("#card").content.cloneNode(true));
+  names.forEach((name, seat) => {
+    cards[seat].style.setProperty("--seat", bodyPaint(seat));
+    Object.assign($(".name", cards[seat]), { textContent: name, title: name });
+    $(".about", cards[seat]).textContent = seated[seat]?.about ?? "";
+    if (!file) drawChoice($("select", cards[seat]), seated[seat], seat);
   });
   for (const span of document.querySelectorAll(".target")) span.textContent = target;
   for (const span of document.querySelectorAll(".limit")) span.textContent = idleLimit;
-  const names = seated.map(({ name }, seat) => [SEATS[seat], name]);
-  history.replaceState(null, "", `#${new URLSearchParams([["game", kind], ["seed", seed], ...names])}`);
+  drawSubjects();
+  drawCritics();
+  history.replaceState(null, "", link());
 }
 
-function headline({ winner }) {
-  if (session.kind === "solo") return winner ? "A perfect game" : "Game over";
-  if (!winner) return "A draw";
-  if (people() !== 1) return `${capital(winner)} wins`;
-  return isPerson(SEATS.indexOf(winner)) ? "You win" : "You lose";
+/** The snakes to draw. Under a result, one that has just gone out still lies where it was. */
+const snakesOnShow = () => frame().scene.snakes.map((snake, seat) =>
+  (hasResult() && frame().snakes?.[seat].exit ? session.frames[at - 1].scene.snakes[seat] : snake));
+
+function drawScene() {
+  const { scene, rings = [], crash = null } = frame();
+  drawBoard({ ...scene, snakes: snakesOnShow() }, rings, crash);
 }
 
-function drawBanner({ scene, verdict }) {
-  const isFirstMove = scene.round <= 1 && !isReviewing() && !isRunning && people() > 0;
-  const how = matchMedia("(pointer: coarse)").matches ? "Swipe, or tap an arrow," : "Press an arrow key";
-  if (verdict) showBanner(headline(scene.outcome), `${verdict.result}.`, verdict.cause);
-  else if (isFirstMove) showBanner(people() > 1 ? "Take turns" : `You are ${scene.mover}`, `${how} to start.`);
-  else showBanner("");
-  // It keeps clear of the head that matters.
-  const [, y] = centre(scene.snakes[mover()].cells[0]);
-  $("#banner").className = y > game.rows / 2 + 1 ? "high" : "low";
+function circleHead(seat) {
+  const [x, y] = centre(frame().scene.snakes[seat].cells[0]);
+  line(Array.from({ length: 33 }, (_, step) => [x + 0.72 * Math.cos(step / 5), y + 0.72 * Math.sin(step / 5)]), 0.08, "speed");
 }
 
-function drawThoughts() {
-  $("#thoughts").hidden = !$("#thinking").checked;
-  const { model, moves = [], hasChances, value, winning = null } = thoughts ?? {};
-  const whose = session.kind === "duel" ? `${SEATS[mover()]}'s` : "the";
-  const best = Math.max(...moves.filter((number) => number !== null));
-  $("#thinker").textContent = thoughts ? `${model} on ${whose} move` : "The game is over";
-  $("#compass").title = hasChances ? "How likely the network is to make each move" : "The reward that it expects after each move";
-  $("#compass").replaceChildren(...COMPASS.map((action) => {
-    const number = moves[action] ?? null;
-    if (number === null) return element("div", { textContent: "·" });
-    const shown = hasChances ? `${Math.round(100 * number)}%` : number.toFixed(2);
-    return element("div", { textContent: `${ARROWS[action]} ${shown}`, className: number === best ? "best" : "move" });
-  }));
-  const chance = `${Math.round(100 * winning)}%`;
-  $("#outlook").textContent = !thoughts ? "" : winning === null ? `Expected reward ${value.toFixed(2)}` : `${capital(SEATS[mover()])} to win: ${chance}`;
-  $("#chance").style.cssText = `--seat: var(--${SEATS[mover()]}-body); --share: ${chance}; opacity: ${Number(winning !== null)}`;
+function drawPlayer({ cells, score, has_star, speed_rounds }, seat) {
+  const [card, life] = [cards[seat], frame().snakes?.[seat]];
+  card.style.setProperty("--share", `${life ? (life.health ?? 0) : (100 * score) / session.target}%`);
+  Object.assign($(".score", card), { textContent: cells.length > 0 ? score : "out", title: life ? "Length" : "Food" });
+  $(".star", card).textContent = has_star ? "★ diagonals" : "";
+  $(".speed", card).textContent = speed_rounds ? `ϟ speed ${speed_rounds}` : "";
+  $(".health", card).textContent = !life ? "" : life.health === null ? `out on turn ${life.out}` : `health ${life.health}`;
 }
 
-/** What the main button does now. */
-function mainAction() {
-  if (session.frames[at].verdict) return ["Play again", newGame];
-  if (at < last()) return ["Play from here", playOn];
-  if (isTurnBased()) return [people() > 0 ? "Straight on" : "One round", turn];
-  return isRunning ? ["Pause", pause] : ["Play", run];
+function news() {
+  const { scene, snakes } = frame();
+  if (!snakes) return `without food: ${scene.idle} of ${session.idleLimit}`;
+  return snakes.flatMap(({ exit }) => exit ?? []).join(" ") || (session.file ?? "");
 }
 
 function draw() {
-  if (!session) return showBanner("The game could not start");
-  const frame = session.frames[at];
-  const { scene } = frame;
-  const canSteer = people() > 0 && !isReviewing();
-  drawBoard(scene, frame.rings, frame.crash);
-  if (canSteer && !isRunning) {
-    const [x, y] = centre(scene.snakes[mover()].cells[0]);
-    line(Array.from({ length: 33 }, (_, step) => [x + 0.72 * Math.cos(step / 5), y + 0.72 * Math.sin(step / 5)]), 0.08, "speed");
-  }
-  scene.snakes.forEach(({ score, has_star, speed_rounds }, seat) => {
-    cards[seat].style.setProperty("--share", `${(100 * score) / session.target}%`);
-    $(".score", cards[seat]).textContent = score;
-    $(".star", cards[seat]).textContent = has_star ? "★ diagonals" : "";
-    $(".speed", cards[seat]).textContent = speed_rounds ? `ϟ speed ${speed_rounds}` : "";
-  });
-  $("#progress").textContent = frame.progress;
-  $("#idle").textContent = `without food: ${scene.idle} of ${session.idleLimit}`;
+  drawScene();
+  if (canSteer() && !isRunning) circleHead(mover());
+  else if (session.kind === "battlesnake" && thoughts?.moves) circleHead(subject());
+  frame().scene.snakes.forEach(drawPlayer);
+  $("#arena").ariaBusy = session.missing.length > 0;
+  $("#progress").textContent = frame().progress;
+  $("#news").textContent = news();
   Object.assign($("#seek"), { max: last(), value: at });
-  write($("#main"), mainAction()[0]);
-  for (const button of $("#pad").children) button.disabled = !canSteer || (button.value >= 4 && !hasStar());
-  drawBanner(frame);
+  const [label, task] = mainAction();
+  write($("#main"), label);
+  $("#main").disabled = !task;
+  for (const button of $("#pad").children) button.disabled = !canSteer() || (button.value >= 4 && !hasStar());
+  drawBanner();
   drawThoughts();
 }

@@ -38,7 +38,7 @@ async function refusal(request, file) {
   try {
     return spare(request, file).error;
   } catch {
-    return "it is damaged, or its network is too large for a browser";
+    return "it is damaged, or too large for a browser";
   }
 }
 
