@@ -45,7 +45,7 @@ pub use {
 /// Compiles and runs the manual's Rust.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/architecture.md")]
 struct Manual;
 
 /// The program's version, which results carry.

@@ -73,7 +73,9 @@ fn yuen(one: &[f64], other: &[f64]) -> Option<f64> {
 fn newcombe(seen: f64, limit: f64, own: f64, others: f64) -> f64 {
     let is_plausible = |p: f64| {
         let overlap = ((own + others) / 2.0 - 1.0) * ((1.0 - p) / (2.0 - p) + p / (1.0 + p));
-        (p - seen).powi(2) <= Z * Z * p * (1.0 - p) * (1.0 + overlap) / (own * others)
+        // Few runs give few possible results, so half the gap between two of those is allowed for.
+        let pairs = own * others;
+        (p - seen).abs() - 0.5 / pairs <= Z * (p * (1.0 - p) * (1.0 + overlap) / pairs).sqrt()
     };
     let halve = |(inside, outside): (f64, f64), _| match inside.midpoint(outside) {
         middle if is_plausible(middle) => (middle, outside),

@@ -31,14 +31,20 @@ impl Axis {
         }
     }
 
+    /// The same axis, without what lies beyond `last`.
+    pub fn ending_at(self, last: f64) -> Self {
+        Self { high: if last > self.low { last } else { self.high }, ..self }
+    }
+
     /// Where `value` lies, from 0 to 1.
     pub fn share(&self, value: f64) -> f64 {
         (value - self.low) / (self.high - self.low)
     }
 
     pub fn ticks(&self) -> impl Iterator<Item = f64> {
-        let index = |end: f64| (end / self.step).round() as i64;
-        (index(self.low)..=index(self.high)).map(|index| index as f64 * self.step)
+        let (first, last) =
+            ((self.low / self.step).round(), (self.high / self.step + 1e-6).floor());
+        (first as i64..=last as i64).map(|index| index as f64 * self.step)
     }
 }
 

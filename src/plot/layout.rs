@@ -116,7 +116,9 @@ impl Frame {
         let ticks = y.ticks().map(|tick| width_of(&compact(tick), TEXT)).fold(0.0, f64::max);
         let left = corner.0 + if has_label { ROW } else { 0.0 } + ticks + 8.0;
         let right = corner.0 + width - 22.0;
-        let x = Axis::around(points().map(|point| point.0).chain([0.0]), (right - left) / 56.0);
+        let places = || points().map(|point| point.0).chain([0.0]);
+        let x =
+            Axis::around(places(), (width - 90.0) / 56.0).ending_at(places().fold(0.0, f64::max));
         Self { left, right, top, bottom, x, y }
     }
 

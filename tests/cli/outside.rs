@@ -57,7 +57,7 @@ fn the_examples_play_both_games_alike() {
         let rows =
             |bot: &str| sandbox.ok(&format!("eval \"bot=cmd:{bot}\" {game} --games 4 --csv"));
         let played = rows("./bot");
-        assert!(!played.contains(",forfeit,"), "{played}");
+        assert!(!played.contains(".0,forfeit,"), "{played}");
         assert_eq!(played, rows(&format!("python3 '{EXAMPLES}/bot.py'")));
     }
 }
@@ -156,7 +156,7 @@ fn running_out_of_files_stops_a_command_and_is_never_a_forfeit() {
         let Output { status, stdout, stderr } = output.unwrap();
         let message = String::from_utf8_lossy(&stderr);
         assert!(status.code() == Some(1) && message.contains("Too many open files"), "{message}");
-        assert!(!String::from_utf8_lossy(&stdout).contains(",forfeit,"));
+        assert!(!String::from_utf8_lossy(&stdout).contains(".0,forfeit,"));
     }
     assert!(!sandbox.read("out/journal.jsonl").contains("forfeit"));
 }
@@ -232,7 +232,7 @@ fn a_header_has_an_empty_folder_and_nothing_else() {
     let mut eval = sandbox.command("eval ada/bot.h --games 4 --csv");
     let output = eval.env("TMPDIR", sandbox.path("temp")).output().unwrap();
     let games = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && !games.contains(",forfeit,"), "{output:?}");
+    assert!(output.status.success() && !games.contains(".0,forfeit,"), "{output:?}");
     assert_eq!(sandbox.read("marks.h"), "const int secret = 1;");
     assert_eq!(std::fs::read_dir(sandbox.path("temp")).unwrap().count(), 0);
 

@@ -150,7 +150,10 @@ impl<'a, P: Position> Live<'a, P> {
             if if is_keyed { self.queued.is_empty() } else { !self.pace.take_move() } {
                 return Ok(false);
             }
-            key = self.queued.pop_front().flatten();
+            // On the clock, a key that would not turn the snake must not hold up one that does.
+            let position = self.session.game.position();
+            let counts = |&key: &_| is_keyed || steer(position, key) != steer(position, None);
+            key = std::iter::from_fn(|| self.queued.pop_front()).find(counts).flatten();
             self.session.last_move = Instant::now();
         }
         let position = self.session.game.position();
