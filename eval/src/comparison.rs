@@ -14,6 +14,8 @@ use crate::statistics::{Z, student};
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
+    /// `better` or `worse` if the difference's interval leaves out 0, and otherwise `not clear`.
+    pub verdict: &'static str,
     /// Its interquartile mean minus the base's.
     pub difference: f64,
     /// The lower end of that. Runs that all agree have none, since they tell nothing of their spread.
@@ -41,6 +43,11 @@ impl Comparison {
         let margin = has_enough.then(|| yuen(results, base)).flatten();
         let end = |limit| has_enough.then(|| newcombe(improvement, limit, own, others));
         Some(Self {
+            verdict: match margin {
+                Some(margin) if difference > margin => "better",
+                Some(margin) if difference < -margin => "worse",
+                _ => "not clear",
+            },
             difference,
             difference_low: margin.map(|margin| difference - margin),
             difference_high: margin.map(|margin| difference + margin),
@@ -96,6 +103,9 @@ mod tests {
         let it = Comparison::of(&[3.0, 4.0, 5.0], &[1.0, 2.0, 3.0]).unwrap();
         assert_eq!((it.difference, it.improvement), (2.0, 8.5 / 9.0));
         assert!((it.difference_high.unwrap() - 2.0 - 2.7764 * (2f64 / 3.0).sqrt()).abs() < 1e-3);
+        let clear = [[7.0, 8.0, 9.0], [1.0, 2.0, 3.0]];
+        let verdict = |own: usize| Comparison::of(&clear[own], &clear[1 - own]).unwrap().verdict;
+        assert_eq!([it.verdict, verdict(0), verdict(1)], ["not clear", "better", "worse"]);
         assert_eq!(Comparison::of(&[1.0], &[]), None);
         assert_eq!(Comparison::of(&[1.0, 2.0], &[0.0; 5]).unwrap().improvement_low, None);
         let alike = Comparison::of(&[0.1; 3], &[0.0; 3]).unwrap();

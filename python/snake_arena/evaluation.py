@@ -128,8 +128,9 @@ def ladder(
 def compare(results: Iterable[float], base: Iterable[float]) -> Info:
     """Compares two settings by a result of each of their seeds, as a sweep's summary does.
 
-    It gives the `difference` of their interquartile means and the probability of `improvement`,
-    each with the `_low` and `_high` ends of its 95% interval. Those need three seeds of both.
+    It gives a `verdict`, the `difference` of their interquartile means and the probability of
+    `improvement`. Both have the `_low` and `_high` ends of a 95% interval, which needs three seeds
+    on each side. The difference has none if those seeds do not vary.
     """
     sides = [list(map(float, side)) for side in (results, base)]
     if not all(side and all(map(math.isfinite, side)) for side in sides):

@@ -58,6 +58,7 @@ impl Network {
         // Only what shapes the network is kept, so that the model names no aid of that run.
         let mut config = Config::new(run.game).with_rules(run.rules()?).with_seed(run.seed);
         (config.algorithm, config.gamma, config.env) = (run.algorithm, run.gamma, run.env);
+        config.advantage_learning = run.advantage_learning;
         (config.network, config.dqn.replay) = (run.network, config.games_at_once * 64);
         (config.env.early_ending.share, config.shaping) = (0.0, Schedule::constant(0.0));
         with_any_game!(config.rules()?, |template| {

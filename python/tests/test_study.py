@@ -174,7 +174,7 @@ def test_two_solo_agents_and_two_settings_get_a_verdict():
     assert evaluate(first_safe, "greedy", game="solo", games=50)["lead"]["food"]["high"] < 0
     verdict = compare([0.8, 0.82, 0.81], base=[0.5, 0.52, 0.54])
     assert verdict["difference_low"] < 0.29 == pytest.approx(verdict["difference"])
-    assert (verdict["difference_low"] > 0, verdict["improvement"]) == (True, 1)
+    assert (verdict["verdict"], verdict["improvement"]) == ("better", 1)
     with pytest.raises(ValueError, match="finite"):
         compare([float("nan")], [1])
 

@@ -42,7 +42,9 @@ pub fn run(args: Args) -> Result<()> {
     let anchors = args.anchors.iter().map(|name| name.parse()).collect::<Result<_, _>>()?;
     let ladder = Ladder::new(&args.runs, anchors)?;
     let rules = args.game.rules(&ladder.deciding_players())?;
-    let progress = progress_bar(ladder.pairs().len() as u64, "pairs");
+    let pairs = ladder.pairs().len() as u64;
+    note(format!("{pairs} pairs play; runs with a lower `keep_models` have fewer"));
+    let progress = progress_bar(pairs, "pairs");
     let results = ladder.play(&Terms {
         rules,
         roster: &args.roster.roster_for(rules.kind())?,

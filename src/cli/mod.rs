@@ -73,7 +73,7 @@ enum Command {
     Check(check::Args),
     /// Train many settings with many seeds, and rank them
     Sweep(sweep::Args),
-    /// Draw learning curves as SVG or PNG
+    /// Draw learning curves as SVG, PNG or PDF
     Plot(plot::Args),
     /// Measure how fast this machine plays and trains
     Bench(bench::Args),

@@ -156,14 +156,9 @@ fn span(low: Option<f64>, high: Option<f64>) -> String {
 fn print_comparisons(ranking: &Ranking) -> Result<()> {
     let row = |standing: &Standing| {
         let it = standing.comparison?;
-        let verdict = match it.difference_low.zip(it.difference_high) {
-            Some((low, _)) if low > 0.0 => "better",
-            Some((_, high)) if high < 0.0 => "worse",
-            _ => "not clear",
-        };
         Some(vec![
             standing.setting.clone(),
-            verdict.into(),
+            it.verdict.into(),
             format!("{:+.3}", it.difference),
             span(it.difference_low, it.difference_high),
             format!("{:.3}", it.improvement),

@@ -46,7 +46,7 @@ impl Results {
             first += run.models.len();
             first - run.models.len()
         });
-        heat_map(&self.matrix.players, &self.matrix.scores, &Vec::from_iter(breaks))
+        heat_map(&self.matrix.players, &self.matrix.scores, self.games, &Vec::from_iter(breaks))
     }
 }
 

@@ -15,6 +15,8 @@ use super::sheet::plain;
 use super::source::{Group, Run, read_groups};
 
 const MAX_LINES: usize = 200;
+/// How the columns that count a cause of losses begin.
+const LOST: &str = "lost_";
 const MAX_PANELS: usize = 16;
 /// Of the CSV file of what is drawn.
 const FORMAT_VERSION: u32 = 1;
@@ -126,6 +128,15 @@ impl Chart {
         self.panels.iter().flat_map(|panel| &panel.lines)
     }
 
+    /// What the axis of `panel` must hold. Causes of losses share one, which starts at 0.
+    pub(super) fn heights(&self, panel: &Panel) -> Vec<f64> {
+        let causes = self.panels.iter().filter(|it| it.counts_losses());
+        match panel.counts_losses() {
+            true => causes.flat_map(Panel::heights).chain([0.0, 5.0]).collect(),
+            false => panel.heights().collect(),
+        }
+    }
+
     /// A sentence for each run that a panel lacks.
     pub fn omissions(&self) -> impl Iterator<Item = String> {
         self.panels.iter().flat_map(|Panel { column, left_out, .. }| {
@@ -187,8 +198,11 @@ impl Panel {
             "" => String::new(),
             _ => format!(" against {opponent}"),
         };
-        let mut label =
-            if column == "elo" { "Elo".into() } else { column.replace(['_', '.'], " ") };
+        let mut label = if column == "elo" {
+            "Elo".into()
+        } else {
+            column.replace(LOST, "games lost: ").replace(['_', '.'], " ")
+        };
         if let [sole] = opponents[..] {
             label += &against(sole);
         }
@@ -211,6 +225,16 @@ impl Panel {
         }
         let references = request.baseline.lines(runs, &column, &opponents)?;
         Ok(Self { column, label, lines, references, left_out })
+    }
+
+    fn counts_losses(&self) -> bool {
+        self.column.contains(LOST)
+    }
+
+    fn heights(&self) -> impl Iterator<Item = f64> {
+        let points = self.lines.iter().flat_map(|line| &line.points).map(|point| point.1);
+        let bands = self.lines.iter().flat_map(|line| &line.band).flat_map(|&(a, b)| [a, b]);
+        points.chain(bands).chain(self.references.iter().map(|(_, height)| *height))
     }
 }
 
@@ -263,7 +287,7 @@ fn possible_values(column: &str) -> RangeInclusive<f64> {
     match column.rsplit(['.', '_']).next() {
         Some("score") => 0.0..=1.0,
         Some("food") => 0.0..=f64::INFINITY,
-        _ if column.contains("lost_") => 0.0..=f64::INFINITY,
+        _ if column.contains(LOST) => 0.0..=f64::INFINITY,
         _ => f64::NEG_INFINITY..=f64::INFINITY,
     }
 }

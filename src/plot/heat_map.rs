@@ -13,9 +13,14 @@ const KEY: f64 = 80.0;
 /// Of a loss, an even score and a win. They grow lighter, so that they read in grey too.
 const SCALE: [Colour; 3] = [[8, 44, 112], [150, 150, 150], [255, 228, 80]];
 
-/// The score of each row's player against each column's. Lines part the players before each of
+/// The score of each row's player against each column's, in so many `games`. Lines part the players before each of
 /// `breaks`.
-pub fn heat_map(players: &[String], scores: &[Vec<Option<f64>>], breaks: &[usize]) -> Drawing {
+pub fn heat_map(
+    players: &[String],
+    scores: &[Vec<Option<f64>>],
+    games: u64,
+    breaks: &[usize],
+) -> Drawing {
     let count = players.len() as f64;
     let cell = (840.0 / count).min(48.0);
     let longest = players.iter().map(|name| width_of(name, TEXT)).fold(0.0, f64::max);
@@ -24,8 +29,8 @@ pub fn heat_map(players: &[String], scores: &[Vec<Option<f64>>], breaks: &[usize
     let width = (left + side + KEY + MARGIN).max(520.0);
     let mut drawing = Drawing::new((width, TOP + side + left));
     drawing.write(Text::new("Who beats whom", (MARGIN, 24.0), Anchor::Start, INK).sized(HEADING));
-    let key = "the score of the row's player against the column's";
-    drawing.write(Text::new(key, (MARGIN, 48.0), Anchor::Start, MUTED));
+    let key = format!("the row's score against the column, in {games} games");
+    drawing.write(Text::new(&key, (MARGIN, 48.0), Anchor::Start, MUTED));
 
     for (row, scores) in scores.iter().enumerate() {
         for (column, score) in scores.iter().enumerate() {

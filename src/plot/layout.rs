@@ -68,7 +68,7 @@ impl Chart {
             let corner = (MARGIN + column * cell.0, top + row * cell.1);
             let label =
                 Some(&*panel.label).filter(|label| !label.is_empty() && !self.is_titled_by_panel);
-            let frame = Frame::new(panel, corner, cell, label.is_some());
+            let frame = Frame::new(panel, self.heights(panel), corner, cell, label.is_some());
             frame.draw_axes(&mut drawing, &self.x_label, label.map(|label| (corner.0, label)));
             frame.draw_lines(&mut drawing, panel, &legend);
         }
@@ -106,12 +106,15 @@ struct Frame {
 }
 
 impl Frame {
-    fn new(panel: &Panel, corner: Point, (width, height): Point, has_label: bool) -> Self {
+    fn new(
+        panel: &Panel,
+        heights: Vec<f64>,
+        corner: Point,
+        (width, height): Point,
+        has_label: bool,
+    ) -> Self {
         let points = || panel.lines.iter().flat_map(|line| &line.points);
-        let bands = panel.lines.iter().flat_map(|line| &line.band).flat_map(|&(a, b)| [a, b]);
-        let levels = panel.references.iter().map(|(_, height)| *height);
         let (top, bottom) = (corner.1 + 10.0, corner.1 + height - FOOT);
-        let heights = points().map(|point| point.1).chain(bands).chain(levels);
         let y = Axis::around(heights, (bottom - top) / 28.0);
         let ticks = y.ticks().map(|tick| width_of(&compact(tick), TEXT)).fold(0.0, f64::max);
         let left = corner.0 + if has_label { ROW } else { 0.0 } + ticks + 8.0;
@@ -154,8 +157,12 @@ impl Frame {
             let columns = || line.points.iter().zip(&line.band);
             let lower = columns().map(|(point, band)| (point.0, band.0));
             let upper = columns().map(|(point, band)| (point.0, band.1));
-            let outline = lower.chain(upper.rev()).map(|point| self.place(point)).collect();
-            drawing.shade(outline, legend.style_of(&line.name).pen.colour);
+            let outline: Vec<_> = lower.chain(upper.rev()).map(|point| self.place(point)).collect();
+            let colour = legend.style_of(&line.name).pen.colour;
+            match line.points.len() {
+                1 => drawing.stroke(outline, Pen::thin(colour)),
+                _ => drawing.shade(outline, colour),
+            }
         }
         for (name, height) in &panel.references {
             let (_, y) = self.place((0.0, *height));

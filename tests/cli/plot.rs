@@ -184,3 +184,12 @@ fn a_figure_that_cannot_be_as_asked_is_refused() {
     }
     assert!(!sandbox.path("plot.svg").exists());
 }
+
+#[test]
+fn causes_of_losses_share_an_axis_from_zero() {
+    let sandbox = Sandbox::new();
+    sandbox.write("curve.csv", "step,lost_ringed,lost_trapped\n100,1,31\n200,1,38");
+    let picture = svg(&sandbox, "curve.csv -y lost_ringed,lost_trapped");
+    assert_eq!(picture.matches("\n30\n").count(), 2, "{picture}");
+    assert!(picture.contains("games lost: ringed"));
+}
