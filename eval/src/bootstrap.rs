@@ -42,10 +42,15 @@ pub fn bootstrap_interval(values: &[f64], seed: u64) -> Option<Interval> {
     })
 }
 
-fn sort_and_trim(values: &mut [f64]) -> f64 {
+/// Sorts `values`, and gives them without the lowest and the highest quarter.
+pub(crate) fn middle_half(values: &mut [f64]) -> &[f64] {
     values.sort_by(f64::total_cmp);
     let quarter = values.len() / 4;
-    let middle = &values[quarter..values.len() - quarter];
+    &values[quarter..values.len() - quarter]
+}
+
+fn sort_and_trim(values: &mut [f64]) -> f64 {
+    let middle = middle_half(values);
     middle.iter().sum::<f64>() / middle.len() as f64
 }
 

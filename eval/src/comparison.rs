@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use crate::bootstrap::FEWEST_FOR_AN_INTERVAL;
+use crate::bootstrap::{FEWEST_FOR_AN_INTERVAL, middle_half};
 use crate::interquartile_mean;
 use crate::statistics::{Z, student};
 
@@ -63,8 +63,7 @@ impl Comparison {
 fn yuen(one: &[f64], other: &[f64]) -> Option<f64> {
     let [(a, a_freedom), (b, b_freedom)] = [one, other].map(|values| {
         let mut sorted = values.to_vec();
-        sorted.sort_by(f64::total_cmp);
-        let middle = &sorted[values.len() / 4..values.len() - values.len() / 4];
+        let middle = middle_half(&mut sorted);
         let (least, most, kept) = (middle[0], middle[middle.len() - 1], middle.len() as f64);
         // Measured from the least, values that agree have no scatter from rounding.
         let winsorized = || values.iter().map(|value| value.clamp(least, most) - least);
