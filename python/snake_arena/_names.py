@@ -30,6 +30,8 @@ class Names:
     ) -> None:
         #: Each policy as the native module takes it.
         self.callables: list[tuple[str, object, Info]] = []
+        if isinstance(observation, Mapping):
+            observation = {_stem(name): seen for name, seen in observation.items()}
         self._models, self._observation, self._radius = models, observation, window_radius
         self._stored = {
             name: (seen, int(radius) if radius else None)
@@ -78,16 +80,20 @@ class Names:
             )
 
     def _add(self, policy: Player, label: str) -> str:
-        stem = re.sub(r"[^\w.-]+", "_", label.strip("<>")) or "policy"
+        stem = _stem(label)
         numbered = (f"{stem}-{number}" for number in range(2, len(self._policies) + 2))
         short = next(name for name in (stem, *numbered) if name not in self._policies)
         given = self._observation
         if isinstance(given, Mapping):
-            self._observation = {short if key == label else key: one for key, one in given.items()}
-            given = self._observation.get(short)
+            given = given.get(short)
         seen, radius = self._stored.get(short, ("grid", None))
         seen, radius = given or seen, self._radius or radius
         name = f"{short}({seen},{radius})" if radius else f"{short}({seen})"
         self._policies[short] = policy, name
         self.callables.append((name, seated(policy, seen), sight(seen, radius)))
         return name
+
+
+def _stem(label: str) -> str:
+    """`label` as part of an agent's name."""
+    return re.sub(r"[^\w.-]+", "_", label.strip("<>")) or "policy"

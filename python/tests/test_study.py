@@ -119,6 +119,17 @@ def test_each_policy_has_a_name_and_a_view_of_its_own(tmp_path):
     assert marks == {"callable:lambda(moves)": True, "callable:lambda-2(planes)": False}
 
 
+def test_policies_of_one_class_keep_their_own_views(tmp_path):
+    class Bot:
+        def __call__(self, _, masks):
+            return masks.argmax(1)
+
+    judges = {"opponents": [Bot(), Bot()], **FEW_GAMES}
+    views = {"Bot-2": "planes", "Bot": "moves"}
+    results = train("smoke", out=tmp_path, eval=judges, observation=views, **TINY).result["results"]
+    assert [row["opponent"] for row in results] == ["callable:Bot(moves)", "callable:Bot-2(planes)"]
+
+
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
